@@ -1,0 +1,40 @@
+#include "models/isa/address_map.h"
+
+namespace vpu {
+namespace {
+
+constexpr Address registers_base = 0x2000'0000;
+constexpr Address registers_end = 0x3000'0000;
+
+constexpr Address cmx_base_3720 = 0x2E00'0000;
+constexpr Address both_tiles_3720 = 0xC0'0000;
+
+constexpr Address cmx_base_4000 = 0x4000'0000;
+constexpr int tile_mask_shift = 21;
+
+}  // namespace
+
+Location locate(Platform platform, Address address) {
+    if (address >= ddr_base) return {address < ddr_end ? Memory::ddr : Memory::none, 0, address};
+
+    const Address offset = address % cmx_window_bytes;
+    if (platform == Platform::npu3720) {
+        const Address window = address - offset - cmx_base_3720;
+        if (window == 0) return {Memory::cmx, 0b01, offset};
+        if (window == cmx_window_bytes) return {Memory::cmx, 0b10, offset};
+        if ((window & ~Address{cmx_window_bytes}) == both_tiles_3720) return {Memory::cmx, 0b11, offset};
+    } else {
+        const Address tiles = (address - cmx_base_4000) >> tile_mask_shift;
+        if (tiles > 0 && tiles < 1U << max_tiles)
+            return {Memory::cmx, static_cast<std::uint8_t>(tiles), offset};
+    }
+    const bool is_register = address >= registers_base && address < registers_end;
+    return {is_register ? Memory::registers : Memory::none, 0, address};
+}
+
+Address cmx_address(Platform platform, int tile, std::uint32_t offset) {
+    if (platform == Platform::npu3720) return cmx_base_3720 + Address{cmx_window_bytes} * tile + offset;
+    return cmx_base_4000 | Address{1} << (tile_mask_shift + tile) | offset;
+}
+
+}  // namespace vpu

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <bit>
+
+#include "models/isa/platform.h"
+#include "models/support/units.h"
+
+namespace vpu {
+
+enum class Memory : std::uint8_t { none, ddr, cmx, registers };
+
+constexpr Address ddr_base = 0x8000'0000;
+constexpr Address ddr_end = Address{1} << 38;
+
+/// Each tile's CMX has an address window of this size, whatever its capacity.
+constexpr std::uint32_t cmx_window_bytes = 0x20'0000;
+
+/// What an address points at.
+struct Location {
+    Memory memory = Memory::none;
+    std::uint8_t tiles = 0;  ///< CMX only: a bit per tile; a write with several bits is a multicast
+    Address offset = 0;      ///< inside a tile for CMX, otherwise the address itself
+
+    [[nodiscard]] int first_tile() const { return std::countr_zero(tiles); }
+};
+
+Location locate(Platform platform, Address address);
+Address cmx_address(Platform platform, int tile, std::uint32_t offset);
+
+/// Below this CMX offset lie stacks and descriptors; tensors start here.
+constexpr std::uint32_t cmx_workspace_offset(Platform platform) {
+    return platform == Platform::npu3720 ? 0x14000 : 0x18000;
+}
+
+/// The FIFO registers that DMAs write under full workload management.
+namespace registers {
+constexpr Address dpu_fifo = 0x2F00'0000;
+constexpr Address shave_fifo = 0x2F00'C000;
+constexpr Address barrier_fifo = 0x2F01'0000;
+constexpr Address stride = 32;
+/// A work FIFO entry is a CMX offset shifted right by this much.
+constexpr int pointer_shift = 5;
+}  // namespace registers
+
+}  // namespace vpu

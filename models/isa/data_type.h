@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace vpu {
+
+enum class DataType : std::uint8_t {
+    unknown,
+    f32,
+    f16,
+    bf16,
+    f8,
+    i64,
+    i32,
+    u32,
+    i16,
+    i8,
+    u8,
+    i4,
+    u4,
+    i2,
+    u2,
+    u1
+};
+
+constexpr int bits(DataType type) {
+    using enum DataType;
+    switch (type) {
+        case i64: return 64;
+        case f32:
+        case i32:
+        case u32: return 32;
+        case f16:
+        case bf16:
+        case i16: return 16;
+        case i4:
+        case u4: return 4;
+        case i2:
+        case u2: return 2;
+        case u1: return 1;
+        default: return 8;
+    }
+}
+
+constexpr bool is_float(DataType type) { return type >= DataType::f32 && type <= DataType::f8; }
+
+std::string_view name(DataType type);
+
+}  // namespace vpu

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <array>
+
+#include "models/isa/address_map.h"
+#include "models/isa/barrier_mask.h"
+
+namespace vpu {
+
+/// One side of a transfer: runs of contiguous bytes inside nested loops, the first loop innermost.
+struct DmaStream {
+    struct Loop {
+        std::uint32_t count = 1;
+        std::int32_t stride_bytes = 0;
+    };
+
+    Location at;
+    std::uint32_t run_bytes = 0;
+    std::array<Loop, 5> loops{};
+
+    [[nodiscard]] std::uint64_t bytes() const;
+
+    /// The length of the contiguous pieces, once loops that merely continue a run are folded into it.
+    [[nodiscard]] std::uint64_t contiguous_bytes() const;
+    [[nodiscard]] bool is_contiguous() const { return contiguous_bytes() == bytes(); }
+
+    /// The first offset touched and the one after the last.
+    [[nodiscard]] std::pair<Address, Address> bounds() const;
+
+    /// The offset of the stream's nth run.
+    [[nodiscard]] Address run_offset(std::uint64_t run) const;
+};
+
+enum class DmaConversion : std::uint8_t { none, i8_to_i4, f32_to_f16, f32_to_bf16 };
+enum class DmaCodec : std::uint8_t { none, compress, decompress };
+
+struct DmaDescriptor {
+    Address link = 0;  ///< the next descriptor of the list; 0 ends it
+    DmaStream source;
+    DmaStream destination;
+    TaskBarriers barriers;
+    FeedGate gate;
+
+    /// A gather: source run j lies at `source + index[j] * run_bytes`, with int64 indices at this CMX offset.
+    bool gathers = false;
+    Address index_list = 0;
+
+    bool fills = false;    ///< writes a constant and reads nothing
+    bool ordered = false;  ///< starts only after the transfers before it have ended
+    DmaConversion conversion = DmaConversion::none;
+    DmaCodec codec = DmaCodec::none;
+    std::uint16_t profiling_id = 0;  ///< 0 if the transfer has no profiling record
+};
+
+constexpr std::size_t dma_descriptor_bytes(Platform platform) {
+    return platform == Platform::npu3720 ? 128 : 224;
+}
+
+/// Refuses a descriptor that uses a feature which is not modelled, or whose sizes overflow.
+DmaDescriptor decode_dma(Platform platform, Bytes record);
+
+}  // namespace vpu

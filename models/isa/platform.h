@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+
+namespace vpu {
+
+/// An NPU generation, by the number that Intel's compiler gives it.
+enum class Platform : std::uint16_t { npu3720 = 3720, npu4000 = 4000, npu5010 = 5010, npu5020 = 5020 };
+
+constexpr int number(Platform platform) { return static_cast<int>(platform); }
+
+/// The tile mask of a CMX address has six bits.
+constexpr int max_tiles = 6;
+constexpr int shaves_per_tile = 2;
+
+}  // namespace vpu

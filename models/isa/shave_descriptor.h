@@ -1,0 +1,68 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <vector>
+
+#include "models/isa/address_map.h"
+#include "models/isa/barrier_mask.h"
+#include "models/isa/data_type.h"
+
+namespace vpu {
+
+/// The kernel that a group of invocations runs.
+struct ShaveRange {
+    bool is_cache_operation = false;  ///< a flush, invalidation or prefetch, which runs no kernel
+    bool prefetches_code = false;
+    Address code = 0;
+    std::uint32_t code_bytes = 0;
+};
+
+struct ShaveInvocation {
+    Address range = 0;  ///< in CMX
+    Address arguments = 0;
+    bool profiled = false;  ///< has a profiling record, and so a name
+    TaskBarriers barriers;
+    std::uint32_t next_offset = 0;  ///< the next invocation in this tile's CMX; 0 ends the list
+
+    // What the 3720's runtime reads to feed it.
+    FeedGate gate;
+    int tile = 0;
+    std::uint32_t range_index = 0;
+};
+
+/// A tensor among a kernel's arguments. Sizes and strides are listed innermost first.
+struct ShaveTensor {
+    static constexpr int max_rank = 8;
+
+    Location at;
+    DataType type = DataType::unknown;
+    int rank = 0;
+    std::array<std::int32_t, max_rank> sizes{};
+    std::array<std::int64_t, max_rank> strides_bits{};
+    std::uint64_t order = 0;  ///< a hex digit per axis, as in 0x1342 for NHWC
+
+    [[nodiscard]] std::int64_t elements() const;
+    [[nodiscard]] std::int64_t bytes() const { return elements() * bits(type) / 8; }
+};
+
+struct ShaveArguments {
+    std::vector<ShaveTensor> tensors;  ///< inputs, then outputs
+    Address attributes = 0;            ///< the kernel's other arguments
+};
+
+constexpr std::size_t shave_range_bytes(Platform platform) { return platform == Platform::npu3720 ? 24 : 40; }
+constexpr std::size_t shave_invocation_bytes(Platform platform) {
+    return platform == Platform::npu3720 ? 64 : 96;
+}
+
+ShaveRange decode_range(Platform platform, Bytes record);
+ShaveInvocation decode_invocation(Platform platform, Bytes record);
+
+/// Gives the DDR bytes at an address, or an empty span if there are none.
+using DdrReader = std::function<Bytes(Address address, std::size_t size)>;
+
+/// The number of tensors is not stored, so this reads for as long as the records are well-formed tensors.
+ShaveArguments decode_arguments(Platform platform, Address arguments, const DdrReader& read);
+
+}  // namespace vpu

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/isa/data_type.h"
+#include "models/isa/platform.h"
+#include "models/memory/ddr_image.h"
+
+namespace vpu {
+
+/// An input, an output or the profiling output.
+struct BlobTensor {
+    std::string name;  ///< the one that the user's model has
+    DataType type = DataType::unknown;
+    std::vector<std::int64_t> shape;
+    std::vector<std::int64_t> strides_bits;  ///< one per entry of `shape`
+    std::string layout;                      ///< `NCHW`
+    Address address = 0;                     ///< of the caller's buffer in DDR
+    std::uint64_t bytes = 0;
+};
+
+struct BlobSection {
+    std::string name;
+    std::string type;
+    std::uint64_t bytes = 0;
+    Address address = 0;  ///< 0 if it is not loaded
+};
+
+/// An entry of a profiled blob's name tables.
+struct TaskName {
+    std::string task;   ///< `q?t_MatMul/as_fc/cluster_0`
+    std::string layer;  ///< `q`
+    std::string type;   ///< `MatMul`
+    int unit = 0;       ///< tile or DMA port
+    int lane = 0;       ///< SHAVE core or DMA channel, numbered as in `Engine`
+};
+
+/// In the blob's order, which is how entries are matched with tasks. Entries that only begin a 3720 DMA's
+/// timing are left out.
+struct TaskNames {
+    std::vector<TaskName> dma, dpu, shave;
+
+    [[nodiscard]] bool empty() const { return dma.empty() && dpu.empty() && shave.empty(); }
+};
+
+/// A blob placed in DDR and relocated.
+struct Blob {
+    std::string path;
+    std::string container;  ///< `OpenVINO export`
+    std::string network;
+    Platform platform = Platform::npu4000;
+    int tiles = 0;
+    std::uint64_t cmx_bytes = 0;  ///< per tile, as the metadata requests it
+    int batch = 1;                ///< times that the plugin runs the schedule for one request
+    std::vector<std::pair<std::string, std::string>> versions;  ///< what, and its version
+    std::optional<double> compiler_estimate_us;                 ///< only ever shown
+    std::vector<BlobTensor> inputs, outputs;
+    std::optional<BlobTensor> profiling_output;
+    std::vector<BlobSection> sections;
+    TaskNames names;
+    std::vector<std::string> notices;  ///< sentences for the report, such as that init schedules are skipped
+
+    std::shared_ptr<const void> file;  ///< keeps alive the bytes that `ddr` borrows
+    DdrImage ddr;
+    Address entry = 0;  ///< the one address that the firmware is given
+};
+
+/// Maps the file, whatever its container. `choice` picks among several blobs, from 0; without one, such a
+/// file is refused with a list of them. Every refusal starts with the path.
+Blob load_blob(const std::string& path, std::optional<int> choice = std::nullopt);
+
+}  // namespace vpu

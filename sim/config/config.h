@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "models/support/parameters.h"
+
+namespace vpu {
+
+/// Where parameters come from: `--config` and `--set`.
+struct ConfigChoice {
+    std::string name_or_file;
+    std::vector<std::string> overrides;  ///< each `KEY=VALUE`
+};
+
+/// Fills every parameter of the table from the chosen config, what that extends, and the overrides.
+void read_config(const ConfigChoice& choice, const ParameterTable& table);
+
+/// A complete config file with the table's present values, and each one's meaning and range as a comment.
+std::string config_to_yaml(const ParameterTable& table);
+
+std::vector<std::string> built_in_configs();
+
+}  // namespace vpu

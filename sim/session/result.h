@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/timeline/events.h"
+
+namespace vpu {
+
+struct Latencies {
+    Picoseconds device = 0, firmware = 0, end_to_end = 0;
+};
+
+Latencies latencies_of(const InferenceEvent& inference);
+
+/// What reports say about the simulated chip.
+struct ChipSummary {
+    std::string name;
+    std::string validation;       ///< what its timing was compared with
+    std::vector<Engine> engines;  ///< all that the blob could use, idle ones too
+    int tiles = 0;
+    double dpu_clock_mhz = 0;
+    double ddr_bandwidth_gb_s = 0;
+    std::string management;  ///< the firmware's style, as in `partial workload management`
+};
+
+/// What a simulation gives: one inference in full, and totals over all of them.
+struct RunResult {
+    ChipSummary chip;
+    int requests = 1;
+    int iterations = 0;
+    Timeline timeline;  ///< of an inference in the steady state, or of the one that stalled
+    Latencies first;    ///< of the first inference, whose caches were cold
+    double throughput_fps = 0;
+    Picoseconds simulated = 0;         ///< the length of the whole run
+    std::vector<std::string> stall;    ///< a line per blocked engine or fault; empty if the run completed
+    std::vector<std::string> notices;  ///< sentences on what was assumed or not modelled
+};
+
+}  // namespace vpu

@@ -1,0 +1,26 @@
+find_package(Catch2 2.13 REQUIRED)
+include(Catch)
+
+add_library(test_main OBJECT support/main.cpp)
+target_compile_options(test_main PRIVATE -O0)
+target_include_directories(test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(test_main PUBLIC VPU_SIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(test_main PUBLIC Catch2::Catch2 PkgConfig::SYSTEMC)
+
+# vpu_tests(library...): the calling folder's Catch2 cases, each in a process of its own, since SystemC
+# elaborates only once.
+function(vpu_tests)
+    cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME name)
+    file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+    add_executable(test_${name} ${sources})
+    target_compile_options(test_${name} PRIVATE -O0)
+    target_link_libraries(test_${name} PRIVATE test_main ${ARGN})
+    set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+    catch_discover_tests(test_${name} TEST_PREFIX "${name}: " PROPERTIES TIMEOUT 120)
+endfunction()
+
+file(GLOB lists CONFIGURE_DEPENDS models/*/CMakeLists.txt sim/*/CMakeLists.txt)
+foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory(${folder})
+endforeach()
