@@ -1,0 +1,222 @@
+#include "sim/blob/metadata.h"
+
+#include <algorithm>
+#include <array>
+
+#include "models/support/error.h"
+#include "sim/blob/byte_reader.h"
+
+namespace vpu {
+namespace {
+
+constexpr std::size_t max_rank = 8;
+using FixedText = std::array<char, 256>;
+
+struct Identification {
+    FixedText platform, network;
+};
+
+struct Resources {
+    std::uint32_t cmx_bytes;
+    std::array<std::uint8_t, 6> reserved;
+    std::uint8_t tiles, barriers;
+};
+
+struct TensorRecord {
+    std::uint64_t element_bits;
+    std::array<std::uint64_t, max_rank> strides_bits;
+    std::array<std::uint32_t, max_rank> dimensions;
+    FixedText name;
+    std::uint64_t order;  ///< a hex digit per axis, from 1, outermost first
+    std::uint32_t type, rank, stride_count, flags;
+};
+static_assert(sizeof(TensorRecord) == 384);
+
+/// A parameter or a result of the OpenVINO model.
+struct NodeRecord {
+    std::array<FixedText, 32> tensor_names;
+    std::array<std::uint64_t, max_rank> shape;
+    FixedText friendly_name, input_name;
+    std::uint32_t type, rank, tensor_name_count, reserved;
+};
+static_assert(sizeof(NodeRecord) == 8784);
+
+/// The metadata and platform sections are chains of arrays.
+class ArrayChain {
+public:
+    ArrayChain(Bytes content, std::string_view what) : content_(content), what_(what) {}
+
+    template <typename Record>
+    std::vector<Record> next() {
+        const Header header = next_header();
+        if (header.count == 0) return {};
+        if (header.element_bytes < sizeof(Record)) {
+            refuse("corrupt: array {} of {} has entries of {} bytes instead of {}", arrays_read_, what_,
+                   header.element_bytes, sizeof(Record));
+        }
+        const Bytes data = slice_array(content_, header.data, header.count, header.element_bytes, what_);
+        std::vector<Record> records;
+        records.reserve(header.count);
+        for (std::size_t at = 0; at < data.size(); at += header.element_bytes) {
+            records.push_back(read_at<Record>(data, at, what_));
+        }
+        return records;
+    }
+
+    template <typename Record>
+    Record next_single() {
+        const std::vector<Record> records = next<Record>();
+        if (records.empty()) refuse("corrupt: array {} of {} is empty", arrays_read_, what_);
+        return records.front();
+    }
+
+    void skip() { next_header(); }
+
+private:
+    struct Header {
+        std::uint64_t data, next, count, element_bytes;
+    };
+
+    Header next_header() {
+        const bool ended = arrays_read_++ > 0 && position_ == 0;
+        if (ended) return {};
+        const auto header = read_at<Header>(content_, position_, what_);
+        position_ = header.next;
+        return header;
+    }
+
+    Bytes content_;
+    std::string_view what_;
+    std::uint64_t position_ = 0;
+    int arrays_read_ = 0;
+};
+
+std::string text_of(const FixedText& text) { return printable({text.data(), text.size()}); }
+
+DataType tensor_type(std::uint32_t code) {
+    using enum DataType;
+    switch (code) {
+        case 2: return f32;
+        case 3: return f16;
+        case 4:
+        case 21:
+        case 22: return f8;
+        case 6: return u32;
+        case 8: return u8;
+        case 9: return i64;
+        case 10: return i32;
+        case 11: return i16;
+        case 12: return i8;
+        case 13: return i4;
+        case 14: return i2;
+        case 16: return u1;
+        case 19: return bf16;
+        case 20: return u4;
+        default: return unknown;
+    }
+}
+
+std::string layout_of(const TensorRecord& record, const std::string& name) {
+    static constexpr std::array<std::string_view, max_rank + 1> letters_by_rank{
+        "", "C", "NC", "CHW", "NCHW", "NCDHW", "123456", "1234567", "12345678"};
+    const std::string_view letters = letters_by_rank.at(record.rank);
+    std::string layout;
+    for (std::size_t position = record.rank; position-- > 0;) {
+        const std::size_t axis = (record.order >> (4 * position) & 0xF) - 1;
+        if (axis >= letters.size() || layout.find(letters[axis]) != std::string::npos) {
+            refuse("corrupt: the metadata gives '{}' the axis order {:#x}", name, record.order);
+        }
+        layout += letters[axis];
+    }
+    return layout;
+}
+
+BlobTensor tensor_of(const TensorRecord& record, std::string name) {
+    constexpr std::uint64_t ddr_bits = ddr_end * 8;
+    if (record.rank > max_rank) refuse("corrupt: the metadata gives '{}' {} dimensions", name, record.rank);
+    BlobTensor tensor{.name = std::move(name), .type = tensor_type(record.type)};
+    tensor.layout = layout_of(record, tensor.name);
+
+    // Doubles cannot overflow here, and are exact for everything that fits the address space.
+    double dense_bits = bits(tensor.type);
+    double extent_bits = dense_bits;
+    for (std::size_t axis = 0; axis < record.rank; ++axis) {
+        const std::uint32_t length = record.dimensions.at(axis);
+        const std::uint64_t stride_bits = record.strides_bits.at(axis);
+        dense_bits *= std::max(length, 1U);
+        extent_bits += static_cast<double>(stride_bits) * (std::max(length, 1U) - 1);
+        if (stride_bits > ddr_bits || std::max(dense_bits, extent_bits) > ddr_bits) {
+            refuse("corrupt: the metadata makes '{}' larger than the address space", tensor.name);
+        }
+        tensor.shape.push_back(length);
+        tensor.strides_bits.push_back(static_cast<std::int64_t>(stride_bits));
+    }
+    if (std::ranges::count(tensor.shape, 0) == 0) {
+        tensor.bytes =
+            divide_up<std::uint64_t>(static_cast<std::uint64_t>(std::max(dense_bits, extent_bits)), 8);
+    }
+    return tensor;
+}
+
+/// The compiler's own names for outputs are internal; the user's are in the OpenVINO nodes.
+std::vector<BlobTensor> named_tensors(const std::vector<TensorRecord>& records,
+                                      const std::vector<NodeRecord>& nodes) {
+    std::vector<BlobTensor> tensors;
+    for (std::size_t index = 0; index < records.size(); ++index) {
+        std::string name;
+        if (index < nodes.size() && nodes[index].tensor_name_count > 0) {
+            name = text_of(nodes[index].tensor_names.front());
+        }
+        tensors.push_back(tensor_of(records[index], name.empty() ? text_of(records[index].name) : name));
+    }
+    return tensors;
+}
+
+int most_tiles(Platform platform) { return platform == Platform::npu3720 ? 2 : max_tiles; }
+
+}  // namespace
+
+Platform read_platform(const ElfFile& elf) {
+    ArrayChain chain(elf.require(SectionType::platform).content, "the platform section");
+    switch (const auto code = chain.next_single<std::uint64_t>()) {
+        case 3: return Platform::npu3720;
+        case 4: return Platform::npu4000;
+        case 5: return Platform::npu5010;
+        case 5020: return Platform::npu5020;
+        case 6010: refuse("platform 6010 is not supported, because its DPU registers are not public");
+        default:
+            refuse(
+                "the platform section names the unknown platform {}; 3720, 4000, 5010 and 5020 are supported",
+                code);
+    }
+}
+
+void read_metadata(const ElfFile& elf, Blob& blob) {
+    ArrayChain chain(elf.require(SectionType::metadata).content, "the metadata section");
+    blob.network = text_of(chain.next_single<Identification>().network);
+
+    const auto resources = chain.next_single<Resources>();
+    blob.tiles = resources.tiles;
+    blob.cmx_bytes = resources.cmx_bytes;
+    if (blob.tiles < 1 || blob.tiles > most_tiles(blob.platform)) {
+        refuse("the metadata asks for {} tiles, but platform {} can address 1 to {}", blob.tiles,
+               number(blob.platform), most_tiles(blob.platform));
+    }
+    if (blob.cmx_bytes > cmx_window_bytes) {
+        refuse("the metadata asks for {} bytes of CMX per tile, but a tile can address {}", blob.cmx_bytes,
+               cmx_window_bytes);
+    }
+
+    // Tensors are listed as the network has them, then as the device takes them from the caller's buffers.
+    chain.skip();
+    chain.skip();
+    const auto inputs = chain.next<TensorRecord>();
+    const auto outputs = chain.next<TensorRecord>();
+    const auto profiling_outputs = chain.next<TensorRecord>();
+    chain.skip();  // preprocessing
+    blob.inputs = named_tensors(inputs, chain.next<NodeRecord>());
+    blob.outputs = named_tensors(outputs, chain.next<NodeRecord>());
+    if (!profiling_outputs.empty()) blob.profiling_output = named_tensors(profiling_outputs, {}).front();
+}
+
+}  // namespace vpu
