@@ -21,6 +21,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-
                     $<$<BOOL:${VPU_SIM_WERROR}>:-Werror>)
 
 include(cmake/dependencies.cmake)
+include(cmake/embed.cmake)
 include(cmake/folder.cmake)
 
 add_subdirectory(models)

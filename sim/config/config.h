@@ -7,6 +7,9 @@
 
 namespace vpu {
 
+/// The newest `format` of config file that this program reads, and the one that it writes.
+inline constexpr int config_format = 1;
+
 /// Where parameters come from: `--config` and `--set`.
 struct ConfigChoice {
     std::string name_or_file;
