@@ -1,0 +1,35 @@
+#pragma once
+
+#include "models/support/parameters.h"
+
+namespace vpu {
+
+/// What all kernels share. The cost of each kernel is in configs/shave/.
+struct ShaveParameters {
+    double clock_mhz = 0;
+    double boot_us = 0;
+    double cold_start_us = 0;
+    double call_cycles = 0;
+    double ddr_access_ns = 0;
+    double cache_operation_cycles = 0;
+    double default_cycles_per_element = 0;
+    double kernel_speedup = 1;
+
+    void describe(ParameterTable& table) {
+        table.add("clock_mhz", clock_mhz, 1, 1e6, "clock of the SHAVE cores");
+        table.add("boot_us", boot_us, 0, 1e6,
+                  "start of the SHAVE runtime, before a cold inference's first kernel");
+        table.add("cold_start_us", cold_start_us, 0, 1e6, "cache misses when a core first runs a kernel");
+        table.add("call_cycles", call_cycles, 0, 1e9, "entering any kernel and reading its arguments");
+        table.add("ddr_access_ns", ddr_access_ns, 0, 1e6,
+                  "stall for each run of a tensor that a kernel reaches in DDR");
+        table.add("cache_operation_cycles", cache_operation_cycles, 0, 1e9,
+                  "a cache flush, invalidation or prefetch");
+        table.add("default_cycles_per_element", default_cycles_per_element, 0, 1e6,
+                  "of a kernel that has no cost of its own");
+        table.add("kernel_speedup", kernel_speedup, 1e-3, 1e6,
+                  "divides the time that kernels spend in their loops");
+    }
+};
+
+}  // namespace vpu
