@@ -1,0 +1,141 @@
+#include "models/isa/dma_descriptor.h"
+
+#include "models/isa/dma_layout.h"
+#include "models/support/error.h"
+
+namespace vpu {
+namespace {
+
+/// No side of a transfer can be larger than DDR; this also keeps every product below from overflowing.
+void check_size(const DmaStream& stream) {
+    auto bytes = static_cast<double>(stream.run_bytes);
+    for (const auto& loop : stream.loops) bytes *= loop.count;
+    if (bytes > static_cast<double>(ddr_end)) refuse("it moves {:.3g} bytes, more than all of memory", bytes);
+}
+
+DmaStream decode_stream_3720(Bytes record, const dma_3720::Side& side, bool strided) {
+    DmaStream stream{.at = locate(Platform::npu3720, side.address.wide(record))};
+    const std::uint32_t plane_bytes = dma_3720::plane_bytes.word(record);
+    stream.run_bytes = plane_bytes;
+    if (!strided) return stream;
+
+    const std::uint32_t width = side.width.word(record);
+    if (width != 0 && width < plane_bytes) {
+        if (plane_bytes % width != 0)
+            refuse("its length {} is no multiple of its width {}", plane_bytes, width);
+        stream.run_bytes = width;
+        stream.loops[0] = {plane_bytes / width, side.stride.signed_value(record)};
+    }
+    stream.loops[1] = {dma_3720::planes.word(record) + 1, side.plane_stride.signed_value(record)};
+    return stream;
+}
+
+DmaDescriptor decode_dma_3720(Bytes record) {
+    using namespace dma_3720;
+    const bool strided = type.flag(record);
+    DmaDescriptor dma{.link = link.wide(record),
+                      .source = decode_stream_3720(record, source, strided),
+                      .destination = decode_stream_3720(record, destination, strided),
+                      .gate = {start_after.word(record), clean_after.word(record)},
+                      .ordered = ordered.flag(record),
+                      .codec = decompress.flag(record) ? DmaCodec::decompress : DmaCodec::none};
+    if (barriers_on.flag(record)) dma.barriers = (strided ? barriers_2d : barriers_1d).read(record);
+    return dma;
+}
+
+DmaStream decode_stream_4000(Platform platform, Bytes record, const dma_4000::Side& side, int loops) {
+    DmaStream stream{.at = locate(platform, side.address.wide(record)), .run_bytes = side.width.word(record)};
+    for (int i = 0; i < loops; ++i) {
+        const std::uint32_t repeats = side.repeats.at(i).word(record);
+        if (repeats == UINT32_MAX) refuse("its dimension {} has 2^32 steps", i + 1);
+        stream.loops.at(i) = {repeats + 1, side.strides.at(i).signed_value(record)};
+    }
+    return stream;
+}
+
+DmaConversion decode_conversion(int code) {
+    switch (code) {
+        case 0: return DmaConversion::none;
+        case 1: return DmaConversion::i8_to_i4;
+        case 3: return DmaConversion::f32_to_f16;
+        case 4: return DmaConversion::f32_to_bf16;
+        default: refuse("its conversion {} is not modelled", code);
+    }
+}
+
+DmaDescriptor decode_dma_4000(Platform platform, Bytes record) {
+    using namespace dma_4000;
+    const int source_list = source_list_mode(record);
+    if (loop_count(record) > 5)
+        refuse("it has {} dimensions, and the hardware has 6", loop_count(record) + 1);
+    if (source_list != 0 && source_list != indexed_list)
+        refuse("lists of absolute addresses are not modelled");
+    if (destination_list_mode.flag(record)) refuse("scattering through a list is not modelled");
+    if (dynamic_task.flag(record)) refuse("dynamic shapes are not modelled");
+    if (acceleration(record) > 2) refuse("weight preparation in the DMA is not modelled");
+
+    const int loops = source_list != 0 ? 0 : loop_count(record);
+    DmaDescriptor dma{.link = link.wide(record),
+                      .source = decode_stream_4000(platform, record, source, loops),
+                      .destination = decode_stream_4000(platform, record, destination, loops),
+                      .gathers = source_list != 0,
+                      .fills = fill.flag(record),
+                      .ordered = ordered.flag(record),
+                      .conversion = decode_conversion(conversion(record)),
+                      .codec = static_cast<DmaCodec>(acceleration(record)),
+                      .profiling_id = static_cast<std::uint16_t>(profiling_id(record))};
+    if (barriers_on.flag(record)) dma.barriers = barriers.read(record);
+    if (dma.gathers) {
+        dma.index_list = list_address.wide(record);
+        dma.source.loops[0] = {list_size.word(record), 0};
+        dma.destination.run_bytes = dma.source.run_bytes;
+        dma.destination.loops[0] = {list_size.word(record), static_cast<std::int32_t>(dma.source.run_bytes)};
+    }
+    return dma;
+}
+
+}  // namespace
+
+std::uint64_t DmaStream::bytes() const {
+    std::uint64_t total = run_bytes;
+    for (const Loop& loop : loops) total *= loop.count;
+    return total;
+}
+
+std::uint64_t DmaStream::contiguous_bytes() const {
+    std::uint64_t run = run_bytes;
+    for (const Loop& loop : loops) {
+        if (loop.count != 1 && loop.stride_bytes != static_cast<std::int64_t>(run)) break;
+        run *= loop.count;
+    }
+    return run;
+}
+
+std::pair<Address, Address> DmaStream::bounds() const {
+    if (bytes() == 0) return {at.offset, at.offset};
+    Address first = at.offset;
+    Address end = at.offset + run_bytes;
+    for (const Loop& loop : loops) {
+        (loop.stride_bytes < 0 ? first : end) += Address{loop.count - 1} * loop.stride_bytes;
+    }
+    return {first, end};
+}
+
+Address DmaStream::run_offset(std::uint64_t run) const {
+    Address offset = at.offset;
+    for (const Loop& loop : loops) {
+        offset += run % loop.count * loop.stride_bytes;
+        run /= loop.count;
+    }
+    return offset;
+}
+
+DmaDescriptor decode_dma(Platform platform, Bytes record) {
+    const DmaDescriptor dma =
+        platform == Platform::npu3720 ? decode_dma_3720(record) : decode_dma_4000(platform, record);
+    check_size(dma.source);
+    check_size(dma.destination);
+    return dma;
+}
+
+}  // namespace vpu
