@@ -59,7 +59,7 @@ CsvTable CsvTable::read_file(const std::string& path) {
 }
 
 CsvTable CsvTable::parse(std::string_view text, const std::string& source) {
-    std::vector<CsvRecord> records = split_csv_records(text, source);
+    auto [separator, records] = split_csv_records(text, source);
     if (records.empty()) refuse("{} is empty: it needs a row of headings", source);
     const std::size_t header = find_header_record(records);
     const auto layout = std::make_shared<CsvLayout>(layout_from_header(records[header], source));
@@ -74,7 +74,8 @@ CsvTable CsvTable::parse(std::string_view text, const std::string& source) {
             refuse("{}:{}: the row has {} cells, but line {} has {} headings", source, record.line,
                    record.width, layout->header_line, columns);
         }
-        if (std::ranges::any_of(record.cells, proves_decimal_comma)) layout->decimal_comma = true;
+        if (separator != ',' && std::ranges::any_of(record.cells, proves_decimal_comma))
+            layout->decimal_comma = true;
         record.cells.resize(columns);
         table.rows_.emplace_back(layout, record.line, std::move(record.cells));
     }

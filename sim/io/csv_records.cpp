@@ -41,6 +41,7 @@ public:
         }
     }
 
+    [[nodiscard]] char separator() const { return separator_; }
     [[nodiscard]] bool at_end() const { return rest_.empty(); }
 
     CsvRecord next_record() {
@@ -59,7 +60,7 @@ public:
     }
 
 private:
-    static constexpr std::size_t max_columns = 16384;
+    static constexpr std::size_t max_columns = 1024;
 
     bool skip(char letter) {
         if (!rest_.starts_with(letter)) return false;
@@ -100,13 +101,14 @@ private:
 
 }  // namespace
 
-std::vector<CsvRecord> split_csv_records(std::string_view text, std::string_view source) {
+CsvRecords split_csv_records(std::string_view text, std::string_view source) {
     std::vector<CsvRecord> records;
-    for (CsvScanner scanner(text, source); !scanner.at_end();) {
+    CsvScanner scanner(text, source);
+    while (!scanner.at_end()) {
         CsvRecord record = scanner.next_record();
         if (!record.cells.empty()) records.push_back(std::move(record));
     }
-    return records;
+    return {scanner.separator(), std::move(records)};
 }
 
 }  // namespace vpu

@@ -12,7 +12,12 @@ struct CsvRecord {
     std::size_t width = 0;           ///< counts the empty cells at the end too
 };
 
+struct CsvRecords {
+    char separator = ',';
+    std::vector<CsvRecord> records;
+};
+
 /// Finds the separator and splits the text at it. Leaves out blank rows and the `sep=` line.
-std::vector<CsvRecord> split_csv_records(std::string_view text, std::string_view source);
+CsvRecords split_csv_records(std::string_view text, std::string_view source);
 
 }  // namespace vpu

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cmath>
 
 #include "sim/io/text.h"
@@ -23,9 +22,8 @@ CsvWriter& CsvWriter::number(double value, int decimals) {
 }
 
 CsvWriter& CsvWriter::cells(const std::vector<std::string>& cells) {
-    for (std::string cell : cells) {
+    for (const std::string& cell : cells) {
         if (parse_number(cell)) {
-            std::ranges::replace(cell, ',', '.');
             append(cell);
         } else {
             text(cell);

@@ -1,0 +1,1 @@
+vpu_tests(vpu::config vpu::io)
