@@ -1,24 +1,49 @@
 #include "sim/blob/blob.h"
 
 #include "models/support/error.h"
+#include "sim/blob/compiler_notes.h"
+#include "sim/blob/containers/containers.h"
 #include "sim/blob/elf_file.h"
 #include "sim/blob/linker.h"
 #include "sim/blob/mapped_file.h"
 #include "sim/blob/metadata.h"
+#include "sim/blob/task_names.h"
 
 namespace vpu {
+namespace {
 
-Blob load_blob(const std::string& path, std::optional<int> /*choice*/) {
+Blob load_file(SharedBytes file, const std::string& path, const std::optional<std::filesystem::path>& folder,
+               std::optional<int> choice) {
+    Blob blob{.path = path};
+    const SharedBytes image = unwrap(std::move(file), folder, choice, blob);
+    blob.file = image.owner;
+
+    const ElfFile elf(image.bytes);
+    blob.platform = read_platform(elf);
+    read_versions(elf, blob);
+    read_metadata(elf, blob);
+    blob.compiler_estimate_us = read_estimate_us(elf, blob.platform);
+    blob.names = read_task_names(elf);
+    link(elf, blob);
+    return blob;
+}
+
+}  // namespace
+
+Blob load_blob(const std::string& path, std::optional<int> choice) {
     try {
-        const SharedBytes file = map_file(path);
-        if (!ElfFile::has_magic(file.bytes)) refuse("this is not an NPU blob");
-        const ElfFile elf(file.bytes);
-        Blob blob{.path = path, .container = "ELF", .platform = read_platform(elf), .file = file.owner};
-        read_metadata(elf, blob);
-        link(elf, blob);
-        return blob;
+        return load_file(map_file(path), path, std::filesystem::path(path).parent_path(), choice);
     } catch (const BadInput& error) {
         refuse("{}: {}", path, error.what());
+    }
+}
+
+Blob load_blob(std::vector<std::uint8_t> content, const std::string& name, std::optional<int> choice) {
+    try {
+        const auto owner = std::make_shared<const std::vector<std::uint8_t>>(std::move(content));
+        return load_file({*owner, owner}, name, std::nullopt, choice);
+    } catch (const BadInput& error) {
+        refuse("{}: {}", name, error.what());
     }
 }
 

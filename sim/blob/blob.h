@@ -20,6 +20,8 @@ struct BlobTensor {
     std::string layout;                      ///< `NCHW`
     Address address = 0;                     ///< of the caller's buffer in DDR
     std::uint64_t bytes = 0;
+    /// An input of a weightless blob that its init schedules fill. It is none of the model's inputs.
+    bool holds_weights = false;
 };
 
 struct BlobSection {
@@ -71,5 +73,9 @@ struct Blob {
 /// Maps the file, whatever its container. `choice` picks among several blobs, from 0; without one, such a
 /// file is refused with a list of them. Every refusal starts with the path.
 Blob load_blob(const std::string& path, std::optional<int> choice = std::nullopt);
+
+/// The same for a file's content. `name` stands for the path, and no other file is ever opened.
+Blob load_blob(std::vector<std::uint8_t> content, const std::string& name,
+               std::optional<int> choice = std::nullopt);
 
 }  // namespace vpu

@@ -32,6 +32,9 @@ inline Bytes as_bytes(std::string_view text) {
 /// not UTF-8 become `_`.
 std::string printable(std::string_view text);
 
+/// `printable`, cut to a length that suits a message.
+inline std::string printable_name(std::string_view text) { return printable(text.substr(0, 256)); }
+
 /// Reads fields that follow one another.
 class ByteReader {
 public:

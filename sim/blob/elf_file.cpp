@@ -10,8 +10,6 @@
 namespace vpu {
 namespace {
 
-constexpr std::size_t longest_section_name = 256;
-
 std::string machine_name(int machine) {
     switch (machine) {
         case EM_386: return "x86";
@@ -95,7 +93,7 @@ ElfFile::ElfFile(Bytes image) {
         if (raw.sh_name > names.size()) {
             refuse("corrupt: the name of section {} lies outside the table of section names", index);
         }
-        ElfSection section{printable(names.substr(raw.sh_name, longest_section_name)),
+        ElfSection section{printable_name(names.substr(raw.sh_name)),
                            SectionType{raw.sh_type},
                            raw.sh_flags,
                            raw.sh_size,

@@ -158,16 +158,26 @@ BlobTensor tensor_of(const TensorRecord& record, std::string name) {
     return tensor;
 }
 
+/// A tensor can have several names, in no order. The model's own is the one that its node is called after.
+std::string users_name(const NodeRecord& node) {
+    const std::string node_name = text_of(node.friendly_name);
+    const std::size_t count = std::min<std::size_t>(node.tensor_name_count, node.tensor_names.size());
+    for (const FixedText& text : std::span(node.tensor_names).first(count)) {
+        std::string name = text_of(text);
+        if (node_name == name || node_name.starts_with(name + "/sink_port_")) return name;
+    }
+    return count > 0 ? text_of(node.tensor_names.front()) : "";
+}
+
 /// The compiler's own names for outputs are internal; the user's are in the OpenVINO nodes.
 std::vector<BlobTensor> named_tensors(const std::vector<TensorRecord>& records,
                                       const std::vector<NodeRecord>& nodes) {
     std::vector<BlobTensor> tensors;
     for (std::size_t index = 0; index < records.size(); ++index) {
-        std::string name;
-        if (index < nodes.size() && nodes[index].tensor_name_count > 0) {
-            name = text_of(nodes[index].tensor_names.front());
-        }
-        tensors.push_back(tensor_of(records[index], name.empty() ? text_of(records[index].name) : name));
+        const std::string internal_name = text_of(records[index].name);
+        const std::string name = index < nodes.size() ? users_name(nodes[index]) : "";
+        tensors.push_back(tensor_of(records[index], name.empty() ? internal_name : name));
+        tensors.back().holds_weights = internal_name.starts_with("vpux_tw_");
     }
     return tensors;
 }

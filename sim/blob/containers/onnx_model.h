@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include "sim/blob/containers/partition.h"
+
+namespace vpu {
+
+bool is_onnx_model(Bytes bytes);
+
+/// One for each of OpenVINO's `EPContext` nodes; a model with none is refused. Only files in or below
+/// `folder` are named.
+std::vector<Partition> onnx_partitions(const SharedBytes& model,
+                                       const std::optional<std::filesystem::path>& folder);
+
+}  // namespace vpu
