@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+#include "sim/analysis/critical_path.h"
+#include "sim/analysis/layer.h"
+#include "sim/analysis/totals.h"
+#include "sim/blob/blob.h"
+#include "sim/session/result.h"
+
+namespace vpu {
+
+struct TaskLabel {
+    LayerIndex layer = 0;
+    Purpose purpose = Purpose::compute;
+};
+
+/// Where the time of one inference went.
+struct Analysis {
+    bool named = false;             ///< the layers have the model's own names; otherwise they were recovered
+    Latencies latencies;            ///< after a stall, all three are the time until the last task ended
+    std::vector<Layer> layers;      ///< in the order in which they run; `latency` sums to the device latency
+    std::vector<TaskLabel> labels;  ///< one for each of `Timeline::tasks`
+    std::vector<PathSegment> path;
+    Totals totals;
+    std::vector<std::string> notices;
+};
+
+/// Also takes the partial timeline of a run that stalled.
+Analysis analyse(const Blob& blob, const RunResult& run);
+
+}  // namespace vpu

@@ -1,0 +1,53 @@
+#include "sim/analysis/bounds.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace vpu {
+namespace {
+
+/// A kind of work within a layer, and what limits it.
+struct Cause {
+    std::string_view work, limit;
+    Picoseconds on_path = 0, busy = 0;
+};
+
+Cause cause_of(const TaskEvent& task, Purpose purpose) {
+    if (const DmaWork* dma = scheduled_dma(task)) {
+        if (dma->role != DmaRole::data) return {"DMA", name(dma->role)};
+        const bool strided = 2 * dma->stride_penalty > task.end - task.start;
+        return {purpose == Purpose::weights ? "weights" : "DMA", strided ? "short strided runs" : task.bound};
+    }
+    if (const auto* step = std::get_if<FirmwareWork>(&task.work)) return {"firmware", name(step->step)};
+    if (task.engine.kind == EngineKind::firmware) return {"firmware", name(FirmwareStep::feed_descriptors)};
+    return {task.engine.kind == EngineKind::dpu ? "DPU" : "SHAVE", task.bound};
+}
+
+}  // namespace
+
+void fill_bounds(const Timeline& timeline, Analysis& analysis) {
+    std::vector<std::vector<Cause>> causes(analysis.layers.size());
+    const auto tally = [&](std::size_t task) -> Cause& {
+        const TaskLabel label = analysis.labels[task];
+        const Cause cause = cause_of(timeline.tasks[task], label.purpose);
+        std::vector<Cause>& known = causes[label.layer];
+        const auto found = std::ranges::find_if(known, [&](const Cause& other) {
+            return other.work == cause.work && other.limit == cause.limit;
+        });
+        return found != known.end() ? *found : known.emplace_back(cause);
+    };
+    for (std::size_t task = 0; task < timeline.tasks.size(); ++task)
+        tally(task).busy += timeline.tasks[task].busy;
+    for (const PathSegment& segment : analysis.path)
+        tally(segment.task).on_path += segment.end - segment.start;
+
+    for (std::size_t layer = 0; layer < causes.size(); ++layer) {
+        const Cause largest = std::ranges::max(
+            causes[layer], {}, [](const Cause& cause) { return std::pair(cause.on_path, cause.busy); });
+        analysis.layers[layer].bound =
+            fmt::format("{}{}{}", largest.work, largest.limit.empty() ? "" : ": ", largest.limit);
+    }
+}
+
+}  // namespace vpu

@@ -1,0 +1,242 @@
+#include "sim/analysis/data_flow.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "models/isa/swizzle.h"
+#include "sim/analysis/purposes.h"
+#include "sim/analysis/totals.h"
+#include "sim/analysis/writer_map.h"
+
+namespace vpu {
+namespace {
+
+/// Keeps the work per step bounded. Real tensors have a few dozen writers at most.
+constexpr std::size_t max_writers = 128;
+
+Box box_around(const Box& a, const Box& b) {
+    Box both;
+    for (int Xyz::*axis : {&Xyz::x, &Xyz::y, &Xyz::z}) {
+        both.start.*axis = std::min(a.start.*axis, b.start.*axis);
+        both.size.*axis =
+            std::max(a.start.*axis + a.size.*axis, b.start.*axis + b.size.*axis) - both.start.*axis;
+    }
+    return both;
+}
+
+/// Tasks that only keep SHAVE caches ready. A prefetch runs the kernel once, on a dummy element.
+bool tends_caches(const Blob& blob, const ShaveWork& shave) {
+    if (shave.call->range.is_cache_operation) return true;
+    if (!blob.names.shave.empty()) return !shave.invocation.profiled;
+    const std::vector<ShaveTensor>& tensors = shave.call->arguments.tensors;
+    return !tensors.empty() && std::ranges::all_of(tensors, [&](const ShaveTensor& tensor) {
+        return tensor.elements() == 1 && tensor.at.offset == tensors.front().at.offset;
+    });
+}
+
+class FlowTracer {
+public:
+    FlowTracer(const Blob& blob, const Timeline& timeline) : blob_(blob) {
+        flow_.step_of.reserve(timeline.tasks.size());
+        flow_.steps.reserve(timeline.tasks.size());
+        for (const TaskEvent& task : timeline.tasks) flow_.step_of.push_back(trace(task));
+        number_dpu_tasks();
+        collect_reads();
+    }
+
+    DataFlow take() { return std::move(flow_); }
+
+private:
+    StepIndex trace(const TaskEvent& task) {
+        const DmaWork* dma = scheduled_dma(task);
+        const auto* dpu = std::get_if<DpuWork>(&task.work);
+        const auto* shave = std::get_if<ShaveWork>(&task.work);
+        if (dma != nullptr && dma->role == DmaRole::data) {
+            begin_step(task);
+            trace_dma(dma->descriptor);
+        } else if (dpu != nullptr) {
+            const auto [known, is_new] = dpu_steps_.try_emplace(dpu->invariant_origin, flow_.steps.size());
+            if (is_new) begin_step(task);
+            current_ = known->second;
+            trace_variant(*dpu, task.engine.unit);
+        } else if (shave != nullptr && !tends_caches(blob_, *shave)) {
+            begin_step(task);
+            trace_kernel(*shave->call);
+        } else {
+            return no_step;
+        }
+        return current_;
+    }
+
+    void trace_dma(const DmaDescriptor& dma) {
+        const Extents sources = dma.fills ? Extents{} : extents_of(blob_.platform, dma.source);
+        for (const Extent& extent : sources) read(extent, 0);
+        if (dma.gathers) {
+            const Address indices = flat_cmx(0, dma.index_list % cmx_window_bytes);
+            read({indices, indices + 1}, 1);
+        }
+
+        Extents targets = extents_of(blob_.platform, dma.destination);
+        if (sources.size() == 1 && !dma.gathers && dma.source.bytes() == dma.destination.bytes())
+            carry_origins(dma, sources.front(), targets);
+        for (const Extent& extent : targets) write(extent);
+    }
+
+    /// Notes which constant each contiguous target is a copy of.
+    void carry_origins(const DmaDescriptor& dma, const Extent& source, Extents& targets) const {
+        const bool multicast = std::popcount(dma.destination.at.tiles) > 1;
+        std::uint64_t done = 0;
+        for (Extent& target : targets) {
+            const std::uint64_t size = target.end - target.begin;
+            if (target.has_gaps || size > dma.source.contiguous_bytes()) return;
+            const Address from = source.begin - dma.source.at.offset +
+                                 dma.source.run_offset(done / dma.source.run_bytes) +
+                                 done % dma.source.run_bytes;
+            const DdrImage::Region* region = blob_.ddr.find(from, size);
+            target.origin = region != nullptr && region->constant ? from : writers_.origin_of(from, size);
+            if (!multicast) done += size;
+        }
+    }
+
+    void trace_variant(const DpuWork& work, int tile) {
+        const DpuInvariant& invariant = work.invariant;
+        const DpuVariant& variant = work.variant;
+        Step& step = flow_.steps[current_];
+        const bool is_first = step.dpu() == &work;
+        step.input = is_first ? variant.input : box_around(step.input, variant.input);
+        step.output = is_first ? variant.output : box_around(step.output, variant.output);
+
+        const auto read_byte = [&](Address offset, int operand) {
+            read({flat_cmx(tile, offset), flat_cmx(tile, offset + 1)}, operand);
+        };
+        if (variant.uses_element_table) {
+            read_byte(invariant.input_offset, 0);
+            read_byte(invariant.element_table_offset, 0);
+        } else {
+            for (const Extent& extent : input_extents(invariant, tile, invariant.input_offset, variant.input))
+                read(extent, 0);
+        }
+        if (variant.uses_input_map) read_byte(invariant.input_map_offset, 0);
+        if (is_elementwise(invariant.operation)) {
+            for (const Extent& extent : input_extents(invariant, tile, variant.weight_offset, variant.input))
+                read(extent, 1);
+        } else if (has_weights(invariant.operation)) {
+            read_weights(work, tile);
+        }
+
+        for (const Extent& extent : output_extents(invariant, tile, variant.output)) write(extent);
+        for (const Extent& extent : halo_extents(invariant, variant)) write(extent);
+    }
+
+    /// Only the weight table says where the weights are, so its first and last rows are read from the blob.
+    void read_weights(const DpuWork& work, int tile) {
+        const Swizzle swizzle(blob_.platform, work.variant.weight_swizzle);
+        const auto read_through_row = [&](int channel) -> std::optional<WeightRow> {
+            const Address row =
+                flat_cmx(tile, swizzle(work.variant.weight_offset + WeightRow::bytes * channel));
+            read({row, row + 1}, 1);
+            const Bytes bytes =
+                blob_.ddr.try_read(writers_.origin_of(row, WeightRow::bytes), WeightRow::bytes);
+            return bytes.empty() ? std::nullopt : std::optional(decode_weight_row(bytes));
+        };
+        const std::optional<WeightRow> first = read_through_row(0);
+        const std::optional<WeightRow> last = read_through_row(work.variant.output.size.z - 1);
+        if (!first || !last) return;
+
+        const Address base = flat_cmx(tile, work.invariant.weight_base);
+        const auto read_between = [&](Address from, Address to) {
+            read({base + from, base + std::max(from, to) + 1}, 1);
+        };
+        read_between(first->weights_offset, last->weights_offset);
+        if (work.invariant.weights_sparse) read_between(first->map_offset, last->map_offset);
+        Step& step = flow_.steps[current_];
+        if (step.dpu() == &work) step.weights_origin = writers_.origin_of(base + first->weights_offset, 1);
+    }
+
+    void trace_kernel(const ShaveCall& call) {
+        const std::vector<ShaveTensor>& tensors = call.arguments.tensors;
+        for (int i = 0; i < std::ssize(tensors); ++i) {
+            const bool is_input = i < std::ssize(tensors) - call.outputs;
+            for (const Extent& extent : extents_of(tensors[i])) is_input ? read(extent, i) : write(extent);
+        }
+    }
+
+    void begin_step(const TaskEvent& task) {
+        current_ = static_cast<StepIndex>(flow_.steps.size());
+        flow_.steps.push_back({.task = &task});
+        notes_.emplace_back();
+    }
+
+    void read(const Extent& extent, int operand) {
+        auto& reads = notes_[current_].reads;
+        const auto add = [&](StepIndex writer) {
+            if (writer >= current_ || reads.size() >= max_writers) return;
+            notes_[writer].was_read = true;
+            if (std::ranges::find(reads, Read{writer, operand}) == reads.end())
+                reads.push_back({writer, operand});
+        };
+        writers_.for_each_writer(extent, max_writers, [&](StepIndex writer) {
+            add(writer);
+            for (const StepIndex hidden : notes_[writer].interleaved) add(hidden);
+        });
+    }
+
+    /// Nobody writes what is never read, so unread bytes under a write with gaps live on in those gaps.
+    void write(const Extent& extent) {
+        auto& interleaved = notes_[current_].interleaved;
+        const auto keep = [&](StepIndex writer) {
+            if (writer != current_ && interleaved.size() < max_writers &&
+                std::ranges::find(interleaved, writer) == interleaved.end())
+                interleaved.push_back(writer);
+        };
+        if (extent.has_gaps) {
+            writers_.for_each_writer(extent, max_writers, [&](StepIndex writer) {
+                if (writer == current_ || notes_[writer].was_read) return;
+                keep(writer);
+                for (const StepIndex hidden : notes_[writer].interleaved) keep(hidden);
+            });
+        }
+        writers_.write(extent, current_);
+    }
+
+    void number_dpu_tasks() {
+        std::vector<std::pair<Address, StepIndex>> by_origin(dpu_steps_.begin(), dpu_steps_.end());
+        std::ranges::sort(by_origin);
+        std::array<int, max_tiles> next{};
+        for (const auto& [origin, index] : by_origin) {
+            Step& step = flow_.steps[index];
+            step.ordinal = next.at(step.task->engine.unit)++;
+        }
+    }
+
+    void collect_reads() {
+        for (std::size_t i = 0; i < notes_.size(); ++i) {
+            flow_.steps[i].first_read = static_cast<std::uint32_t>(flow_.reads.size());
+            flow_.reads.insert(flow_.reads.end(), notes_[i].reads.begin(), notes_[i].reads.end());
+            flow_.steps[i].last_read = static_cast<std::uint32_t>(flow_.reads.size());
+        }
+    }
+
+    struct StepNotes {
+        boost::container::small_vector<Read, 4> reads;
+        boost::container::small_vector<StepIndex, 4> interleaved;  ///< writers whose bytes lie among its own
+        bool was_read = false;
+    };
+
+    const Blob& blob_;
+    DataFlow flow_;
+    std::vector<StepNotes> notes_;
+    std::unordered_map<Address, StepIndex> dpu_steps_;  ///< by the invariant's origin
+    WriterMap writers_;
+    StepIndex current_ = no_step;
+};
+
+}  // namespace
+
+DataFlow trace_data_flow(const Blob& blob, const Timeline& timeline) {
+    DataFlow flow = FlowTracer(blob, timeline).take();
+    assign_purposes(blob, flow);
+    return flow;
+}
+
+}  // namespace vpu

@@ -1,0 +1,127 @@
+#include "sim/analysis/description.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "sim/analysis/purposes.h"
+
+namespace vpu {
+namespace {
+
+std::string shape_text(Xyz shape) { return fmt::format("{} @{}x{}", shape.z, shape.y, shape.x); }
+
+std::string window_text(const Window& window) {
+    const std::string kernel = fmt::format("{}x{}", window.kernel_y, window.kernel_x);
+    if (window.stride_x != window.stride_y)
+        return fmt::format("{}/{}x{}", kernel, window.stride_y, window.stride_x);
+    return window.stride_x == 1 ? kernel : fmt::format("{}/{}", kernel, window.stride_x);
+}
+
+std::string_view type_of(const Step& step) {
+    const DpuInvariant& invariant = step.dpu()->invariant;
+    if (step.purpose == Purpose::conversion)
+        return invariant.permutation == Permutation::zxy ? "convert" : "transpose";
+    if (is_identity(*step.dpu())) return "activation";
+    if (step.computed_weights) return invariant.operation == DpuOperation::depthwise ? "multiply" : "matmul";
+    static constexpr std::array types{"conv", "dwconv", "maxpool",  "avgpool",
+                                      "sum",  "add",    "subtract", "multiply"};
+    return types.at(static_cast<std::size_t>(invariant.operation));
+}
+
+bool same_input(const DataFlow& flow, const Step& a, const Step& b) {
+    return a.input == b.input && a.dpu()->invariant.input_offset == b.dpu()->invariant.input_offset &&
+           !flow.reads_of(a).empty() && !flow.reads_of(b).empty() &&
+           flow.reads_of(a).front() == flow.reads_of(b).front();
+}
+
+/// Pieces make different channels if they have different weights or, since the compiler stores equal weights
+/// only once, if they read the same input.
+std::int64_t channels_of(const DataFlow& flow, std::span<const StepIndex> steps) {
+    const Step& first = flow.steps[steps.front()];
+    if (!has_weights(first.dpu()->invariant.operation) || first.computed_weights)
+        return first.dpu()->invariant.output_size.z;
+
+    std::map<Address, int> by_weights;
+    std::int64_t on_first_input = 0;
+    for (const StepIndex index : steps) {
+        const Step& step = flow.steps[index];
+        by_weights.try_emplace(step.weights_origin, step.output.size.z);
+        if (same_input(flow, first, step)) on_first_input += step.output.size.z;
+    }
+    std::int64_t with_own_weights = 0;
+    for (const auto& [origin, channels] : by_weights) with_own_weights += channels;
+    return std::max(on_first_input, with_own_weights);
+}
+
+Xyz output_shape(const DataFlow& flow, std::span<const StepIndex> steps, Xyz source) {
+    const Step& first = flow.steps[steps.front()];
+    const DpuInvariant& invariant = first.dpu()->invariant;
+    std::int64_t volume = 0;
+    int width = 1;
+    for (const StepIndex index : steps) {
+        volume += flow.steps[index].output.size.volume();
+        width = std::max(width, flow.steps[index].output.size.x);
+    }
+    const bool keeps_channels = invariant.operation != DpuOperation::convolution;
+    if (keeps_channels && invariant.window == Window{} && volume == source.volume()) return source;
+
+    std::int64_t channels = std::max<std::int64_t>(1, channels_of(flow, steps));
+    // Pieces that each see the whole picture can only differ in their channels.
+    if (keeps_channels && first.input.size.x == source.x && first.input.size.y == source.y)
+        channels = source.z;
+    const std::int64_t pixels = volume / channels;
+
+    // Fused pieces overlap, and may be cut along both axes; then the source tells the true size.
+    const Xyz expected{divide_up(source.x, invariant.window.stride_x),
+                       divide_up(source.y, invariant.window.stride_y), static_cast<int>(channels)};
+    const std::int64_t expected_pixels = std::int64_t{expected.x} * expected.y;
+    if (pixels >= expected_pixels && 4 * pixels <= 5 * expected_pixels) return expected;
+    return {width, static_cast<int>(divide_up<std::int64_t>(pixels, width)), expected.z};
+}
+
+Description describe_dpu(const DataFlow& flow, std::span<const StepIndex> steps, Xyz source) {
+    const Step& first = flow.steps[steps.front()];
+    const DpuInvariant& invariant = first.dpu()->invariant;
+    Description description{.type = std::string(type_of(first)), .shape = output_shape(flow, steps, source)};
+    std::string& text = description.text = description.type + ' ';
+    if (invariant.operation <= DpuOperation::average_pool && !is_identity(*first.dpu()) &&
+        !first.computed_weights)
+        text += window_text(invariant.window) + ' ';
+    if (invariant.operation == DpuOperation::convolution)
+        text += fmt::format("{}->", invariant.weighted_channels);
+    text += shape_text(description.shape);
+    return description;
+}
+
+Description describe_kernel(const DataFlow& flow, std::span<const StepIndex> steps, Xyz source) {
+    const ShaveCall& call = *flow.steps[steps.front()].shave()->call;
+    std::int64_t values = 0;
+    for (const StepIndex index : steps) {
+        const std::vector<ShaveTensor>& tensors = flow.steps[index].shave()->call->arguments.tensors;
+        if (!tensors.empty()) values += tensors.back().elements();
+    }
+    Description description{.type = call.kernel.empty() ? "kernel" : call.kernel};
+    std::string& text = description.text = description.type;
+    if (call.kernel.empty()) text += fmt::format(" {:08x}", call.fingerprint >> 32);
+    const std::vector<ShaveTensor>& tensors = call.arguments.tensors;
+    if (!tensors.empty() && tensors.front().type != tensors.back().type)
+        text += fmt::format(" {}->{}", name(tensors.front().type), name(tensors.back().type));
+    if (values > 0 && values == source.volume()) {
+        description.shape = source;
+        text += ' ' + shape_text(source);
+    } else {
+        text += fmt::format(" of {}", values);
+    }
+    return description;
+}
+
+}  // namespace
+
+Description describe_operation(const DataFlow& flow, std::span<const StepIndex> steps, Xyz source) {
+    return flow.steps[steps.front()].dpu() != nullptr ? describe_dpu(flow, steps, source)
+                                                      : describe_kernel(flow, steps, source);
+}
+
+}  // namespace vpu

@@ -1,0 +1,140 @@
+#include "sim/analysis/footprint.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace vpu {
+namespace {
+
+/// Adds `extent`, which is given as offsets, at a location: once for each tile of a multicast.
+void place(Extents& extents, const Location& at, Extent extent) {
+    if (extent.end <= extent.begin) return;
+    if (at.memory == Memory::ddr) extents.push_back(extent);
+    if (at.memory != Memory::cmx || extent.begin >= cmx_window_bytes) return;
+    const Address end = std::min<Address>(extent.end, cmx_window_bytes);
+    for (int tile = 0; tile < max_tiles; ++tile) {
+        if ((at.tiles >> tile & 1) != 0)
+            extents.push_back({flat_cmx(tile, extent.begin), flat_cmx(tile, end), extent.has_gaps});
+    }
+}
+
+Location in_tiles(int mask) { return {Memory::cmx, static_cast<std::uint8_t>(mask)}; }
+
+/// The three axes as x innermost, y in the middle and z outermost.
+Xyz in_memory_order(Xyz v, Permutation permutation) {
+    switch (permutation) {
+        case Permutation::zxy: return {v.z, v.x, v.y};
+        case Permutation::zyx: return {v.z, v.y, v.x};
+        case Permutation::yzx: return {v.y, v.z, v.x};
+        case Permutation::yxz: return {v.y, v.x, v.z};
+        case Permutation::xzy: return {v.x, v.z, v.y};
+        default: return v;
+    }
+}
+
+Box in_memory_order(const Box& box, Permutation permutation) {
+    return {in_memory_order(box.start, permutation), in_memory_order(box.size, permutation)};
+}
+
+/// The offsets that a box covers in a buffer. Both are in memory order.
+Extent span_of(const Box& box, Xyz buffer, DataType type, std::int64_t base) {
+    if (box.size.x <= 0 || box.size.y <= 0 || box.size.z <= 0) return {};
+    const auto index = [&](Xyz at) { return (std::int64_t{at.z} * buffer.y + at.y) * buffer.x + at.x; };
+    const std::int64_t first = index(box.start);
+    const std::int64_t elements = index({box.size.x, box.size.y - 1, box.size.z - 1});
+    const auto offset = [&](std::int64_t element) {
+        return static_cast<Address>(std::max<std::int64_t>(0, base + element * bits(type) / 8));
+    };
+    return {offset(first), offset(first + elements), elements > box.size.volume()};
+}
+
+}  // namespace
+
+Extents extents_of(Platform platform, const DmaStream& stream) {
+    Extents extents;
+    if (stream.bytes() == 0) return extents;
+
+    // The compiler fuses the transfers to several tiles into one, whose stride leaps from tile to tile.
+    DmaStream piece = stream;
+    DmaStream::Loop leap;
+    if (stream.at.memory == Memory::cmx) {
+        auto* const found = std::ranges::find_if(piece.loops, [](const DmaStream::Loop& loop) {
+            return loop.count > 1 && std::abs(std::int64_t{loop.stride_bytes}) >= cmx_window_bytes;
+        });
+        if (found != piece.loops.end()) std::swap(leap, *found);
+    }
+    for (std::int64_t i = 0; i < std::min<std::int64_t>(leap.count, max_tiles); ++i) {
+        if (i > 0) {
+            const auto offset = static_cast<std::uint32_t>(stream.at.offset);
+            piece.at = locate(platform,
+                              cmx_address(platform, stream.at.first_tile(), offset) + i * leap.stride_bytes);
+        }
+        const auto [begin, end] = piece.bounds();
+        place(extents, piece.at, {begin, end, end - begin > piece.bytes()});
+    }
+    return extents;
+}
+
+Extents extents_of(const ShaveTensor& tensor) {
+    Extents extents;
+    if (tensor.elements() <= 0) return extents;
+    Address span_bits = bits(tensor.type);
+    for (int axis = 0; axis < tensor.rank; ++axis)
+        span_bits += static_cast<Address>(tensor.sizes.at(axis) - 1) * tensor.strides_bits.at(axis);
+    const Address bytes = divide_up<Address>(span_bits, 8);
+    place(extents, tensor.at,
+          {tensor.at.offset, tensor.at.offset + bytes, bytes > static_cast<Address>(tensor.bytes())});
+    return extents;
+}
+
+Extents input_extents(const DpuInvariant& invariant, int tile, std::uint32_t offset, const Box& input) {
+    const int channels = invariant.stored_channels;
+    Box box = in_memory_order(input, Permutation::zxy);
+    box.size.x = std::min(box.size.x, channels - box.start.x);
+    const Extent whole = span_of(box, {channels, invariant.input_size.x}, invariant.input_type, offset);
+
+    Extents extents;
+    if (invariant.first_tile_pixels == 0) {
+        place(extents, in_tiles(1 << tile), whole);
+        return extents;
+    }
+    const Address first_bytes =
+        Address{1} * invariant.first_tile_pixels * channels * bits(invariant.input_type) / 8;
+    const Address split = offset + first_bytes;
+    place(extents, in_tiles(0b01), {whole.begin, std::min(whole.end, split)});
+    if (whole.end > split)
+        place(extents, in_tiles(0b10), {std::max(whole.begin, split) - first_bytes, whole.end - first_bytes});
+    return extents;
+}
+
+Extents output_extents(const DpuInvariant& invariant, int tile, const Box& output) {
+    const Extent own = span_of(in_memory_order(output, invariant.permutation),
+                               in_memory_order(invariant.output_size, invariant.permutation),
+                               invariant.output_type, invariant.output_offset);
+    Extents extents;
+    place(extents, in_tiles(1 << tile), own);
+    // The 3720 has two tiles, and a multicast buffer has the same offset in both.
+    if (invariant.casts > 0) place(extents, in_tiles(1 << (tile ^ 1)), own);
+    return extents;
+}
+
+Extents halo_extents(const DpuInvariant& invariant, const DpuVariant& variant) {
+    Extents extents;
+    for (const Halo& halo : variant.halos) {
+        if (halo.tiles == 0) continue;
+        Box box = in_memory_order(variant.output, invariant.permutation);
+        const auto clip = [](int& start, int& size, int first, int last) {
+            const int end = std::min(start + size, last + 1);
+            start = std::max(start, first);
+            size = end - start;
+        };
+        clip(box.start.y, box.size.y, halo.begin_x, halo.end_x);
+        clip(box.start.z, box.size.z, halo.begin_y, halo.end_y);
+        const Xyz buffer = in_memory_order(invariant.output_size, invariant.permutation);
+        const std::int64_t base = std::int64_t{invariant.output_offset} + halo.data_shift;
+        place(extents, in_tiles(halo.tiles), span_of(box, buffer, invariant.output_type, base));
+    }
+    return extents;
+}
+
+}  // namespace vpu

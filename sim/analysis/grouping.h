@@ -1,0 +1,23 @@
+#pragma once
+
+#include <vector>
+
+#include "sim/analysis/step.h"
+
+namespace vpu {
+
+using GroupIndex = std::uint32_t;
+
+/// The computing steps that the compiler cut from one operation.
+struct Grouping {
+    /// Ordered by depth and then by place in the blob, as are the steps of each.
+    std::vector<std::vector<StepIndex>> groups;
+    std::vector<GroupIndex> of_step;  ///< meaningless for a DMA
+};
+
+/// Steps belong together if they do the same thing at the same depth of the data flow, and either run side
+/// by side on several tiles or feed the same operand of the same operation. That holds however the operation
+/// was tiled, and in whatever order its pieces run.
+Grouping group_steps(const DataFlow& flow);
+
+}  // namespace vpu

@@ -1,0 +1,103 @@
+#include "sim/analysis/purposes.h"
+
+#include <algorithm>
+
+namespace vpu {
+namespace {
+
+bool lies_in(const BlobTensor& tensor, const Location& at) {
+    return at.memory == Memory::ddr && at.offset - tensor.address < tensor.bytes;
+}
+
+int tensor_at(const std::vector<BlobTensor>& tensors, const Location& at) {
+    const auto found = std::ranges::find_if(tensors, [&](const BlobTensor& t) { return lies_in(t, at); });
+    return found == tensors.end() ? -1 : static_cast<int>(found - tensors.begin());
+}
+
+/// A transposition moves single elements, which have four bytes at most.
+bool transposes(const DmaDescriptor& dma) {
+    constexpr std::uint64_t element_bytes = 4;
+    const auto scatters = [](const DmaStream& stream) {
+        return stream.contiguous_bytes() <= element_bytes && !stream.is_contiguous();
+    };
+    return !dma.gathers && !dma.fills && (scatters(dma.source) || scatters(dma.destination));
+}
+
+/// Also sets the tensor that the DMA carries, which until here is the input that its data came from.
+Purpose classify_dma(const Blob& blob, Step& step) {
+    const DmaDescriptor& dma = step.dma()->descriptor;
+    if (blob.profiling_output && lies_in(*blob.profiling_output, dma.destination.at))
+        return Purpose::profiling;
+    if (const int output = tensor_at(blob.outputs, dma.destination.at); output >= 0 && !transposes(dma)) {
+        step.tensor = output;
+        return Purpose::output;
+    }
+    if (step.constant) return Purpose::weights;
+    if (transposes(dma)) return Purpose::conversion;
+    const bool uses_ddr = dma.source.at.memory == Memory::ddr || dma.destination.at.memory == Memory::ddr;
+    if (uses_ddr && step.depth == 0 && step.tensor >= 0 && !dma.gathers) return Purpose::input;
+    if (dma.conversion != DmaConversion::none) return Purpose::conversion;
+    return uses_ddr && !dma.gathers ? Purpose::spill : Purpose::copy;
+}
+
+bool only_converts(const Step& step) {
+    if (const ShaveWork* shave = step.shave()) return shave->call->kernel == "convert";
+    const DpuInvariant& invariant = step.dpu()->invariant;
+    return is_identity(*step.dpu()) &&
+           (invariant.permutation != Permutation::zxy || invariant.input_type != invariant.output_type);
+}
+
+void look_back(const Blob& blob, DataFlow& flow, Step& step) {
+    bool reads_variables = false;
+    for (const Read& read : flow.reads_of(step)) {
+        const Step& writer = flow.steps[read.writer];
+        if (writer.constant) continue;
+        reads_variables = true;
+        if (read.operand == 1 && step.dpu() != nullptr && has_weights(step.dpu()->invariant.operation))
+            step.computed_weights = step.weights_origin == 0;
+        if (writer.depth == 0 && step.tensor < 0) step.tensor = writer.tensor;
+        const StepIndex source = writer.computes() ? read.writer : writer.source;
+        if (source != no_step &&
+            (step.source == no_step || flow.steps[source].rank() > flow.steps[step.source].rank()))
+            step.source = source;
+    }
+    step.depth = (step.source == no_step ? 0 : flow.steps[step.source].depth) + (step.computes() ? 1 : 0);
+
+    if (step.computes()) {
+        step.purpose = only_converts(step) ? Purpose::conversion : Purpose::compute;
+        return;
+    }
+    const DmaDescriptor& dma = step.dma()->descriptor;
+    const int input = tensor_at(blob.inputs, dma.source.at);
+    if (input >= 0) step.tensor = input;
+    step.constant = !reads_variables && input < 0 && !dma.gathers;
+    step.purpose = classify_dma(blob, step);
+}
+
+void look_ahead(DataFlow& flow, StepIndex index) {
+    const Step& step = flow.steps[index];
+    const StepIndex reader = step.computes() ? index : step.reader;
+    if (reader == no_step) return;
+    for (const Read& read : flow.reads_of(step)) {
+        StepIndex& known = flow.steps[read.writer].reader;
+        if (known == no_step || flow.steps[reader].rank() < flow.steps[known].rank()) known = reader;
+    }
+}
+
+}  // namespace
+
+bool is_identity(const DpuWork& work) {
+    switch (work.invariant.operation) {
+        case DpuOperation::add: return work.invariant.input_offset == work.variant.weight_offset;
+        case DpuOperation::max_pool:
+        case DpuOperation::average_pool: return work.invariant.window == Window{};
+        default: return false;
+    }
+}
+
+void assign_purposes(const Blob& blob, DataFlow& flow) {
+    for (Step& step : flow.steps) look_back(blob, flow, step);
+    for (auto index = static_cast<StepIndex>(flow.steps.size()); index-- > 0;) look_ahead(flow, index);
+}
+
+}  // namespace vpu

@@ -1,0 +1,120 @@
+#include "sim/analysis/recovered_layers.h"
+
+#include <fmt/core.h>
+
+#include <unordered_map>
+
+#include "sim/analysis/description.h"
+#include "sim/analysis/grouping.h"
+
+namespace vpu {
+namespace {
+
+constexpr GroupIndex no_group = no_step;
+
+struct Operation {
+    const Step* first = nullptr;
+    Description description;
+    GroupIndex source = no_group;  ///< the deepest operation that it reads
+    GroupIndex reader = no_group;  ///< one that reads it
+    bool has_many_readers = false;
+    GroupIndex part_of = no_group;  ///< a deeper operation whose layer it belongs to
+};
+
+/// The shape of the input that a step reads, if that is a picture.
+Xyz input_picture(const Blob& blob, const Step& step) {
+    if (step.tensor < 0) return {};
+    const BlobTensor& input = blob.inputs[step.tensor];
+    if (input.shape.size() != 4 || input.layout != "NCHW") return {};
+    return {static_cast<int>(input.shape[3]), static_cast<int>(input.shape[2]),
+            static_cast<int>(input.shape[1])};
+}
+
+std::vector<Operation> operations_of(const Blob& blob, const DataFlow& flow, const Grouping& grouping) {
+    std::vector<Operation> operations;
+    for (const std::vector<StepIndex>& steps : grouping.groups) {
+        Operation operation{.first = &flow.steps[steps.front()]};
+        Xyz source_shape = input_picture(blob, *operation.first);
+        if (operation.first->source != no_step) {
+            operation.source = grouping.of_step[operation.first->source];
+            source_shape = operations[operation.source].description.shape;
+        }
+        operation.description = describe_operation(flow, steps, source_shape);
+        if (operation.first->purpose == Purpose::conversion && source_shape.volume() > 0)
+            operation.description.shape = source_shape;
+        for (const StepIndex index : steps) {
+            const StepIndex reader = flow.steps[index].reader;
+            if (reader == no_step) continue;
+            if (operation.reader == no_group) operation.reader = grouping.of_step[reader];
+            operation.has_many_readers |= operation.reader != grouping.of_step[reader];
+        }
+        operations.push_back(std::move(operation));
+    }
+    return operations;
+}
+
+bool is_matmul(const Operation& operation) { return operation.description.type == "matmul"; }
+
+/// Attention is a product of activations, a few steps without weights around a softmax, and a second such
+/// product. A scaling of the queries may precede it.
+void join_attention(std::vector<Operation>& operations, GroupIndex last) {
+    constexpr std::size_t max_steps_between = 4;
+    std::vector<GroupIndex> parts;
+    GroupIndex at = operations[last].source;
+    for (; at != no_group && !is_matmul(operations[at]); at = operations[at].source) {
+        if (parts.size() == max_steps_between || operations[at].description.type == "conv") return;
+        parts.push_back(at);
+    }
+    if (at == no_group || parts.empty() || operations[at].part_of != no_group) return;
+    const Operation& scores = operations[at];
+    parts.push_back(at);
+    if (scores.source != no_group) {
+        const Operation& before = operations[scores.source];
+        if (before.description.type == "dwconv" && before.first->dpu()->invariant.window == Window{} &&
+            !before.has_many_readers)
+            parts.push_back(scores.source);
+    }
+    for (const GroupIndex part : parts) operations[part].part_of = last;
+    Description& whole = operations[last].description;
+    whole.type = "attention";
+    whole.text =
+        fmt::format("attention {} keys of {}", operations[last].first->dpu()->invariant.weighted_channels,
+                    scores.first->dpu()->invariant.weighted_channels);
+}
+
+}  // namespace
+
+Ownership recovered_layers(const Blob& blob, const DataFlow& flow) {
+    const Grouping grouping = group_steps(flow);
+    std::vector<Operation> operations = operations_of(blob, flow, grouping);
+    for (GroupIndex group = 0; group < operations.size(); ++group) {
+        Operation& operation = operations[group];
+        // The compiler names attention as one layer from the 4000 on, and by its parts before.
+        if (is_matmul(operation) && blob.platform != Platform::npu3720) join_attention(operations, group);
+        // The compiler adds DPU conversions for the layer that needs them.
+        if (operation.first->purpose == Purpose::conversion && operation.first->dpu() != nullptr &&
+            !operation.has_many_readers)
+            operation.part_of = operation.reader;
+    }
+
+    Ownership ownership;
+    std::vector<Ownership::Index> owner_of(operations.size());
+    std::unordered_map<std::string_view, int> repeats;
+    for (GroupIndex group = 0; group < operations.size(); ++group) {
+        if (operations[group].part_of != no_group) continue;
+        const Description& description = operations[group].description;
+        const int repeat = ++repeats[description.text];
+        owner_of[group] = static_cast<Ownership::Index>(ownership.owners.size());
+        ownership.owners.push_back(
+            {repeat == 1 ? description.text : fmt::format("{} #{}", description.text, repeat),
+             description.type});
+    }
+    ownership.of_step.assign(flow.steps.size(), Ownership::nobody);
+    for (auto group = static_cast<GroupIndex>(operations.size()); group-- > 0;) {
+        if (operations[group].part_of != no_group) owner_of[group] = owner_of[operations[group].part_of];
+        for (const StepIndex step : grouping.groups[group]) ownership.of_step[step] = owner_of[group];
+    }
+    return ownership;
+}
+
+}  // namespace vpu

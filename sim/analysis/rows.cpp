@@ -1,0 +1,183 @@
+#include "sim/analysis/rows.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <unordered_set>
+
+namespace vpu {
+namespace {
+
+constexpr Ownership::Index nobody = Ownership::nobody;
+
+/// `subject` is an owner, the index of an input or output, or `nobody`.
+struct RowKey {
+    Purpose kind = Purpose::compute;
+    Ownership::Index subject = nobody;
+
+    auto operator<=>(const RowKey&) const = default;
+};
+
+Purpose overhead_of(const TaskEvent& task) {
+    if (const auto* step = std::get_if<FirmwareWork>(&task.work))
+        return step->step == FirmwareStep::start_up ? Purpose::start_up : Purpose::management;
+    const DmaWork* dma = scheduled_dma(task);
+    return dma != nullptr && dma->role == DmaRole::timer ? Purpose::profiling : Purpose::management;
+}
+
+/// A spill belongs to the layer whose result is parked; any other DMA to the layer that reads its data.
+std::vector<Ownership::Index> owners_with_dmas(const DataFlow& flow, const Ownership& ownership) {
+    std::vector<Ownership::Index> owners = ownership.of_step;
+    std::map<Engine, Ownership::Index> next_in_queue;
+    for (std::size_t index = owners.size(); index-- > 0;) {
+        const Step& step = flow.steps[index];
+        if (step.computes()) continue;
+        Ownership::Index& owner = owners[index];
+        const bool by_source =
+            step.reader == no_step || (step.purpose == Purpose::spill && step.source != no_step);
+        const StepIndex served = by_source ? step.source : step.reader;
+        if (owner == nobody && served != no_step) owner = ownership.of_step[served];
+        // No descriptor points at a lookup table, but it is queued with the rest of its layer's constants.
+        if (step.purpose != Purpose::weights) continue;
+        Ownership::Index& next = next_in_queue.try_emplace(step.task->engine, nobody).first->second;
+        if (owner == nobody) owner = next;
+        next = owner;
+    }
+    return owners;
+}
+
+/// What each owner's own row holds. A layer that only converts or copies keeps its name on that work.
+std::vector<Purpose> own_kinds(const DataFlow& flow, const Ownership& ownership) {
+    std::vector<std::pair<bool, Purpose>> best(ownership.owners.size(), {true, Purpose::profiling});
+    for (std::size_t index = 0; index < flow.steps.size(); ++index) {
+        const Step& step = flow.steps[index];
+        const Purpose kind = step.purpose <= Purpose::copy ? Purpose::compute : step.purpose;
+        if (const Ownership::Index owner = ownership.of_step[index]; owner != nobody)
+            best[owner] = std::min(best[owner], {!step.computes(), kind});
+    }
+    std::vector<Purpose> kinds(best.size());
+    std::ranges::transform(best, kinds.begin(), &std::pair<bool, Purpose>::second);
+    return kinds;
+}
+
+class RowBuilder {
+public:
+    RowBuilder(const Blob& blob, const DataFlow& flow, const Ownership& ownership)
+        : blob_(blob),
+          flow_(flow),
+          ownership_(ownership),
+          owners_(owners_with_dmas(flow, ownership)),
+          own_kinds_(own_kinds(flow, ownership)) {}
+
+    TaskLabel add(const TaskEvent& task, StepIndex index) {
+        const Step* step = index == no_step ? nullptr : &flow_.steps[index];
+        const Purpose purpose = step != nullptr ? step->purpose : overhead_of(task);
+        const RowKey key = step != nullptr ? key_of(index) : RowKey{purpose};
+        const auto [known, is_new] = row_of_.try_emplace(key, rows_.size());
+        if (is_new) rows_.push_back({.key = key, .layer = {.start = task.start}});
+
+        Row& row = rows_[known->second];
+        if (purpose != Purpose::weights) row.first_work = std::min(row.first_work, task.id);
+        row.layer.end = std::max(row.layer.end, task.end);
+        add_task(row.layer.usage, task);
+        if (step != nullptr && step->task == &task && step->dpu() != nullptr) {
+            ++row.layer.usage.counts.dpu_invariants;
+            row.layer.dpu_tasks.push_back({task.engine.unit, step->ordinal});
+        }
+        return {known->second, purpose};
+    }
+
+    /// Orders the rows by their first work other than a prefetch, and renumbers the labels to match.
+    std::vector<Layer> finish(std::vector<TaskLabel>& labels) {
+        name_rows();
+        std::vector<LayerIndex> order(rows_.size());
+        std::iota(order.begin(), order.end(), 0);
+        std::ranges::stable_sort(order, {}, [&](LayerIndex row) { return rows_[row].first_work; });
+        std::vector<LayerIndex> place(order.size());
+        for (LayerIndex i = 0; i < order.size(); ++i) place[order[i]] = i;
+
+        std::vector<Layer> layers;
+        layers.reserve(order.size());
+        for (const LayerIndex row : order) {
+            Layer& layer = layers.emplace_back(std::move(rows_[row].layer));
+            if (layer.serves) layer.serves = place[*layer.serves];
+            std::ranges::sort(layer.dpu_tasks);
+        }
+        for (TaskLabel& label : labels) label.layer = place[label.layer];
+        return layers;
+    }
+
+private:
+    struct Row {
+        RowKey key;
+        Layer layer;
+        TaskId first_work = std::numeric_limits<TaskId>::max();
+    };
+
+    /// An owner's own row has the kind `compute` in its key, whatever it holds.
+    [[nodiscard]] RowKey key_of(StepIndex index) const {
+        const Step& step = flow_.steps[index];
+        const Ownership::Index owner = owners_[index];
+        const bool is_edge = step.purpose == Purpose::input || step.purpose == Purpose::output;
+        if (step.purpose == Purpose::profiling) return {step.purpose};
+        if (owner != nobody && own_kinds_[owner] == step.purpose) return {Purpose::compute, owner};
+        if (is_edge) return {step.purpose, static_cast<Ownership::Index>(step.tensor)};
+        return {step.purpose <= Purpose::copy ? Purpose::compute : step.purpose, owner};
+    }
+
+    /// The model's own layers choose first, so that only rows of our making can need a number.
+    void name_rows() {
+        std::unordered_set<std::string_view> taken;
+        for (const auto& [key, index] : row_of_) {
+            Layer& layer = rows_[index].layer;
+            layer.kind = key.kind;
+            layer.type = name(key.kind);
+            const std::string wanted = describe_row(key, layer);
+            layer.name = wanted;
+            for (int repeat = 2; taken.contains(layer.name); ++repeat)
+                layer.name = fmt::format("{} #{}", wanted, repeat);
+            taken.insert(layer.name);
+        }
+    }
+
+    /// Gives the row's name, and sets what else follows from its subject.
+    std::string describe_row(RowKey key, Layer& layer) const {
+        if (key.kind == Purpose::input) return "input " + blob_.inputs[key.subject].name;
+        if (key.kind == Purpose::output) return "output " + blob_.outputs[key.subject].name;
+        const std::string_view what = key.kind == Purpose::conversion ? "layout conversion" : name(key.kind);
+        if (key.subject == nobody) return std::string(key.kind == Purpose::compute ? "other copies" : what);
+
+        const Ownership::Owner& owner = ownership_.owners[key.subject];
+        if (key.kind == Purpose::compute) {
+            layer.kind = own_kinds_[key.subject];
+            layer.type = owner.type;
+            return owner.name;
+        }
+        if (const auto own = row_of_.find({Purpose::compute, key.subject}); own != row_of_.end())
+            layer.serves = own->second;
+        return fmt::format("{} ({})", owner.name, what);
+    }
+
+    const Blob& blob_;
+    const DataFlow& flow_;
+    const Ownership& ownership_;
+    std::vector<Ownership::Index> owners_;  ///< of each step
+    std::vector<Purpose> own_kinds_;        ///< of each owner
+    std::vector<Row> rows_;
+    std::map<RowKey, LayerIndex> row_of_;
+};
+
+}  // namespace
+
+void fill_rows(const Blob& blob, const Timeline& timeline, const DataFlow& flow, const Ownership& ownership,
+               Analysis& analysis) {
+    RowBuilder rows(blob, flow, ownership);
+    analysis.labels.reserve(timeline.tasks.size());
+    for (std::size_t task = 0; task < timeline.tasks.size(); ++task)
+        analysis.labels.push_back(rows.add(timeline.tasks[task], flow.step_of[task]));
+    analysis.layers = rows.finish(analysis.labels);
+}
+
+}  // namespace vpu

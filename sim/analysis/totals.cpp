@@ -1,0 +1,69 @@
+#include "sim/analysis/totals.h"
+
+#include <map>
+
+namespace vpu {
+namespace {
+
+void add_bytes(BytesMoved& moved, const DmaDescriptor& dma) {
+    const Memory from = dma.source.at.memory;
+    const Memory to = dma.destination.at.memory;
+    if (dma.fills || (to != Memory::ddr && to != Memory::cmx)) return;
+    const std::uint64_t bytes = dma.destination.bytes();
+    if (from == Memory::ddr) (to == Memory::ddr ? moved.ddr_to_ddr : moved.ddr_to_cmx) += bytes;
+    if (from == Memory::cmx) (to == Memory::ddr ? moved.cmx_to_ddr : moved.cmx_to_cmx) += bytes;
+}
+
+std::uint64_t ddr_traffic(const DmaDescriptor& dma) {
+    const bool reads = dma.source.at.memory == Memory::ddr && !dma.fills;
+    const bool writes = dma.destination.at.memory == Memory::ddr;
+    return (reads ? dma.source.bytes() : 0) + (writes ? dma.destination.bytes() : 0);
+}
+
+}  // namespace
+
+void add_task(Usage& usage, const TaskEvent& task) {
+    if (const DmaWork* dma = scheduled_dma(task)) {
+        usage.dma += task.busy;
+        usage.stride_penalty += dma->stride_penalty;
+        usage.ddr_bytes += ddr_traffic(dma->descriptor);
+        ++usage.counts.dma;
+    } else if (const auto* dpu = std::get_if<DpuWork>(&task.work)) {
+        usage.dpu += task.busy;
+        usage.macs += dpu->macs;
+        usage.peak_macs += dpu->peak_macs_per_us * to_us(task.busy);
+        ++usage.counts.dpu_variants;
+    } else if (std::holds_alternative<ShaveWork>(task.work)) {
+        usage.shave += task.busy;
+        ++usage.counts.shave;
+    } else {
+        usage.firmware += task.busy;
+    }
+}
+
+Totals totals_of(const RunResult& run, std::span<const Layer> layers, std::span<const PathSegment> path) {
+    Totals totals;
+    std::map<Engine, EngineUse> engines;
+    for (const Engine engine : run.chip.engines) engines[engine] = {};
+    for (const TaskEvent& task : run.timeline.tasks) {
+        add_task(totals.usage, task);
+        if (const DmaWork* dma = scheduled_dma(task)) add_bytes(totals.bytes, dma->descriptor);
+        EngineUse& use = engines[task.engine];
+        use.busy += task.busy;
+        ++use.tasks;
+    }
+    for (const auto& [engine, use] : engines) totals.engines.push_back({engine, use.busy, use.tasks});
+    for (const Layer& layer : layers) totals.usage.counts.dpu_invariants += layer.usage.counts.dpu_invariants;
+
+    for (const PathSegment& segment : path) {
+        const auto& work = run.timeline.tasks[segment.task].work;
+        const Picoseconds share = segment.end - segment.start;
+        if (const auto* shave = std::get_if<ShaveWork>(&work); shave != nullptr && shave->cost_is_default)
+            totals.on_default_shave_costs += share;
+        if (const auto* dpu = std::get_if<DpuWork>(&work); dpu != nullptr && dpu->density_assumed)
+            totals.on_assumed_densities += share;
+    }
+    return totals;
+}
+
+}  // namespace vpu

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "sim/analysis/critical_path.h"
+#include "sim/analysis/layer.h"
+#include "sim/session/result.h"
+
+namespace vpu {
+
+struct EngineUse {
+    Engine engine;
+    Picoseconds busy = 0;
+    std::int64_t tasks = 0;
+};
+
+/// Bytes that DMAs wrote, descriptors included. A multicast counts once.
+struct BytesMoved {
+    std::uint64_t ddr_to_cmx = 0, cmx_to_ddr = 0, cmx_to_cmx = 0, ddr_to_ddr = 0;
+};
+
+struct Totals {
+    Usage usage;
+    std::vector<EngineUse> engines;  ///< sorted; idle ones too
+    BytesMoved bytes;
+    Picoseconds on_default_shave_costs = 0;  ///< the share of the critical path that rests on them
+    Picoseconds on_assumed_densities = 0;
+};
+
+/// The 3720's feeder belongs to the firmware, although it moves bytes like any DMA.
+inline const DmaWork* scheduled_dma(const TaskEvent& task) {
+    return task.engine.kind == EngineKind::dma ? std::get_if<DmaWork>(&task.work) : nullptr;
+}
+
+/// Adds all but `counts.dpu_invariants`, which a single variant cannot tell.
+void add_task(Usage& usage, const TaskEvent& task);
+
+Totals totals_of(const RunResult& run, std::span<const Layer> layers, std::span<const PathSegment> path);
+
+}  // namespace vpu
