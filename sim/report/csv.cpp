@@ -1,0 +1,31 @@
+#include "sim/report/csv.h"
+
+#include "sim/io/csv_writer.h"
+#include "sim/report/user_text.h"
+
+namespace vpu {
+
+std::string to_csv(const Report& report) {
+    constexpr int to_picoseconds = 6;
+    CsvWriter csv;
+    csv.cells({"name", "type", "start_us", "end_us", "latency_us", "dpu_us", "shave_us", "dma_us", "bound",
+               "kind", "serves", "firmware_us", "stride_penalty_us", "ddr_bytes", "macs", "mac_use_percent"});
+    csv.end_row();
+    for (const Layer& layer : report.analysis.layers) {
+        const Usage& usage = layer.usage;
+        csv.text(printable(layer.name)).text(printable(layer.type));
+        for (const Picoseconds time : {layer.start, layer.end})
+            csv.number(report.us_since_start(time), to_picoseconds);
+        for (const Picoseconds time : {layer.latency, usage.dpu, usage.shave, usage.dma})
+            csv.number(to_us(time), to_picoseconds);
+        csv.text(layer.bound).text(name(layer.kind));
+        csv.text(layer.serves ? printable(report.analysis.layers[*layer.serves].name) : "");
+        for (const Picoseconds time : {usage.firmware, usage.stride_penalty})
+            csv.number(to_us(time), to_picoseconds);
+        csv.number(static_cast<double>(usage.ddr_bytes), 0).number(static_cast<double>(usage.macs), 0);
+        csv.number(mac_use_percent(usage), 3).end_row();
+    }
+    return csv.str();
+}
+
+}  // namespace vpu

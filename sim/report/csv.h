@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "sim/report/report.h"
+
+namespace vpu {
+
+/// A row for each layer, under the names that the JSON report uses.
+std::string to_csv(const Report& report);
+
+}  // namespace vpu

@@ -1,0 +1,138 @@
+#include "sim/report/json.h"
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "sim/report/user_text.h"
+
+namespace vpu {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+double to_thousandths(double value) { return std::round(value * 1000) / 1000; }
+
+Json json_of(const TaskCounts& counts) {
+    return {{"dma", counts.dma},
+            {"dpu_invariants", counts.dpu_invariants},
+            {"dpu_variants", counts.dpu_variants},
+            {"shave", counts.shave}};
+}
+
+Json json_of(const Latencies& latencies) {
+    return {{"device", to_us(latencies.device)},
+            {"firmware", to_us(latencies.firmware)},
+            {"end_to_end", to_us(latencies.end_to_end)}};
+}
+
+Json json_of(const std::vector<std::string>& lines) {
+    Json array = Json::array();
+    for (const std::string& line : lines) array.push_back(valid_utf8(line));
+    return array;
+}
+
+Json json_of(const Blob& blob) {
+    return {{"platform", std::to_string(number(blob.platform))},
+            {"tiles", blob.tiles},
+            {"compiler_estimate_us", blob.compiler_estimate_us ? Json(*blob.compiler_estimate_us) : Json()},
+            {"path", valid_utf8(blob.path)},
+            {"network", valid_utf8(blob.network)},
+            {"container", blob.container},
+            {"batch", blob.batch}};
+}
+
+Json json_of(const ChipSummary& chip) {
+    return {{"name", valid_utf8(chip.name)},       {"tiles", chip.tiles},
+            {"dpu_clock_mhz", chip.dpu_clock_mhz}, {"ddr_bandwidth_gb_s", chip.ddr_bandwidth_gb_s},
+            {"management", chip.management},       {"validation", valid_utf8(chip.validation)}};
+}
+
+Json json_of(const Report& report, const Layer& layer) {
+    const Usage& usage = layer.usage;
+    Json dpu_tasks = Json::array();
+    for (const DpuTaskPlace& place : layer.dpu_tasks) dpu_tasks.push_back({place.tile, place.ordinal});
+    return {{"name", valid_utf8(layer.name)},
+            {"type", valid_utf8(layer.type)},
+            {"start_us", report.us_since_start(layer.start)},
+            {"end_us", report.us_since_start(layer.end)},
+            {"latency_us", to_us(layer.latency)},
+            {"dpu_us", to_us(usage.dpu)},
+            {"shave_us", to_us(usage.shave)},
+            {"dma_us", to_us(usage.dma)},
+            {"bound", layer.bound},
+            {"kind", name(layer.kind)},
+            {"serves", layer.serves ? Json(valid_utf8(report.analysis.layers[*layer.serves].name)) : Json()},
+            {"firmware_us", to_us(usage.firmware)},
+            {"stride_penalty_us", to_us(usage.stride_penalty)},
+            {"ddr_bytes", usage.ddr_bytes},
+            {"macs", usage.macs},
+            {"mac_use_percent", to_thousandths(mac_use_percent(usage))},
+            {"counts", json_of(usage.counts)},
+            {"dpu_tasks", std::move(dpu_tasks)}};
+}
+
+Json latency_items_json(const Report& report) {
+    Json items = Json::array();
+    for (const LatencyItem& item : latency_items(report))
+        items.push_back({{"level", name(item.level)}, {"item", item.item}, {"time_us", to_us(item.time)}});
+    return items;
+}
+
+Json engines_json(const Report& report) {
+    Json engines = Json::array();
+    for (const EngineUse& use : report.analysis.totals.engines) {
+        engines.push_back({{"name", name(use.engine)},
+                           {"tasks", use.tasks},
+                           {"busy_us", to_us(use.busy)},
+                           {"busy_percent", to_thousandths(report.percent(use.busy))}});
+    }
+    return engines;
+}
+
+Json summary_json(const Report& report) {
+    const Totals& totals = report.analysis.totals;
+    return {{"schema", report_schema},
+            {"blob", json_of(report.blob)},
+            {"chip", json_of(report.run.chip)},
+            {"latency_us", json_of(report.analysis.latencies)},
+            {"first_latency_us", json_of(report.run.first)},
+            {"latency_items", latency_items_json(report)},
+            {"throughput_fps", report.run.throughput_fps},
+            {"requests", report.run.requests},
+            {"iterations", report.run.iterations},
+            {"simulated_us", to_us(report.run.simulated)},
+            {"counts", json_of(totals.usage.counts)},
+            {"engines", engines_json(report)},
+            {"moved_bytes",
+             {{"ddr_to_cmx", totals.bytes.ddr_to_cmx},
+              {"cmx_to_ddr", totals.bytes.cmx_to_ddr},
+              {"cmx_to_cmx", totals.bytes.cmx_to_cmx},
+              {"ddr_to_ddr", totals.bytes.ddr_to_ddr}}},
+            {"assumed_us",
+             {{"default_shave_costs", to_us(totals.on_default_shave_costs)},
+              {"densities", to_us(totals.on_assumed_densities)}}},
+            {"notices", json_of(report.notices())},
+            {"stall", json_of(report.run.stall)},
+            {"layer_names", report.analysis.named ? "profiled" : "recovered"}};
+}
+
+/// In ASCII, so that no name can steer the terminal that shows it.
+std::string on_one_line(const Json& value) { return value.dump(-1, ' ', true); }
+
+}  // namespace
+
+// A line for each field and each layer, which reads and diffs well.
+std::string to_json(const Report& report) {
+    const Json summary = summary_json(report);
+    std::string text = "{\n";
+    for (const auto& field : summary.items())
+        text += " \"" + field.key() + "\": " + on_one_line(field.value()) + ",\n";
+    text += " \"layers\": [";
+    for (const Layer& layer : report.analysis.layers) {
+        text += &layer == report.analysis.layers.data() ? "\n  " : ",\n  ";
+        text += on_one_line(json_of(report, layer));
+    }
+    return text + "\n ]\n}\n";
+}
+
+}  // namespace vpu

@@ -1,0 +1,208 @@
+#include "sim/report/table.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <utility>
+
+#include "sim/report/text_layout.h"
+#include "sim/report/user_text.h"
+
+namespace vpu {
+namespace {
+
+/// A table with more rows than `long_table` shows only `top_rows` of them.
+constexpr std::size_t long_table = 30;
+constexpr std::size_t top_rows = 20;
+
+Column number_column(std::string heading) { return {std::move(heading), Column::Kind::number}; }
+
+std::string one_decimal(double value) { return fmt::format("{:.1f}", value); }
+std::string us_cell(Picoseconds time) { return one_decimal(to_us(time)); }
+std::string busy_cell(Picoseconds time) { return time == 0 ? "-" : us_cell(time); }
+
+std::string counted(std::int64_t count, std::string_view noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string size_text(std::uint64_t bytes) {
+    const auto size = static_cast<double>(bytes);
+    if (bytes < 1000) return fmt::format("{} B", bytes);
+    return bytes < 1000'000 ? fmt::format("{:.1f} kB", size / 1e3) : fmt::format("{:.1f} MB", size / 1e6);
+}
+
+std::string fact(std::string_view label, std::string_view text) {
+    return wrapped(fmt::format("{:<12}", label), text);
+}
+
+/// The indices of the `count` layers with the largest measure, largest first.
+template <typename Measure>
+std::vector<std::size_t> largest_layers(const std::vector<Layer>& layers, std::size_t count,
+                                        Measure measure) {
+    std::vector<std::size_t> order(layers.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return measure(layers[i]); });
+    order.resize(std::min(count, order.size()));
+    return order;
+}
+
+std::string header_section(const Report& report) {
+    const Blob& blob = report.blob;
+    const ChipSummary& chip = report.run.chip;
+    return fact("Blob", fmt::format("{} (for NPU {}, {}, {})", blob.path, number(blob.platform),
+                                    counted(blob.tiles, "tile"), chip.management)) +
+           fact("Chip",
+                fmt::format("{} ({} at {:g} MHz, DDR at {:g} GB/s)", chip.name, counted(chip.tiles, "tile"),
+                            chip.dpu_clock_mhz, chip.ddr_bandwidth_gb_s)) +
+           fact("Validation", chip.validation);
+}
+
+std::string layer_section(const Report& report, const TableOptions& options) {
+    const Analysis& analysis = report.analysis;
+    const bool abridged = !options.all && analysis.layers.size() > long_table;
+    std::vector<std::size_t> shown(analysis.layers.size());
+    std::iota(shown.begin(), shown.end(), 0);
+    if (abridged) shown = largest_layers(analysis.layers, top_rows, [](const Layer& l) { return l.latency; });
+
+    std::vector<TextRow> rows;
+    const auto add = [&](const Layer& layer) {
+        TextRow& row =
+            rows.emplace_back(TextRow{layer.name, us_cell(layer.latency),
+                                      one_decimal(report.percent(layer.latency)), busy_cell(layer.usage.dpu),
+                                      busy_cell(layer.usage.shave), busy_cell(layer.usage.dma), layer.bound});
+        if (analysis.named) row.insert(row.begin() + 1, layer.type);
+    };
+    const Layer total{.name = "total", .latency = analysis.latencies.device, .usage = analysis.totals.usage};
+    Layer other = total;
+    for (const std::size_t index : shown) {
+        const Layer& layer = analysis.layers[index];
+        add(layer);
+        other.latency -= layer.latency;
+        for (const auto busy : {&Usage::dpu, &Usage::shave, &Usage::dma})
+            other.usage.*busy -= layer.usage.*busy;
+    }
+    other.name = fmt::format("{} other rows", analysis.layers.size() - shown.size());
+    if (abridged) add(other);
+    add(total);
+
+    std::vector<Column> columns{{"Layer"},
+                                number_column("Latency us"),
+                                number_column("%"),
+                                number_column("DPU us"),
+                                number_column("SHAVE us"),
+                                number_column("DMA us"),
+                                {.heading = "Bound by", .max_width = 26}};
+    if (analysis.named) columns.insert(columns.begin() + 1, {.heading = "Type", .max_width = 11});
+
+    std::string legend =
+        "Latency is a row's share of the critical path. DPU (MAC array), SHAVE (vector cores) and DMA "
+        "(copies) "
+        "are busy times, summed over engines that work in parallel.";
+    if (abridged)
+        legend += " These are the largest rows; --all lists every row in the order in which they run.";
+    if (!analysis.named)
+        legend +=
+            " The layers were recovered from the blob's descriptors; for the model's own names, compile it "
+            "with scripts/compile-model --profile.";
+    return lay_out(columns, rows) + '\n' + wrapped("", legend);
+}
+
+std::string latency_section(const Report& report) {
+    struct Row {
+        Level level;
+        std::string_view label;
+        Picoseconds Latencies::*time;
+    };
+    static constexpr std::array levels{Row{Level::device, "device", &Latencies::device},
+                                       Row{Level::firmware, "firmware", &Latencies::firmware},
+                                       Row{Level::end_to_end, "end to end", &Latencies::end_to_end}};
+
+    const std::vector<LatencyItem> items = latency_items(report);
+    std::string text =
+        fmt::format("{:<12}{:>10}  {:>10}  Made of, in us\n", "Latency", "Steady us", "First us");
+    std::string_view inner;
+    for (const Row& row : levels) {
+        std::string parts(inner);
+        for (const LatencyItem& item : items) {
+            if (item.level == row.level)
+                parts += fmt::format("{}{} {}", parts.empty() ? "" : " + ", item.item, us_cell(item.time));
+        }
+        text += wrapped(
+            fmt::format("{:<12}{:>10}  {:>10}  ", row.label, us_cell(report.analysis.latencies.*row.time),
+                        us_cell(report.run.first.*row.time)),
+            parts);
+        inner = row.label;
+    }
+    return text + '\n' +
+           fact("Throughput", fmt::format("{:.1f} inferences/s with {} in flight", report.run.throughput_fps,
+                                          counted(report.run.requests, "request")));
+}
+
+/// One figure for each engine of a kind, in the order of their numbers.
+std::string utilisation_text(const Report& report, EngineKind kind) {
+    std::string text;
+    for (const EngineUse& use : report.analysis.totals.engines) {
+        if (use.engine.kind != kind) continue;
+        const std::string label = name(use.engine);
+        text += fmt::format("{}{}: {:.0f}%", text.empty() ? "" : ", ", label.substr(label.find(' ') + 1),
+                            report.percent(use.busy));
+    }
+    return text;
+}
+
+std::string stride_text(const std::vector<Layer>& layers, Picoseconds total) {
+    std::string text =
+        fmt::format("{} us of DMA time is lost to short strided runs, most in", us_cell(total));
+    const char* separator = " ";
+    for (const std::size_t i :
+         largest_layers(layers, 3, [](const Layer& l) { return l.usage.stride_penalty; })) {
+        const Picoseconds penalty = layers[i].usage.stride_penalty;
+        if (penalty == 0) break;
+        text += fmt::format("{}{} ({} us)", std::exchange(separator, ", "), shortened(layers[i].name, 60),
+                            us_cell(penalty));
+    }
+    return text;
+}
+
+std::string totals_section(const Report& report) {
+    const Totals& totals = report.analysis.totals;
+    const TaskCounts& counts = totals.usage.counts;
+    std::string text;
+    if (const std::optional<double> estimate = report.blob.compiler_estimate_us)
+        text += fact(
+            "Compiler",
+            fmt::format("estimates {:.1f} us on the device; the simulation does not use that", *estimate));
+    text += fact("Tasks", fmt::format("{} DMA, {} DPU in {}, {} SHAVE", counts.dma, counts.dpu_invariants,
+                                      counted(counts.dpu_variants, "variant"), counts.shave));
+    text += fact("DPU busy", utilisation_text(report, EngineKind::dpu));
+    text += fact("SHAVE busy", utilisation_text(report, EngineKind::shave));
+    text += fact("DMA busy", utilisation_text(report, EngineKind::dma));
+    text +=
+        fact("Moved", fmt::format("DDR to CMX {}, CMX to DDR {}, within CMX {}, within DDR {}",
+                                  size_text(totals.bytes.ddr_to_cmx), size_text(totals.bytes.cmx_to_ddr),
+                                  size_text(totals.bytes.cmx_to_cmx), size_text(totals.bytes.ddr_to_ddr)));
+    if (totals.usage.stride_penalty >= from_us(0.05))
+        text += fact("Strides", stride_text(report.analysis.layers, totals.usage.stride_penalty));
+    text += fact(
+        "Assumed",
+        fmt::format(
+            "{:.1f}% of the device latency rests on default SHAVE costs, and {:.1f}% on assumed densities",
+            report.percent(totals.on_default_shave_costs), report.percent(totals.on_assumed_densities)));
+    for (const std::string& notice : report.notices()) text += fact("Note", notice);
+    return text;
+}
+
+}  // namespace
+
+std::string to_table(const Report& report, const TableOptions& options) {
+    const std::string outcome =
+        report.run.stall.empty()
+            ? latency_section(report)
+            : fact("Stalled", "The run did not finish. These figures cover only the tasks that ended.");
+    return header_section(report) + '\n' + layer_section(report, options) + '\n' + outcome +
+           totals_section(report);
+}
+
+}  // namespace vpu

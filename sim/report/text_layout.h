@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace vpu {
+
+constexpr std::size_t terminal_columns = 110;
+
+struct Column {
+    enum class Kind : std::uint8_t { text, number };
+
+    std::string heading;
+    Kind kind = Kind::text;
+    std::size_t max_width = terminal_columns;
+};
+
+using TextRow = std::vector<std::string>;
+
+/// Aligns cells under their headings. Where a line would be too long, the first column gives way.
+/// Cells may hold any bytes, and a row may lack its last cells.
+std::string lay_out(const std::vector<Column>& columns, const std::vector<TextRow>& rows);
+
+/// Breaks text at spaces into lines that fit. The first begins with `lead`, and the rest align with it.
+std::string wrapped(std::string_view lead, std::string_view text);
+
+}  // namespace vpu
