@@ -1,7 +1,6 @@
 #include "sim/io/csv_reader.h"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <optional>
 #include <utility>
@@ -114,23 +113,28 @@ bool CsvRow::flag(std::string_view column) const {
 }
 
 double CsvRow::number(std::string_view column, double min, double max) const {
-    std::string cell = text(column);
-    if (layout_->decimal_comma) std::ranges::replace(cell, ',', '.');
-    const std::optional<double> value = parse_number(cell);
-    if (!value) reject(column, why_not_a_number(text(column)));
-    if (*value >= min && *value <= max) return *value;
-    if (max == std::numeric_limits<double>::max()) {
-        reject(column, fmt::format("must be at least {}, not {}", min, *value));
-    }
-    reject(column, fmt::format("must be between {} and {}, not {}", min, max, *value));
+    const std::string cell = with_decimal_point(column);
+    if (const std::string problem = number_problem(cell, min, max); !problem.empty()) reject(column, problem);
+    return parse_number(cell).value();
 }
 
 std::int64_t CsvRow::integer(std::string_view column, std::int64_t min, std::int64_t max) const {
-    constexpr double exact = 0x1p53 - 1;
-    const double value =
-        number(column, std::max(static_cast<double>(min), -exact), std::min(static_cast<double>(max), exact));
-    if (value != std::floor(value)) reject(column, fmt::format("must be a whole number, not {}", value));
-    return static_cast<std::int64_t>(value);
+    const std::string cell = with_decimal_point(column);
+    if (const std::string problem = integer_problem(cell, min, max); !problem.empty())
+        reject(column, problem);
+    return static_cast<std::int64_t>(parse_number(cell).value());
+}
+
+std::string CsvRow::with_decimal_point(std::string_view column) const {
+    std::string cell = text(column);
+    if (!layout_->decimal_comma) return cell;
+    if (could_group_thousands(cell, '.')) {
+        reject(column, fmt::format("is ambiguous as '{}' in a file with decimal commas: save it without "
+                                   "thousands separators",
+                                   cell));
+    }
+    if (could_group_thousands(cell, ',')) std::ranges::replace(cell, ',', '.');
+    return cell;
 }
 
 void CsvRow::reject(std::string_view column, std::string_view problem) const {

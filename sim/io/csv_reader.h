@@ -34,6 +34,8 @@ public:
     [[noreturn]] void reject(std::string_view column, std::string_view problem) const;
 
 private:
+    [[nodiscard]] std::string with_decimal_point(std::string_view column) const;
+
     std::shared_ptr<const CsvLayout> layout_;
     int line_;
     std::vector<std::string> cells_;

@@ -17,13 +17,6 @@ bool only_digits(std::string_view text) {
     return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
-bool comma_could_group_thousands(std::string_view text) {
-    if (text.starts_with('-') || text.starts_with('+')) text.remove_prefix(1);
-    const std::size_t comma = text.find(',');
-    return comma <= 3 && text.size() == comma + 4 && text[0] != '0' && only_digits(text.substr(0, comma)) &&
-           only_digits(text.substr(comma + 1));
-}
-
 std::size_t edit_distance(std::string_view from, std::string_view to) {
     std::vector<std::size_t> row(to.size() + 1);
     std::iota(row.begin(), row.end(), 0);
@@ -88,7 +81,7 @@ std::string nearest_name(std::string_view name, const std::vector<std::string>& 
 
 std::optional<double> parse_number(std::string_view text) {
     text = trim_blanks(text);
-    if (comma_could_group_thousands(text)) return std::nullopt;
+    if (could_group_thousands(text, ',')) return std::nullopt;
     if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
     std::string digits(text);
     std::ranges::replace(digits, ',', '.');
@@ -107,13 +100,35 @@ std::optional<double> parse_number(std::string_view text) {
     return number;
 }
 
-std::string why_not_a_number(std::string_view text) {
+bool could_group_thousands(std::string_view text, char mark) {
+    if (text.starts_with('-') || text.starts_with('+')) text.remove_prefix(1);
+    const std::size_t at = text.find(mark);
+    return at <= 3 && text.size() == at + 4 && text[0] != '0' && only_digits(text.substr(0, at)) &&
+           only_digits(text.substr(at + 1));
+}
+
+std::string number_problem(std::string_view text, double min, double max) {
     text = trim_blanks(text);
     if (text.empty()) return "must be a number, but is empty";
-    if (!comma_could_group_thousands(text)) return "must be a number, not " + in_quotes(text);
-    const std::size_t comma = text.find(',');
-    return fmt::format("is ambiguous as '{0},{1}': write {0}{1} or {0}.{1}", text.substr(0, comma),
-                       text.substr(comma + 1));
+    if (could_group_thousands(text, ',')) {
+        const std::size_t comma = text.find(',');
+        return fmt::format("is ambiguous as '{0},{1}': write {0}{1} or {0}.{1}", text.substr(0, comma),
+                           text.substr(comma + 1));
+    }
+    const std::optional<double> value = parse_number(text);
+    if (!value) return "must be a number, not " + in_quotes(text);
+    if (*value >= min && *value <= max) return "";
+    if (max == std::numeric_limits<double>::max())
+        return fmt::format("must be at least {}, not {}", min, *value);
+    return fmt::format("must be between {} and {}, not {}", min, max, *value);
+}
+
+std::string integer_problem(std::string_view text, std::int64_t min, std::int64_t max) {
+    const std::optional<double> value = parse_number(text);
+    if (value && *value != std::floor(*value)) return fmt::format("must be a whole number, not {}", *value);
+    constexpr double largest_exact = 0x1p53 - 1;
+    return number_problem(text, std::max(static_cast<double>(min), -largest_exact),
+                          std::min(static_cast<double>(max), largest_exact));
 }
 
 std::optional<bool> parse_flag(std::string_view text) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -23,8 +24,12 @@ std::string nearest_name(std::string_view name, const std::vector<std::string>& 
 /// A finite decimal or `0x` number. Takes a decimal comma, except where it could group thousands (`1,400`).
 std::optional<double> parse_number(std::string_view text);
 
-/// Why `parse_number` gave nothing, as in "must be a number, not 'fast'".
-std::string why_not_a_number(std::string_view text);
+/// Whether the text is like `1,400` or, with a point for the mark, `1.400`.
+bool could_group_thousands(std::string_view text, char mark);
+
+/// What keeps the text from being a number in the range, as in "must be a number, not 'fast'"; else empty.
+std::string number_problem(std::string_view text, double min, double max);
+std::string integer_problem(std::string_view text, std::int64_t min, std::int64_t max);
 
 /// true, yes, on or 1 and their opposites, in any letter case.
 std::optional<bool> parse_flag(std::string_view text);

@@ -1,7 +1,6 @@
 #include "sim/io/yaml.h"
 
 #include <algorithm>
-#include <cmath>
 #include <filesystem>
 #include <optional>
 #include <utility>
@@ -13,7 +12,8 @@
 namespace vpu {
 
 YamlNode YamlNode::read_file(const std::string& path) {
-    constexpr std::size_t limit_bytes = std::size_t{1} << 20;
+    // The parser can take 230 bytes of memory for each byte of text.
+    constexpr std::size_t limit_bytes = std::size_t{256} << 10;
     return parse(read_text_file(path, limit_bytes), path);
 }
 
@@ -43,21 +43,14 @@ bool YamlNode::flag() const {
 
 double YamlNode::number(double min, double max) const {
     require(Kind::scalar, "a number");
-    const std::optional<double> value = parse_number(text_);
-    if (!value) reject(why_not_a_number(text_));
-    if (*value >= min && *value <= max) return *value;
-    if (max == std::numeric_limits<double>::max()) {
-        reject(fmt::format("must be at least {}, not {}", min, *value));
-    }
-    reject(fmt::format("must be between {} and {}, not {}", min, max, *value));
+    if (const std::string problem = number_problem(text_, min, max); !problem.empty()) reject(problem);
+    return parse_number(text_).value();
 }
 
 std::int64_t YamlNode::integer(std::int64_t min, std::int64_t max) const {
-    constexpr double exact = 0x1p53 - 1;
-    const double value =
-        number(std::max(static_cast<double>(min), -exact), std::min(static_cast<double>(max), exact));
-    if (value != std::floor(value)) reject(fmt::format("must be a whole number, not {}", value));
-    return static_cast<std::int64_t>(value);
+    require(Kind::scalar, "a number");
+    if (const std::string problem = integer_problem(text_, min, max); !problem.empty()) reject(problem);
+    return static_cast<std::int64_t>(parse_number(text_).value());
 }
 
 std::string YamlNode::file_path() const {

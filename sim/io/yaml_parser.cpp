@@ -2,6 +2,7 @@
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <map>
 #include <sstream>
 #include <utility>
@@ -78,13 +79,14 @@ private:
         std::string line;
         for (int number = 0; number <= error.mark.line && std::getline(lines, line); ++number) continue;
         if (line.find('\t') < line.find_first_not_of(" \t")) return "YAML is indented with blanks, not tabs";
+        if (line.starts_with("```")) return "this line is a Markdown fence, which is not YAML";
         return "not valid YAML: " + error.msg;
     }
 
     void charge(std::size_t bytes, std::size_t depth) {
         tree_bytes_ += bytes;
         if (depth > max_depth) fail(fmt::format("values are nested more than {} deep", max_depth));
-        if (tree_bytes_ > max_tree_bytes) fail("the file holds too much once its aliases are expanded");
+        if (tree_bytes_ > max_tree_bytes) fail("the file holds too many values, with its aliases expanded");
     }
 
     YamlNode begin(Kind kind, const YAML::Mark& mark) {
@@ -163,7 +165,8 @@ private:
 };
 
 YamlNode YamlNode::parse(std::string_view text, std::string source) {
-    return Builder(std::move(source)).build(text);
+    // Text copied from a web page has no-break spaces for blanks.
+    return Builder(std::move(source)).build(boost::replace_all_copy(std::string(text), "\u00a0", " "));
 }
 
 }  // namespace vpu

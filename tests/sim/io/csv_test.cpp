@@ -31,6 +31,7 @@ TEST_CASE("a comma before three digits needs another cell to settle it") {
     CHECK_THROWS_WITH(csv("a;b\n1,400;2\n").rows()[0].number("a"),
                       Contains("f.csv:2: column 'a' is ambiguous"));
     CHECK(csv("a;b\n1,400;2,5\n").rows()[0].number("a") == 1.4);
+    CHECK_THROWS_WITH(csv("a;b\n1.400;2,5\n").rows()[0].number("a"), Contains("thousands separators"));
     CHECK_THROWS_WITH(csv("a,b\n\"1,400\",\"3,3\"\n").rows()[0].number("a"), Contains("ambiguous"));
 }
 

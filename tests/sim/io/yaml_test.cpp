@@ -26,6 +26,7 @@ TEST_CASE("YAML getters give typed values") {
     CHECK(runs[1].at("n").place() == "in/f.yaml:3");
     CHECK(root.at("none").items().empty());
     CHECK(root.find("other") == nullptr);
+    CHECK(yaml("a:\n\u00a0\u00a0b:\u00a02").at("a").at("b").number() == 2);
 }
 
 TEST_CASE("YAML errors name file, line and key") {
@@ -44,7 +45,7 @@ TEST_CASE("YAML errors name file, line and key") {
 TEST_CASE("a small YAML file cannot become a large tree") {
     std::string bomb = "a0: &a0 [x, x]\n";
     for (int i = 1; i < 30; ++i) bomb += fmt::format("a{0}: &a{0} [*a{1}, *a{1}, *a{1}]\n", i, i - 1);
-    CHECK_THROWS_WITH(yaml(bomb), Contains("aliases are expanded"));
+    CHECK_THROWS_WITH(yaml(bomb), Contains("too many values"));
     CHECK_THROWS_WITH(yaml("a: &a [*a]"), Contains("refers to the value that holds it"));
     CHECK_THROWS_WITH(yaml(std::string(500, '[') + std::string(500, ']')),
                       Contains("nested more than 32 deep"));
