@@ -23,8 +23,7 @@ struct ShaveParameters {
         table.add("call_cycles", call_cycles, 0, 1e9, "entering any kernel and reading its arguments");
         table.add("ddr_access_ns", ddr_access_ns, 0, 1e6,
                   "stall for each run of a tensor that a kernel reaches in DDR");
-        table.add("cache_operation_cycles", cache_operation_cycles, 0, 1e9,
-                  "a cache flush, invalidation or prefetch");
+        table.add("cache_operation_cycles", cache_operation_cycles, 0, 1e9, "a cache flush or invalidation");
         table.add("default_cycles_per_element", default_cycles_per_element, 0, 1e6,
                   "of a kernel that has no cost of its own");
         table.add("kernel_speedup", kernel_speedup, 1e-3, 1e6,

@@ -1,0 +1,62 @@
+#include "models/shave/kernel_table.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "embedded/shave_table.h"
+
+namespace vpu {
+namespace {
+
+/// A kernel's arguments do not say which tensors it writes. Most write one; these follow their operators.
+int output_count(std::string_view kernel) {
+    static constexpr std::array<std::pair<std::string_view, int>, 11> several{{
+        {"adaptive_max_pool", 2},
+        {"ctc_greedy_decoder_seq_len", 2},
+        {"dynamic_quantize", 3},
+        {"gru_sequence", 2},
+        {"lstm_cell", 2},
+        {"lstm_dpu", 3},
+        {"lstm_gates", 2},
+        {"lstm_sequence", 3},
+        {"max_pool8", 2},
+        {"nms", 3},
+        {"topk", 2},
+    }};
+    for (const auto& [name, count] : several) {
+        if (name == kernel) return count;
+    }
+    return 1;
+}
+
+}  // namespace
+
+std::string_view kernel_name(std::uint64_t fingerprint) {
+    // The lines are sorted, and '#' sorts before the digits. Bisecting the text costs nothing at start-up.
+    std::string_view lines = shave_table("kernels.txt").value_or("");
+    const std::string key = fmt::format("{:016x} ", fingerprint);
+    while (!lines.empty()) {
+        const std::size_t start = lines.substr(0, lines.size() / 2).rfind('\n') + 1;  // npos + 1 is 0
+        const std::string_view line = lines.substr(start, lines.find('\n', start) - start);
+        if (line.starts_with(key)) return line.substr(key.size());
+        if (line < key) {
+            lines.remove_prefix(std::min(start + line.size() + 1, lines.size()));
+        } else {
+            lines = lines.substr(0, start);
+        }
+    }
+    return {};
+}
+
+void identify(ShaveCall& call, Bytes code) {
+    call.fingerprint = XXH3_64bits(code.data(), code.size());
+    call.kernel = kernel_name(call.fingerprint);
+    call.outputs = std::min(output_count(call.kernel), static_cast<int>(call.arguments.tensors.size()));
+}
+
+}  // namespace vpu
