@@ -1,8 +1,44 @@
 format: 1
 
 dpu:
-  clock_mhz: 1850
-  int8_macs: 2048
+  clock_mhz: 1850  # published: the compiler and the profiled inferences
+  int8_macs: 2048  # published
+  accumulators: 64  # published: NTHW times NTK
+  first_layer_tap_cycles: 1.6  # from VPUNN, as a second reference
+  sparsity_imbalance: 0.39  # the least at which 13% sparsity gains nothing, as measured
+  padding_column_saving: 0.77  # as 5010, where it is fitted
+  padding_row_saving: 0.7  # fitted
+  fill_cycles: 130  # fitted
+  exposed_drain_share: 1  # derived from the profiled inferences
+  variant_overlap_share: 0  # derived from the profiled inferences, where variants do not overlap
+  ports:
+    read_count: 8  # published
+    write_count: 4  # assumed as 5020
+    width_bytes: 32  # published
+    transfers_per_cycle: 0.5714  # published: PLL dividers 2 and 3.5
+  read:
+    major_share: 0.835  # fitted
+    even_share: 0.59  # fitted
+    minor_share: 0.55  # fitted
+    elementwise_share: 0.86  # as 5010, where it is fitted
+    block_setup_cycles: 25  # as 5010, where it is fitted
+    elementwise_latency_cycles: 38  # from VPUNN, as a second reference
+    window_latency_cycles: 60  # fitted
+    tap_latency_cycles: 10  # as 5010, where it is fitted
+    window_reuse_channels: 32  # measured: 64 channels gain nothing
+    window_reuse_share: 0.59  # fitted
+    max_pool_slowdown: 1  # measured: as depthwise
+    bank_period_bytes: 1024  # published: the period of swizzling
+    unswizzled_slowdown: 1.25  # assumed
+    strided_slowdown: 1.01  # fitted
+    split_input_slowdown: 1  # unused
+    remote_word_cycles: 0  # unused
+  write:
+    width_first_elements_per_cycle: 4.5  # derived from the profiled inferences
+    height_first_elements_per_cycle: 14  # from VPUNN, as a second reference
+    remote_word_cycles: 1.1  # fitted
+    remote_group_cycles: 0  # assumed
 
 ppe:
-  elements_per_cycle: 64
+  elements_per_cycle: 64  # published
+  float_elements_per_cycle: 11.5  # derived from the profiled inferences

@@ -1,6 +1,54 @@
 #include "models/dpu/dpu_workload.h"
 
+#include <algorithm>
+#include <utility>
+
 namespace vpu {
+namespace {
+
+using Axis = int Xyz::*;
+
+/// The middle and the outer axis in memory, which are what a halo's x and y count.
+std::pair<Axis, Axis> halo_axes(Permutation permutation) {
+    switch (permutation) {
+        case Permutation::zyx: return {&Xyz::y, &Xyz::x};
+        case Permutation::yzx: return {&Xyz::z, &Xyz::x};
+        case Permutation::yxz: return {&Xyz::x, &Xyz::z};
+        case Permutation::xzy: return {&Xyz::z, &Xyz::y};
+        case Permutation::xyz: return {&Xyz::y, &Xyz::z};
+        default: return {&Xyz::x, &Xyz::y};
+    }
+}
+
+double share_inside(const Box& box, Axis axis, int first, int last) {
+    const int start = box.start.*axis;
+    const int size = box.size.*axis;
+    const int inside = std::min(start + size, last + 1) - std::max(start, first);
+    return inside > 0 ? static_cast<double>(inside) / size : 0;
+}
+
+/// Measured times do not grow with the number of tiles written, so an output counts once at most.
+double remote_output_share(const DpuInvariant& invariant, const DpuVariant& variant) {
+    if (invariant.casts > 0) return 1;
+    const auto [middle, outer] = halo_axes(invariant.permutation);
+    double share = 0;
+    for (const Halo& halo : variant.halos) {
+        if (halo.tiles == 0) continue;
+        share += share_inside(variant.output, middle, halo.begin_x, halo.end_x) *
+                 share_inside(variant.output, outer, halo.begin_y, halo.end_y);
+    }
+    return std::min(share, 1.0);
+}
+
+/// A variant runs on the tile that holds most of its input.
+double remote_input_share(const DpuInvariant& invariant, const DpuVariant& variant) {
+    if (invariant.first_tile_pixels == 0 || invariant.input_size.x <= 0) return 0;
+    const int first_tile_rows = invariant.first_tile_pixels / invariant.input_size.x;
+    const double in_first_tile = share_inside(variant.input, &Xyz::y, 0, first_tile_rows - 1);
+    return std::min(in_first_tile, 1 - in_first_tile);
+}
+
+}  // namespace
 
 DpuWorkload workload_of(const DpuInvariant& invariant, const DpuVariant& variant, double weight_density,
                         double input_density) {
@@ -16,7 +64,13 @@ DpuWorkload workload_of(const DpuInvariant& invariant, const DpuVariant& variant
             .permutation = invariant.permutation,
             .weight_density = weight_density,
             .input_density = input_density,
-            .output_copies = 1.0 + invariant.casts};
+            .stored_channels = invariant.stored_channels,
+            .weighted_channels = invariant.weighted_channels,
+            .input_swizzled = variant.input_swizzle != 0,
+            .weights_swizzled = variant.weight_swizzle != 0,
+            .input_split = invariant.first_tile_pixels != 0,
+            .remote_input_share = remote_input_share(invariant, variant),
+            .remote_output_share = remote_output_share(invariant, variant)};
 }
 
 }  // namespace vpu

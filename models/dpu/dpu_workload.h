@@ -17,7 +17,13 @@ struct DpuWorkload {
     Permutation permutation = Permutation::zxy;
     double weight_density = 1;  ///< the share of weights that are stored and multiplied
     double input_density = 1;
-    double output_copies = 1;  ///< writes per output element, with halos and multicast
+    int stored_channels = 0;    ///< per pixel in memory; 0 means `input.z`
+    int weighted_channels = 0;  ///< input channels that have weights; 0 means `input.z`
+    bool input_swizzled = true;
+    bool weights_swizzled = true;
+    bool input_split = false;        ///< 3720: the input tensor lies in two tiles
+    double remote_input_share = 0;   ///< of the input's rows, those in the other tile
+    double remote_output_share = 0;  ///< of the outputs, those also written to other tiles
 };
 
 DpuWorkload workload_of(const DpuInvariant& invariant, const DpuVariant& variant, double weight_density,

@@ -6,9 +6,13 @@ namespace vpu {
 
 struct PpeParameters {
     double elements_per_cycle = 0;
+    double float_elements_per_cycle = 0;
 
     void describe(ParameterTable& table) {
-        table.add("elements_per_cycle", elements_per_cycle, 1, 1e6, "outputs post-processed per DPU cycle");
+        table.add("elements_per_cycle", elements_per_cycle, 1, 1e6,
+                  "outputs of 8 bits or fewer post-processed per DPU cycle");
+        table.add("float_elements_per_cycle", float_elements_per_cycle, 1, 1e6,
+                  "outputs of 16 or 32 bits post-processed per DPU cycle");
     }
 };
 
