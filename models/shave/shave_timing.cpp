@@ -45,7 +45,8 @@ double plane_size(const ShaveTensor& tensor) {
     constexpr std::uint64_t channel_digit = 2;
     double product = 1;
     for (int axis = 0; axis < tensor.rank; ++axis) {
-        if ((tensor.order >> (4 * axis) & 0xF) > channel_digit) product *= tensor.sizes.at(axis);
+        const int shift = 4 * (tensor.rank - 1 - axis);  // the leading digit is the innermost: NHWC is 0x2431
+        if ((tensor.order >> shift & 0xF) > channel_digit) product *= tensor.sizes.at(axis);
     }
     return std::max(product, 1.0);
 }

@@ -25,7 +25,7 @@ ShaveTensor tensor(int width, int height, int channels, DataType type = DataType
             .type = type,
             .rank = 4,
             .sizes = {width, height, channels, 1},
-            .order = 0x1234};
+            .order = 0x4321};
 }
 
 ShaveCall call_of(const std::string& kernel, const std::vector<ShaveTensor>& tensors) {
@@ -68,7 +68,7 @@ TEST_CASE("a normalisation pays for each plane, in either layout") {
     CHECK(planar.bound == "short rows");
 
     ShaveTensor interleaved = tensor(100, 8, 16);
-    interleaved.order = 0x1342;
+    interleaved.order = 0x2431;
     CHECK(cost_of("mvn1", interleaved).cycles == planar.cycles);
 }
 
