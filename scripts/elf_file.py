@@ -1,4 +1,4 @@
-"""Reads the sections and functions of a little-endian ELF image: a blob (64-bit) or a SHAVE kernel (32-bit)."""
+"""Reads a little-endian ELF image: a blob (64-bit) or a SHAVE kernel (32-bit)."""
 
 import struct
 from dataclasses import dataclass

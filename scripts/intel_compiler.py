@@ -1,7 +1,7 @@
 """Finds Intel's NPU compiler and runs it, with no NPU.
 
-OpenVINO's Windows wheels hold the compiler and its Linux wheels do not. Where the installed OpenVINO lacks it,
-the Windows wheel is downloaded once and run under Wine.
+OpenVINO's Windows wheels hold the compiler and its Linux wheels do not. Where the installed OpenVINO lacks
+it, the Windows wheel is downloaded once and run under Wine.
 """
 
 import contextlib
@@ -17,7 +17,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-PLATFORMS = ("3720", "4000", "5010", "5020")
+TILES = {"3720": 2, "4000": 6, "5010": 3, "5020": 1}  # of each platform
 DEFAULT_VERSION = "2026.5.1"
 
 MINGW = "x86_64-w64-mingw32-gcc"
@@ -111,7 +111,12 @@ def windows_package(version: str) -> Path:
     print(f"downloading OpenVINO {version} for Windows into {package}", file=sys.stderr)
     package.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=package.parent) as staging:
-        wheel = ["--platform=win_amd64", "--python-version=3.11", "--only-binary=:all:", f"openvino=={version}"]
+        wheel = [
+            "--platform=win_amd64",
+            "--python-version=3.11",
+            "--only-binary=:all:",
+            f"openvino=={version}",
+        ]
         run("pip download", [sys.executable, "-m", "pip", "download", "--no-deps", "--dest", staging, *wheel])
         with zipfile.ZipFile(next(Path(staging).glob("*.whl"))) as archive:
             archive.extractall(staging)
