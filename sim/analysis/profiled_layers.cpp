@@ -62,8 +62,10 @@ struct NamedTasks {
 
 NamedTasks named_tasks(Platform platform, const Timeline& timeline, const DataFlow& flow) {
     std::vector<std::pair<Address, std::size_t>> by_origin;
-    for (std::size_t i = 0; i < timeline.tasks.size(); ++i)
-        by_origin.emplace_back(timeline.tasks[i].origin, i);
+    for (std::size_t i = 0; i < timeline.tasks.size(); ++i) {
+        const auto* dpu = std::get_if<DpuWork>(&timeline.tasks[i].work);
+        by_origin.emplace_back(dpu != nullptr ? dpu->invariant_origin : timeline.tasks[i].origin, i);
+    }
     std::ranges::sort(by_origin);
 
     constexpr std::uint64_t timestamp_bytes = 8;
