@@ -13,13 +13,13 @@ std::string to_csv(const Report& report) {
     csv.end_row();
     for (const Layer& layer : report.analysis.layers) {
         const Usage& usage = layer.usage;
-        csv.text(printable(layer.name)).text(printable(layer.type));
+        csv.text(terminal_safe(layer.name)).text(terminal_safe(layer.type));
         for (const Picoseconds time : {layer.start, layer.end})
             csv.number(report.us_since_start(time), to_picoseconds);
         for (const Picoseconds time : {layer.latency, usage.dpu, usage.shave, usage.dma})
             csv.number(to_us(time), to_picoseconds);
         csv.text(layer.bound).text(name(layer.kind));
-        csv.text(layer.serves ? printable(report.analysis.layers[*layer.serves].name) : "");
+        csv.text(layer.serves ? terminal_safe(report.analysis.layers[*layer.serves].name) : "");
         for (const Picoseconds time : {usage.firmware, usage.stride_penalty})
             csv.number(to_us(time), to_picoseconds);
         csv.number(static_cast<double>(usage.ddr_bytes), 0).number(static_cast<double>(usage.macs), 0);

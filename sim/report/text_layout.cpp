@@ -16,7 +16,7 @@ std::vector<std::size_t> column_widths(const std::vector<Column>& columns, const
         std::size_t width = column.heading.size();
         for (const TextRow& row : rows) {
             if (widths.size() < row.size())
-                width = std::max(width, display_width(printable(row[widths.size()])));
+                width = std::max(width, display_width(terminal_safe(row[widths.size()])));
         }
         widths.push_back(std::min(width, column.max_width));
     }

@@ -66,7 +66,7 @@ std::string escaped(std::string_view text, std::span<const CodeRange> unwanted) 
 
 std::string valid_utf8(std::string_view text) { return escaped(text, {}); }
 
-std::string printable(std::string_view text) { return escaped(text, control_codes); }
+std::string terminal_safe(std::string_view text) { return escaped(text, control_codes); }
 
 std::size_t display_width(std::string_view text) {
     std::size_t width = 0;
@@ -75,7 +75,7 @@ std::size_t display_width(std::string_view text) {
 }
 
 std::string shortened(std::string_view text, std::size_t width) {
-    std::string whole = printable(text);
+    std::string whole = terminal_safe(text);
     std::size_t remaining = display_width(whole);
     if (remaining <= width) return whole;
 

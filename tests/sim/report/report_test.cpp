@@ -87,14 +87,14 @@ TEST_CASE("no name breaks a report") {
     CHECK(example.csv().rows().size() == 4);
     std::istringstream table(example.table());
     for (std::string line; std::getline(table, line);) {
-        CHECK(line == printable(line));
+        CHECK(line == terminal_safe(line));
         CHECK(display_width(line) <= 110);
     }
 }
 
 TEST_CASE("text is escaped and shortened by whole characters") {
     CHECK(valid_utf8("é\xff\n") == "é\\xff\n");
-    CHECK(printable("é\xff\n") == "é\\xff\\x0a");
+    CHECK(terminal_safe("é\xff\n") == "é\\xff\\x0a");
     CHECK(shortened("encoder/layer.11", 16) == "encoder/layer.11");
     CHECK(shortened("encoder/layer.11", 10) == "enco..r.11");
     CHECK(shortened("卷积卷积卷积层", 9) == "卷..积层");
