@@ -27,8 +27,7 @@ struct DpuReadParameters {
     double minor_share = 0;
     double elementwise_share = 0;
     double block_setup_cycles = 0;
-    double elementwise_latency_cycles = 0;
-    double window_latency_cycles = 0;
+    double word_latency_cycles = 0;
     double tap_latency_cycles = 0;
     int window_reuse_channels = 0;
     double window_reuse_share = 0;
@@ -49,11 +48,10 @@ struct DpuReadParameters {
                   "share reached by the two operands of an elementwise operation together");
         table.add("block_setup_cycles", block_setup_cycles, 0, 1e6,
                   "pause in a convolution's reads between two blocks");
-        table.add("elementwise_latency_cycles", elementwise_latency_cycles, 0, 1e6,
-                  "least time for one word of channels of an elementwise block");
-        table.add("window_latency_cycles", window_latency_cycles, 0, 1e6,
-                  "least time for one word of channels of a depthwise or pooling block, apart from its taps");
-        table.add("tap_latency_cycles", tap_latency_cycles, 0, 1e6, "what each kernel tap adds to that");
+        table.add("word_latency_cycles", word_latency_cycles, 0, 1e6,
+                  "least time for one word of channels of an elementwise, depthwise or pooling block");
+        table.add("tap_latency_cycles", tap_latency_cycles, 0, 1e6,
+                  "what each kernel tap after the first adds to that");
         table.add("window_reuse_channels", window_reuse_channels, 0, 1 << 16,
                   "most channels for which a 3x3 depthwise of stride 1 reuses its reads; 0 for none");
         table.add("window_reuse_share", window_reuse_share, 0.01, 1, "share of the reads that then remain");

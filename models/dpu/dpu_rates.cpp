@@ -88,10 +88,8 @@ double input_read_cycles(const DpuWorkload& workload, const DpuParameters& dpu) 
 /// Operations that keep channels apart finish one word of channels before they ask for the next.
 double read_latency_cycles(const DpuWorkload& workload, const DpuReadParameters& read) {
     if (sums_channels(workload.operation)) return 0;
-    if (is_elementwise(workload.operation) || reuses_windows(workload, read)) {
-        return read.elementwise_latency_cycles;
-    }
-    return read.window_latency_cycles + read.tap_latency_cycles * kernel_taps(workload);
+    const double further_taps = reuses_windows(workload, read) ? 0 : kernel_taps(workload) - 1;
+    return read.word_latency_cycles + read.tap_latency_cycles * further_taps;
 }
 
 double weight_read_cycles(const DpuWorkload& workload, int depth, const DpuParameters& dpu) {
@@ -128,11 +126,12 @@ DpuRates dpu_rates(const DpuWorkload& workload, const DpuParameters& dpu, const 
         sums_channels(workload.operation) ? channels_or_all(workload.weighted_channels, workload) : 1;
     const double pixel_bits = channels_or_all(workload.stored_channels, workload) *
                               stored_bits(bits(workload.input_type), workload.input_density);
+    const auto scaling = has_weights(workload.operation) ? PpeScaling::per_channel : PpeScaling::per_tensor;
     return {.multiply = multiply_cycles(workload, depth, dpu),
             .input_read = input_read_cycles(workload, dpu),
             .read_latency = read_latency_cycles(workload, dpu.read),
             .weight_read = weight_read_cycles(workload, depth, dpu),
-            .post_process = ppe_cycles(mpe_count, workload.output_type, ppe),
+            .post_process = ppe_cycles(mpe_count, workload.output_type, scaling, ppe),
             .write = write_cycles(workload, dpu),
             .summed_words = std::ceil(pixel_bits / word_bits),
             .depth = depth};

@@ -121,6 +121,14 @@ double pipelined_cycles(double reading, double multiplying, double output) {
     return std::sqrt(std::sqrt(std::sqrt(sum)));
 }
 
+/// The last block's outputs have no later block to hide behind, so its shorter half comes on top. An
+/// elementwise operation passes its outputs on word by word.
+double unhidden_cycles(const StageCycles& last, const BlockGrid& grid, const DpuWorkload& workload) {
+    const int slices =
+        is_elementwise(workload.operation) ? words_of_groups(grid.deep.back().size, workload.input_type) : 1;
+    return std::min(std::max(reading_cycles(last), last.multiply), last.output()) / slices;
+}
+
 std::string_view bottleneck(const StageCycles& total, double fill_cycles, Permutation permutation) {
     struct Stage {
         double cycles;
@@ -160,7 +168,8 @@ DpuCost dpu_cost(const DpuWorkload& workload, const DpuParameters& dpu, const Pp
             }
         }
     }
-    const double fill_and_drain_cycles = dpu.fill_cycles + dpu.exposed_drain_share * block.output();
+    const double fill_and_drain_cycles =
+        dpu.fill_cycles + dpu.exposed_drain_share * unhidden_cycles(block, grid, workload);
 
     const std::int64_t taps = std::int64_t{workload.window.kernel_x} * workload.window.kernel_y;
     return {.cycles = steady_cycles + fill_and_drain_cycles,

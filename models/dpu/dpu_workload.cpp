@@ -40,12 +40,18 @@ double remote_output_share(const DpuInvariant& invariant, const DpuVariant& vari
     return std::min(share, 1.0);
 }
 
-/// A variant runs on the tile that holds most of its input.
+/// A variant runs on the tile that holds most of its input. The other rows lie at its edge, where the
+/// outermost is under one window, the next under two, and so on.
 double remote_input_share(const DpuInvariant& invariant, const DpuVariant& variant) {
-    if (invariant.first_tile_pixels == 0 || invariant.input_size.x <= 0) return 0;
+    const Window& window = invariant.window;
+    const double row_reads = static_cast<double>(variant.output.size.y) * window.kernel_y;
+    if (invariant.first_tile_pixels == 0 || invariant.input_size.x <= 0 || row_reads <= 0) return 0;
+
     const int first_tile_rows = invariant.first_tile_pixels / invariant.input_size.x;
     const double in_first_tile = share_inside(variant.input, &Xyz::y, 0, first_tile_rows - 1);
-    return std::min(in_first_tile, 1 - in_first_tile);
+    const double rows = std::min(in_first_tile, 1 - in_first_tile) * variant.input.size.y;
+    const double reads_per_row = std::min<double>((rows + 1) / 2, window.kernel_y) / window.stride_y;
+    return std::clamp(rows * std::max(reads_per_row, 1.0) / row_reads, 0.0, 1.0);
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ struct DpuWorkload {
     bool input_swizzled = true;
     bool weights_swizzled = true;
     bool input_split = false;        ///< 3720: the input tensor lies in two tiles
-    double remote_input_share = 0;   ///< of the input's rows, those in the other tile
+    double remote_input_share = 0;   ///< of the input reads, those from the other tile
     double remote_output_share = 0;  ///< of the outputs, those also written to other tiles
 };
 

@@ -1,0 +1,90 @@
+#include "sim/study/cost.h"
+
+#include <algorithm>
+#include <map>
+
+#include "models/dpu/dpu_timing.h"
+#include "models/npu/lone_transfer.h"
+#include "models/support/error.h"
+#include "sim/io/csv_writer.h"
+#include "sim/io/text.h"
+#include "sim/session/parameters.h"
+#include "sim/study/cost_rows.h"
+
+namespace vpu {
+namespace {
+
+/// Reads each platform's config once, and only if a row needs it.
+class RowParameters {
+public:
+    explicit RowParameters(ConfigChoice choice) : choice_(std::move(choice)) {}
+
+    const NpuParameters& of(const CsvRow& row) {
+        // A chosen config takes the platform's place, so any platform will do as its key.
+        const Platform platform = choice_.name_or_file.empty() ? platform_of_row(row) : Platform::npu4000;
+        auto found = loaded_.find(platform);
+        if (found == loaded_.end()) found = loaded_.emplace(platform, load_parameters(platform, choice_)).first;
+        return found->second;
+    }
+
+private:
+    ConfigChoice choice_;
+    std::map<Platform, NpuParameters> loaded_;
+};
+
+void add_variant_cost(const CsvRow& row, RowParameters& parameters, CsvWriter& csv) {
+    // A profile lists the tasks of every engine.
+    if (row.has("engine") && fold_name(row.text("engine")) != "dpu") {
+        csv.text("").text("");
+        return;
+    }
+    const NpuParameters& npu = parameters.of(row);
+    const DpuCost cost = dpu_cost(workload_of_row(row), npu.dpu, npu.ppe);
+    csv.number(cost.cycles, 2).text(cost.bound);
+}
+
+void add_transfer_cost(const CsvRow& row, RowParameters& parameters, CsvWriter& csv) {
+    NpuParameters npu = parameters.of(row);
+    if (row.has("fabric_mhz")) npu.fabric_mhz = row.number("fabric_mhz", 1, 1e6);
+    const auto [from, to, bytes] = transfer_of_row(row);
+    csv.number(to_us(lone_transfer_time(from, to, bytes, npu)), 6);
+}
+
+/// Leaves out the predictions of an earlier run, so that a table can be costed again.
+std::vector<std::string> without_columns(const std::vector<std::string>& cells, const std::vector<bool>& dropped) {
+    std::vector<std::string> kept;
+    kept.reserve(cells.size());
+    for (std::size_t column = 0; column < cells.size(); ++column) {
+        if (!dropped[column]) kept.push_back(cells[column]);
+    }
+    return kept;
+}
+
+}  // namespace
+
+std::string cost_table(const std::string& csv_path, const ConfigChoice& choice) {
+    const CsvTable table = CsvTable::read_file(csv_path);
+    const bool variants = table.has_column("in_shape") || table.has_column("out_shape");
+    if (!variants && !table.has_column("src_mem") && !table.has_column("dst_mem")) {
+        refuse("{} has neither the columns of DPU variants (op, in_shape, out_shape, in_dtype, mpe_mode) nor those "
+               "of DMA transfers (src_mem, dst_mem, bytes)", csv_path);
+    }
+    using Names = std::vector<std::string>;
+    const Names added = variants ? Names{"predicted_cycles", "bound"} : Names{"predicted_us"};
+    std::vector<bool> stale;
+    for (const std::string& heading : table.header()) {
+        stale.push_back(std::ranges::find(added, fold_name(heading)) != added.end());
+    }
+
+    CsvWriter csv;
+    csv.cells(without_columns(table.header(), stale)).cells(added).end_row();
+    RowParameters parameters(choice);
+    for (const CsvRow& row : table.rows()) {
+        csv.cells(without_columns(row.cells(), stale));
+        (variants ? add_variant_cost : add_transfer_cost)(row, parameters, csv);
+        csv.end_row();
+    }
+    return csv.str();
+}
+
+}  // namespace vpu
