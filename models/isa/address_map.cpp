@@ -1,5 +1,7 @@
 #include "models/isa/address_map.h"
 
+#include <array>
+
 namespace vpu {
 namespace {
 
@@ -13,6 +15,11 @@ constexpr Address cmx_base_4000 = 0x4000'0000;
 constexpr int tile_mask_shift = 21;
 
 }  // namespace
+
+std::string_view name(Memory memory) {
+    static constexpr std::array names{"nowhere", "DDR", "CMX", "registers"};
+    return names.at(static_cast<std::size_t>(memory));
+}
 
 Location locate(Platform platform, Address address) {
     if (address >= ddr_base) return {address < ddr_end ? Memory::ddr : Memory::none, 0, address};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bit>
+#include <string_view>
 
 #include "models/isa/platform.h"
 #include "models/support/units.h"
@@ -8,6 +9,8 @@
 namespace vpu {
 
 enum class Memory : std::uint8_t { none, ddr, cmx, registers };
+
+std::string_view name(Memory memory);
 
 constexpr Address ddr_base = 0x8000'0000;
 constexpr Address ddr_end = Address{1} << 38;

@@ -36,7 +36,6 @@ DmaDescriptor decode_dma_3720(Bytes record) {
     DmaDescriptor dma{.link = link.wide(record),
                       .source = decode_stream_3720(record, source, strided),
                       .destination = decode_stream_3720(record, destination, strided),
-                      .gate = {start_after.word(record), clean_after.word(record)},
                       .ordered = ordered.flag(record),
                       .codec = decompress.flag(record) ? DmaCodec::decompress : DmaCodec::none};
     if (barriers_on.flag(record)) dma.barriers = (strided ? barriers_2d : barriers_1d).read(record);

@@ -39,7 +39,6 @@ struct DmaDescriptor {
     DmaStream source;
     DmaStream destination;
     TaskBarriers barriers;
-    FeedGate gate;
 
     /// A gather: source run j lies at `source + index[j] * run_bytes`, with int64 indices at this CMX offset.
     bool gathers = false;
@@ -50,6 +49,12 @@ struct DmaDescriptor {
     DmaConversion conversion = DmaConversion::none;
     DmaCodec codec = DmaCodec::none;
     std::uint16_t profiling_id = 0;  ///< 0 if the transfer has no profiling record
+
+    /// Whether one contiguous range becomes a byte-for-byte copy of another.
+    [[nodiscard]] bool is_plain_copy() const {
+        return !gathers && !fills && conversion == DmaConversion::none && codec == DmaCodec::none &&
+               source.is_contiguous() && destination.is_contiguous() && source.bytes() == destination.bytes();
+    }
 };
 
 constexpr std::size_t dma_descriptor_bytes(Platform platform) {

@@ -158,7 +158,6 @@ DpuInvariant decode_invariant(Platform platform, Bytes record) {
     decode_output(platform, fields, record, task);
     checked_swizzle(task.output_swizzle);
     task.barriers = fields.barriers.read(record);
-    task.gate = {fields.start_after.word(record), fields.clean_after.word(record)};
     return task;
 }
 
@@ -197,10 +196,6 @@ DpuVariant decode_variant(Platform platform, Bytes record, const DpuInvariant& i
         variant.next_offset = fields.next_sram_job_addr.word(record) << registers::pointer_shift;
     }
     return variant;
-}
-
-VariantRouting route_variant_3720(Bytes variant) {
-    return {variant_3720.invariant_index.word(variant), variant_3720.cluster(variant)};
 }
 
 WeightRow decode_weight_row(Bytes row) {

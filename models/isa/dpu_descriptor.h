@@ -95,7 +95,6 @@ struct DpuInvariant {
     std::uint32_t operand_base = 0;
     std::uint32_t second_operand_offset = 0;
     TaskBarriers barriers;
-    FeedGate gate;
 };
 
 /// A part of a variant's output that is also written to other tiles.
@@ -138,13 +137,6 @@ Address invariant_address(Platform platform, Bytes variant, int tile);
 
 DpuInvariant decode_invariant(Platform platform, Bytes record);
 DpuVariant decode_variant(Platform platform, Bytes record, const DpuInvariant& invariant);
-
-/// What the 3720's runtime reads from a variant to feed it.
-struct VariantRouting {
-    std::uint32_t invariant_index = 0;
-    int tile = 0;
-};
-VariantRouting route_variant_3720(Bytes variant);
 
 /// A row of the weight table, one per output channel. Offsets are relative to `DpuInvariant::weight_base`.
 struct WeightRow {

@@ -68,17 +68,18 @@ MappedInference read_inference_3720(Address entry, const DdrReader& read) {
 
 std::vector<WorkItem> decode_work_items(const DescriptorArray& rows) {
     using namespace work_item;
+    static constexpr std::array kinds{EngineKind::dpu, EngineKind::dma, EngineKind::shave};
     std::vector<WorkItem> items(rows.count);
     for (std::uint32_t i = 0; i < rows.count; ++i) {
         const Bytes row = rows[i];
         if (type(row) > 2)
             refuse("work item {} has type {}; only DPU, DMA and SHAVE work is modelled", i, type(row));
         WorkItem& item = items[i];
-        item = {static_cast<WorkItem::Kind>(type(row)), unit(row), sub_unit(row), pointer.wide(row),
+        item = {kinds.at(type(row)), unit(row), sub_unit(row), pointer.wide(row),
                 next.flag(row) ? next.word(row) : i + 1};
         if (item.next <= i) refuse("the list of work items loops: item {} links back to {}", i, item.next);
-        if (item.kind == WorkItem::Kind::dpu) item.lane = 0;
-        if (item.kind == WorkItem::Kind::shave) item.lane = std::max(item.lane - 1, 0);
+        if (item.kind == EngineKind::dpu) item.lane = 0;
+        if (item.kind == EngineKind::shave) item.lane = std::max(item.lane - 1, 0);
     }
     return items;
 }
@@ -155,6 +156,8 @@ std::optional<BarrierCounts> decode_barrier_word(Bytes word) {
     if (whole.word(word) == 0 || whole.word(word) == UINT32_MAX) return std::nullopt;
     return BarrierCounts{producers(word), consumers(word), is_final.flag(word)};
 }
+
+Address decode_fifo_pointer(Bytes word) { return fifo_pointer.wide(word) << registers::pointer_shift; }
 
 std::optional<FifoRegister> decode_fifo_register(Address address) {
     using enum FifoRegister::Kind;

@@ -24,9 +24,7 @@ struct VirtualBarrier {
 
 /// The head of a list, for the firmware to put into a work FIFO.
 struct WorkItem {
-    enum class Kind : std::uint8_t { dpu, dma, shave };
-
-    Kind kind = Kind::dma;
+    EngineKind kind = EngineKind::dma;
     int unit = 0;  ///< tile or DMA port
     int lane = 0;  ///< SHAVE FIFO or DMA channel
     Address pointer = 0;
@@ -83,5 +81,8 @@ struct FifoRegister {
 };
 
 std::optional<FifoRegister> decode_fifo_register(Address address);
+
+/// The CMX offset in a word that is written to a work FIFO.
+Address decode_fifo_pointer(Bytes word);
 
 }  // namespace vpu

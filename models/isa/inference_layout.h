@@ -47,6 +47,9 @@ constexpr std::size_t bytes = 64;
 constexpr Field pointer{0, 0, 64}, type{8, 0, 8}, unit{9, 0, 8}, sub_unit{10, 0, 8}, next{12, 0, 32};
 }  // namespace work_item
 
+/// What a DMA writes to a work FIFO.
+constexpr Field fifo_pointer{0, 0, 32};
+
 /// What a DMA writes to a barrier's FIFO.
 namespace barrier_word {
 constexpr Field whole{0, 0, 32}, producers{0, 0, 8}, is_final{1, 0, 8}, consumers{2, 0, 8};

@@ -9,6 +9,8 @@ enum class Platform : std::uint16_t { npu3720 = 3720, npu4000 = 4000, npu5010 = 
 
 constexpr int number(Platform platform) { return static_cast<int>(platform); }
 
+enum class EngineKind : std::uint8_t { dma, dpu, shave, firmware };
+
 /// The tile mask of a CMX address has six bits.
 constexpr int max_tiles = 6;
 constexpr int shaves_per_tile = 2;

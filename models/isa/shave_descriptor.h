@@ -40,7 +40,7 @@ struct ShaveTensor {
     int rank = 0;
     std::array<std::int32_t, max_rank> sizes{};
     std::array<std::int64_t, max_rank> strides_bits{};
-    std::uint64_t order = 0;  ///< a hex digit per axis, as in 0x1342 for NHWC
+    std::uint64_t order = 0;  ///< a hex digit per axis, innermost first: 0x4321 is NCHW, 0x2431 NHWC
 
     [[nodiscard]] std::int64_t elements() const;
     [[nodiscard]] std::int64_t bytes() const { return elements() * bits(type) / 8; }

@@ -1,1 +1,1 @@
-vpu_folder(USES vpu::isa PkgConfig::SYSTEMC)
+vpu_folder(USES vpu::fabric)

@@ -11,9 +11,13 @@ using Bytes = std::span<const std::uint8_t>;
 /// Simulated time. It is an integer so that shares of a latency add up exactly.
 using Picoseconds = std::int64_t;
 
+/// About a day. Durations saturate here, so that sums of them cannot overflow.
+constexpr Picoseconds max_simulated_time = 100'000'000'000'000'000;
+
 constexpr Picoseconds rounded(double ps) {
-    return static_cast<Picoseconds>(ps + 0.5);
-}  // NOLINT: never negative
+    constexpr auto limit = static_cast<double>(max_simulated_time);
+    return static_cast<Picoseconds>(ps < limit ? ps + 0.5 : limit);  // durations are never negative
+}
 constexpr Picoseconds from_ns(double ns) { return rounded(ns * 1e3); }
 constexpr Picoseconds from_us(double us) { return rounded(us * 1e6); }
 constexpr Picoseconds from_cycles(double cycles, double clock_mhz) { return from_us(cycles / clock_mhz); }

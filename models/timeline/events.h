@@ -15,13 +15,11 @@ namespace vpu {
 using TaskId = std::uint32_t;
 constexpr TaskId no_task = 0;
 
-enum class EngineKind : std::uint8_t { dma, dpu, shave, firmware };
-
 struct Engine {
     EngineKind kind = EngineKind::firmware;
     std::uint8_t unit = 0;  ///< DMA port, or tile as the blob numbers them
     /// DMA: 0 is the channel for DDR sources, 1 that for CMX sources. SHAVE: the core.
-    /// Firmware: 0 is the runtime, 1 the link agent that feeds the 3720's rings.
+    /// Firmware: 0 is the runtime, 1 the link agent that feeds the 3720's rings, 2 a tile's SHAVE-NN.
     std::uint8_t lane = 0;
 
     auto operator<=>(const Engine&) const = default;
@@ -29,6 +27,13 @@ struct Engine {
 
 /// As in `DMA 0 DDR`, `DPU 3`, `SHAVE 3.1`, `firmware`.
 std::string name(Engine engine);
+
+/// The name as an identifier, as in `dma_0_ddr`.
+std::string identifier(Engine engine);
+
+constexpr Engine make_engine(EngineKind kind, int unit = 0, int lane = 0) {
+    return {kind, static_cast<std::uint8_t>(unit), static_cast<std::uint8_t>(lane)};
+}
 
 enum class Wait : std::uint8_t {
     nothing,
@@ -99,7 +104,14 @@ struct ShaveWork {
     bool cost_is_default = false;  ///< the kernel has no cost model of its own
 };
 
-enum class FirmwareStep : std::uint8_t { start_up, interrupt, program_barriers, feed_descriptors, enqueue };
+enum class FirmwareStep : std::uint8_t {
+    start_up,
+    interrupt,
+    program_barriers,
+    feed_descriptors,
+    enqueue,
+    dispatch
+};
 
 struct FirmwareWork {
     FirmwareStep step = FirmwareStep::start_up;
@@ -122,6 +134,9 @@ struct TaskEvent {
     std::string_view bound;  ///< what limited its speed, in a few words; points to a literal
     std::variant<FirmwareWork, DmaWork, DpuWork, ShaveWork> work;
 };
+
+/// As in `DMA of 512 bytes from DDR to CMX (descriptor 0x80001000)`.
+std::string describe(const TaskEvent& task);
 
 /// The state of a physical barrier after a change.
 struct BarrierEvent {

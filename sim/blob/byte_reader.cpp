@@ -23,7 +23,7 @@ Bytes slice_array(Bytes bytes, std::uint64_t offset, std::uint64_t count, std::u
     return slice(bytes, offset, size, what);
 }
 
-std::string printable(std::string_view text) {
+std::string sanitised(std::string_view text) {
     std::string result(text.substr(0, text.find('\0')));
     for (std::size_t at = 0; at < result.size();) {
         const char* next = &result[at];

@@ -30,10 +30,10 @@ inline Bytes as_bytes(std::string_view text) {
 
 /// The text before the first zero, safe for a terminal and for JSON: control characters and bytes that are
 /// not UTF-8 become `_`.
-std::string printable(std::string_view text);
+std::string sanitised(std::string_view text);
 
 /// `printable`, cut to a length that suits a message.
-inline std::string printable_name(std::string_view text) { return printable(text.substr(0, 256)); }
+inline std::string printable_name(std::string_view text) { return sanitised(text.substr(0, 256)); }
 
 /// Reads fields that follow one another.
 class ByteReader {

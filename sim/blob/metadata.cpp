@@ -91,7 +91,7 @@ private:
     int arrays_read_ = 0;
 };
 
-std::string text_of(const FixedText& text) { return printable({text.data(), text.size()}); }
+std::string text_of(const FixedText& text) { return sanitised({text.data(), text.size()}); }
 
 DataType tensor_type(std::uint32_t code) {
     using enum DataType;

@@ -74,7 +74,7 @@ private:
             refuse("corrupt: the profiling section puts '{}' on engine {}.{}", printable_name(text), unit,
                    lane);
         }
-        TaskName name = parse_task_name(printable(text));
+        TaskName name = parse_task_name(sanitised(text));
         name.unit = static_cast<int>(unit);
         name.lane = static_cast<int>(lane);
         return name;

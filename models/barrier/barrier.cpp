@@ -1,0 +1,156 @@
+#include "models/barrier/barrier.h"
+
+#include <algorithm>
+
+#include "models/support/error.h"
+
+namespace vpu {
+
+Barriers::Barriers(const sc_core::sc_module_name& name, const BarrierParameters& parameters, int tiles,
+                   Journal& journal)
+    : Block(name),
+      parameters_(parameters),
+      journal_(journal),
+      barriers_(std::min(tiles * parameters.per_tile, BarrierMask::capacity)) {}
+
+void Barriers::reset() {
+    for (Barrier& barrier : barriers_) {
+        barrier.present = {};
+        barrier.uses = 0;
+        barrier.fifo.clear();
+    }
+    final_is_produced_ = false;
+}
+
+void Barriers::require(int barrier) const {
+    if (barrier >= std::ssize(barriers_)) {
+        refuse(
+            "barrier {} is used, and these tiles have {} (barrier.per_tile is {}); recompile for this chip",
+            barrier, barriers_.size(), parameters_.per_tile);
+    }
+}
+
+void Barriers::check(const TaskBarriers& barriers) const {
+    for (const int barrier : barriers.wait) require(barrier);
+    for (const int barrier : barriers.post) require(barrier);
+}
+
+void Barriers::program(int barrier, BarrierCounts counts, TaskId by, std::uint32_t virtual_barrier) {
+    require(barrier);
+    barriers_[barrier].fifo.push_back({counts, virtual_barrier});
+    reload(barrier, by);
+    if (std::ssize(barriers_[barrier].fifo) > parameters_.fifo_depth) {
+        throw ScheduleFault(
+            fmt::format("the FIFO of barrier {} overflows its {} entries", barrier, parameters_.fifo_depth));
+    }
+}
+
+void Barriers::reload(int number, TaskId by) {
+    Barrier& barrier = barriers_[number];
+    while (barrier.is_free() && !barrier.fifo.empty()) {
+        barrier.present = barrier.fifo.front();
+        barrier.fifo.pop_front();
+        barrier.last_producer = {};
+        ++barrier.uses;
+        changed(number, BarrierEvent::Change::programmed, by);
+    }
+}
+
+void Barriers::await(TaskEvent& task, Picoseconds wake) {
+    if (task.barriers.wait.empty()) return;
+    waiting_.push_back(&task);
+    Release opening;
+    for (const int number : task.barriers.wait) {
+        const Barrier& barrier = barriers_[number];
+        while (!barrier.is_open()) wait(barrier.opened);
+        opening.keep_later(barrier.last_producer);
+    }
+    std::erase(waiting_, &task);
+
+    opening.time += from_ns(parameters_.latency_ns) + wake;
+    task.release.keep_later(opening);
+    sleep_until(opening.time);
+}
+
+void Barriers::consume(const TaskEvent& task) {
+    for (const int number : task.barriers.wait) {
+        if (!barriers_[number].is_open()) {
+            throw ScheduleFault(fmt::format("{}: the {} is one consumer too many for {}",
+                                            vpu::name(task.engine), describe(task), state_of(number)));
+        }
+        --barriers_[number].present.counts.consumers;
+        changed(number, BarrierEvent::Change::consumed, task.id);
+        retire_if_consumed(number, task);
+    }
+}
+
+void Barriers::produce(const TaskEvent& task) {
+    for (const int number : task.barriers.post) {
+        Barrier& barrier = barriers_[number];
+        BarrierCounts& counts = barrier.present.counts;
+        if (counts.producers == 0) {
+            throw ScheduleFault(fmt::format("{}: the {} is one producer too many for {}",
+                                            vpu::name(task.engine), describe(task), state_of(number)));
+        }
+        --counts.producers;
+        barrier.last_producer.keep_later(
+            {now(), task.id, task.engine, Wait::barrier, static_cast<std::int16_t>(number)});
+        if (counts.is_final && counts.producers == 0) final_is_produced_ = true;
+        changed(number, BarrierEvent::Change::produced, task.id);
+        retire_if_consumed(number, task);
+    }
+}
+
+void Barriers::changed(int number, BarrierEvent::Change change, TaskId by) {
+    Barrier& barrier = barriers_[number];
+    journal_.record(BarrierEvent{.change = change,
+                                 .by = by,
+                                 .barrier = number,
+                                 .use = barrier.uses - 1,
+                                 .producers = barrier.present.counts.producers,
+                                 .consumers = barrier.present.counts.consumers});
+    if (barrier.is_open()) barrier.opened.notify();
+}
+
+void Barriers::retire_if_consumed(int number, const TaskEvent& task) {
+    if (!barriers_[number].is_free()) return;
+    const std::uint32_t consumed = barriers_[number].present.virtual_barrier;
+    reload(number, task.id);
+    if (consumed != no_barrier && on_consumed) {
+        on_consumed(consumed,
+                    {now(), task.id, task.engine, Wait::barrier, static_cast<std::int16_t>(number)});
+    }
+}
+
+std::string Barriers::state_of(int number) const {
+    const Barrier& barrier = barriers_[number];
+    if (barrier.is_free()) return fmt::format("barrier {}, which is not programmed", number);
+    const Use& use = barrier.present;
+    const std::string label =
+        use.virtual_barrier == no_barrier ? "" : fmt::format(" (virtual {})", use.virtual_barrier);
+    return fmt::format("barrier {}{}, which has {} producers and {} consumers left", number, label,
+                       use.counts.producers, use.counts.consumers);
+}
+
+void Barriers::describe_waits(std::vector<std::string>& lines) const {
+    auto tasks = waiting_;
+    std::ranges::sort(tasks, {}, &TaskEvent::engine);
+    for (const TaskEvent* task : tasks) {
+        for (const int number : task->barriers.wait) {
+            if (barriers_[number].is_open()) continue;
+            lines.push_back(fmt::format("{}: the {} waits for {}", vpu::name(task->engine), describe(*task),
+                                        state_of(number)));
+        }
+    }
+}
+
+std::vector<std::string> Barriers::describe_unfinished() const {
+    std::vector<std::string> lines;
+    for (int number = 0; number < std::ssize(barriers_); ++number) {
+        if (barriers_[number].present.counts.producers > 0)
+            lines.push_back("no task is left to signal " + state_of(number));
+    }
+    return lines;
+}
+
+}  // namespace vpu

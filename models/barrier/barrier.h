@@ -1,0 +1,78 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "models/barrier/barrier_parameters.h"
+#include "models/block/journal.h"
+#include "models/isa/inference.h"
+
+namespace vpu {
+
+/// The physical barriers of a group of tiles. A barrier is open once its producers have all signalled. When
+/// its consumers have all started too, it is consumed and takes the next counts from its FIFO.
+class Barriers : public Block {
+public:
+    Barriers(const sc_core::sc_module_name& name, const BarrierParameters& parameters, int tiles,
+             Journal& journal);
+
+    /// The interrupt for a consumed barrier that was programmed with a virtual number.
+    std::function<void(std::uint32_t virtual_barrier, const Release& cause)> on_consumed;
+
+    void reset();
+    void program(int barrier, BarrierCounts counts, TaskId by, std::uint32_t virtual_barrier = no_barrier);
+
+    /// Refuses a task that names a barrier which these tiles lack.
+    void check(const TaskBarriers& barriers) const;
+
+    /// Blocks until the task's wait barriers are all open, and updates what released it.
+    void await(TaskEvent& task, Picoseconds wake);
+    void consume(const TaskEvent& task);
+    void produce(const TaskEvent& task);
+
+    [[nodiscard]] bool final_is_produced() const { return final_is_produced_; }
+    [[nodiscard]] int uses_ahead() const { return std::max(parameters_.fifo_depth, 1); }
+
+    /// A line for each task that waits.
+    void describe_waits(std::vector<std::string>& lines) const;
+
+    /// A line for each barrier that still expects a producer.
+    [[nodiscard]] std::vector<std::string> describe_unfinished() const;
+
+private:
+    struct Use {
+        BarrierCounts counts;
+        std::uint32_t virtual_barrier = no_barrier;
+    };
+
+    struct Barrier {
+        Use present;
+        int uses = 0;
+        std::deque<Use> fifo;
+        Release last_producer;
+        sc_core::sc_event opened;
+
+        [[nodiscard]] bool is_open() const {
+            return present.counts.producers == 0 && present.counts.consumers > 0;
+        }
+        [[nodiscard]] bool is_free() const {
+            return present.counts.producers == 0 && present.counts.consumers == 0;
+        }
+    };
+
+    void require(int barrier) const;
+    void changed(int number, BarrierEvent::Change change, TaskId by);
+    void reload(int number, TaskId by);
+    void retire_if_consumed(int number, const TaskEvent& task);
+    [[nodiscard]] std::string state_of(int number) const;
+
+    const BarrierParameters& parameters_;
+    Journal& journal_;
+    std::vector<Barrier> barriers_;
+    std::vector<const TaskEvent*> waiting_;
+    bool final_is_produced_ = false;
+};
+
+}  // namespace vpu

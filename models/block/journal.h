@@ -1,0 +1,63 @@
+#pragma once
+
+#include <unordered_set>
+
+#include "models/block/block.h"
+#include "models/block/jitter.h"
+#include "models/timeline/events.h"
+
+namespace vpu {
+
+/// The record of the inference that runs on one group of tiles. It numbers tasks, passes events on to the
+/// sink, and knows whether any work is left.
+class Journal {
+public:
+    Journal(Sink& sink, Jitter& jitter) : sink_(sink), jitter_(jitter) {}
+
+    void begin_inference(std::uint32_t inference);
+
+    /// Notes that an engine has read the task's descriptor. Refuses one that it has met before.
+    void visit(const TaskEvent& task);
+
+    /// Gives the task its number and its start time.
+    void start(TaskEvent& task);
+
+    /// Emits the task. `previous_end` is when its engine ended the task before, and is moved on.
+    void end(TaskEvent& task, Picoseconds& previous_end);
+
+    template <typename Event>
+    void record(Event event) {
+        event.inference = inference_;
+        event.time = now();
+        sink_.record(event);
+    }
+
+    Picoseconds vary(Picoseconds duration) { return jitter_(duration); }
+
+    // A list is open from when its head is enqueued until its last task has started.
+    void open_list() { ++unfinished_; }
+    void close_list() { finish_one(); }
+
+    [[nodiscard]] bool is_idle() const { return unfinished_ == 0; }
+    [[nodiscard]] const sc_core::sc_event& became_idle() const { return became_idle_; }
+
+    /// The end of the last task that was not the firmware's.
+    [[nodiscard]] const Release& last_end() const { return last_end_; }
+
+private:
+    void finish_one();
+
+    Sink& sink_;
+    Jitter& jitter_;
+    std::uint32_t inference_ = 0;
+    TaskId last_id_ = no_task;
+    std::unordered_set<Address> visited_;
+    int unfinished_ = 0;
+    sc_core::sc_event became_idle_;
+    Release last_end_;
+};
+
+/// Says that `task` releases something now.
+inline Release released_by(const TaskEvent& task, Wait wait) { return {now(), task.id, task.engine, wait}; }
+
+}  // namespace vpu

@@ -1,0 +1,69 @@
+#include "models/dma/dma_engine.h"
+
+namespace vpu {
+namespace {
+
+Picoseconds access_memory(Access access, const DmaStream& stream, std::uint64_t before, std::uint32_t bytes,
+                          const Fabric& fabric) {
+    if (bytes == 0 || stream.at.memory == Memory::registers) return now();
+    if (stream.at.memory == Memory::cmx) return fabric.cmx.time_access(access, stream.at.tiles, bytes);
+
+    // A strided stream is presented as a walk through its bounds. One that repeats bytes has more than they
+    // hold.
+    const auto [first, end] = stream.bounds();
+    Picoseconds done = 0;
+    while (bytes > 0) {
+        const Address address = first + before % (end - first);
+        const auto piece = static_cast<std::uint32_t>(std::min<std::uint64_t>(bytes, end - address));
+        done = fabric.ddr.time_access(access, address, piece);
+        before += piece;
+        bytes -= piece;
+    }
+    return done;
+}
+
+std::string_view bottleneck(const DmaDescriptor& dma, const DmaCost& cost, Picoseconds queued,
+                            Picoseconds streamed, Picoseconds total) {
+    const Picoseconds stalled = streamed - cost.stream;
+    const Picoseconds latency = total - streamed;
+    if (queued > total) return "DMA channel in use";
+    if (latency > streamed) return "DMA latency";
+    if (2 * cost.stride_penalty > streamed) return "DMA short runs";
+    if (10 * stalled < cost.stream) return "DMA rate";
+    const bool uses_ddr = dma.source.at.memory == Memory::ddr || dma.destination.at.memory == Memory::ddr;
+    return uses_ddr ? "DDR bandwidth" : "CMX bandwidth";
+}
+
+}  // namespace
+
+DmaEngine::DmaEngine(const sc_core::sc_module_name& name, const DmaParameters& parameters, double fabric_mhz)
+    : Block(name), parameters_(parameters), fabric_mhz_(fabric_mhz) {
+    for (int lane = 0; lane < parameters.channels_per_engine; ++lane) channels_.emplace_back(parameters);
+}
+
+DmaEngine::Outcome DmaEngine::stream(int lane, const DmaDescriptor& dma, const Fabric& fabric) {
+    DmaCost cost = dma_cost(dma, parameters_, fabric_mhz_);
+    cost.stream = fabric.journal.vary(cost.stream);
+    cost.latency = fabric.journal.vary(cost.latency);
+
+    const Picoseconds asked = now();
+    Channel& channel = channels_[lane % channels_.size()];
+    for (const std::uint64_t ticket = channel.next_ticket++; ticket != channel.serving;) wait(channel.freed);
+
+    const Picoseconds start = now();
+    const auto times =
+        channel.pacer.stream(start, cost, [&dma, &fabric](Picoseconds time, const DmaSlice& slice) {
+            sleep_until(time);
+            const Picoseconds read =
+                access_memory(Access::read, dma.source, slice.read_before, slice.read_bytes, fabric);
+            return std::max(read, access_memory(Access::write, dma.destination, slice.written_before,
+                                                slice.written_bytes, fabric));
+        });
+    sleep_until(times.channel_free);
+    ++channel.serving;
+    channel.freed.notify();
+    return {start, now(), times.end, std::min(cost.stride_penalty, now() - start),
+            bottleneck(dma, cost, start - asked, now() - start, times.end - start)};
+}
+
+}  // namespace vpu

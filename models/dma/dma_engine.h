@@ -1,0 +1,40 @@
+#pragma once
+
+#include <deque>
+
+#include "models/dma/dma_timing.h"
+#include "models/fabric/fabric.h"
+
+namespace vpu {
+
+/// A DMA port. Link agents queue for its channels, each of which streams one transfer at a time.
+class DmaEngine : public Block {
+public:
+    /// When a transfer had the channel, when it will end, and what limited it.
+    struct Outcome {
+        Picoseconds stream_start = 0, stream_end = 0, end = 0;
+        Picoseconds stride_penalty = 0;
+        std::string_view bound;
+    };
+
+    DmaEngine(const sc_core::sc_module_name& name, const DmaParameters& parameters, double fabric_mhz);
+
+    /// Blocks the calling link agent until the channel has issued the whole transfer.
+    Outcome stream(int lane, const DmaDescriptor& dma, const Fabric& fabric);
+
+private:
+    struct Channel {
+        explicit Channel(const DmaParameters& parameters) : pacer(parameters) {}
+
+        DmaPacer pacer;
+        // Agents are served in the order in which they came.
+        std::uint64_t next_ticket = 0, serving = 0;
+        sc_core::sc_event freed;
+    };
+
+    const DmaParameters& parameters_;
+    double fabric_mhz_;
+    std::deque<Channel> channels_;
+};
+
+}  // namespace vpu

@@ -1,0 +1,80 @@
+#include "models/dma/dma_timing.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace vpu {
+namespace {
+
+/// A cycle carries bytes of one run only, so runs shorter than the datapath waste the rest of it.
+double stream_cycles(const DmaStream& stream, double bytes_per_cycle, double cycles_per_run) {
+    if (stream.bytes() == 0) return 0;
+    const auto run_bytes = static_cast<double>(stream.contiguous_bytes());
+    const double runs = static_cast<double>(stream.bytes()) / run_bytes;
+    return runs * std::max(run_bytes / bytes_per_cycle, runs > 1 ? cycles_per_run : 0);
+}
+
+/// DDR moves whole lines, but a line that several runs share only once.
+std::uint64_t traffic_bytes(const DmaStream& stream, std::uint64_t line_bytes) {
+    const std::uint64_t bytes = stream.bytes();
+    if (stream.at.memory != Memory::ddr || stream.is_contiguous()) return bytes;
+    const std::uint64_t run_bytes = stream.contiguous_bytes();
+    const auto [first, end] = stream.bounds();
+    return std::max(bytes, std::min(bytes / run_bytes * align_up(run_bytes, line_bytes), end - first));
+}
+
+}  // namespace
+
+DmaCost dma_cost(const DmaDescriptor& dma, const DmaParameters& parameters, double fabric_mhz) {
+    const DmaStream source = dma.fills ? DmaStream{} : dma.source;
+    const RouteParameters& route = parameters.route(source.at.memory, dma.destination.at.memory);
+    const auto bytes = static_cast<double>(std::max(source.bytes(), dma.destination.bytes()));
+    if (bytes == 0) return {.latency = from_cycles(parameters.cmx_to_cmx.latency_cycles, fabric_mhz)};
+
+    const double cycles =
+        std::max(stream_cycles(source, route.bytes_per_cycle, parameters.cycles_per_run),
+                 stream_cycles(dma.destination, route.bytes_per_cycle, parameters.cycles_per_run));
+    const double filled = std::min(bytes / parameters.pipeline_bytes, 1.0);
+    const Picoseconds stream = from_cycles(cycles, fabric_mhz);
+    const bool strided = !source.is_contiguous() || !dma.destination.is_contiguous();
+    return {.stream = stream,
+            .stride_penalty =
+                strided ? from_cycles(std::max(cycles - bytes / route.bytes_per_cycle, 0.0), fabric_mhz) : 0,
+            .latency = from_cycles(route.latency_cycles + filled * route.fill_cycles, fabric_mhz),
+            .read_bytes = traffic_bytes(source, parameters.line_bytes),
+            .written_bytes = traffic_bytes(dma.destination, parameters.line_bytes)};
+}
+
+DmaPacer::DmaPacer(const DmaParameters& parameters)
+    : window_bytes_(static_cast<std::uint64_t>(parameters.outstanding_bursts) * parameters.burst_bytes),
+      slice_bytes_(std::min<std::uint64_t>(parameters.slice_bytes, window_bytes_)) {}
+
+DmaPacer::Times DmaPacer::stream(Picoseconds start, const DmaCost& cost, const Issue& issue) {
+    const std::uint64_t slices = divide_up(std::max(cost.read_bytes, cost.written_bytes), slice_bytes_);
+    // The share of `total` in the first n slices.
+    const auto share = [&](std::uint64_t total, std::uint64_t n) {
+        return total / slices * n + total % slices * n / slices;
+    };
+
+    Picoseconds time = start;
+    Picoseconds done = start;
+    for (std::uint64_t n = 0; n < slices; ++n) {
+        DmaSlice slice{share(cost.read_bytes, n), share(cost.written_bytes, n)};
+        slice.read_bytes = share(cost.read_bytes, n + 1) - slice.read_before;
+        slice.written_bytes = share(cost.written_bytes, n + 1) - slice.written_before;
+
+        const std::uint64_t bytes = std::max(slice.read_bytes, slice.written_bytes);
+        while (!pending_.empty() && pending_bytes_ + bytes > window_bytes_) {
+            time = std::max(time, pending_.front().done);
+            pending_bytes_ -= pending_.front().bytes;
+            pending_.pop_front();
+        }
+        done = std::max(done, issue(time, slice));
+        pending_.push_back({done, bytes});
+        pending_bytes_ += bytes;
+        time += static_cast<Picoseconds>(share(cost.stream, n + 1) - share(cost.stream, n));
+    }
+    return {time, std::max(time, done) + cost.latency};
+}
+
+}  // namespace vpu

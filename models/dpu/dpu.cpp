@@ -1,0 +1,87 @@
+#include "models/dpu/dpu.h"
+
+#include "models/block/descriptor_errors.h"
+
+namespace vpu {
+
+Dpu::Dpu(const sc_core::sc_module_name& name, int tile, const Parameters& parameters, WorkFifo& input,
+         const Fabric& fabric)
+    : Block(name),
+      tile_(tile),
+      parameters_(parameters),
+      input_(input),
+      fabric_(fabric),
+      weight_density_(fabric, tile),
+      ppe_("ppe", fabric) {
+    spawn("walk", [this] { walk_lists(); });
+}
+
+void Dpu::walk_lists() {
+    Release free_since;
+    for (;;) {
+        const auto [pointer, enqueued] = input_.pop(free_since);
+        free_since.keep_later(enqueued);
+        for (Address next = pointer; next != 0;)
+            next = run_variant(fabric_.cmx.descriptor_address(tile_, next), free_since);
+        fabric_.journal.close_list();
+    }
+}
+
+Ppe::Drain Dpu::read_variant(Address address) {
+    const Platform platform = fabric_.platform;
+    Ppe::Drain drain{.variant = address};
+    const Cmx::Descriptor variant = fabric_.cmx.descriptor(drain.variant, dpu_variant_bytes(platform));
+
+    TaskEvent& task = drain.task;
+    task = {.engine = make_engine(EngineKind::dpu, tile_), .origin = variant.origin};
+    naming_descriptor(task, [&] {
+        fabric_.journal.visit(task);
+        drain.invariant = invariant_address(platform, variant.record, tile_);
+        const Cmx::Descriptor invariant =
+            fabric_.cmx.descriptor(drain.invariant, dpu_invariant_bytes(platform));
+        auto& work = task.work.emplace<DpuWork>();
+        work.invariant_origin = invariant.origin;
+        work.invariant = decode_invariant(platform, invariant.record);
+        work.variant = decode_variant(platform, variant.record, work.invariant);
+        task.barriers = work.variant.barriers;
+        fabric_.barriers.check(task.barriers);
+    });
+    return drain;
+}
+
+DpuCost Dpu::cost_of(DpuWork& work) {
+    if (work.invariant.weights_sparse) {
+        const auto counted = weight_density_.of(work.invariant, work.variant);
+        work.weight_density = counted.value_or(parameters_.assumed_density.weights);
+        work.density_assumed = !counted;
+    }
+    work.density_assumed |= work.variant.uses_input_map;
+    const double input_density = work.variant.uses_input_map ? parameters_.assumed_density.activations : 1;
+    const DpuCost cost =
+        dpu_cost(workload_of(work.invariant, work.variant, work.weight_density, input_density),
+                 parameters_.dpu, parameters_.ppe);
+    work.macs = cost.macs;
+    work.peak_macs_per_us = cost.peak_macs_per_cycle * parameters_.dpu.clock_mhz;
+    return cost;
+}
+
+std::uint32_t Dpu::run_variant(Address address, Release& free_since) {
+    Ppe::Drain drain = read_variant(address);
+    TaskEvent& task = drain.task;
+    task.release = free_since;
+    fabric_.start(task, from_ns(parameters_.dispatch.wake_ns));
+
+    auto& work = std::get<DpuWork>(task.work);
+    const DpuCost cost = cost_of(work);
+    task.bound = cost.bound;
+    const Picoseconds duration = fabric_.journal.vary(from_cycles(cost.cycles, parameters_.dpu.clock_mhz));
+    drain.end = now() + duration;
+    sleep_for(duration - from_cycles(cost.drain_cycles, parameters_.dpu.clock_mhz));
+
+    free_since = released_by(task, Wait::engine);
+    const std::uint32_t next = work.variant.next_offset;
+    ppe_.accept(std::move(drain));
+    return next;
+}
+
+}  // namespace vpu

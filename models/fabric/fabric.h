@@ -1,0 +1,33 @@
+#pragma once
+
+#include "models/barrier/barrier.h"
+#include "models/fifo/work_fifos.h"
+#include "models/memory/cmx.h"
+#include "models/memory/ddr_port.h"
+
+namespace vpu {
+
+/// What every engine of one group of tiles is wired to.
+struct Fabric {
+    Platform platform;
+    DdrPort& ddr;
+    Cmx& cmx;
+    Barriers& barriers;
+    WorkFifos& fifos;
+    Journal& journal;
+
+    /// Waits for the task's barriers, then starts it. `wake` is the engine's own delay after they open.
+    void start(TaskEvent& task, Picoseconds wake = 0) const {
+        barriers.await(task, wake);
+        journal.start(task);
+        barriers.consume(task);
+    }
+
+    /// Signals the task's barriers and ends it.
+    void end(TaskEvent& task, Picoseconds& previous_end) const {
+        barriers.produce(task);
+        journal.end(task, previous_end);
+    }
+};
+
+}  // namespace vpu

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "models/host/job_scheduler.h"
+
+namespace vpu {
+
+/// The application and the software under it. Each request in flight has a thread of its own, so its host
+/// work overlaps the device work of the others, and it is submitted again as soon as it completes.
+class Host : public Block {
+public:
+    struct Load {
+        Address entry = 0;
+        int requests = 1;
+        int iterations = 1;
+    };
+
+    Host(const sc_core::sc_module_name& name, const HostParameters& parameters, const Load& load,
+         JobScheduler& scheduler, Sink& sink);
+
+    [[nodiscard]] bool is_done() const { return completed_ == load_.iterations; }
+
+private:
+    void infer();
+
+    const HostParameters& parameters_;
+    Load load_;
+    JobScheduler& scheduler_;
+    Sink& sink_;
+    int submitted_ = 0, completed_ = 0;
+};
+
+}  // namespace vpu

@@ -1,0 +1,67 @@
+#include "models/memory/ddr.h"
+
+#include <algorithm>
+
+namespace vpu {
+
+Ddr::Ddr(const sc_core::sc_module_name& name, const DdrParameters& parameters, DdrImage& image)
+    : Block(name), image_(image), timing_(parameters) {
+    socket.register_b_transport(this, &Ddr::b_transport);
+    socket.register_transport_dbg(this, &Ddr::transport_dbg);
+    socket.register_get_direct_mem_ptr(this, &Ddr::get_direct_mem_ptr);
+}
+
+void Ddr::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
+    if (transport_dbg(payload) != payload.get_data_length()) {
+        payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
+        return;
+    }
+    const Access access = payload.is_write() ? Access::write : Access::read;
+    delay =
+        to_sc_time(timing_.access(access, now() + from_sc_time(delay), payload.get_data_length()) - now());
+    payload.set_dmi_allowed(true);
+    payload.set_response_status(tlm::TLM_OK_RESPONSE);
+}
+
+unsigned Ddr::transport_dbg(tlm::tlm_generic_payload& payload) {
+    if (image_.find(payload.get_address(), payload.get_data_length()) == nullptr) return 0;
+    if (payload.get_command() != tlm::TLM_IGNORE_COMMAND) copy(payload);
+    return payload.get_data_length();
+}
+
+void Ddr::copy(tlm::tlm_generic_payload& payload) {
+    const Bytes enables(payload.get_byte_enable_ptr(),
+                        payload.get_byte_enable_ptr() != nullptr ? payload.get_byte_enable_length() : 0);
+    if (!enables.empty() && std::ranges::count(enables, TLM_BYTE_ENABLED) == 0) return;
+
+    const std::size_t size = payload.get_data_length();
+    const Address address = payload.get_address();
+    const std::uint8_t* from =
+        payload.is_write() ? payload.get_data_ptr() : image_.try_read(address, size).data();
+    std::uint8_t* to =
+        payload.is_write() ? image_.write(address, size, "a write").data() : payload.get_data_ptr();
+    for (std::size_t i = 0; i < size; ++i) {
+        if (enables.empty() || enables[i % enables.size()] == TLM_BYTE_ENABLED) to[i] = from[i];
+    }
+}
+
+bool Ddr::get_direct_mem_ptr(tlm::tlm_generic_payload& payload, tlm::tlm_dmi& direct) {
+    const DdrImage::Region* region = image_.find(payload.get_address(), 1);
+    if (region == nullptr) return false;
+    if (payload.is_write()) {
+        const bool moves = region->constant;  // a borrowed region is copied when it is first written
+        direct.set_dmi_ptr(image_.write(region->base, region->size, region->name).data());
+        direct.allow_read_write();
+        if (moves) socket->invalidate_direct_mem_ptr(region->base, region->base + region->size - 1);
+    } else {
+        // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): TLM has no const pointer; only reads are
+        // granted
+        direct.set_dmi_ptr(const_cast<std::uint8_t*>(image_.try_read(region->base, region->size).data()));
+        direct.allow_read();
+    }
+    direct.set_start_address(region->base);
+    direct.set_end_address(region->base + region->size - 1);
+    return true;
+}
+
+}  // namespace vpu

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <tlm_utils/simple_target_socket.h>
+
+#include "models/block/block.h"
+#include "models/memory/ddr_image.h"
+#include "models/memory/ddr_timing.h"
+
+namespace vpu {
+
+/// System memory, as a loosely timed TLM-2.0 target that also grants direct access.
+class Ddr : public Block {
+public:
+    tlm_utils::simple_target_socket<Ddr> socket{"socket"};
+
+    Ddr(const sc_core::sc_module_name& name, const DdrParameters& parameters, DdrImage& image);
+
+private:
+    void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
+    unsigned transport_dbg(tlm::tlm_generic_payload& payload);
+    bool get_direct_mem_ptr(tlm::tlm_generic_payload& payload, tlm::tlm_dmi& direct);
+    void copy(tlm::tlm_generic_payload& payload);
+
+    DdrImage& image_;
+    DdrTiming timing_;
+};
+
+}  // namespace vpu

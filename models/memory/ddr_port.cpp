@@ -1,0 +1,54 @@
+#include "models/memory/ddr_port.h"
+
+#include <algorithm>
+
+#include "models/support/error.h"
+
+namespace vpu {
+
+DdrPort::DdrPort(const sc_core::sc_module_name& name)
+    : Block(name), unused_data_(new std::uint8_t[max_access_bytes]) {
+    socket.register_invalidate_direct_mem_ptr(this, &DdrPort::forget_grants);
+}
+
+Picoseconds DdrPort::time_access(Access access, Address address, std::uint32_t bytes) {
+    std::uint8_t disabled = TLM_BYTE_DISABLED;
+    tlm::tlm_generic_payload payload;
+    payload.set_command(access == Access::read ? tlm::TLM_READ_COMMAND : tlm::TLM_WRITE_COMMAND);
+    payload.set_address(address);
+    payload.set_data_ptr(unused_data_.get());
+    payload.set_data_length(bytes);
+    payload.set_streaming_width(bytes);
+    payload.set_byte_enable_ptr(&disabled);
+    payload.set_byte_enable_length(1);
+
+    sc_core::sc_time delay;
+    socket->b_transport(payload, delay);
+    if (!payload.is_response_ok())
+        refuse("DDR answered {} for {} bytes at {:#x}", payload.get_response_string(), bytes, address);
+    return now() + from_sc_time(delay);
+}
+
+Bytes DdrPort::try_read(Address address, std::uint64_t size) {
+    auto grant = std::ranges::find_if(grants_, [&](const tlm::tlm_dmi& range) {
+        return range.get_start_address() <= address && address <= range.get_end_address();
+    });
+    if (grant == grants_.end()) {
+        tlm::tlm_generic_payload payload;
+        payload.set_read();
+        payload.set_address(address);
+        tlm::tlm_dmi granted;
+        if (!socket->get_direct_mem_ptr(payload, granted) || !granted.is_read_allowed()) return {};
+        grant = grants_.insert(grants_.end(), granted);
+    }
+    if (size > grant->get_end_address() - address + 1) return {};
+    return {grant->get_dmi_ptr() + (address - grant->get_start_address()), size};
+}
+
+Bytes DdrPort::read(Address address, std::uint64_t size, std::string_view what) {
+    const Bytes bytes = try_read(address, size);
+    if (bytes.size() != size) refuse("{} at {:#x} ({} bytes) is outside memory", what, address, size);
+    return bytes;
+}
+
+}  // namespace vpu

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <tlm_utils/simple_initiator_socket.h>
+
+#include <memory>
+#include <vector>
+
+#include "models/block/block.h"
+#include "models/isa/shave_descriptor.h"
+#include "models/memory/bandwidth.h"
+
+namespace vpu {
+
+/// The NPU's way to DDR. Time comes from `b_transport` with all byte enables off; bytes come by direct
+/// access.
+class DdrPort : public Block {
+public:
+    static constexpr std::uint32_t max_access_bytes = 1 << 20;
+
+    tlm_utils::simple_initiator_socket<DdrPort> socket{"socket"};
+
+    explicit DdrPort(const sc_core::sc_module_name& name);
+
+    /// When an access that is issued now will be complete.
+    Picoseconds time_access(Access access, Address address, std::uint32_t bytes);
+
+    /// Empty unless all of the range is memory.
+    Bytes try_read(Address address, std::uint64_t size);
+
+    /// Refuses a range that is not memory; `what` names it in the message.
+    Bytes read(Address address, std::uint64_t size, std::string_view what);
+
+    DdrReader reader() {
+        return [this](Address address, std::size_t size) { return try_read(address, size); };
+    }
+
+private:
+    void forget_grants(sc_dt::uint64 /*first*/, sc_dt::uint64 /*last*/) { grants_.clear(); }
+
+    std::vector<tlm::tlm_dmi> grants_;
+    std::unique_ptr<std::uint8_t[]>
+        unused_data_;  // NOLINT(*-avoid-c-arrays): left uninitialised, so never paged in
+};
+
+}  // namespace vpu

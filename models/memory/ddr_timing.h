@@ -1,0 +1,31 @@
+#pragma once
+
+#include "models/memory/bandwidth.h"
+#include "models/memory/memory_parameters.h"
+
+namespace vpu {
+
+/// The memory carries reads and writes in turn. The fabric between it and the NPU is narrower, but has a lane
+/// for each direction.
+class DdrTiming {
+public:
+    explicit DdrTiming(const DdrParameters& parameters)
+        : memory_(parameters.bandwidth_gb_s),
+          read_lane_(parameters.bandwidth_gb_s * parameters.npu_share),
+          write_lane_(read_lane_),
+          read_latency_(from_ns(parameters.read_latency_ns)) {}
+
+    /// When an access that arrives at `time` is complete. Writes are posted, so they have no latency.
+    Picoseconds access(Access access, Picoseconds time, std::uint64_t bytes) {
+        const bool reads = access == Access::read;
+        const Picoseconds carried =
+            std::max(memory_.reserve(time, bytes), (reads ? read_lane_ : write_lane_).reserve(time, bytes));
+        return carried + (reads ? read_latency_ : 0);
+    }
+
+private:
+    Bandwidth memory_, read_lane_, write_lane_;
+    Picoseconds read_latency_;
+};
+
+}  // namespace vpu

@@ -1,0 +1,1 @@
+vpu_folder(USES vpu::dma vpu::dpu vpu::host vpu::runtime vpu::shave)

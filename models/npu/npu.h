@@ -1,0 +1,36 @@
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "models/host/job_scheduler.h"
+#include "models/npu/processing_element.h"
+
+namespace vpu {
+
+/// The chip:
+///
+///     job scheduler -> processing elements -> DMA engines -> DDR port -> (socket)
+///                        runtime, barriers, work FIFOs, link agents, CMX,
+///                        tiles: DPU with PPE, two SHAVEs
+class Npu : public Block {
+public:
+    /// `tiles_per_element` divides the tiles into groups that run side by side.
+    Npu(const sc_core::sc_module_name& name, const NpuParameters& parameters,
+        const std::vector<int>& tiles_per_element, Sink& sink, Jitter jitter = {});
+
+    /// Bind this to a memory that grants direct access.
+    tlm::tlm_initiator_socket<>& ddr_socket() { return ddr_port_.socket; }
+
+    JobScheduler& job_scheduler() { return job_scheduler_; }
+    [[nodiscard]] const std::deque<ProcessingElement>& elements() const { return elements_; }
+
+private:
+    Jitter jitter_;
+    DdrPort ddr_port_;
+    std::deque<DmaEngine> dma_engines_;
+    std::deque<ProcessingElement> elements_;
+    JobScheduler job_scheduler_;
+};
+
+}  // namespace vpu

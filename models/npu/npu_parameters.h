@@ -1,0 +1,57 @@
+#pragma once
+
+#include "models/barrier/barrier_parameters.h"
+#include "models/dma/dma_parameters.h"
+#include "models/dpu/dispatch_parameters.h"
+#include "models/dpu/dpu_parameters.h"
+#include "models/fifo/fifo_parameters.h"
+#include "models/host/host_parameters.h"
+#include "models/memory/memory_parameters.h"
+#include "models/ppe/ppe_parameters.h"
+#include "models/runtime/runtime_parameters.h"
+#include "models/shave/shave_parameters.h"
+
+namespace vpu {
+
+/// A whole platform file.
+struct NpuParameters {
+    std::string name;
+    std::string validation;
+    int platform = 0;
+    int tiles = 0;
+    double fabric_mhz = 0;
+    DdrParameters ddr;
+    CmxParameters cmx;
+    DmaParameters dma;
+    DpuParameters dpu;
+    PpeParameters ppe;
+    DispatchParameters dispatch;
+    AssumedDensities assumed_density;
+    ShaveParameters shave;
+    BarrierParameters barrier;
+    FifoParameters fifo;
+    RuntimeParameters runtime;
+    HostParameters host;
+
+    void describe(ParameterTable& table) {
+        table.add("name", name, "what reports call the chip");
+        table.add("validation", validation, "what its timing was compared with, for reports");
+        table.add("platform", platform, 3720, 5020, "the blobs that it runs: 3720, 4000, 5010 or 5020");
+        table.add("tiles", tiles, 1, 48, "tiles on the chip");
+        table.add("fabric.clock_mhz", fabric_mhz, 1, 1e6, "clock of the DMA engines and of their way to CMX");
+        table.group("ddr", ddr);
+        table.group("cmx", cmx);
+        table.group("dma", dma);
+        table.group("dpu", dpu);
+        table.group("ppe", ppe);
+        table.group("dispatch", dispatch);
+        table.group("assumed_density", assumed_density);
+        table.group("shave", shave);
+        table.group("barrier", barrier);
+        table.group("fifo", fifo);
+        table.group("runtime", runtime);
+        table.group("host", host);
+    }
+};
+
+}  // namespace vpu

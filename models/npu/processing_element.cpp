@@ -1,0 +1,74 @@
+#include "models/npu/processing_element.h"
+
+#include <fmt/core.h>
+
+#include "models/runtime/managed_runtime.h"
+#include "models/runtime/ring_runtime.h"
+
+namespace vpu {
+
+ProcessingElement::ProcessingElement(const sc_core::sc_module_name& name, const NpuParameters& parameters,
+                                     int first_tile, int tiles, const Shared& shared)
+    : Block(name),
+      first_tile_(first_tile),
+      journal_(shared.sink, shared.jitter),
+      cmx_("cmx", parameters.cmx, parameters.fabric_mhz, static_cast<Platform>(parameters.platform), tiles),
+      barriers_("barriers", parameters.barrier, tiles, journal_),
+      fifos_("fifos", parameters.fifo, tiles, journal_),
+      fabric_{static_cast<Platform>(parameters.platform), shared.ddr, cmx_, barriers_, fifos_, journal_} {
+    const bool has_rings = fabric_.platform == Platform::npu3720;
+    for (int port = 0; port < dma_ports; ++port) {
+        // On the 3720 a DMA port goes with its tile.
+        DmaEngine& engine = shared.dma_engines[(port + (has_rings ? first_tile : 0)) % dma_ports];
+        for (int lane = 0; lane < (has_rings ? 1 : dma_lanes); ++lane) {
+            const Engine id = engines_.emplace_back(make_engine(EngineKind::dma, port, lane));
+            link_agents_.emplace_back(identifier(id).c_str(), id, parameters.dma, engine, fabric_);
+        }
+    }
+    for (int tile = 0; tile < tiles; ++tile) {
+        tiles_.emplace_back(fmt::format("tile_{}", tile).c_str(), tile, parameters, fabric_);
+        engines_.push_back(make_engine(EngineKind::dpu, tile));
+        for (int core = 0; core < shaves_per_tile; ++core)
+            engines_.push_back(make_engine(EngineKind::shave, tile, core));
+        if (has_rings) engines_.push_back(make_engine(EngineKind::firmware, tile, 2));
+    }
+
+    engines_.push_back(make_engine(EngineKind::firmware));
+    if (has_rings) {
+        engines_.push_back(make_engine(EngineKind::firmware, 0, 1));
+        runtime_ = std::make_unique<RingRuntime>("runtime", parameters.runtime, fabric_, tiles,
+                                                 shared.dma_engines[first_tile % dma_ports],
+                                                 std::array{&link_agents_.front(), &link_agents_.back()});
+    } else {
+        runtime_ = std::make_unique<ManagedRuntime>("runtime", parameters.runtime, fabric_);
+    }
+    std::ranges::sort(engines_);
+}
+
+void ProcessingElement::infer(Address entry, InferenceEvent& inference) {
+    journal_.begin_inference(inference.inference);
+    inference.first_tile = first_tile_;
+    inference.cold = std::exchange(is_cold_, false);
+    inference.device_start = now();
+
+    is_running_ = true;
+    runtime_->run(entry);
+    is_running_ = false;
+
+    inference.device_end = journal_.last_end().time;
+    inference.last_task = journal_.last_end().by;
+}
+
+std::vector<std::string> ProcessingElement::describe_stall() const {
+    std::vector<std::string> lines;
+    if (!is_running_) return lines;
+    barriers_.describe_waits(lines);
+    for (const LinkAgent& agent : link_agents_) agent.describe_wait(lines);
+    runtime_->describe_wait(lines);
+    if (lines.empty()) lines = barriers_.describe_unfinished();
+    if (lines.empty())
+        lines.emplace_back("every list has ended, and no task has signalled the final barrier");
+    return lines;
+}
+
+}  // namespace vpu

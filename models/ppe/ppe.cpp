@@ -1,0 +1,27 @@
+#include "models/ppe/ppe.h"
+
+namespace vpu {
+
+Ppe::Ppe(const sc_core::sc_module_name& name, const Fabric& fabric) : Block(name), fabric_(fabric) {
+    spawn("drain", [this] { drain_variants(); });
+}
+
+void Ppe::accept(Drain drain) {
+    draining_.push_back(std::move(drain));
+    accepted_.notify();
+}
+
+void Ppe::drain_variants() {
+    Picoseconds previous_end = 0;
+    for (;;) {
+        while (draining_.empty()) wait(accepted_);
+        auto& [task, variant, invariant, end] = draining_.front();
+        sleep_until(end);
+        fabric_.cmx.check_unchanged(variant, task.origin);
+        fabric_.cmx.check_unchanged(invariant, std::get<DpuWork>(task.work).invariant_origin);
+        fabric_.end(task, previous_end);
+        draining_.pop_front();
+    }
+}
+
+}  // namespace vpu

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <deque>
+
+#include "models/fabric/fabric.h"
+
+namespace vpu {
+
+/// The DPU's post-processing stage. It drains a variant's last outputs while the MACs begin the next, and
+/// ends variants in order.
+class Ppe : public Block {
+public:
+    struct Drain {
+        TaskEvent task;
+        Address variant = 0, invariant = 0;  ///< where the descriptors lie in CMX
+        Picoseconds end = 0;
+    };
+
+    Ppe(const sc_core::sc_module_name& name, const Fabric& fabric);
+
+    void accept(Drain drain);
+
+private:
+    void drain_variants();
+
+    const Fabric& fabric_;
+    std::deque<Drain> draining_;
+    sc_core::sc_event accepted_;
+};
+
+}  // namespace vpu

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "models/dma/link_agent.h"
+#include "models/isa/feed_list.h"
+#include "models/runtime/feeder.h"
+#include "models/runtime/runtime.h"
+
+namespace vpu {
+
+/// Runtime management, on the 3720: the firmware does everything. It reprograms each consumed barrier, has
+/// the feeder copy descriptors into ring slots that are clean, and hands out fed tasks once their barriers
+/// are programmed.
+class RingRuntime : public Runtime {
+public:
+    RingRuntime(const sc_core::sc_module_name& name, const RuntimeParameters& parameters,
+                const Fabric& fabric, int tiles, DmaEngine& feeder_engine, std::array<LinkAgent*, 2> agents);
+
+    void describe_wait(std::vector<std::string>& lines) const override;
+
+private:
+    /// Progress through a list, as counts of its tasks: clean <= released <= fed <= requested.
+    struct Progress {
+        FeedList list;
+        std::size_t clean = 0, released = 0, fed = 0, requested = 0;
+        std::vector<std::size_t>
+            cleaned_by;  ///< DMA lists: per virtual barrier, the tasks that it proves done
+    };
+
+    void begin() override;
+    void on_consumed(std::uint32_t virtual_barrier) override;
+    bool advance() override;
+    [[nodiscard]] bool has_enqueued_all() const override;
+
+    void program_in_order(std::uint32_t virtual_barrier);
+    [[nodiscard]] static std::size_t feedable(const Progress& progress);
+    bool feed(Progress& progress);
+    bool release(Progress& progress);
+    WorkFifo& fifo_for(const FeedList& list, std::size_t index);
+
+    int tiles_;
+    std::array<LinkAgent*, 2> agents_;
+    Feeder feeder_;
+    std::array<Progress, 4> lists_;
+    std::size_t turn_ = 0;
+    std::vector<bool> programmed_, is_consumed_;
+    std::uint32_t horizon_ = 0;  ///< every virtual barrier below this is programmed
+};
+
+}  // namespace vpu

@@ -1,0 +1,83 @@
+#include "models/shave/shave.h"
+
+#include "models/block/descriptor_errors.h"
+#include "models/shave/kernel_table.h"
+
+namespace vpu {
+
+Shave::Shave(const sc_core::sc_module_name& name, Engine id, const ShaveParameters& parameters,
+             const Fabric& fabric)
+    : Block(name), id_(id), parameters_(parameters), fabric_(fabric) {
+    spawn("walk", [this] { walk_lists(); });
+}
+
+void Shave::walk_lists() {
+    // The cores boot when the first inference starts, which is also when their FIFOs are assigned.
+    wait(fabric_.fifos.was_reset());
+    booted_at_ = now() + from_us(parameters_.boot_us);
+    WorkFifo& fifo =
+        fabric_.fifos.at(EngineKind::shave, id_.unit, fabric_.fifos.has_fifo_per_shave() ? id_.lane : 0);
+
+    Release free_since;
+    for (;;) {
+        const auto [pointer, enqueued] = fifo.pop(free_since);
+        free_since.keep_later(enqueued);
+        for (Address next = pointer; next != 0;)
+            next = run_invocation(fabric_.cmx.descriptor_address(id_.unit, next), free_since);
+        fabric_.journal.close_list();
+    }
+}
+
+const Shave::CostedCall& Shave::call_of(const TaskEvent& task, const ShaveInvocation& invocation,
+                                        Bytes range) {
+    CostedCall& costed = calls_[task.origin];
+    if (costed.call) return costed;
+
+    ShaveCall call{.range = decode_range(fabric_.platform, range)};
+    if (!call.range.is_cache_operation) {
+        fabric_.ddr.read(invocation.arguments, 1, "its arguments");
+        call.arguments = decode_arguments(fabric_.platform, invocation.arguments, fabric_.ddr.reader());
+    }
+    if (!call.range.is_cache_operation || call.range.prefetches_code) {
+        identify(call, fabric_.ddr.read(call.range.code, call.range.code_bytes, "its kernel's code"));
+    }
+    costed.cost = shave_cost(fabric_.platform, call, parameters_);
+    costed.call = std::make_shared<const ShaveCall>(std::move(call));
+    return costed;
+}
+
+Picoseconds Shave::cold_time(const CostedCall& costed) {
+    const bool is_cached = !cached_kernels_.insert(costed.call->fingerprint).second;
+    return std::max<Picoseconds>(booted_at_ - now(), 0) +
+           (is_cached ? 0 : from_cycles(costed.cost.cold_cycles, parameters_.clock_mhz));
+}
+
+std::uint32_t Shave::run_invocation(Address address, Release& free_since) {
+    const Cmx::Descriptor descriptor =
+        fabric_.cmx.descriptor(address, shave_invocation_bytes(fabric_.platform));
+    const ShaveInvocation invocation = decode_invocation(fabric_.platform, descriptor.record);
+    TaskEvent task{
+        .engine = id_, .origin = descriptor.origin, .release = free_since, .barriers = invocation.barriers};
+    const Address range_address = fabric_.cmx.descriptor_address(id_.unit, invocation.range);
+    Cmx::Descriptor range;
+    const CostedCall* costed = naming_descriptor(task, [&] {
+        fabric_.journal.visit(task);
+        fabric_.barriers.check(task.barriers);
+        range = fabric_.cmx.descriptor(range_address, shave_range_bytes(fabric_.platform));
+        return &call_of(task, invocation, range.record);
+    });
+    auto& work =
+        task.work.emplace<ShaveWork>(ShaveWork{invocation, costed->call, 0, costed->cost.is_default});
+    task.bound = costed->cost.bound;
+
+    fabric_.start(task);
+    work.cold_time = cold_time(*costed);
+    sleep_for(work.cold_time + fabric_.journal.vary(from_cycles(costed->cost.cycles, parameters_.clock_mhz)));
+    fabric_.cmx.check_unchanged(address, descriptor.origin);
+    fabric_.cmx.check_unchanged(range_address, range.origin);
+    fabric_.end(task, previous_end_);
+    free_since = released_by(task, Wait::engine);
+    return invocation.next_offset;
+}
+
+}  // namespace vpu

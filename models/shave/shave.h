@@ -1,0 +1,37 @@
+#pragma once
+
+#include <unordered_map>
+#include <unordered_set>
+
+#include "models/fabric/fabric.h"
+#include "models/shave/shave_timing.h"
+
+namespace vpu {
+
+/// A programmable vector core. It runs the invocations of one list after another, each to its end.
+class Shave : public Block {
+public:
+    Shave(const sc_core::sc_module_name& name, Engine id, const ShaveParameters& parameters,
+          const Fabric& fabric);
+
+private:
+    struct CostedCall {
+        std::shared_ptr<const ShaveCall> call;
+        ShaveCost cost;
+    };
+
+    void walk_lists();
+    std::uint32_t run_invocation(Address address, Release& free_since);
+    const CostedCall& call_of(const TaskEvent& task, const ShaveInvocation& invocation, Bytes range);
+    Picoseconds cold_time(const CostedCall& costed);
+
+    Engine id_;
+    const ShaveParameters& parameters_;
+    const Fabric& fabric_;
+    std::unordered_map<Address, CostedCall> calls_;  ///< by the invocation's origin
+    std::unordered_set<std::uint64_t> cached_kernels_;
+    Picoseconds booted_at_ = 0;
+    Picoseconds previous_end_ = 0;
+};
+
+}  // namespace vpu
