@@ -1,1 +1,1 @@
-vpu_folder(USES vpu::timeline)
+vpu_folder(USES vpu::blob vpu::config vpu::npu)

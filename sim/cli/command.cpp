@@ -1,0 +1,20 @@
+#include "sim/cli/command.h"
+
+namespace vpu {
+
+void add_blob_options(CLI::App& command, BlobChoice& choice) {
+    command.add_option("BLOB", choice.path, "A model compiled for the NPU, in any of its containers")
+        ->required();
+    command.add_option("--blob", choice.index, "Which blob of a file that holds several, from 0")
+        ->type_name("N");
+}
+
+void add_config_options(CLI::App& command, ConfigChoice& choice) {
+    command.add_option("--config", choice.name_or_file, "The chip: a built-in name or a YAML file")
+        ->type_name("NAME_OR_FILE");
+    command.add_option("--set", choice.overrides, "Change one parameter, as in dpu.clock_mhz=1400")
+        ->type_name("KEY=VALUE")
+        ->allow_extra_args(false);
+}
+
+}  // namespace vpu

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <functional>
+#include <optional>
+
+#include "sim/config/config.h"
+
+namespace vpu {
+
+enum class ExitStatus { fine = 0, finding = 1, bad_input = 2 };
+
+/// A command declares its options on the `CLI::App` that it is given, and returns what to do once they are
+/// parsed.
+using Action = std::function<ExitStatus()>;
+
+Action run_command(CLI::App& command);
+Action config_command(CLI::App& command);
+
+struct BlobChoice {
+    std::string path;
+    std::optional<int> index;
+};
+
+void add_blob_options(CLI::App& command, BlobChoice& choice);
+void add_config_options(CLI::App& command, ConfigChoice& choice);
+
+}  // namespace vpu

@@ -1,0 +1,34 @@
+#include <fmt/core.h>
+
+#include "sim/cli/command.h"
+#include "sim/io/output.h"
+#include "sim/session/parameters.h"
+
+namespace vpu {
+
+Action config_command(CLI::App& command) {
+    auto choice = std::make_shared<ConfigChoice>();
+    CLI::Option* chip =
+        command.add_option("NAME_OR_FILE", choice->name_or_file, "The chip to print as a complete YAML file");
+    command.add_option("--set", choice->overrides, "Change one parameter")
+        ->type_name("KEY=VALUE")
+        ->allow_extra_args(false)
+        ->needs(chip);
+
+    return [choice] {
+        if (!choice->name_or_file.empty()) {
+            NpuParameters parameters = load_parameters(*choice);
+            write_output("-", config_to_yaml(table_of(parameters)));
+            return ExitStatus::fine;
+        }
+        std::string list;
+        for (const std::string& name : built_in_configs()) {
+            const NpuParameters parameters = load_parameters({name});
+            list += fmt::format("{:<8} platform {}, {}\n", name, parameters.platform, parameters.name);
+        }
+        write_output("-", list);
+        return ExitStatus::fine;
+    };
+}
+
+}  // namespace vpu

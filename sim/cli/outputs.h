@@ -1,0 +1,29 @@
+#pragma once
+
+#include <deque>
+
+#include "sim/cli/command.h"
+
+namespace vpu {
+
+/// The options of a command that each name a file to write.
+class Outputs {
+public:
+    /// Returns the path that the option will hold; it stays empty if the option is not given.
+    const std::string& add(CLI::App& command, const std::string& option, const std::string& what);
+
+    /// Refuses, before the work, a path that cannot be written, is named twice or is one of the inputs.
+    void check(const std::vector<std::string>& inputs) const;
+
+    /// Whether one of them goes to standard output, in place of the command's text.
+    [[nodiscard]] bool takes_stdout() const;
+
+private:
+    struct Output {
+        std::string option, path;
+    };
+
+    std::deque<Output> outputs_;
+};
+
+}  // namespace vpu

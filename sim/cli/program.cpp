@@ -1,0 +1,60 @@
+#include "sim/cli/program.h"
+
+#include <csignal>
+#include <iostream>
+
+#include "models/support/error.h"
+#include "sim/cli/command.h"
+
+namespace vpu {
+namespace {
+
+struct Command {
+    const char* name;
+    const char* summary;
+    Action (*declare)(CLI::App&);
+};
+
+constexpr Command commands[] = {
+    // NOLINT(*-avoid-c-arrays): sized by its rows
+    {"run", "Simulate a blob and show where its time goes", run_command},
+    {"config", "List the built-in chips, or print one with all its parameters", config_command},
+};
+
+int fail(std::string_view message) {
+    std::cerr << "vpu-sim: " << message << '\n';
+    return static_cast<int>(ExitStatus::bad_input);
+}
+
+}  // namespace
+
+int run_program(int argc, char** argv) {
+    // A closed pipe is then an error of the write, which cleans up after itself.
+    std::signal(SIGPIPE, SIG_IGN);
+
+    CLI::App program("A cycle-approximate simulator of Intel's NPU.", "vpu-sim");
+    program.set_version_flag("--version", "vpu-sim " VPU_SIM_VERSION);
+    program.footer("Exit status: 0 fine, 1 a finding, 2 bad input or usage.");
+    program.require_subcommand(0, 1);
+    std::map<const CLI::App*, Action> actions;
+    for (const Command& command : commands) {
+        CLI::App* options = program.add_subcommand(command.name, command.summary);
+        actions[options] = command.declare(*options);
+    }
+
+    try {
+        program.parse(argc, argv);
+        if (program.get_subcommands().empty()) return fail("a command is needed\n\n" + program.help());
+        return static_cast<int>(actions.at(program.get_subcommands().front())());
+    } catch (const CLI::Success& request) {
+        return program.exit(request);
+    } catch (const CLI::ParseError& error) {
+        return fail(std::string(error.what()) + " (see --help)");
+    } catch (const BadInput& error) {
+        return fail(error.what());
+    } catch (const std::bad_alloc&) {
+        return fail("out of memory");
+    }
+}
+
+}  // namespace vpu

@@ -1,0 +1,63 @@
+#include "sim/session/session.h"
+
+#include "models/host/host.h"
+#include "models/memory/ddr.h"
+#include "models/npu/npu.h"
+#include "models/support/error.h"
+#include "sim/session/recorder.h"
+
+namespace vpu {
+namespace {
+
+std::vector<std::string> run_to_the_end(const Npu& npu, const Host& host) {
+    try {
+        run_simulation();
+    } catch (const ScheduleFault& fault) {
+        return {fault.what()};
+    }
+    if (host.is_done()) return {};
+    for (const ProcessingElement& element : npu.elements()) {
+        if (auto lines = element.describe_stall(); !lines.empty()) return lines;
+    }
+    throw std::logic_error("the host waits, and no inference is running");
+}
+
+ChipSummary summarise(const NpuParameters& parameters, const ProcessingElement& element) {
+    return {.name = parameters.name,
+            .validation = parameters.validation,
+            .engines = element.engines(),
+            .tiles = parameters.tiles,
+            .dpu_clock_mhz = parameters.dpu.clock_mhz,
+            .ddr_bandwidth_gb_s = parameters.ddr.bandwidth_gb_s,
+            .management = std::string(name(element.management()))};
+}
+
+}  // namespace
+
+RunResult simulate(Blob& blob, const NpuParameters& parameters, const RunOptions& options) {
+    check_fit(blob, parameters);
+    RunResult result{.requests = options.requests, .iterations = options.iterations};
+    if (result.iterations == 0) result.iterations = options.requests == 1 ? 2 : 6 * options.requests;
+    result.requests = std::min(result.requests, result.iterations);
+    const int side_by_side = std::min(parameters.tiles / blob.tiles, result.requests);
+
+    Recorder recorder(result.requests, result.iterations);
+    const Jitter jitter =
+        options.jitter_seed ? Jitter(*options.jitter_seed, options.jitter_spread) : Jitter();
+    Npu npu("npu", parameters, std::vector(side_by_side, blob.tiles), recorder, jitter);
+    Ddr ddr("ddr", parameters.ddr, blob.ddr);
+    Host host("host", parameters.host, {blob.entry, result.requests, result.iterations}, npu.job_scheduler(),
+              recorder);
+    npu.ddr_socket().bind(ddr.socket);
+
+    try {
+        result.stall = run_to_the_end(npu, host);
+    } catch (const BadInput& error) {
+        refuse("{}: {}", blob.path, error.what());
+    }
+    result.chip = summarise(parameters, npu.elements().front());
+    recorder.finish(result);
+    return result;
+}
+
+}  // namespace vpu

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+
+#include "sim/session/parameters.h"
+#include "sim/session/result.h"
+
+namespace vpu {
+
+struct RunOptions {
+    int requests = 1;    ///< inferences in flight
+    int iterations = 0;  ///< in all; 0 is as many as a steady state needs
+    std::optional<std::uint64_t> jitter_seed;
+    double jitter_spread =
+        0.5;  ///< with a seed, a task takes up to `1 + jitter_spread` times more or less time
+};
+
+/// Runs the blob on the chip. SystemC elaborates once, so a process can call this once.
+/// A stall is part of the result; bad input is refused.
+RunResult simulate(Blob& blob, const NpuParameters& parameters, const RunOptions& options);
+
+}  // namespace vpu
