@@ -15,7 +15,7 @@ Analysis analyse(const Blob& blob, const RunResult& run) {
 
     Analysis analysis;
     std::optional<Ownership> ownership;
-    if (!blob.names.empty()) {
+    if (!blob.names.empty() || blob.profiling_output) {
         ownership = profiled_layers(blob, timeline, flow, stalled);
         if (!ownership) {
             analysis.notices.emplace_back(

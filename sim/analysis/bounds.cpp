@@ -13,14 +13,31 @@ struct Cause {
     Picoseconds on_path = 0, busy = 0;
 };
 
+/// Shorter than the step's name, to fit the table.
+std::string_view subject_of(FirmwareStep step) {
+    switch (step) {
+        case FirmwareStep::start_up: return "";
+        case FirmwareStep::program_barriers: return "barriers";
+        case FirmwareStep::feed_descriptors: return "descriptors";
+        default: return name(step);
+    }
+}
+
 Cause cause_of(const TaskEvent& task, Purpose purpose) {
     if (const DmaWork* dma = scheduled_dma(task)) {
         if (dma->role != DmaRole::data) return {"DMA", name(dma->role)};
         const bool strided = 2 * dma->stride_penalty > task.end - task.start;
-        return {purpose == Purpose::weights ? "weights" : "DMA", strided ? "short strided runs" : task.bound};
+        std::string_view limit = strided ? "short strided runs" : task.bound;
+        if (purpose == Purpose::weights) return {"weights", limit};
+        if (constexpr std::string_view repeat = "DMA "; limit.starts_with(repeat))
+            limit.remove_prefix(repeat.size());
+        return {"DMA", limit};
     }
-    if (const auto* step = std::get_if<FirmwareWork>(&task.work)) return {"firmware", name(step->step)};
-    if (task.engine.kind == EngineKind::firmware) return {"firmware", name(FirmwareStep::feed_descriptors)};
+    if (task.engine.kind == EngineKind::firmware) {
+        const auto* work = std::get_if<FirmwareWork>(&task.work);
+        const FirmwareStep step = work != nullptr ? work->step : FirmwareStep::feed_descriptors;
+        return {"firmware", subject_of(step)};
+    }
     return {task.engine.kind == EngineKind::dpu ? "DPU" : "SHAVE", task.bound};
 }
 

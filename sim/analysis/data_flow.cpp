@@ -24,14 +24,9 @@ Box box_around(const Box& a, const Box& b) {
     return both;
 }
 
-/// Tasks that only keep SHAVE caches ready. A prefetch runs the kernel once, on a dummy element.
+/// A profiled blob tells which invocations only keep the caches ready: those without a record.
 bool tends_caches(const Blob& blob, const ShaveWork& shave) {
-    if (shave.call->range.is_cache_operation) return true;
-    if (!blob.names.shave.empty()) return !shave.invocation.profiled;
-    const std::vector<ShaveTensor>& tensors = shave.call->arguments.tensors;
-    return !tensors.empty() && std::ranges::all_of(tensors, [&](const ShaveTensor& tensor) {
-        return tensor.elements() == 1 && tensor.at.offset == tensors.front().at.offset;
-    });
+    return shave.call->range.is_cache_operation || (!blob.names.shave.empty() && !shave.invocation.profiled);
 }
 
 class FlowTracer {
@@ -171,7 +166,7 @@ private:
         auto& reads = notes_[current_].reads;
         const auto add = [&](StepIndex writer) {
             if (writer >= current_ || reads.size() >= max_writers) return;
-            notes_[writer].was_read = true;
+            flow_.steps[writer].is_read = true;
             if (std::ranges::find(reads, Read{writer, operand}) == reads.end())
                 reads.push_back({writer, operand});
         };
@@ -191,7 +186,7 @@ private:
         };
         if (extent.has_gaps) {
             writers_.for_each_writer(extent, max_writers, [&](StepIndex writer) {
-                if (writer == current_ || notes_[writer].was_read) return;
+                if (writer == current_ || flow_.steps[writer].is_read) return;
                 keep(writer);
                 for (const StepIndex hidden : notes_[writer].interleaved) keep(hidden);
             });
@@ -220,7 +215,6 @@ private:
     struct StepNotes {
         boost::container::small_vector<Read, 4> reads;
         boost::container::small_vector<StepIndex, 4> interleaved;  ///< writers whose bytes lie among its own
-        bool was_read = false;
     };
 
     const Blob& blob_;

@@ -30,10 +30,12 @@ std::string_view type_of(const Step& step) {
     return types.at(static_cast<std::size_t>(invariant.operation));
 }
 
+/// A step's first read is of its input, unless nothing ever wrote that.
 bool same_input(const DataFlow& flow, const Step& a, const Step& b) {
+    const std::span<const Read> of_a = flow.reads_of(a);
+    const std::span<const Read> of_b = flow.reads_of(b);
     return a.input == b.input && a.dpu()->invariant.input_offset == b.dpu()->invariant.input_offset &&
-           !flow.reads_of(a).empty() && !flow.reads_of(b).empty() &&
-           flow.reads_of(a).front() == flow.reads_of(b).front();
+           !of_a.empty() && !of_b.empty() && of_a.front() == of_b.front() && of_a.front().operand == 0;
 }
 
 /// Pieces make different channels if they have different weights or, since the compiler stores equal weights
@@ -65,9 +67,11 @@ Xyz output_shape(const DataFlow& flow, std::span<const StepIndex> steps, Xyz sou
         width = std::max(width, flow.steps[index].output.size.x);
     }
     const bool keeps_channels = invariant.operation != DpuOperation::convolution;
-    if (keeps_channels && invariant.window == Window{} && volume == source.volume()) return source;
-
     std::int64_t channels = std::max<std::int64_t>(1, channels_of(flow, steps));
+    // A small operation may be repeated whole on every tile.
+    const bool keeps_volume = volume == source.volume() || first.output.size.volume() == source.volume();
+    if (keeps_channels && keeps_volume && invariant.window == Window{} && channels <= source.z) return source;
+
     // Pieces that each see the whole picture can only differ in their channels.
     if (keeps_channels && first.input.size.x == source.x && first.input.size.y == source.y)
         channels = source.z;
@@ -95,31 +99,40 @@ Description describe_dpu(const DataFlow& flow, std::span<const StepIndex> steps,
     return description;
 }
 
+/// The length of a tensor's innermost axis that has more than one element.
+std::int64_t row_length(const ShaveTensor& tensor) {
+    const auto sizes = std::span(tensor.sizes).first(tensor.rank);
+    const auto found = std::ranges::find_if(sizes, [](int size) { return size > 1; });
+    return found == sizes.end() ? 1 : *found;
+}
+
 Description describe_kernel(const DataFlow& flow, std::span<const StepIndex> steps, Xyz source) {
     const ShaveCall& call = *flow.steps[steps.front()].shave()->call;
-    std::int64_t values = 0;
-    for (const StepIndex index : steps) {
-        const std::vector<ShaveTensor>& tensors = flow.steps[index].shave()->call->arguments.tensors;
-        if (!tensors.empty()) values += tensors.back().elements();
-    }
-    Description description{.type = call.kernel.empty() ? "kernel" : call.kernel};
+    Description description{.type = std::string(call.kernel.empty() ? "kernel" : kernel_operation(call))};
     std::string& text = description.text = description.type;
     if (call.kernel.empty()) text += fmt::format(" {:08x}", call.fingerprint >> 32);
     const std::vector<ShaveTensor>& tensors = call.arguments.tensors;
-    if (!tensors.empty() && tensors.front().type != tensors.back().type)
-        text += fmt::format(" {}->{}", name(tensors.front().type), name(tensors.back().type));
-    if (values > 0 && values == source.volume()) {
-        description.shape = source;
-        text += ' ' + shape_text(source);
-    } else {
-        text += fmt::format(" of {}", values);
+    if (tensors.empty()) return description;
+
+    std::int64_t values = 0;
+    for (const StepIndex index : steps) {
+        const std::vector<ShaveTensor>& own = flow.steps[index].shave()->call->arguments.tensors;
+        if (!own.empty()) values += own.back().elements();
     }
+    if (values == source.volume()) description.shape = source;
+    if (tensors.front().type != tensors.back().type)
+        text += fmt::format(" {}->{}", name(tensors.front().type), name(tensors.back().type));
+    const std::int64_t row = row_length(tensors.back());
+    text += values % row == 0 ? fmt::format(" {}x{}", values / row, row) : fmt::format(" 1x{}", values);
     return description;
 }
 
 }  // namespace
 
 Description describe_operation(const DataFlow& flow, std::span<const StepIndex> steps, Xyz source) {
+    std::vector<StepIndex> used;
+    std::ranges::copy_if(steps, std::back_inserter(used), [&](StepIndex i) { return flow.steps[i].is_read; });
+    if (!used.empty()) steps = used;
     return flow.steps[steps.front()].dpu() != nullptr ? describe_dpu(flow, steps, source)
                                                       : describe_kernel(flow, steps, source);
 }

@@ -6,6 +6,8 @@
 #include <map>
 #include <numeric>
 
+#include "sim/analysis/purposes.h"
+
 namespace vpu {
 namespace {
 
@@ -17,7 +19,9 @@ Signature signature_of(const Step& step) {
     if (const ShaveWork* shave = step.shave()) {
         const ShaveCall& call = *shave->call;
         const std::vector<ShaveTensor>& tensors = call.arguments.tensors;
-        return {0, call.fingerprint, tensors.empty() ? 0 : word(tensors.back().type)};
+        const std::uint64_t kernel =
+            call.kernel.empty() ? call.fingerprint : std::hash<std::string_view>()(kernel_operation(call));
+        return {0, kernel, tensors.empty() ? 0 : word(tensors.back().type), word(step.purpose)};
     }
     const DpuInvariant& dpu = step.dpu()->invariant;
     return {1 + word(dpu.operation),
@@ -71,6 +75,7 @@ private:
             std::map<Use, StepIndex> by_use;
             std::vector<StepIndex> by_turn;  ///< a step that is the nth of these on its tile
             std::array<std::size_t, max_tiles> turns{};
+            std::vector<StepIndex> unused;
         };
         std::map<Signature, Alike> kinds;
         for (auto index = steps.rbegin(); index != steps.rend(); ++index) {
@@ -81,14 +86,20 @@ private:
                 if (turn == alike.by_turn.size()) alike.by_turn.push_back(*index);
                 sets_.union_set(alike.by_turn[turn], *index);
             }
-            if (uses_[*index].empty()) uses_[*index].emplace_back(no_step, -1);
+            if (uses_[*index].empty()) alike.unused.push_back(*index);
             for (const Use& use : uses_[*index])
                 sets_.union_set(alike.by_use.try_emplace(use, *index).first->second, *index);
+        }
+        for (const auto& [signature, alike] : kinds) {
+            for (const StepIndex spare : alike.unused)
+                sets_.union_set(alike.by_use.empty() ? alike.unused.front() : alike.by_use.begin()->second,
+                                spare);
         }
     }
 
     void tell_writers(StepIndex index) {
         const Step& step = flow_.steps[index];
+        if (step.purpose == Purpose::management) return;
         if (step.purpose == Purpose::output) add_use(index, {no_step, step.tensor});
         for (const Read& read : flow_.reads_of(step)) {
             if (step.computes()) {
@@ -105,18 +116,32 @@ private:
     }
 
     Grouping number_groups(std::span<const StepIndex> ranked) {
-        Grouping grouping{.of_step = std::vector<GroupIndex>(flow_.steps.size(), no_step)};
+        Grouping grouping{.of_step = std::vector<GroupIndex>(flow_.steps.size(), no_group)};
         for (const StepIndex index : ranked) {
             if (!flow_.steps[index].computes()) continue;
             GroupIndex& group = grouping.of_step[sets_.find_set(index)];
-            if (group == no_step) {
+            if (group == no_group) {
                 group = static_cast<GroupIndex>(grouping.groups.size());
                 grouping.groups.emplace_back();
             }
             grouping.of_step[index] = group;
             grouping.groups[group].push_back(index);
         }
+        for (const std::vector<StepIndex>& group : grouping.groups)
+            grouping.sole_reader.push_back(sole_reader(group, grouping));
         return grouping;
+    }
+
+    [[nodiscard]] GroupIndex sole_reader(std::span<const StepIndex> steps, const Grouping& grouping) const {
+        GroupIndex reader = no_group;
+        for (const StepIndex index : steps) {
+            for (const auto& [step, operand] : uses_[index]) {
+                if (step == no_step || (reader != no_group && reader != grouping.of_step[step]))
+                    return no_group;
+                reader = grouping.of_step[step];
+            }
+        }
+        return reader;
     }
 
     const DataFlow& flow_;

@@ -7,12 +7,15 @@
 namespace vpu {
 
 using GroupIndex = std::uint32_t;
+constexpr GroupIndex no_group = std::numeric_limits<GroupIndex>::max();
 
 /// The computing steps that the compiler cut from one operation.
 struct Grouping {
     /// Ordered by depth and then by place in the blob, as are the steps of each.
     std::vector<std::vector<StepIndex>> groups;
-    std::vector<GroupIndex> of_step;  ///< meaningless for a DMA
+    std::vector<GroupIndex> of_step;  ///< `no_group` for a DMA
+    std::vector<GroupIndex>
+        sole_reader;  ///< of each group's result; `no_group` if it has several, or is an output
 };
 
 /// Steps belong together if they do the same thing at the same depth of the data flow, and either run side

@@ -41,10 +41,18 @@ Purpose classify_dma(const Blob& blob, Step& step) {
 }
 
 bool only_converts(const Step& step) {
-    if (const ShaveWork* shave = step.shave()) return shave->call->kernel == "convert";
+    if (const ShaveWork* shave = step.shave()) return kernel_operation(*shave->call) == "convert";
     const DpuInvariant& invariant = step.dpu()->invariant;
     return is_identity(*step.dpu()) &&
            (invariant.permutation != Permutation::zxy || invariant.input_type != invariant.output_type);
+}
+
+/// The compiler warms a kernel's code by running it early, on a dummy element.
+bool only_prefetches(const Blob& blob, const Step& step) {
+    if (step.shave() == nullptr || step.is_read || !blob.names.shave.empty()) return false;
+    const std::vector<ShaveTensor>& tensors = step.shave()->call->arguments.tensors;
+    return !tensors.empty() &&
+           std::ranges::all_of(tensors, [](const ShaveTensor& t) { return t.elements() == 1; });
 }
 
 void look_back(const Blob& blob, DataFlow& flow, Step& step) {
@@ -65,6 +73,7 @@ void look_back(const Blob& blob, DataFlow& flow, Step& step) {
 
     if (step.computes()) {
         step.purpose = only_converts(step) ? Purpose::conversion : Purpose::compute;
+        if (only_prefetches(blob, step)) step.purpose = Purpose::management;
         return;
     }
     const DmaDescriptor& dma = step.dma()->descriptor;
@@ -77,7 +86,7 @@ void look_back(const Blob& blob, DataFlow& flow, Step& step) {
 void look_ahead(DataFlow& flow, StepIndex index) {
     const Step& step = flow.steps[index];
     const StepIndex reader = step.computes() ? index : step.reader;
-    if (reader == no_step) return;
+    if (reader == no_step || step.purpose == Purpose::management) return;
     for (const Read& read : flow.reads_of(step)) {
         StepIndex& known = flow.steps[read.writer].reader;
         if (known == no_step || flow.steps[reader].rank() < flow.steps[known].rank()) known = reader;
@@ -93,6 +102,14 @@ bool is_identity(const DpuWork& work) {
         case DpuOperation::average_pool: return work.invariant.window == Window{};
         default: return false;
     }
+}
+
+std::string_view kernel_operation(const ShaveCall& call) {
+    std::string_view operation = call.kernel;
+    for (const std::string_view family : {"activation_", "eltwise_"}) {
+        if (operation.starts_with(family)) operation.remove_prefix(family.size());
+    }
+    return operation.substr(0, operation.rfind("_p0"));
 }
 
 void assign_purposes(const Blob& blob, DataFlow& flow) {

@@ -10,14 +10,11 @@
 namespace vpu {
 namespace {
 
-constexpr GroupIndex no_group = no_step;
-
 struct Operation {
     const Step* first = nullptr;
     Description description;
     GroupIndex source = no_group;  ///< the deepest operation that it reads
-    GroupIndex reader = no_group;  ///< one that reads it
-    bool has_many_readers = false;
+    GroupIndex sole_reader = no_group;
     GroupIndex part_of = no_group;  ///< a deeper operation whose layer it belongs to
 };
 
@@ -42,12 +39,7 @@ std::vector<Operation> operations_of(const Blob& blob, const DataFlow& flow, con
         operation.description = describe_operation(flow, steps, source_shape);
         if (operation.first->purpose == Purpose::conversion && source_shape.volume() > 0)
             operation.description.shape = source_shape;
-        for (const StepIndex index : steps) {
-            const StepIndex reader = flow.steps[index].reader;
-            if (reader == no_step) continue;
-            if (operation.reader == no_group) operation.reader = grouping.of_step[reader];
-            operation.has_many_readers |= operation.reader != grouping.of_step[reader];
-        }
+        operation.sole_reader = grouping.sole_reader[operations.size()];
         operations.push_back(std::move(operation));
     }
     return operations;
@@ -71,7 +63,7 @@ void join_attention(std::vector<Operation>& operations, GroupIndex last) {
     if (scores.source != no_group) {
         const Operation& before = operations[scores.source];
         if (before.description.type == "dwconv" && before.first->dpu()->invariant.window == Window{} &&
-            !before.has_many_readers)
+            before.sole_reader == at)
             parts.push_back(scores.source);
     }
     for (const GroupIndex part : parts) operations[part].part_of = last;
@@ -93,8 +85,8 @@ Ownership recovered_layers(const Blob& blob, const DataFlow& flow) {
         if (is_matmul(operation) && blob.platform != Platform::npu3720) join_attention(operations, group);
         // The compiler adds DPU conversions for the layer that needs them.
         if (operation.first->purpose == Purpose::conversion && operation.first->dpu() != nullptr &&
-            !operation.has_many_readers)
-            operation.part_of = operation.reader;
+            operation.part_of == no_group)
+            operation.part_of = operation.sole_reader;
     }
 
     Ownership ownership;

@@ -28,19 +28,27 @@ Purpose overhead_of(const TaskEvent& task) {
 }
 
 /// A spill belongs to the layer whose result is parked; any other DMA to the layer that reads its data.
+/// Where no descriptor shows the reader, as for a lookup table, it is the layer that waits for the DMA, or
+/// else that of the next DMA in the queue.
 std::vector<Ownership::Index> owners_with_dmas(const DataFlow& flow, const Ownership& ownership) {
     std::vector<Ownership::Index> owners = ownership.of_step;
+    std::vector<Ownership::Index> next_waiter(BarrierMask::capacity, nobody);
     std::map<Engine, Ownership::Index> next_in_queue;
     for (std::size_t index = owners.size(); index-- > 0;) {
         const Step& step = flow.steps[index];
-        if (step.computes()) continue;
         Ownership::Index& owner = owners[index];
+        if (step.computes()) {
+            for (const int barrier : step.task->barriers.wait) next_waiter[barrier] = owner;
+            continue;
+        }
         const bool by_source =
             step.reader == no_step || (step.purpose == Purpose::spill && step.source != no_step);
         const StepIndex served = by_source ? step.source : step.reader;
         if (owner == nobody && served != no_step) owner = ownership.of_step[served];
-        // No descriptor points at a lookup table, but it is queued with the rest of its layer's constants.
-        if (step.purpose != Purpose::weights) continue;
+        if (step.purpose == Purpose::profiling) continue;
+
+        const BarrierMask& posts = step.task->barriers.post;
+        if (owner == nobody && !posts.empty()) owner = next_waiter[*posts];
         Ownership::Index& next = next_in_queue.try_emplace(step.task->engine, nobody).first->second;
         if (owner == nobody) owner = next;
         next = owner;
@@ -121,7 +129,7 @@ private:
         const Step& step = flow_.steps[index];
         const Ownership::Index owner = owners_[index];
         const bool is_edge = step.purpose == Purpose::input || step.purpose == Purpose::output;
-        if (step.purpose == Purpose::profiling) return {step.purpose};
+        if (step.purpose >= Purpose::management) return {step.purpose};
         if (owner != nobody && own_kinds_[owner] == step.purpose) return {Purpose::compute, owner};
         if (is_edge) return {step.purpose, static_cast<Ownership::Index>(step.tensor)};
         return {step.purpose <= Purpose::copy ? Purpose::compute : step.purpose, owner};
@@ -146,7 +154,7 @@ private:
     std::string describe_row(RowKey key, Layer& layer) const {
         if (key.kind == Purpose::input) return "input " + blob_.inputs[key.subject].name;
         if (key.kind == Purpose::output) return "output " + blob_.outputs[key.subject].name;
-        const std::string_view what = key.kind == Purpose::conversion ? "layout conversion" : name(key.kind);
+        const std::string_view what = name(key.kind);
         if (key.subject == nobody) return std::string(key.kind == Purpose::compute ? "other copies" : what);
 
         const Ownership::Owner& owner = ownership_.owners[key.subject];

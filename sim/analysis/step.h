@@ -21,6 +21,7 @@ struct Step {
     int depth = 0;
     StepIndex source = no_step;  ///< the deepest computing step whose result it reads, through any DMAs
     StepIndex reader = no_step;  ///< the shallowest computing step that reads its result, through any DMAs
+    bool is_read = false;        ///< false for the spare copies of work that is repeated on every tile
     bool constant = false;       ///< a DMA whose data does not depend on the inputs
     int tensor = -1;             ///< the index of the input or output that a DMA carries
 
