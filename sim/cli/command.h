@@ -15,6 +15,7 @@ enum class ExitStatus { fine = 0, finding = 1, bad_input = 2 };
 using Action = std::function<ExitStatus()>;
 
 Action run_command(CLI::App& command);
+Action cost_command(CLI::App& command);
 Action config_command(CLI::App& command);
 
 struct BlobChoice {

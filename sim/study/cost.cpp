@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 
 #include "models/dpu/dpu_timing.h"
 #include "models/npu/lone_transfer.h"
@@ -17,19 +18,21 @@ namespace {
 /// Reads each platform's config once, and only if a row needs it.
 class RowParameters {
 public:
-    explicit RowParameters(ConfigChoice choice) : choice_(std::move(choice)) {}
+    explicit RowParameters(ConfigChoice choice) : choice_(std::move(choice)) {
+        if (!choice_.name_or_file.empty()) chosen_ = load_parameters(choice_);
+    }
 
     const NpuParameters& of(const CsvRow& row) {
-        // A chosen config takes the platform's place, so any platform will do as its key.
-        const Platform platform = choice_.name_or_file.empty() ? platform_of_row(row) : Platform::npu4000;
-        auto found = loaded_.find(platform);
-        if (found == loaded_.end()) found = loaded_.emplace(platform, load_parameters(platform, choice_)).first;
-        return found->second;
+        if (chosen_) return *chosen_;
+        const Platform platform = platform_of_row(row);
+        if (!defaults_.contains(platform)) defaults_.emplace(platform, load_parameters(platform, choice_));
+        return defaults_.at(platform);
     }
 
 private:
     ConfigChoice choice_;
-    std::map<Platform, NpuParameters> loaded_;
+    std::optional<NpuParameters> chosen_;
+    std::map<Platform, NpuParameters> defaults_;
 };
 
 void add_variant_cost(const CsvRow& row, RowParameters& parameters, CsvWriter& csv) {
@@ -51,7 +54,8 @@ void add_transfer_cost(const CsvRow& row, RowParameters& parameters, CsvWriter& 
 }
 
 /// Leaves out the predictions of an earlier run, so that a table can be costed again.
-std::vector<std::string> without_columns(const std::vector<std::string>& cells, const std::vector<bool>& dropped) {
+std::vector<std::string> without_columns(const std::vector<std::string>& cells,
+                                         const std::vector<bool>& dropped) {
     std::vector<std::string> kept;
     kept.reserve(cells.size());
     for (std::size_t column = 0; column < cells.size(); ++column) {
@@ -66,8 +70,11 @@ std::string cost_table(const std::string& csv_path, const ConfigChoice& choice) 
     const CsvTable table = CsvTable::read_file(csv_path);
     const bool variants = table.has_column("in_shape") || table.has_column("out_shape");
     if (!variants && !table.has_column("src_mem") && !table.has_column("dst_mem")) {
-        refuse("{} has neither the columns of DPU variants (op, in_shape, out_shape, in_dtype, mpe_mode) nor those "
-               "of DMA transfers (src_mem, dst_mem, bytes)", csv_path);
+        refuse(
+            "{} has neither the columns of DPU variants (op, in_shape, out_shape, in_dtype, mpe_mode) nor "
+            "those "
+            "of DMA transfers (src_mem, dst_mem, bytes)",
+            csv_path);
     }
     using Names = std::vector<std::string>;
     const Names added = variants ? Names{"predicted_cycles", "bound"} : Names{"predicted_us"};

@@ -16,42 +16,61 @@ template <typename Value>
 using Spelling = std::pair<std::string_view, Value>;
 
 constexpr auto platform_spellings = std::to_array<Spelling<Platform>>({{"3720", Platform::npu3720},
-    {"4000", Platform::npu4000}, {"5010", Platform::npu5010}, {"5020", Platform::npu5020}});
+                                                                       {"4000", Platform::npu4000},
+                                                                       {"5010", Platform::npu5010},
+                                                                       {"5020", Platform::npu5020}});
 
-constexpr auto operation_spellings = std::to_array<Spelling<DpuOperation>>({{"CONV", DpuOperation::convolution},
-    {"DWCONV", DpuOperation::depthwise}, {"MAXPOOL", DpuOperation::max_pool},
-    {"AVEPOOL", DpuOperation::average_pool}, {"AVGPOOL", DpuOperation::average_pool},
-    {"ELTWISE", DpuOperation::add}});
+constexpr auto operation_spellings =
+    std::to_array<Spelling<DpuOperation>>({{"CONV", DpuOperation::convolution},
+                                           {"DWCONV", DpuOperation::depthwise},
+                                           {"MAXPOOL", DpuOperation::max_pool},
+                                           {"AVEPOOL", DpuOperation::average_pool},
+                                           {"AVGPOOL", DpuOperation::average_pool},
+                                           {"ELTWISE", DpuOperation::add}});
 
-constexpr auto type_spellings = std::to_array<Spelling<DataType>>({{"ui8", DataType::u8}, {"u8", DataType::u8},
-    {"si8", DataType::i8}, {"i8", DataType::i8}, {"f8", DataType::f8}, {"f16", DataType::f16},
-    {"bf16", DataType::bf16}, {"f32", DataType::f32}, {"i4", DataType::i4}, {"u4", DataType::u4}});
+constexpr auto type_spellings = std::to_array<Spelling<DataType>>({{"ui8", DataType::u8},
+                                                                   {"u8", DataType::u8},
+                                                                   {"si8", DataType::i8},
+                                                                   {"i8", DataType::i8},
+                                                                   {"f8", DataType::f8},
+                                                                   {"f16", DataType::f16},
+                                                                   {"bf16", DataType::bf16},
+                                                                   {"f32", DataType::f32},
+                                                                   {"i4", DataType::i4},
+                                                                   {"u4", DataType::u4}});
 
 constexpr auto mode_spellings = std::to_array<Spelling<MpeMode>>({{"CUBOID_16x16", MpeMode::cuboid_16x16},
-    {"CUBOID_8x16", MpeMode::cuboid_8x16}, {"CUBOID_4x16", MpeMode::cuboid_4x16}});
+                                                                  {"CUBOID_8x16", MpeMode::cuboid_8x16},
+                                                                  {"CUBOID_4x16", MpeMode::cuboid_4x16}});
 
 constexpr auto layout_spellings = std::to_array<Spelling<Permutation>>({{"NHWC", Permutation::zxy},
-    {"NWHC", Permutation::zyx}, {"NWCH", Permutation::yzx}, {"NCWH", Permutation::yxz},
-    {"NHCW", Permutation::xzy}, {"NCHW", Permutation::xyz}});
+                                                                        {"NWHC", Permutation::zyx},
+                                                                        {"NWCH", Permutation::yzx},
+                                                                        {"NCWH", Permutation::yxz},
+                                                                        {"NHCW", Permutation::xzy},
+                                                                        {"NCHW", Permutation::xyz}});
 
 /// The value is whether the input is split between tiles.
 constexpr auto strategy_spellings =
     std::to_array<Spelling<bool>>({{"Clustering", false}, {"SplitOverK", false}, {"SplitOverH", true}});
 
-constexpr auto memory_spellings = std::to_array<Spelling<Memory>>({{"DDR", Memory::ddr}, {"CMX", Memory::cmx}});
+constexpr auto memory_spellings =
+    std::to_array<Spelling<Memory>>({{"DDR", Memory::ddr}, {"CMX", Memory::cmx}});
 
 /// No register of the DPU holds a larger size, kernel or stride, and products of these fit 64 bits.
 constexpr int largest_extent = 1 << 14;
 constexpr int largest_window = 32;
 
 template <typename Value, std::size_t Count>
-Value spelled(const CsvRow& row, std::string_view column, const std::array<Spelling<Value>, Count>& spellings) {
+Value spelled(const CsvRow& row, std::string_view column,
+              const std::array<Spelling<Value>, Count>& spellings) {
     const std::string word = fold_name(row.text(column));
     for (const auto& [spelling, value] : spellings) {
         if (word == fold_name(spelling)) return value;
     }
     std::string known;
-    for (const auto& spelling : spellings) known += fmt::format("{}{}", known.empty() ? "" : ", ", spelling.first);
+    for (const auto& spelling : spellings)
+        known += fmt::format("{}{}", known.empty() ? "" : ", ", spelling.first);
     row.reject(column, fmt::format("must be one of {}, not {}", known, in_quotes(row.text(column))));
 }
 
@@ -148,7 +167,7 @@ DpuWorkload workload_of_row(const CsvRow& row) {
 TransferRow transfer_of_row(const CsvRow& row) {
     return {.from = spelled(row, "src_mem", memory_spellings),
             .to = spelled(row, "dst_mem", memory_spellings),
-            .bytes = static_cast<std::uint64_t>(row.integer("bytes", 0, std::int64_t{1} << 32))};
+            .bytes = static_cast<std::uint64_t>(row.integer("bytes", 0, UINT32_MAX))};
 }
 
 }  // namespace vpu
