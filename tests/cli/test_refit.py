@@ -1,0 +1,93 @@
+"""scripts/refit, on measurements that the simulator makes from known parameters."""
+
+import itertools
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+import yaml
+
+REFIT = Path(__file__).resolve().parents[2] / "scripts" / "refit"
+
+
+@pytest.fixture
+def refit(vpu_sim_binary, tmp_path):
+    def run(*arguments):
+        command = [sys.executable, REFIT, "--platform", "4000", "--binary", vpu_sim_binary, *arguments]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=120, check=False)
+
+    return run
+
+
+@pytest.fixture
+def other_chip(vpu_sim, tmp_path):
+    """dpu.csv and dma.csv of a 4000 with three other values, and a row of another platform in each."""
+
+    def measure(name, lines, *settings):
+        options = [word for setting in settings for word in ("--set", setting)]
+        table = vpu_sim("cost", "-", *options, input="\n".join(lines), check=True).stdout
+        table = table.replace("predicted_cycles", "cycles").replace("predicted_us", "duration_us")
+        (tmp_path / name).write_text(table + table.splitlines()[-1].replace("4000", "3720", 1) + "\n")
+
+    shapes = [f"1x{c}x{side}x{side}" for c, side in itertools.product([16, 64], [2, 4, 8, 16, 32, 56])]
+    variants = [f"4000,DWCONV,{shape},{shape},ui8,5x5,CUBOID_16x16" for shape in shapes]
+    heading = "arch,op,in_shape,out_shape,in_dtype,kernel,mpe_mode"
+    measure("dpu.csv", [heading, *variants], "dpu.fill_cycles=300", "dpu.read.major_share=0.6")
+    transfers = [f"4000,CMX,CMX,{4**power}" for power in range(2, 11)]
+    measure("dma.csv", ["arch,src_mem,dst_mem,bytes", *transfers], "dma.cmx_to_cmx.bytes_per_cycle=20")
+
+
+@pytest.mark.usefixtures("other_chip")
+def test_it_finds_the_values_that_made_the_rows(refit, vpu_sim, tmp_path):
+    keys = ["--fit", "dpu.fill_cycles", "--fit", "dpu.read.*_share", "--fit", "dma.*_per_cycle"]
+    result = refit("dpu.csv", "dma.csv", *keys, "--folds", "2", "-o", "mine.yaml", "--plots", "plots")
+    assert result.returncode == 0, result.stderr
+    assert "cross-validated" in result.stdout
+    assert ["all", "12"] in [line.split()[:2] for line in result.stdout.splitlines()]
+    assert yaml.safe_load((tmp_path / "mine.yaml").read_text()) == {
+        "format": 1,
+        "extends": "4000",
+        "dpu": {
+            "fill_cycles": pytest.approx(300, rel=0.1),
+            "read": {
+                "major_share": pytest.approx(0.6, rel=0.03),
+                "minor_share": pytest.approx(0.6, abs=0.15),
+            },
+        },
+        "dma": {"cmx_to_cmx": {"bytes_per_cycle": pytest.approx(20, rel=0.03)}},
+    }
+    assert vpu_sim("cost", tmp_path / "dpu.csv", "--config", tmp_path / "mine.yaml").returncode == 0
+    for name in ("dpu-4000.svg", "dma-4000.svg"):
+        assert "cross-validated" in "".join(ElementTree.parse(tmp_path / "plots" / name).getroot().itertext())
+
+
+@pytest.mark.usefixtures("other_chip")
+def test_a_fit_extends_the_file_that_it_started_from(refit, vpu_sim, tmp_path):
+    (tmp_path / "base.yaml").write_text("extends: 4000\ndpu: {fill_cycles: 300}\n")
+    (tmp_path / "out").mkdir()
+    options = ["--config", "base.yaml", "--keep", "dpu.fill_cycles", "--folds", "0"]
+    assert refit("dpu.csv", *options, "-o", "out/mine.yaml").returncode == 0
+    assert "fill_cycles" not in (tmp_path / "out/mine.yaml").read_text()
+    assert " fill_cycles: 300 " in vpu_sim("config", tmp_path / "out/mine.yaml").stdout
+
+
+@pytest.mark.usefixtures("other_chip")
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["missing.csv"], "missing.csv"),
+        (["dpu.csv", "--platform", "5010"], "no row for 5010"),
+        (["dpu.csv", "--config", "3720"], "not for platform 4000"),
+        (["dpu.csv", "--fit", "dpu.fil_cycles"], "no parameter matches"),
+        (["dpu.csv", "--fit", "dpu.int8_macs"], "nothing to fit"),
+        (["dma.csv", "--folds", "50"], "50 folds"),
+    ],
+)
+def test_a_refusal_leaves_the_output_as_it_was(refit, tmp_path, arguments, cause):
+    (tmp_path / "mine.yaml").write_text("earlier")
+    result = refit(*arguments, "-o", "mine.yaml")
+    assert result.returncode == 2
+    assert cause in result.stderr
+    assert (tmp_path / "mine.yaml").read_text() == "earlier"
