@@ -100,7 +100,7 @@ private:
     void tell_writers(StepIndex index) {
         const Step& step = flow_.steps[index];
         if (step.purpose == Purpose::management) return;
-        if (step.purpose == Purpose::output) add_use(index, {no_step, step.tensor});
+        if (step.to_output >= 0) add_use(index, {no_step, step.to_output});
         for (const Read& read : flow_.reads_of(step)) {
             if (step.computes()) {
                 add_use(read.writer, {sets_.find_set(index), read.operand});

@@ -23,19 +23,15 @@ bool transposes(const DmaDescriptor& dma) {
     return !dma.gathers && !dma.fills && (scatters(dma.source) || scatters(dma.destination));
 }
 
-/// Also sets the tensor that the DMA carries, which until here is the input that its data came from.
-Purpose classify_dma(const Blob& blob, Step& step) {
+Purpose classify_dma(const Blob& blob, const Step& step) {
     const DmaDescriptor& dma = step.dma()->descriptor;
     if (blob.profiling_output && lies_in(*blob.profiling_output, dma.destination.at))
         return Purpose::profiling;
-    if (const int output = tensor_at(blob.outputs, dma.destination.at); output >= 0 && !transposes(dma)) {
-        step.tensor = output;
-        return Purpose::output;
-    }
+    if (step.to_output >= 0 && !transposes(dma)) return Purpose::output;
     if (step.constant) return Purpose::weights;
     if (transposes(dma)) return Purpose::conversion;
     const bool uses_ddr = dma.source.at.memory == Memory::ddr || dma.destination.at.memory == Memory::ddr;
-    if (uses_ddr && step.depth == 0 && step.tensor >= 0 && !dma.gathers) return Purpose::input;
+    if (uses_ddr && step.depth == 0 && step.from_input >= 0 && !dma.gathers) return Purpose::input;
     if (dma.conversion != DmaConversion::none) return Purpose::conversion;
     return uses_ddr && !dma.gathers ? Purpose::spill : Purpose::copy;
 }
@@ -63,7 +59,7 @@ void look_back(const Blob& blob, DataFlow& flow, Step& step) {
         reads_variables = true;
         if (read.operand == 1 && step.dpu() != nullptr && has_weights(step.dpu()->invariant.operation))
             step.computed_weights = step.weights_origin == 0;
-        if (writer.depth == 0 && step.tensor < 0) step.tensor = writer.tensor;
+        if (writer.depth == 0 && step.from_input < 0) step.from_input = writer.from_input;
         const StepIndex source = writer.computes() ? read.writer : writer.source;
         if (source != no_step &&
             (step.source == no_step || flow.steps[source].rank() > flow.steps[step.source].rank()))
@@ -78,7 +74,8 @@ void look_back(const Blob& blob, DataFlow& flow, Step& step) {
     }
     const DmaDescriptor& dma = step.dma()->descriptor;
     const int input = tensor_at(blob.inputs, dma.source.at);
-    if (input >= 0) step.tensor = input;
+    if (input >= 0) step.from_input = input;
+    step.to_output = tensor_at(blob.outputs, dma.destination.at);
     step.constant = !reads_variables && input < 0 && !dma.gathers;
     step.purpose = classify_dma(blob, step);
 }

@@ -20,8 +20,8 @@ struct Operation {
 
 /// The shape of the input that a step reads, if that is a picture.
 Xyz input_picture(const Blob& blob, const Step& step) {
-    if (step.tensor < 0) return {};
-    const BlobTensor& input = blob.inputs[step.tensor];
+    if (step.from_input < 0) return {};
+    const BlobTensor& input = blob.inputs[step.from_input];
     if (input.shape.size() != 4 || input.layout != "NCHW") return {};
     return {static_cast<int>(input.shape[3]), static_cast<int>(input.shape[2]),
             static_cast<int>(input.shape[1])};

@@ -128,10 +128,12 @@ private:
     [[nodiscard]] RowKey key_of(StepIndex index) const {
         const Step& step = flow_.steps[index];
         const Ownership::Index owner = owners_[index];
-        const bool is_edge = step.purpose == Purpose::input || step.purpose == Purpose::output;
         if (step.purpose >= Purpose::management) return {step.purpose};
         if (owner != nobody && own_kinds_[owner] == step.purpose) return {Purpose::compute, owner};
-        if (is_edge) return {step.purpose, static_cast<Ownership::Index>(step.tensor)};
+        if (step.purpose == Purpose::input)
+            return {step.purpose, static_cast<Ownership::Index>(step.from_input)};
+        if (step.purpose == Purpose::output)
+            return {step.purpose, static_cast<Ownership::Index>(step.to_output)};
         return {step.purpose <= Purpose::copy ? Purpose::compute : step.purpose, owner};
     }
 

@@ -23,7 +23,8 @@ struct Step {
     StepIndex reader = no_step;  ///< the shallowest computing step that reads its result, through any DMAs
     bool is_read = false;        ///< false for the spare copies of work that is repeated on every tile
     bool constant = false;       ///< a DMA whose data does not depend on the inputs
-    int tensor = -1;             ///< the index of the input or output that a DMA carries
+    int from_input = -1;         ///< the network's input that it reads, through any DMAs
+    int to_output = -1;          ///< the network's output that a DMA writes
 
     // DPU only.
     int ordinal = 0;                ///< its place among its tile's tasks in the blob

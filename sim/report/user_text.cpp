@@ -31,6 +31,11 @@ bool is_among(std::span<const CodeRange> ranges, utf::code_point code) {
                                [&](CodeRange range) { return code >= range.first && code <= range.second; });
 }
 
+/// True of nearly every text, which then needs no decoding.
+bool is_plain_ascii(std::string_view text) {
+    return std::ranges::all_of(text, [](char byte) { return byte >= ' ' && byte <= '~'; });
+}
+
 /// A code point, or one byte that begins none.
 struct Character {
     std::string_view bytes;
@@ -49,6 +54,7 @@ Character take_character(std::string_view& text) {
 }
 
 std::string escaped(std::string_view text, std::span<const CodeRange> unwanted) {
+    if (is_plain_ascii(text)) return std::string(text);
     std::string result;
     while (!text.empty()) {
         const Character character = take_character(text);
@@ -69,6 +75,7 @@ std::string valid_utf8(std::string_view text) { return escaped(text, {}); }
 std::string terminal_safe(std::string_view text) { return escaped(text, control_codes); }
 
 std::size_t display_width(std::string_view text) {
+    if (is_plain_ascii(text)) return text.size();
     std::size_t width = 0;
     while (!text.empty()) width += take_character(text).width();
     return width;

@@ -43,8 +43,8 @@ TEST_CASE("pieces cut over channels are one layer, whose reader sees them all") 
         piece.invariant.output_size.z = 64;
         piece.variant.output.start.z = first_channel;
     }
-    schedule.kernel("gelu", cmx(1, 0), cmx(3, 0), 1024);
-    CHECK(compute_names(schedule) == Names{"conv 1x1 16->64 @4x4", "gelu 64 @4x4"});
+    schedule.kernel("activation_gelu", cmx(1, 0), cmx(3, 0), 1024);
+    CHECK(compute_names(schedule) == Names{"conv 1x1 16->64 @4x4", "gelu 1x1024"});
 }
 
 TEST_CASE("the interleaved pieces of fused layers are sorted back into their layers") {
@@ -87,9 +87,9 @@ TEST_CASE("spills and layout conversions have rows of their own, tied to their l
     schedule.kernel("softmax", cmx(3, 0), cmx(4, 0), 256);
     const Analysis analysis = schedule.analysis();
 
-    REQUIRE(names_of(analysis) == Names{"start-up", "conv 1x1 16->16 @4x4 (layout conversion)",
+    REQUIRE(names_of(analysis) == Names{"start-up", "conv 1x1 16->16 @4x4 (conversion)",
                                         "conv 1x1 16->16 @4x4", "conv 1x1 16->16 @4x4 (spill)",
-                                        "softmax 16 @4x4"});
+                                        "softmax 1x256"});
     CHECK(analysis.layers[1].serves == 2);
     CHECK(analysis.layers[1].bound == "DMA: short strided runs");
     CHECK(analysis.layers[1].usage.stride_penalty == from_us(0.9));
