@@ -17,6 +17,8 @@ namespace {
 constexpr std::size_t long_table = 30;
 constexpr std::size_t top_rows = 20;
 
+constexpr double least_percent_shown = 0.1;
+
 Column number_column(std::string heading) { return {std::move(heading), Column::Kind::number}; }
 
 std::string one_decimal(double value) { return fmt::format("{:.1f}", value); }
@@ -66,13 +68,18 @@ std::string layer_section(const Report& report, const TableOptions& options) {
     std::iota(shown.begin(), shown.end(), 0);
     if (abridged) shown = largest_layers(analysis.layers, top_rows, [](const Layer& l) { return l.latency; });
 
+    constexpr std::size_t room_beside_types = 26;
+    const bool with_types = analysis.named && std::ranges::all_of(shown, [&](std::size_t index) {
+                                return analysis.layers[index].name.size() <= room_beside_types;
+                            });
+
     std::vector<TextRow> rows;
     const auto add = [&](const Layer& layer) {
         TextRow& row =
             rows.emplace_back(TextRow{layer.name, us_cell(layer.latency),
                                       one_decimal(report.percent(layer.latency)), busy_cell(layer.usage.dpu),
                                       busy_cell(layer.usage.shave), busy_cell(layer.usage.dma), layer.bound});
-        if (analysis.named) row.insert(row.begin() + 1, layer.type);
+        if (with_types) row.insert(row.begin() + 1, layer.type);
     };
     const Layer total{.name = "total", .latency = analysis.latencies.device, .usage = analysis.totals.usage};
     Layer other = total;
@@ -94,7 +101,7 @@ std::string layer_section(const Report& report, const TableOptions& options) {
                                 number_column("SHAVE us"),
                                 number_column("DMA us"),
                                 {.heading = "Bound by", .max_width = 26}};
-    if (analysis.named) columns.insert(columns.begin() + 1, {.heading = "Type", .max_width = 11});
+    if (with_types) columns.insert(columns.begin() + 1, {.heading = "Type", .max_width = 11});
 
     std::string legend =
         "Latency is a row's share of the critical path. DPU (MAC array), SHAVE (vector cores) and DMA "
@@ -183,7 +190,7 @@ std::string totals_section(const Report& report) {
         fact("Moved", fmt::format("DDR to CMX {}, CMX to DDR {}, within CMX {}, within DDR {}",
                                   size_text(totals.bytes.ddr_to_cmx), size_text(totals.bytes.cmx_to_ddr),
                                   size_text(totals.bytes.cmx_to_cmx), size_text(totals.bytes.ddr_to_ddr)));
-    if (totals.usage.stride_penalty >= from_us(0.05))
+    if (report.percent(totals.usage.stride_penalty) >= least_percent_shown)
         text += fact("Strides", stride_text(report.analysis.layers, totals.usage.stride_penalty));
     text += fact(
         "Assumed",

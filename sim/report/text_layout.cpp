@@ -46,7 +46,10 @@ std::string lay_out(const std::vector<Column>& columns, const std::vector<TextRo
     for (std::size_t column = 0; column < columns.size(); ++column) add_cell(column, columns[column].heading);
     end_line(text);
     for (const TextRow& row : rows) {
-        for (std::size_t column = 0; column < row.size(); ++column) add_cell(column, row[column]);
+        const bool overflows = display_width(terminal_safe(row.front())) > widths.front();
+        if (overflows) text += shortened(row.front(), terminal_columns) + '\n';
+        add_cell(0, overflows ? std::string_view() : row.front());
+        for (std::size_t column = 1; column < row.size(); ++column) add_cell(column, row[column]);
         end_line(text);
     }
     return text;

@@ -18,8 +18,8 @@ struct Column {
 
 using TextRow = std::vector<std::string>;
 
-/// Aligns cells under their headings. Where a line would be too long, the first column gives way.
-/// Cells may hold any bytes, and a row may lack its last cells.
+/// Aligns cells under their headings. Where a line would be too long, its first cell goes on a line of its
+/// own, so that names can still be told apart. Cells may hold any bytes.
 std::string lay_out(const std::vector<Column>& columns, const std::vector<TextRow>& rows);
 
 /// Breaks text at spaces into lines that fit. The first begins with `lead`, and the rest align with it.

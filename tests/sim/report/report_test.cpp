@@ -73,6 +73,13 @@ TEST_CASE("the table itemises each level, and says how to get real names") {
                                        Contains("firmware + framework 5.0") && Contains("--profile"));
 }
 
+TEST_CASE("the table shows long names whole") {
+    Example example(1);
+    const std::string name = "model.encoder.layer.11.attention.output.dense/aten::linear/MatMul";
+    example.blob.names.dpu = {{.layer = name, .type = "MatMul"}};
+    CHECK_THAT(example.table(), Contains('\n' + name + '\n'));
+}
+
 TEST_CASE("no name breaks a report") {
     const std::string name = GENERATE(as<std::string>(), "\x1b[2J\n\"a\",b", "cut\xe2\x82",
                                       "\xc2\x9b"
