@@ -6,10 +6,8 @@
 
 namespace vpu {
 
-DmaRole role_of(Platform platform, const DmaDescriptor& dma);
-
-/// Refuses a transfer that reaches outside memory, or writes a register that is not modelled.
-void check_addresses(const DmaWork& work, const Fabric& fabric);
+/// Refuses a transfer that reaches outside memory.
+void check_addresses(const DmaDescriptor& dma, const Fabric& fabric);
 
 /// From its start, whatever the destination held is gone.
 void begin_transfer(const DmaDescriptor& dma, const Fabric& fabric);

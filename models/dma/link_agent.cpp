@@ -56,7 +56,8 @@ LinkAgent::Transfer LinkAgent::read_descriptor(Address pointer, Release& release
     naming_descriptor(task, [&] {
         fabric_.journal.visit(task);
         const DmaDescriptor dma = decode_dma(fabric_.platform, record);
-        check_addresses(task.work.emplace<DmaWork>(DmaWork{dma, role_of(fabric_.platform, dma)}), fabric_);
+        check_addresses(dma, fabric_);
+        task.work = DmaWork{dma, role_of(fabric_.platform, dma)};
         fabric_.barriers.check(dma.barriers);
         task.barriers = dma.barriers;
     });

@@ -137,4 +137,20 @@ DmaDescriptor decode_dma(Platform platform, Bytes record) {
     return dma;
 }
 
+DmaRole role_of(Platform platform, const DmaDescriptor& dma) {
+    const Location& to = dma.destination.at;
+    if (dma.destination.bytes() == 0 || (dma.source.bytes() == 0 && !dma.fills)) return DmaRole::sync;
+    if (dma.source.at.memory == Memory::registers) return DmaRole::timer;
+    if (to.memory == Memory::registers)
+        return to.offset >= registers::barrier_fifo ? DmaRole::barriers : DmaRole::enqueue;
+    return to.memory == Memory::cmx && to.offset < cmx_workspace_offset(platform) ? DmaRole::fetch
+                                                                                  : DmaRole::data;
+}
+
+std::string_view name(DmaRole role) {
+    static constexpr std::array names{
+        "data", "descriptor fetch", "enqueue", "barrier programming", "synchronisation", "timer read"};
+    return names.at(static_cast<std::size_t>(role));
+}
+
 }  // namespace vpu

@@ -64,4 +64,16 @@ constexpr std::size_t dma_descriptor_bytes(Platform platform) {
 /// Refuses a descriptor that uses a feature which is not modelled, or whose sizes overflow.
 DmaDescriptor decode_dma(Platform platform, Bytes record);
 
+enum class DmaRole : std::uint8_t {
+    data,      ///< moves a tensor, weights or profiling records
+    fetch,     ///< copies DPU or SHAVE descriptors into CMX
+    enqueue,   ///< writes a work FIFO
+    barriers,  ///< writes barrier FIFOs
+    sync,      ///< moves nothing, and only waits or posts
+    timer,     ///< reads a timer or clock register for profiling
+};
+
+DmaRole role_of(Platform platform, const DmaDescriptor& dma);
+std::string_view name(DmaRole role);
+
 }  // namespace vpu

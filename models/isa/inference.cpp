@@ -151,28 +151,4 @@ MappedInference read_inference(Platform platform, Address entry, const DdrReader
                                          : read_inference_4000(platform, entry, read);
 }
 
-std::optional<BarrierCounts> decode_barrier_word(Bytes word) {
-    using namespace barrier_word;
-    if (whole.word(word) == 0 || whole.word(word) == UINT32_MAX) return std::nullopt;
-    return BarrierCounts{producers(word), consumers(word), is_final.flag(word)};
-}
-
-Address decode_fifo_pointer(Bytes word) { return fifo_pointer.wide(word) << registers::pointer_shift; }
-
-std::optional<FifoRegister> decode_fifo_register(Address address) {
-    using enum FifoRegister::Kind;
-    const auto index_from = [&](Address base, int count) {
-        const bool inside = address >= base && address < base + count * registers::stride;
-        return inside ? static_cast<int>((address - base) / registers::stride) : -1;
-    };
-    if (const int tile = index_from(registers::dpu_fifo, max_tiles); tile >= 0)
-        return FifoRegister{dpu, tile};
-    if (const int core = index_from(registers::shave_fifo, max_tiles * shaves_per_tile); core >= 0) {
-        return FifoRegister{shave, core / shaves_per_tile, core % shaves_per_tile};
-    }
-    if (const int id = index_from(registers::barrier_fifo, BarrierMask::capacity); id >= 0)
-        return FifoRegister{barrier, id};
-    return std::nullopt;
-}
-
 }  // namespace vpu

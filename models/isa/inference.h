@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -67,22 +66,5 @@ struct BarrierCounts {
     int producers = 0, consumers = 0;
     bool is_final = false;
 };
-
-/// Empty for a padding word.
-std::optional<BarrierCounts> decode_barrier_word(Bytes word);
-
-/// The FIFO behind a register address.
-struct FifoRegister {
-    enum class Kind : std::uint8_t { dpu, shave, barrier };
-
-    Kind kind = Kind::dpu;
-    int unit = 0;  ///< tile or physical barrier
-    int lane = 0;  ///< SHAVE
-};
-
-std::optional<FifoRegister> decode_fifo_register(Address address);
-
-/// The CMX offset in a word that is written to a work FIFO.
-Address decode_fifo_pointer(Bytes word);
 
 }  // namespace vpu

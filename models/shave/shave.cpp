@@ -1,7 +1,7 @@
 #include "models/shave/shave.h"
 
 #include "models/block/descriptor_errors.h"
-#include "models/shave/kernel_table.h"
+#include "models/shave/shave_call.h"
 
 namespace vpu {
 
@@ -33,14 +33,7 @@ const Shave::CostedCall& Shave::call_of(const TaskEvent& task, const ShaveInvoca
     CostedCall& costed = calls_[task.origin];
     if (costed.call) return costed;
 
-    ShaveCall call{.range = decode_range(fabric_.platform, range)};
-    if (!call.range.is_cache_operation) {
-        fabric_.ddr.read(invocation.arguments, 1, "its arguments");
-        call.arguments = decode_arguments(fabric_.platform, invocation.arguments, fabric_.ddr.reader());
-    }
-    if (!call.range.is_cache_operation || call.range.prefetches_code) {
-        identify(call, fabric_.ddr.read(call.range.code, call.range.code_bytes, "its kernel's code"));
-    }
+    ShaveCall call = read_call(fabric_.platform, invocation, range, fabric_.ddr.reader());
     costed.cost = shave_cost(fabric_.platform, call, parameters_);
     costed.call = std::make_shared<const ShaveCall>(std::move(call));
     return costed;

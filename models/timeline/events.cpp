@@ -53,12 +53,6 @@ std::string identifier(Engine engine) {
     return text;
 }
 
-std::string_view name(DmaRole role) {
-    static constexpr std::array names{
-        "data", "descriptor fetch", "enqueue", "barrier programming", "synchronisation", "timer read"};
-    return names.at(static_cast<std::size_t>(role));
-}
-
 std::string_view name(FirmwareStep step) {
     static constexpr std::array names{"start-up",           "interrupt", "barrier programming",
                                       "descriptor feeding", "enqueue",   "DPU dispatch"};

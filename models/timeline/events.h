@@ -60,15 +60,6 @@ struct Release {
     [[nodiscard]] Release as(Wait reason) const { return {time, by, engine, reason}; }
 };
 
-enum class DmaRole : std::uint8_t {
-    data,      ///< moves a tensor, weights or profiling records
-    fetch,     ///< copies DPU or SHAVE descriptors into CMX
-    enqueue,   ///< writes a work FIFO
-    barriers,  ///< writes barrier FIFOs
-    sync,      ///< moves nothing, and only waits or posts
-    timer,     ///< reads a timer or clock register for profiling
-};
-
 struct DmaWork {
     DmaDescriptor descriptor;
     DmaRole role = DmaRole::data;
@@ -118,7 +109,6 @@ struct FirmwareWork {
     int count = 0;  ///< barriers, descriptors or pointers handled
 };
 
-std::string_view name(DmaRole role);
 std::string_view name(FirmwareStep step);
 
 /// A DMA, a DPU variant, a SHAVE invocation or a step of the firmware. It is emitted when it ends.

@@ -32,7 +32,7 @@ inline Bytes as_bytes(std::string_view text) {
 /// not UTF-8 become `_`.
 std::string sanitised(std::string_view text);
 
-/// `printable`, cut to a length that suits a message.
+/// `sanitised`, cut to a length that suits a message.
 inline std::string printable_name(std::string_view text) { return sanitised(text.substr(0, 256)); }
 
 /// Reads fields that follow one another.

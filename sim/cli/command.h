@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <functional>
+#include <memory>
 #include <optional>
 
 #include "sim/config/config.h"
@@ -14,8 +15,15 @@ enum class ExitStatus { fine = 0, finding = 1, bad_input = 2 };
 /// parsed.
 using Action = std::function<ExitStatus()>;
 
+/// For a class whose constructor declares the options and whose call operator does the work.
+template <typename Command>
+Action make_action(CLI::App& command) {
+    return [bound = std::make_shared<Command>(command)] { return (*bound)(); };
+}
+
 Action run_command(CLI::App& command);
 Action cost_command(CLI::App& command);
+Action inspect_command(CLI::App& command);
 Action config_command(CLI::App& command);
 
 struct BlobChoice {

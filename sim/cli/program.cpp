@@ -19,6 +19,7 @@ constexpr Command commands[] = {
     // NOLINT(*-avoid-c-arrays): sized by its rows
     {"run", "Simulate a blob and show where its time goes", run_command},
     {"cost", "Time the DPU variants or DMA transfers of a CSV file", cost_command},
+    {"inspect", "Show a blob's versions, tensors, sections and descriptors", inspect_command},
     {"config", "List the built-in chips, or print one with all its parameters", config_command},
 };
 

@@ -65,8 +65,6 @@ private:
 
 }  // namespace
 
-Action run_command(CLI::App& command) {
-    return [run = std::make_shared<Run>(command)] { return (*run)(); };
-}
+Action run_command(CLI::App& command) { return make_action<Run>(command); }
 
 }  // namespace vpu

@@ -1,0 +1,1 @@
+vpu_folder(USES vpu::blob vpu::timeline PRIVATE vpu::shave)
