@@ -57,7 +57,28 @@ std::int64_t channels_of(const DataFlow& flow, std::span<const StepIndex> steps)
     return std::max(on_first_input, with_own_weights);
 }
 
-Xyz output_shape(const DataFlow& flow, std::span<const StepIndex> steps, Xyz source) {
+/// Fused pieces overlap a little, so they can have more pixels than the whole.
+bool could_tile(std::int64_t pixels, Xyz whole) {
+    const std::int64_t whole_pixels = std::int64_t{whole.x} * whole.y;
+    return pixels >= whole_pixels && pixels - whole_pixels <= whole_pixels / 4;
+}
+
+/// Descriptors do not say where a piece lies in the whole. Stacking the pieces is right unless they were cut
+/// over width; then the whole is the source after the stride, or else the picture halved a few times.
+Xyz whole_shape(std::int64_t pixels, int width, int channels, const Window& window, const ShapeHints& hints) {
+    const Xyz strided{divide_up(hints.source.x, window.stride_x), divide_up(hints.source.y, window.stride_y),
+                      channels};
+    if (could_tile(pixels, strided)) return strided;
+    const bool is_spatial = window.kernel_x > 1 && window.kernel_y > 1;
+    for (Xyz level{hints.picture.x, hints.picture.y, channels}; is_spatial && level.x > width;
+         level = {divide_up(level.x, 2), divide_up(level.y, 2), channels}) {
+        if (could_tile(pixels, level)) return level;
+    }
+    return {width, static_cast<int>(divide_up<std::int64_t>(pixels, width)), channels};
+}
+
+Xyz output_shape(const DataFlow& flow, std::span<const StepIndex> steps, const ShapeHints& hints) {
+    const Xyz source = hints.source;
     const Step& first = flow.steps[steps.front()];
     const DpuInvariant& invariant = first.dpu()->invariant;
     std::int64_t volume = 0;
@@ -75,20 +96,21 @@ Xyz output_shape(const DataFlow& flow, std::span<const StepIndex> steps, Xyz sou
     // Pieces that each see the whole picture can only differ in their channels.
     if (keeps_channels && first.input.size.x == source.x && first.input.size.y == source.y)
         channels = source.z;
-    const std::int64_t pixels = volume / channels;
-
-    // Fused pieces overlap, and may be cut along both axes; then the source tells the true size.
-    const Xyz expected{divide_up(source.x, invariant.window.stride_x),
-                       divide_up(source.y, invariant.window.stride_y), static_cast<int>(channels)};
-    const std::int64_t expected_pixels = std::int64_t{expected.x} * expected.y;
-    if (pixels >= expected_pixels && 4 * pixels <= 5 * expected_pixels) return expected;
-    return {width, static_cast<int>(divide_up<std::int64_t>(pixels, width)), expected.z};
+    return whole_shape(volume / channels, width, static_cast<int>(channels), invariant.window, hints);
 }
 
-Description describe_dpu(const DataFlow& flow, std::span<const StepIndex> steps, Xyz source) {
+Description describe_dpu(const DataFlow& flow, std::span<const StepIndex> steps, const ShapeHints& hints) {
     const Step& first = flow.steps[steps.front()];
+    const auto repeats_first = [&](StepIndex index) {
+        const Step& step = flow.steps[index];
+        return same_input(flow, first, step) && step.output == first.output &&
+               step.weights_origin == first.weights_origin &&
+               std::ranges::equal(flow.reads_of(step), flow.reads_of(first));
+    };
+    if (std::ranges::all_of(steps, repeats_first)) steps = steps.first(1);
+
     const DpuInvariant& invariant = first.dpu()->invariant;
-    Description description{.type = std::string(type_of(first)), .shape = output_shape(flow, steps, source)};
+    Description description{.type = std::string(type_of(first)), .shape = output_shape(flow, steps, hints)};
     std::string& text = description.text = description.type + ' ';
     if (invariant.operation <= DpuOperation::average_pool && !is_identity(*first.dpu()) &&
         !first.computed_weights)
@@ -129,12 +151,13 @@ Description describe_kernel(const DataFlow& flow, std::span<const StepIndex> ste
 
 }  // namespace
 
-Description describe_operation(const DataFlow& flow, std::span<const StepIndex> steps, Xyz source) {
+Description describe_operation(const DataFlow& flow, std::span<const StepIndex> steps,
+                               const ShapeHints& hints) {
     std::vector<StepIndex> used;
     std::ranges::copy_if(steps, std::back_inserter(used), [&](StepIndex i) { return flow.steps[i].is_read; });
     if (!used.empty()) steps = used;
-    return flow.steps[steps.front()].dpu() != nullptr ? describe_dpu(flow, steps, source)
-                                                      : describe_kernel(flow, steps, source);
+    return flow.steps[steps.front()].dpu() != nullptr ? describe_dpu(flow, steps, hints)
+                                                      : describe_kernel(flow, steps, hints.source);
 }
 
 }  // namespace vpu

@@ -14,7 +14,14 @@ struct Description {
     Xyz shape;         ///< of the whole output; zero if only its pieces are known
 };
 
-/// Describes the operation that was cut into `steps`. `source` is the shape of what it reads, or zero.
-Description describe_operation(const DataFlow& flow, std::span<const StepIndex> steps, Xyz source);
+/// Shapes that help to put an operation's pieces together. Each is zero if it is not known.
+struct ShapeHints {
+    Xyz source;   ///< what the operation reads
+    Xyz picture;  ///< the network's input
+};
+
+/// Describes the operation that was cut into `steps`.
+Description describe_operation(const DataFlow& flow, std::span<const StepIndex> steps,
+                               const ShapeHints& hints);
 
 }  // namespace vpu

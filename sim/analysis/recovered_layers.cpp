@@ -29,20 +29,35 @@ Xyz input_picture(const Blob& blob, const Step& step) {
 
 std::vector<Operation> operations_of(const Blob& blob, const DataFlow& flow, const Grouping& grouping) {
     std::vector<Operation> operations;
+    Xyz picture;
     for (const std::vector<StepIndex>& steps : grouping.groups) {
         Operation operation{.first = &flow.steps[steps.front()]};
         Xyz source_shape = input_picture(blob, *operation.first);
+        if (picture.x == 0) picture = source_shape;
         if (operation.first->source != no_step) {
             operation.source = grouping.of_step[operation.first->source];
             source_shape = operations[operation.source].description.shape;
         }
-        operation.description = describe_operation(flow, steps, source_shape);
+        operation.description = describe_operation(flow, steps, {source_shape, picture});
         if (operation.first->purpose == Purpose::conversion && source_shape.volume() > 0)
             operation.description.shape = source_shape;
         operation.sole_reader = grouping.sole_reader[operations.size()];
         operations.push_back(std::move(operation));
     }
     return operations;
+}
+
+/// The compiler splits a global average that exceeds the DPU's largest kernel into several pools.
+void join_pools(std::vector<Operation>& operations, GroupIndex last) {
+    Description& whole = operations[last].description;
+    if (whole.type != "avgpool" || whole.shape.x != 1 || whole.shape.y != 1) return;
+    for (GroupIndex at = operations[last].source;
+         at != no_group && operations[at].description.type == "avgpool" &&
+         operations[at].sole_reader != no_group && operations[at].part_of == no_group;
+         at = operations[at].source) {
+        operations[at].part_of = last;
+        whole.text = fmt::format("avgpool global {} @1x1", whole.shape.z);
+    }
 }
 
 bool is_matmul(const Operation& operation) { return operation.description.type == "matmul"; }
@@ -81,6 +96,7 @@ Ownership recovered_layers(const Blob& blob, const DataFlow& flow) {
     std::vector<Operation> operations = operations_of(blob, flow, grouping);
     for (GroupIndex group = 0; group < operations.size(); ++group) {
         Operation& operation = operations[group];
+        join_pools(operations, group);
         // The compiler names attention as one layer from the 4000 on, and by its parts before.
         if (is_matmul(operation) && blob.platform != Platform::npu3720) join_attention(operations, group);
         // The compiler adds DPU conversions for the layer that needs them.

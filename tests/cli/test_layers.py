@@ -104,6 +104,12 @@ def test_recovered_layers_group_tasks_as_the_compiler_does(vpu_sim, corpus, plat
 
 
 @pytest.mark.parametrize("platform", PLATFORMS)
+def test_a_pool_that_the_compiler_splits_is_one_layer(vpu_sim, corpus, platform):
+    report = report_of(vpu_sim, corpus / f"ops/global-avgpool/{platform}.blob")
+    assert [row["name"] for row in report["layers"] if row["kind"] == "compute"] == ["avgpool global 32 @1x1"]
+
+
+@pytest.mark.parametrize("platform", PLATFORMS)
 def test_recovered_names_give_whole_layers(vpu_sim, corpus, platform):
     report = report_of(vpu_sim, corpus / f"nets/resnet50-int8-timing/{platform}.blob")
     names = collections.Counter(row["name"].split(" #")[0] for row in report["layers"])

@@ -64,6 +64,19 @@ TEST_CASE("the interleaved pieces of fused layers are sorted back into their lay
           std::vector<DpuTaskPlace>{{0, 1}, {0, 3}, {0, 5}});
 }
 
+TEST_CASE("pieces cut over width take their shape from the input picture") {
+    TestSchedule schedule;
+    schedule.blob.inputs[0].shape = {1, 16, 16, 32};
+    schedule.blob.inputs[0].layout = "NCHW";
+    schedule.load_weights(cmx(2, 0), 16);
+    for (int piece = 0; piece < 4; ++piece) {
+        schedule.copy(schedule.input(), cmx(0, 0), 512);
+        schedule.conv(cmx(0, 0), {4, 8, 16}, cmx(2, 0), cmx(1, 0), 16).invariant.window = {3, 3, 1, 1};
+        schedule.copy(cmx(1, 0), schedule.output(), 512);
+    }
+    CHECK(compute_names(schedule) == Names{"conv 3x3 16->16 @8x16"});
+}
+
 TEST_CASE("equal layers on one input stay apart if they feed different operands") {
     TestSchedule schedule;
     schedule.copy(schedule.input(), cmx(0, 0), 256);
