@@ -1,35 +1,122 @@
+# NPU 3720. Each value says where it comes from; `vpu-sim config 3720` adds its meaning and range.
 format: 1
-extends: 3720-shave
 name: Core Ultra 7 155H
-validation: first estimates
+validation: >-
+  Timing was fitted to and compared with published DPU, DMA and network measurements of this generation;
+  SHAVE costs follow Intel's models (docs/accuracy.md).
 platform: 3720
-tiles: 2
+tiles: 2  # published
+
 fabric:
-  clock_mhz: 1050
-ddr: {bandwidth_gb_s: 119.5, npu_share: 0.3, read_latency_ns: 400}
-cmx: {size_kib: 2048, dma_bytes_per_cycle: 64}
+  clock_mhz: 1050  # published: 3/4 of the DPU's clock
+
+ddr:
+  bandwidth_gb_s: 119.5  # published: 128 bits of LPDDR5X-7467
+  npu_share: 0.56  # fitted to the published networks
+  read_latency_ns: 400  # measured: the shortest transfer from DDR, less the shortest from CMX
+
+cmx:
+  size_kib: 2048  # published
+  dma_bytes_per_cycle: 64  # assumed: both engines at their full rate
+
 dma:
-  channels_per_engine: 1
-  ddr_to_cmx: {bytes_per_cycle: 31.9, latency_cycles: 142, fill_cycles: 100}
-  cmx_to_ddr: {bytes_per_cycle: 32, latency_cycles: 195, fill_cycles: 28}
-  cmx_to_cmx: {bytes_per_cycle: 15.9, latency_cycles: 92, fill_cycles: 0}
-  ddr_to_ddr: {bytes_per_cycle: 27.2, latency_cycles: 110, fill_cycles: 60}
-  pipeline_bytes: 2048
-  burst_bytes: 512
-  outstanding_bursts: 64
-  outstanding_transfers: 8
-  line_bytes: 64
-  cycles_per_run: 1
-  descriptor_ns: 20
-  slice_bytes: 4096
-dispatch: {variant_ns: 200, wake_ns: 500}
-assumed_density: {weights: 0.5, activations: 0.5}
-barrier: {per_tile: 32, fifo_depth: 0, latency_ns: 40}
-fifo: {dma_depth: 64, dpu_depth: 256, shave_depth: 64}
-runtime: {start_up_us: 5, interrupt_ns: 500, program_barrier_ns: 100, feed_ns: 300, enqueue_ns: 50}
+  channels_per_engine: 1  # published
+  ddr_to_cmx: {bytes_per_cycle: 31.79, latency_cycles: 145.2, fill_cycles: 107.2}  # fitted
+  cmx_to_ddr: {bytes_per_cycle: 31.94, latency_cycles: 194.6, fill_cycles: 30.3}  # fitted
+  cmx_to_cmx: {bytes_per_cycle: 16.18, latency_cycles: 98.9, fill_cycles: 0}  # fitted
+  ddr_to_ddr: {bytes_per_cycle: 28.11, latency_cycles: 110.8, fill_cycles: 123.3}  # fitted
+  pipeline_bytes: 2048  # measured: where latency stops growing with size
+  burst_bytes: 512  # assumed
+  outstanding_bursts: 64  # assumed: enough to cover DDR's latency, as the measured rates require
+  outstanding_transfers: 8  # assumed
+  line_bytes: 64  # assumed: a cache line
+  cycles_per_run: 1  # a transposing transfer moves one element a cycle
+  descriptor_ns: 20  # assumed: a read from CMX
+  slice_bytes: 4096  # a setting of the simulator: smaller is finer and slower
+
+dpu:
+  clock_mhz: 1400  # published: 11468.8 int8 GOPS over two tiles
+  int8_macs: 2048  # published
+  accumulators: 64  # published: NTHW times NTK
+  first_layer_tap_cycles: 1.4  # from VPUNN, as a second reference
+  sparsity_imbalance: 0.278  # fitted
+  padding_column_saving: 0.879  # as 5010, where it is fitted
+  padding_row_saving: 0.588  # fitted
+  fill_cycles: 140  # fitted
+  exposed_drain_share: 1  # fitted
+  variant_overlap_share: 1  # derived from the profiled inferences
+  ports:
+    read_count: 8  # published
+    write_count: 4  # assumed as 5020
+    width_bytes: 16  # published
+    transfers_per_cycle: 0.75  # published: PLL dividers 1.5 and 2
+  read:
+    major_share: 0.979  # fitted
+    even_share: 0.62  # fitted
+    minor_share: 0.376  # fitted
+    elementwise_share: 1  # fitted
+    block_setup_cycles: 23.7  # fitted
+    word_latency_cycles: 28.2  # fitted
+    tap_latency_cycles: 14.9  # fitted
+    window_reuse_channels: 0  # measured: no reuse
+    window_reuse_share: 1  # unused
+    max_pool_slowdown: 1.685  # fitted, to a pool whose input is split
+    bank_period_bytes: 512  # published: the period of swizzling
+    unswizzled_slowdown: 1.25  # assumed
+    strided_slowdown: 1.104  # fitted
+    split_input_slowdown: 1.08  # from VPUNN, as a second reference
+    remote_word_cycles: 5  # derived from the profiled inferences
+  write:
+    width_first_elements_per_cycle: 4.3  # derived from the profiled inferences
+    height_first_elements_per_cycle: 11.8  # fitted
+    remote_word_cycles: 1.45  # from VPUNN, as a second reference
+    remote_group_cycles: 0  # assumed
+
+ppe:
+  elements_per_cycle: 64  # published
+  float_elements_per_cycle: 15  # derived from the profiled inferences
+  per_channel_float_elements_per_cycle: 12  # derived from the profiled inferences
+
+dispatch:
+  variant_ns: 200  # assumed
+  wake_ns: 500  # the least gap between dependent tasks in the recorded trace, less barrier.latency_ns
+
+assumed_density:
+  weights: 1  # assumed: the slowest case
+  activations: 0.5  # assumed: ReLU zeroes half of its inputs
+
+shave:
+  clock_mhz: 1050  # the fabric clock, as cycles over time show in the recorded trace
+  boot_us: 17.4  # from the first DMA to the first kernel in the recorded trace
+  cold_start_us: 4.1  # the recorded trace's first kernel, less its warm time
+  call_cycles: 900  # the shortest kernels in Intel's table of profiled 5010 kernels
+  ddr_access_ns: 550  # assumed: the time of the shortest measured DMA from DDR
+  cache_operation_cycles: 4096  # assumed: a cycle for each 64-byte line of a 256 KiB cache
+  default_cycles_per_element: 4  # assumed: twice 4000's, as only vector code gains from its wider cores
+  kernel_speedup: 1  # kernels as Intel measured them
+
+barrier:
+  per_tile: 32  # published
+  fifo_depth: 0  # it has no FIFO
+  latency_ns: 40  # assumed as 4000
+
+fifo:
+  dma_depth: 64  # what the compiler plans for
+  dpu_depth: 256  # assumed: the slots of the ring
+  shave_depth: 64  # assumed
+
+runtime:
+  start_up_us: 5  # assumed
+  interrupt_ns: 500  # assumed
+  program_barrier_ns: 100  # assumed
+  feed_ns: 300  # assumed
+  enqueue_ns: 50  # assumed: one write to a register
+
+# The published networks give two sums: the job scheduler's, which requests cannot overlap, and that of the
+# four layers above it. How each sum is split is assumed.
 host:
   framework: {submit_us: 20, complete_us: 20}
   user_driver: {submit_us: 20, complete_us: 10}
-  os: {submit_us: 10, complete_us: 120}
-  kernel_driver: {submit_us: 35, complete_us: 30}
-  job_scheduler: {submit_us: 20, complete_us: 20}
+  os: {submit_us: 10, complete_us: 90}
+  kernel_driver: {submit_us: 35, complete_us: 25}
+  job_scheduler: {submit_us: 55, complete_us: 45}

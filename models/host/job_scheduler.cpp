@@ -7,11 +7,6 @@ namespace vpu {
 JobScheduler::JobScheduler(const sc_core::sc_module_name& name, const SoftwareLayer& parameters)
     : Block(name), parameters_(parameters) {}
 
-void JobScheduler::work_for(double us) {
-    busy_until_ = std::max(busy_until_, now()) + from_us(us);
-    sleep_until(busy_until_);
-}
-
 void JobScheduler::run(Address entry, InferenceEvent& inference) {
     for (const std::uint64_t ticket = next_ticket_++; ticket != serving_ || free_devices_.empty();)
         wait(changed_);
@@ -21,10 +16,10 @@ void JobScheduler::run(Address entry, InferenceEvent& inference) {
     changed_.notify();
     add_span(inference, "waiting for free tiles", Level::firmware);
 
-    work_for(parameters_.submit_us);
+    processor_.work_for(from_us(parameters_.submit_us));
     add_span(inference, "job scheduler", Level::firmware);
     device->infer(entry, inference);
-    work_for(parameters_.complete_us);
+    processor_.work_for(from_us(parameters_.complete_us));
     add_span(inference, "job scheduler", Level::firmware);
 
     free_devices_.push_back(device);

@@ -14,7 +14,8 @@ Npu::Npu(const sc_core::sc_module_name& name, const NpuParameters& parameters,
         dma_engines_.emplace_back(fmt::format("dma_engine_{}", port).c_str(), parameters.dma,
                                   parameters.fabric_mhz);
     }
-    const ProcessingElement::Shared shared{ddr_port_, dma_engines_, sink, jitter_};
+    const ProcessingElement::Shared shared{ddr_port_, dma_engines_, job_scheduler_.processor(), sink,
+                                           jitter_};
     int first_tile = 0;
     for (const int tiles : tiles_per_element) {
         job_scheduler_.add(elements_.emplace_back(fmt::format("pe_{}", elements_.size()).c_str(), parameters,

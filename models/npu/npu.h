@@ -29,6 +29,7 @@ private:
     Jitter jitter_;
     DdrPort ddr_port_;
     std::deque<DmaEngine> dma_engines_;
+
     std::deque<ProcessingElement> elements_;
     JobScheduler job_scheduler_;
 };

@@ -42,6 +42,7 @@ ProcessingElement::ProcessingElement(const sc_core::sc_module_name& name, const 
     } else {
         runtime_ = std::make_unique<ManagedRuntime>("runtime", parameters.runtime, fabric_);
     }
+    runtime_->share(shared.firmware_processor);
     std::ranges::sort(engines_);
 }
 

@@ -17,6 +17,7 @@ public:
     struct Shared {
         DdrPort& ddr;
         std::deque<DmaEngine>& dma_engines;
+        Processor& firmware_processor;
         Sink& sink;
         Jitter& jitter;
     };

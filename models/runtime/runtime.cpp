@@ -61,7 +61,7 @@ void Runtime::interrupt(const Release& cause) {
 
 void Runtime::spend_ns(double ns) {
     ++std::get<FirmwareWork>(step_.work).count;
-    sleep_for(fabric_.journal.vary(from_ns(ns)));
+    processor_->work_for(fabric_.journal.vary(from_ns(ns)));
 }
 
 void Runtime::program(std::uint32_t virtual_barrier) {

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "models/block/processor.h"
 #include "models/fabric/fabric.h"
 #include "models/runtime/runtime_parameters.h"
 
@@ -13,6 +14,9 @@ class Runtime : public Block {
 public:
     /// Blocks until the inference at `entry` has produced its final barrier and every engine is idle.
     void run(Address entry);
+
+    /// Moves the runtime from a core of its own to one that other firmware uses too.
+    void share(Processor& processor) { processor_ = &processor; }
 
     /// Lines on what the firmware is waiting for.
     virtual void describe_wait(std::vector<std::string>& lines) const = 0;
@@ -59,6 +63,8 @@ private:
     [[nodiscard]] bool is_complete() const;
     void sleep();
 
+    Processor own_processor_;
+    Processor* processor_ = &own_processor_;
     std::deque<std::uint32_t> consumed_;
     sc_core::sc_event interrupted_;
     Release interrupt_cause_;
