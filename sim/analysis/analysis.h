@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "sim/analysis/critical_path.h"
+#include "sim/analysis/findings.h"
 #include "sim/analysis/layer.h"
 #include "sim/analysis/totals.h"
 #include "sim/blob/blob.h"
@@ -23,6 +24,7 @@ struct Analysis {
     std::vector<TaskLabel> labels;  ///< one for each of `Timeline::tasks`
     std::vector<PathSegment> path;
     Totals totals;
+    std::vector<Finding> findings;  ///< largest first
     std::vector<std::string> notices;
 };
 
