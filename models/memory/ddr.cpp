@@ -12,6 +12,10 @@ Ddr::Ddr(const sc_core::sc_module_name& name, const DdrParameters& parameters, D
 }
 
 void Ddr::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay) {
+    if (payload.get_streaming_width() < payload.get_data_length()) {
+        payload.set_response_status(tlm::TLM_BURST_ERROR_RESPONSE);
+        return;
+    }
     if (transport_dbg(payload) != payload.get_data_length()) {
         payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
         return;
@@ -38,24 +42,36 @@ void Ddr::copy(tlm::tlm_generic_payload& payload) {
     const Address address = payload.get_address();
     const std::uint8_t* from =
         payload.is_write() ? payload.get_data_ptr() : image_.try_read(address, size).data();
-    std::uint8_t* to =
-        payload.is_write() ? image_.write(address, size, "a write").data() : payload.get_data_ptr();
+    std::uint8_t* to = payload.is_write() ? writable(address, size) : payload.get_data_ptr();
     for (std::size_t i = 0; i < size; ++i) {
         if (enables.empty() || enables[i % enables.size()] == TLM_BYTE_ENABLED) to[i] = from[i];
     }
 }
 
+std::uint8_t* Ddr::writable(Address address, std::uint64_t size) {
+    const std::uint8_t* before = image_.try_read(address, size).data();
+    std::uint8_t* after = image_.write(address, size, "a write").data();
+    // A borrowed region is copied when it is first written, which leaves direct pointers to it stale.
+    if (after != before) {
+        const DdrImage::Region& region = *image_.find(address, size);
+        socket->invalidate_direct_mem_ptr(region.base, region.base + region.size - 1);
+    }
+    return after;
+}
+
 bool Ddr::get_direct_mem_ptr(tlm::tlm_generic_payload& payload, tlm::tlm_dmi& direct) {
     const DdrImage::Region* region = image_.find(payload.get_address(), 1);
-    if (region == nullptr) return false;
+    if (region == nullptr) {
+        // The range of a denial tells the initiator where not to ask again.
+        direct.set_start_address(payload.get_address());
+        direct.set_end_address(payload.get_address());
+        return false;
+    }
     if (payload.is_write()) {
-        const bool moves = region->constant;  // a borrowed region is copied when it is first written
-        direct.set_dmi_ptr(image_.write(region->base, region->size, region->name).data());
+        direct.set_dmi_ptr(writable(region->base, region->size));
         direct.allow_read_write();
-        if (moves) socket->invalidate_direct_mem_ptr(region->base, region->base + region->size - 1);
     } else {
-        // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): TLM has no const pointer; only reads are
-        // granted
+        // TLM has no const pointer, and only reads are granted.
         direct.set_dmi_ptr(const_cast<std::uint8_t*>(image_.try_read(region->base, region->size).data()));
         direct.allow_read();
     }

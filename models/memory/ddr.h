@@ -20,6 +20,7 @@ private:
     unsigned transport_dbg(tlm::tlm_generic_payload& payload);
     bool get_direct_mem_ptr(tlm::tlm_generic_payload& payload, tlm::tlm_dmi& direct);
     void copy(tlm::tlm_generic_payload& payload);
+    std::uint8_t* writable(Address address, std::uint64_t size);
 
     DdrImage& image_;
     DdrTiming timing_;
