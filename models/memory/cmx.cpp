@@ -67,10 +67,10 @@ Cmx::Descriptor Cmx::descriptor(Address address, std::size_t size) const {
     return {{tile.bytes.get() + at.offset, size}, origin->address};
 }
 
-void Cmx::check_unchanged(Address address, Address origin) const {
+void Cmx::check_unchanged(Address address, Address origin, std::size_t size) const {
     const Location at = locate(platform_, address);
     const auto present = tiles_[at.first_tile()].origins.find(at.offset);
-    if (!present || present->address != origin) {
+    if (!present || present->address != origin || present->size < size) {
         throw ScheduleFault(
             fmt::format("descriptor {:#x}, at offset {:#x} of tile {}, is overwritten while its task runs",
                         origin, at.offset, at.first_tile()));

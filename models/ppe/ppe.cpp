@@ -17,8 +17,9 @@ void Ppe::drain_variants() {
         while (draining_.empty()) wait(accepted_);
         auto& [task, variant, invariant, end] = draining_.front();
         sleep_until(end);
-        fabric_.cmx.check_unchanged(variant, task.origin);
-        fabric_.cmx.check_unchanged(invariant, std::get<DpuWork>(task.work).invariant_origin);
+        fabric_.cmx.check_unchanged(variant, task.origin, dpu_variant_bytes(fabric_.platform));
+        fabric_.cmx.check_unchanged(invariant, std::get<DpuWork>(task.work).invariant_origin,
+                                    dpu_invariant_bytes(fabric_.platform));
         fabric_.end(task, previous_end);
         draining_.pop_front();
     }
