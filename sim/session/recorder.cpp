@@ -10,17 +10,11 @@ Recorder::Recorder(int requests, int iterations)
       steady_end_(requests == 1 ? iterations : std::max(iterations - requests, 0)),
       reported_(steady_first_ < steady_end_ ? steady_end_ - 1 : iterations - 1) {}
 
-void Recorder::record(const TaskEvent& event) {
-    if (event.inference == kept_) timeline_.tasks.push_back(event);
-}
+void Recorder::record(const TaskEvent& event) { in_flight_[event.inference].tasks.push_back(event); }
 
-void Recorder::record(const BarrierEvent& event) {
-    if (event.inference == kept_) timeline_.barriers.push_back(event);
-}
+void Recorder::record(const BarrierEvent& event) { in_flight_[event.inference].barriers.push_back(event); }
 
-void Recorder::record(const FifoEvent& event) {
-    if (event.inference == kept_) timeline_.fifos.push_back(event);
-}
+void Recorder::record(const FifoEvent& event) { in_flight_[event.inference].fifos.push_back(event); }
 
 void Recorder::record(const InferenceEvent& event) {
     ++completed_;
@@ -28,33 +22,32 @@ void Recorder::record(const InferenceEvent& event) {
     if (event.inference == 0) first_ = latencies_of(event);
     if (steady_first_ <= event.inference && event.inference < steady_end_)
         steady_latency_sum_ += event.completed - event.submitted;
-    if (event.inference != kept_) return;
-
-    // The reported inference cannot have started yet unless many others overtook the first.
-    const bool may_have_started = static_cast<std::uint32_t>(completed_ - 1 + requests_) > reported_;
-    if (kept_ == reported_ || may_have_started) {
+    if (event.inference == reported_) {
+        timeline_ = std::move(in_flight_[reported_]);
         timeline_.inference = event;
-        kept_is_complete_ = true;
-        return;
     }
-    kept_ = reported_;
-    timeline_.tasks.clear();
-    timeline_.barriers.clear();
-    timeline_.fifos.clear();
+    in_flight_.erase(event.inference);
 }
 
-void Recorder::close_stalled_inference() {
-    InferenceEvent& inference = timeline_.inference;
-    inference = {.inference = kept_, .cold = kept_ == 0};
-    if (timeline_.tasks.empty()) return;
-    // Tasks are recorded as they end.
-    inference.submitted = inference.device_start = timeline_.tasks.front().start;
-    inference.completed = inference.device_end = timeline_.tasks.back().end;
-    inference.last_task = timeline_.tasks.back().id;
+Timeline Recorder::take_stalled_inference() {
+    // A fault stops the other inferences too, so this takes the one that was active last.
+    const auto last_end = [](const auto& entry) {
+        return entry.second.tasks.empty() ? 0 : entry.second.tasks.back().end;
+    };
+    auto& [number, timeline] = *std::ranges::max_element(in_flight_, {}, last_end);
+    InferenceEvent& inference = timeline.inference;
+    inference = {.inference = number, .cold = number == 0};
+    if (!timeline.tasks.empty()) {
+        // Tasks are recorded as they end.
+        inference.submitted = inference.device_start = timeline.tasks.front().start;
+        inference.completed = inference.device_end = timeline.tasks.back().end;
+        inference.last_task = timeline.tasks.back().id;
+    }
+    return std::move(timeline);
 }
 
 void Recorder::finish(RunResult& result) {
-    if (!kept_is_complete_) close_stalled_inference();
+    if (!in_flight_.empty()) timeline_ = take_stalled_inference();
     std::ranges::sort(timeline_.tasks, {}, &TaskEvent::id);
     result.timeline = std::move(timeline_);
     result.first = first_;

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <map>
+
 #include "sim/session/result.h"
 
 namespace vpu {
 
-/// Keeps the events of one inference, and only totals of the others, so that a long run needs no more memory
-/// than a short one.
+/// Keeps the events of one inference and of those in flight, and only totals of the others, so that a long
+/// run needs no more memory than a short one.
 class Recorder : public Sink {
 public:
     Recorder(int requests, int iterations);
@@ -19,16 +21,14 @@ public:
     void finish(RunResult& result);
 
 private:
-    void close_stalled_inference();
+    Timeline take_stalled_inference();
 
     int requests_;
     /// The inferences that see neither cold caches nor an emptying queue. There may be none.
     std::uint32_t steady_first_, steady_end_;
     std::uint32_t reported_;
-    /// Until it completes the first inference is kept, since a faulty schedule stalls there.
-    std::uint32_t kept_ = 0;
-    bool kept_is_complete_ = false;
 
+    std::map<std::uint32_t, Timeline> in_flight_;  ///< any of these may yet stall
     Timeline timeline_;
     Latencies first_;
     Picoseconds steady_latency_sum_ = 0;
