@@ -1,0 +1,86 @@
+#include "support/bench.h"
+
+namespace vpu::test {
+
+TEST_CASE("a DMA takes its descriptor's read and its stream and its latencies") {
+    NpuParameters chip = round_parameters();
+    chip.dma.descriptor_ns = 20;
+    chip.dma.ddr_to_cmx.fill_cycles = 8;
+    chip.ddr.read_latency_ns = 200;
+    DmaBench bench(chip);
+    bench.list_at(0, 0, {bench.load(1000)});
+    CHECK(bench.run() == Spans{{20, 20 + 1 + 200 + 50 + 8}});
+}
+
+TEST_CASE("a DMA channel has no more than its window under way") {
+    NpuParameters chip = round_parameters();
+    chip.dma.outstanding_bursts = 2;
+    chip.ddr.read_latency_ns = 199;
+    DmaBench bench(chip);
+    bench.list_at(0, 0, {bench.load(3000)});
+    CHECK(bench.run() == Spans{{0, 3 * 200 + 50}});
+}
+
+TEST_CASE("a DMA from CHW to HWC moves one element a cycle") {
+    using namespace dma_4000;
+    DmaBench bench;
+    bench.list_at(0, 0,
+                  {bench.load(3 * 64 * 2, {{loop_count, 2},
+                                           {destination.width, 2},
+                                           {destination.repeats[0], 63},
+                                           {destination.strides[0], 6},
+                                           {destination.repeats[1], 2},
+                                           {destination.strides[1], 2}})});
+    REQUIRE(bench.run() == Spans{{0, 3 * 64 + 50}});
+    CHECK(to_ns(std::get<DmaWork>(bench.log.tasks[0].work).stride_penalty) == 153.6);
+    CHECK(bench.log.tasks[0].bound == "DMA short runs");
+}
+
+TEST_CASE("a strided DMA costs DDR a whole line for each run") {
+    using namespace dma_4000;
+    NpuParameters chip = round_parameters();
+    chip.ddr.bandwidth_gb_s = 1;
+    DmaBench bench(chip);
+    bench.list_at(
+        0, 0,
+        {bench.load(
+            100, {{loop_count, 1}, {source.width, 10}, {source.repeats[0], 9}, {source.strides[0], 256}})});
+    CHECK(bench.run() == Spans{{0, 10 * 64 + 50}});
+}
+
+TEST_CASE("DMAs that gather or convert or fill take the time of their larger side") {
+    using namespace dma_4000;
+    DmaBench bench;
+    bench.list_at(0, 0, {bench.load(100, {{source_list_mode, indexed_list}, {list_size, 30}})});
+    bench.list_at(1000, 0, {bench.load(2000, {{conversion, 3}, {destination.width, 1000}})});
+    bench.list_at(2000, 0, {dma_record(0, bench.cmx_buffer, 1000, {{fill, 1}})});
+    bench.list_at(3000, 0, {dma_record(0, 0, 0)});
+    CHECK(bench.run() == Spans{{0, 350}, {1000, 1250}, {2000, 2150}, {3000, 3050}});
+}
+
+TEST_CASE("link agents take turns at one DMA channel") {
+    NpuParameters chip = round_parameters();
+    chip.dma.channels_per_engine = 1;
+    DmaBench bench(chip);
+    bench.list_at(0, 0, {bench.load(1000), bench.load(1000)});
+    bench.list_at(10, 1, {bench.load(1000)});
+    CHECK(bench.run() == Spans{{0, 150}, {10, 250}, {100, 350}});
+}
+
+TEST_CASE("two DMA channels stream side by side") {
+    DmaBench bench;
+    bench.list_at(0, 0, {bench.load(1000), bench.load(1000)});
+    bench.list_at(10, 1, {bench.load(1000)});
+    CHECK(bench.run() == Spans{{0, 150}, {10, 160}, {100, 250}});
+}
+
+TEST_CASE("two DMA channels share DDR slice by slice") {
+    NpuParameters chip = round_parameters();
+    chip.ddr.bandwidth_gb_s = 10;
+    DmaBench bench(chip);
+    bench.list_at(0, 0, {bench.load(4000)});
+    bench.list_at(1, 1, {bench.load(4000)});
+    CHECK(bench.run() == Spans{{0, 750}, {1, 850}});
+}
+
+}  // namespace vpu::test

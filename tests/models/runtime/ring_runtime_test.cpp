@@ -1,0 +1,50 @@
+#include "models/isa/inference_layout.h"
+#include "models/isa/rings.h"
+#include "support/bench.h"
+
+namespace vpu::test {
+
+namespace {
+
+/// A list of DMAs of 1000 bytes that all produce the one barrier.
+Address place_ring_schedule(ChipBench& bench, std::size_t count) {
+    using namespace dma_3720;
+    std::vector<Record> dmas;
+    for (std::size_t next = 1; next <= count; ++next) {
+        dmas.push_back(with(Record(128), {{dma_3720::link, next < count ? rings_3720(1).dma0.slot(next) : 0},
+                                          {source.address, bench.ddr_buffer},
+                                          {destination.address, bench.cmx_buffer},
+                                          {plane_bytes, 1000},
+                                          {barriers_on, 1},
+                                          {barriers_1d.post, 0b1},
+                                          {start_after, 1}}));
+    }
+    const Record barrier = with(Record(barrier_row::bytes_3720),
+                                {{barrier_row::next_use, no_barrier}, {barrier_row::producers, count}});
+    return bench.place(
+        with(Record(mapped_3720::bytes), {{mapped_3720::dma0.address, bench.place(joined(dmas))},
+                                          {mapped_3720::dma0.count, count},
+                                          {mapped_3720::barriers.address, bench.place(barrier)},
+                                          {mapped_3720::barriers.count, 1}}));
+}
+
+}  // namespace
+
+TEST_CASE("runtime management releases work on the feeder's interrupt") {
+    ChipBench bench(round_parameters(Platform::npu3720));
+    REQUIRE(bench.run({place_ring_schedule(bench, 2)}));
+    // Start-up, setting up the feeder, the barrier, the feeder's 256 bytes, its interrupt, enqueue.
+    CHECK(bench.log.spans(EngineKind::firmware) ==
+          Spans{{0, 1000}, {1000, 1030}, {1030, 1040}, {1030, 1105.6}, {1105.6, 1305.6}, {1305.6, 1325.6}});
+    CHECK(bench.log.spans(EngineKind::dma) == Spans{{1325.6, 1475.6}, {1425.6, 1575.6}});
+}
+
+TEST_CASE("runtime management reuses no ring slot before a barrier proves it clean") {
+    ChipBench bench(round_parameters(Platform::npu3720));
+    REQUIRE_FALSE(bench.run({place_ring_schedule(bench, 257)}));
+    CHECK(bench.log.spans(EngineKind::dma).size() == 256);
+    CHECK_THAT(bench.npu.elements().front().describe_stall().back(),
+               Contains("waits for a ring slot, which virtual barrier 0 frees"));
+}
+
+}  // namespace vpu::test
