@@ -1,6 +1,11 @@
 find_package(CLI11 REQUIRED)
 
-vpu_folder(USES vpu::inspect vpu::report vpu::session vpu::study PRIVATE vpu::io CLI11::CLI11)
+# The command line may use every other folder of the program.
+file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/sim ${PROJECT_SOURCE_DIR}/sim/*/CMakeLists.txt)
+list(TRANSFORM folders REPLACE "(.*)/CMakeLists.txt" "vpu::\\1")
+list(REMOVE_ITEM folders vpu::cli)
+
+vpu_folder(USES ${folders} PRIVATE CLI11::CLI11)
 target_compile_definitions(vpu_cli PRIVATE VPU_SIM_VERSION="${PROJECT_VERSION}")
 # Nothing here is hot, and CLI11 is slow to optimise.
 target_compile_options(vpu_cli PRIVATE -O1)
