@@ -5,6 +5,7 @@
 #include "sim/analysis/profiled_layers.h"
 #include "sim/analysis/recovered_layers.h"
 #include "sim/analysis/rows.h"
+#include "sim/analysis/waste.h"
 
 namespace vpu {
 
@@ -25,6 +26,7 @@ Analysis analyse(const Blob& blob, const RunResult& run) {
     analysis.named = ownership.has_value();
     if (!ownership) ownership = recovered_layers(blob, flow);
     fill_rows(blob, timeline, flow, *ownership, analysis);
+    label_waste(blob, flow, analysis.labels);
 
     analysis.path = critical_path(timeline);
     for (const PathSegment& segment : analysis.path)
@@ -34,6 +36,7 @@ Analysis analyse(const Blob& blob, const RunResult& run) {
     const Picoseconds device = device_end_of(timeline) - timeline.inference.device_start;
     analysis.latencies = stalled ? Latencies{device, device, device} : latencies_of(timeline.inference);
     analysis.totals = totals_of(run, analysis.layers, analysis.path);
+    if (!stalled) analysis.findings = find_losses(blob, run, analysis);
     return analysis;
 }
 

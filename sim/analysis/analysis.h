@@ -14,6 +14,8 @@ namespace vpu {
 struct TaskLabel {
     LayerIndex layer = 0;
     Purpose purpose = Purpose::compute;
+    bool at_edge = false;  ///< only conversions lie between it and an input or output
+    float padding = 0;     ///< the share of a DPU task's work that goes to padded channels
 };
 
 /// Where the time of one inference went.

@@ -27,7 +27,7 @@ Cause cause_of(const TaskEvent& task, Purpose purpose) {
     if (const DmaWork* dma = scheduled_dma(task)) {
         if (dma->role != DmaRole::data) return {"DMA", name(dma->role)};
         const bool strided = 2 * dma->stride_penalty > task.end - task.start;
-        std::string_view limit = strided ? "short strided runs" : task.bound;
+        std::string_view limit = strided ? "strided runs" : task.bound;
         if (purpose == Purpose::weights) return {"weights", limit};
         if (constexpr std::string_view repeat = "DMA "; limit.starts_with(repeat))
             limit.remove_prefix(repeat.size());

@@ -123,16 +123,34 @@ private:
         for (const Extent& extent : halo_extents(invariant, variant)) write(extent);
     }
 
+    [[nodiscard]] Address row_address(const DpuWork& work, int tile, int channel) const {
+        const Swizzle swizzle(blob_.platform, work.variant.weight_swizzle);
+        return flat_cmx(tile, swizzle(work.variant.weight_offset + WeightRow::bytes * channel));
+    }
+
+    [[nodiscard]] std::optional<WeightRow> row_at(Address row) const {
+        const Bytes bytes = blob_.ddr.try_read(writers_.origin_of(row, WeightRow::bytes), WeightRow::bytes);
+        return bytes.empty() ? std::nullopt : std::optional(decode_weight_row(bytes));
+    }
+
+    /// Padded channels come last and have no bias. That shows only if the others of their group all have one.
+    [[nodiscard]] int padded_rows(const DpuWork& work, int tile) const {
+        const int channels = work.variant.output.size.z;
+        int padded = 0;
+        for (int back = 0; back < std::min(channel_group, channels); ++back) {
+            const std::optional<WeightRow> row = row_at(row_address(work, tile, channels - 1 - back));
+            if (!row) return 0;
+            if (row->bias == 0 && padded++ < back) return 0;
+        }
+        return padded % channel_group;
+    }
+
     /// Only the weight table says where the weights are, so its first and last rows are read from the blob.
     void read_weights(const DpuWork& work, int tile) {
-        const Swizzle swizzle(blob_.platform, work.variant.weight_swizzle);
         const auto read_through_row = [&](int channel) -> std::optional<WeightRow> {
-            const Address row =
-                flat_cmx(tile, swizzle(work.variant.weight_offset + WeightRow::bytes * channel));
+            const Address row = row_address(work, tile, channel);
             read({row, row + 1}, 1);
-            const Bytes bytes =
-                blob_.ddr.try_read(writers_.origin_of(row, WeightRow::bytes), WeightRow::bytes);
-            return bytes.empty() ? std::nullopt : std::optional(decode_weight_row(bytes));
+            return row_at(row);
         };
         const std::optional<WeightRow> first = read_through_row(0);
         const std::optional<WeightRow> last = read_through_row(work.variant.output.size.z - 1);
@@ -146,6 +164,7 @@ private:
         if (work.invariant.weights_sparse) read_between(first->map_offset, last->map_offset);
         Step& step = flow_.steps[current_];
         if (step.dpu() == &work) step.weights_origin = writers_.origin_of(base + first->weights_offset, 1);
+        if (last->bias == 0 && step.padded_rows == 0) step.padded_rows = padded_rows(work, tile);
     }
 
     void trace_kernel(const ShaveCall& call) {

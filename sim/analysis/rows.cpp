@@ -154,9 +154,12 @@ private:
 
     /// Gives the row's name, and sets what else follows from its subject.
     std::string describe_row(RowKey key, Layer& layer) const {
-        if (key.kind == Purpose::input) return "input " + blob_.inputs[key.subject].name;
-        if (key.kind == Purpose::output) return "output " + blob_.outputs[key.subject].name;
         const std::string_view what = name(key.kind);
+        if (key.kind == Purpose::input || key.kind == Purpose::output) {
+            const std::string& tensor =
+                (key.kind == Purpose::input ? blob_.inputs : blob_.outputs)[key.subject].name;
+            return tensor == what ? tensor : fmt::format("{} {}", what, tensor);
+        }
         if (key.subject == nobody) return std::string(key.kind == Purpose::compute ? "other copies" : what);
 
         const Ownership::Owner& owner = ownership_.owners[key.subject];

@@ -11,6 +11,9 @@ namespace vpu {
 using StepIndex = std::uint32_t;
 constexpr StepIndex no_step = std::numeric_limits<StepIndex>::max();
 
+/// The compiler pads channels to a multiple of this.
+constexpr int channel_group = 16;
+
 /// A node of the data flow: a DMA of data, a SHAVE invocation, or a DPU task with all of its variants.
 struct Step {
     const TaskEvent* task = nullptr;  ///< a DPU task's first variant
@@ -30,6 +33,7 @@ struct Step {
     int ordinal = 0;                ///< its place among its tile's tasks in the blob
     Box input, output;              ///< around those of the variants
     Address weights_origin = 0;     ///< where in DDR the first channel's weights are, if they are constants
+    int padded_rows = 0;            ///< output channels that its weight table shows to be padding
     bool computed_weights = false;  ///< a product of two activations
 
     [[nodiscard]] const DmaWork* dma() const { return std::get_if<DmaWork>(&task->work); }

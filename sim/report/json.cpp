@@ -89,6 +89,20 @@ Json engines_json(const Report& report) {
     return engines;
 }
 
+Json json_of(const Report& report, const Finding& finding) {
+    Json layers = Json::array();
+    for (std::size_t i = 0; i < finding.layers.size(); ++i) {
+        layers.push_back({{"name", valid_utf8(report.analysis.layers[finding.layers[i]].name)},
+                          {"time_us", to_us(finding.layer_times[i])}});
+    }
+    return {{"kind", finding.kind},
+            {"title", finding.title},
+            {"time_us", to_us(finding.time)},
+            {"saving_us", finding.saving ? Json(to_us(*finding.saving)) : Json()},
+            {"advice", finding.advice},
+            {"layers", std::move(layers)}};
+}
+
 Json summary_json(const Report& report) {
     const Totals& totals = report.analysis.totals;
     return {{"schema", report_schema},
@@ -103,6 +117,10 @@ Json summary_json(const Report& report) {
             {"simulated_us", to_us(report.run.simulated)},
             {"counts", json_of(totals.usage.counts)},
             {"engines", engines_json(report)},
+            {"macs", totals.usage.macs},
+            {"mac_use_percent",
+             {{"while_busy", to_thousandths(mac_use_percent(totals.usage))},
+              {"overall", to_thousandths(overall_mac_use_percent(report))}}},
             {"moved_bytes",
              {{"ddr_to_cmx", totals.bytes.ddr_to_cmx},
               {"cmx_to_ddr", totals.bytes.cmx_to_ddr},
@@ -119,20 +137,30 @@ Json summary_json(const Report& report) {
 /// In ASCII, so that no name can steer the terminal that shows it.
 std::string on_one_line(const Json& value) { return value.dump(-1, ' ', true); }
 
+template <typename Item>
+void add_list(std::string& text, const Report& report, const std::string& key,
+              const std::vector<Item>& items) {
+    text += " \"" + key + "\": [";
+    for (const Item& item : items) {
+        text += &item == items.data() ? "\n  " : ",\n  ";
+        text += on_one_line(json_of(report, item));
+    }
+    text += "\n ]";
+}
+
 }  // namespace
 
-// A line for each field and each layer, which reads and diffs well.
+// A line for each field, finding and layer, which reads and diffs well.
 std::string to_json(const Report& report) {
     const Json summary = summary_json(report);
     std::string text = "{\n";
     for (const auto& field : summary.items())
         text += " \"" + field.key() + "\": " + on_one_line(field.value()) + ",\n";
-    text += " \"layers\": [";
-    for (const Layer& layer : report.analysis.layers) {
-        text += &layer == report.analysis.layers.data() ? "\n  " : ",\n  ";
-        text += on_one_line(json_of(report, layer));
-    }
-    return text + "\n ]\n}\n";
+    add_list(text, report, "findings", report.analysis.findings);
+    text += ",\n";
+    add_list(text, report, "layers", report.analysis.layers);
+    text += "\n}\n";
+    return text;
 }
 
 }  // namespace vpu

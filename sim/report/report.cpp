@@ -44,4 +44,9 @@ double mac_use_percent(const Usage& usage) {
     return usage.peak_macs == 0 ? 0 : 100 * static_cast<double>(usage.macs) / usage.peak_macs;
 }
 
+double overall_mac_use_percent(const Report& report) {
+    const Usage& usage = report.analysis.totals.usage;
+    return mac_use_percent(usage) * report.percent(usage.dpu) / 100 / report.blob.tiles;
+}
+
 }  // namespace vpu

@@ -42,4 +42,7 @@ std::string_view name(Level level);
 /// The MACs done, as a percentage of what the DPUs could have done while they were busy.
 double mac_use_percent(const Usage& usage);
 
+/// The same for the whole inference: of what the blob's tiles could have done in the device latency.
+double overall_mac_use_percent(const Report& report);
+
 }  // namespace vpu

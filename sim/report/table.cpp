@@ -7,6 +7,7 @@
 #include <numeric>
 #include <utility>
 
+#include "sim/report/findings_text.h"
 #include "sim/report/text_layout.h"
 #include "sim/report/user_text.h"
 
@@ -24,6 +25,10 @@ Column number_column(std::string heading) { return {std::move(heading), Column::
 std::string one_decimal(double value) { return fmt::format("{:.1f}", value); }
 std::string us_cell(Picoseconds time) { return one_decimal(to_us(time)); }
 std::string busy_cell(Picoseconds time) { return time == 0 ? "-" : us_cell(time); }
+
+std::string mac_cell(const Usage& usage) {
+    return usage.macs == 0 ? "-" : fmt::format("{:.0f}", mac_use_percent(usage));
+}
 
 std::string counted(std::int64_t count, std::string_view noun) {
     return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
@@ -45,8 +50,10 @@ std::vector<std::size_t> largest_layers(const std::vector<Layer>& layers, std::s
                                         Measure measure) {
     std::vector<std::size_t> order(layers.size());
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return measure(layers[i]); });
-    order.resize(std::min(count, order.size()));
+    count = std::min(count, order.size());
+    std::ranges::partial_sort(order, order.begin() + static_cast<std::ptrdiff_t>(count), {},
+                              [&](std::size_t i) { return std::pair(-measure(layers[i]), i); });
+    order.resize(count);
     return order;
 }
 
@@ -68,17 +75,18 @@ std::string layer_section(const Report& report, const TableOptions& options) {
     std::iota(shown.begin(), shown.end(), 0);
     if (abridged) shown = largest_layers(analysis.layers, top_rows, [](const Layer& l) { return l.latency; });
 
-    constexpr std::size_t room_beside_types = 26;
+    constexpr std::size_t room_beside_types = 20;
+    constexpr std::size_t type_width = 11;
     const bool with_types = analysis.named && std::ranges::all_of(shown, [&](std::size_t index) {
                                 return analysis.layers[index].name.size() <= room_beside_types;
                             });
 
     std::vector<TextRow> rows;
     const auto add = [&](const Layer& layer) {
-        TextRow& row =
-            rows.emplace_back(TextRow{layer.name, us_cell(layer.latency),
-                                      one_decimal(report.percent(layer.latency)), busy_cell(layer.usage.dpu),
-                                      busy_cell(layer.usage.shave), busy_cell(layer.usage.dma), layer.bound});
+        TextRow& row = rows.emplace_back(
+            TextRow{layer.name, us_cell(layer.latency), one_decimal(report.percent(layer.latency)),
+                    busy_cell(layer.usage.dpu), mac_cell(layer.usage), busy_cell(layer.usage.shave),
+                    busy_cell(layer.usage.dma), layer.bound});
         if (with_types) row.insert(row.begin() + 1, layer.type);
     };
     const Layer total{.name = "total", .latency = analysis.latencies.device, .usage = analysis.totals.usage};
@@ -87,6 +95,8 @@ std::string layer_section(const Report& report, const TableOptions& options) {
         const Layer& layer = analysis.layers[index];
         add(layer);
         other.latency -= layer.latency;
+        other.usage.macs -= layer.usage.macs;
+        other.usage.peak_macs -= layer.usage.peak_macs;
         for (const auto busy : {&Usage::dpu, &Usage::shave, &Usage::dma})
             other.usage.*busy -= layer.usage.*busy;
     }
@@ -98,22 +108,26 @@ std::string layer_section(const Report& report, const TableOptions& options) {
                                 number_column("Latency us"),
                                 number_column("%"),
                                 number_column("DPU us"),
+                                number_column("MAC %"),
                                 number_column("SHAVE us"),
                                 number_column("DMA us"),
-                                {.heading = "Bound by", .max_width = 26}};
-    if (with_types) columns.insert(columns.begin() + 1, {.heading = "Type", .max_width = 11});
+                                {"Bound by"}};
+    if (with_types)
+        columns.insert(columns.begin() + 1,
+                       {.heading = "Type", .max_width = options.all ? terminal_columns : type_width});
 
     std::string legend =
         "Latency is a row's share of the critical path. DPU (MAC array), SHAVE (vector cores) and DMA "
-        "(copies) "
-        "are busy times, summed over engines that work in parallel.";
+        "(copies) are busy times, summed over engines that work in parallel. MAC % is the use of the DPUs' "
+        "peak while they are busy.";
     if (abridged)
         legend += " These are the largest rows; --all lists every row in the order in which they run.";
     if (!analysis.named)
         legend +=
             " The layers were recovered from the blob's descriptors; for the model's own names, compile it "
             "with scripts/compile-model --profile.";
-    return lay_out(columns, rows) + '\n' + wrapped("", legend);
+    return lay_out(columns, rows, options.all ? std::string::npos : terminal_columns) + '\n' +
+           wrapped("", legend);
 }
 
 std::string latency_section(const Report& report) {
@@ -141,6 +155,14 @@ std::string latency_section(const Report& report) {
                         us_cell(report.run.first.*row.time)),
             parts);
         inner = row.label;
+    }
+    if (report.run.requests > 1) {
+        text += wrapped(
+            "", fmt::format("These are the times of one request among {} in flight. Device is its own run, "
+                            "which shares DDR with any that run beside it; the outer levels include its wait "
+                            "for the device. "
+                            "For the latency of a lone request, leave out --requests.",
+                            report.run.requests));
     }
     return text + '\n' +
            fact("Throughput", fmt::format("{:.1f} inferences/s with {} in flight", report.run.throughput_fps,
@@ -184,6 +206,12 @@ std::string totals_section(const Report& report) {
     text += fact("Tasks", fmt::format("{} DMA, {} DPU in {}, {} SHAVE", counts.dma, counts.dpu_invariants,
                                       counted(counts.dpu_variants, "variant"), counts.shave));
     text += fact("DPU busy", utilisation_text(report, EngineKind::dpu));
+    if (totals.usage.macs > 0) {
+        text +=
+            fact("MAC use",
+                 fmt::format("{:.1f}% of the DPUs' peak while they are busy, {:.1f}% over the device latency",
+                             mac_use_percent(totals.usage), overall_mac_use_percent(report)));
+    }
     text += fact("SHAVE busy", utilisation_text(report, EngineKind::shave));
     text += fact("DMA busy", utilisation_text(report, EngineKind::dma));
     text +=
@@ -209,7 +237,7 @@ std::string to_table(const Report& report, const TableOptions& options) {
             ? latency_section(report)
             : fact("Stalled", "The run did not finish. These figures cover only the tasks that ended.");
     return header_section(report) + '\n' + layer_section(report, options) + '\n' + outcome +
-           totals_section(report);
+           totals_section(report) + findings_text(report, options.all);
 }
 
 }  // namespace vpu

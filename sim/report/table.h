@@ -7,7 +7,7 @@
 namespace vpu {
 
 struct TableOptions {
-    bool all = false;  ///< every row of a long table, not just the largest
+    bool all = false;  ///< every row of a long table, not just the largest, with whole names; every finding
 };
 
 /// The report for a terminal, within 110 columns.

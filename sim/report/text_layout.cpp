@@ -34,7 +34,8 @@ void end_line(std::string& text) {
 
 }  // namespace
 
-std::string lay_out(const std::vector<Column>& columns, const std::vector<TextRow>& rows) {
+std::string lay_out(const std::vector<Column>& columns, const std::vector<TextRow>& rows,
+                    std::size_t longest_name) {
     const std::vector<std::size_t> widths = column_widths(columns, rows);
     std::string text;
     const auto add_cell = [&](std::size_t column, std::string_view content) {
@@ -47,7 +48,7 @@ std::string lay_out(const std::vector<Column>& columns, const std::vector<TextRo
     end_line(text);
     for (const TextRow& row : rows) {
         const bool overflows = display_width(terminal_safe(row.front())) > widths.front();
-        if (overflows) text += shortened(row.front(), terminal_columns) + '\n';
+        if (overflows) text += shortened(row.front(), longest_name) + '\n';
         add_cell(0, overflows ? std::string_view() : row.front());
         for (std::size_t column = 1; column < row.size(); ++column) add_cell(column, row[column]);
         end_line(text);
