@@ -1,0 +1,37 @@
+// The largest losses, and what to try.
+
+const findingsShown = 3; // the others fold away
+const findingColours = {
+  weights: "amber", spills: "red", edge_conversions: "pink", inner_conversions: "pink", io_copies: "teal",
+  shave: "violet", management: "grey", profiling: "grey", host: "slate",
+};
+
+function findingItem(finding, largestUs, selection) {
+  const buttons = finding.layers.slice(0, 3).map((layer) => {
+    const button = html("button", { title: layer.name, "aria-pressed": false, onclick: () => selection.toggle(layer) },
+      shortened(layer.name, 34));
+    selection.listen((selected) => button.setAttribute("aria-pressed", selected === layer));
+    return button;
+  });
+  const saving = finding.saving_us !== null && `Simulated without it: ${microseconds(finding.saving_us)} less, end to end.`;
+  return html("li", {},
+    html("div", { class: "loss" },
+      html("b", {}, microseconds(finding.time_us)),
+      stackedBar([{ colour: findingColours[finding.kind] ?? "blue", value: finding.time_us }], largestUs)),
+    html("div", {},
+      html("h3", {}, finding.title),
+      saving && html("p", { class: "saving" }, saving),
+      html("p", { class: "muted" }, finding.advice),
+      buttons.length > 0 && html("div", { class: "controls" }, buttons)));
+}
+
+function findingsCard({ findings, stalled }, selection) {
+  const largestUs = maxOf(findings, (finding) => finding.time_us);
+  const nothing = stalled ? "A run that stalls has no findings." : "No loss is large enough to list.";
+  const items = findings.map((finding) => findingItem(finding, largestUs, selection));
+  const smaller = items.slice(findingsShown);
+  return card({ id: "findings", title: "Findings", note: "The largest losses, and what to try." },
+    items.length > 0 ? html("ol", {}, items.slice(0, findingsShown)) : html("p", { class: "muted" }, nothing),
+    smaller.length > 0 && html("details", {},
+      html("summary", { class: "muted" }, counted(smaller.length, "smaller finding")), html("ol", {}, smaller)));
+}

@@ -1,0 +1,46 @@
+// The three nested latencies with their items, and the throughput.
+
+const levelTitles = { device: "Device", firmware: "Firmware", end_to_end: "End to end" };
+const levelNotes = { device: "to the final barrier", firmware: "adds job submission", end_to_end: "as an application sees it" };
+const hostColours = ["slate", "grey", "steel"];
+
+function figureCard({ id, title, note }, figure, unit, ...content) {
+  return html("section", { class: "card level", id, "aria-label": title },
+    html("header", {}, html("h2", {}, title), html("span", { class: "muted" }, note)),
+    html("p", { class: "figure" }, html("strong", {}, figure), ` ${unit}`),
+    content);
+}
+
+const itemList = (items) =>
+  html("ul", { class: "items" }, items.map(({ colour, label, text }) =>
+    html("li", {}, colour && swatch(colour), html("span", {}, label), html("b", {}, text))));
+
+function levelCard({ report, stalled }, level, inner) {
+  const items = report.latency_items.filter((item) => item.level === level).map(({ item, time_us }, index) => ({
+    label: item, value: time_us, colour: inner ? hostColours[index % hostColours.length] : purposeColour(item) }));
+  items.sort((a, b) => b.value - a.value);
+  if (inner) items.unshift({ label: levelTitles[inner].toLowerCase(), value: report.latency_us[inner], colour: "blue" });
+  const title = stalled ? "Time until the stall" : levelTitles[level];
+  return figureCard({ id: level, title, note: !stalled && levelNotes[level] }, fixed(report.latency_us[level]), "µs",
+    stackedBar(items, report.latency_us.end_to_end),
+    itemList(items.map((item) => ({ ...item, text: fixed(item.value) }))));
+}
+
+function throughputCard({ report, engines, macUsePercent }) {
+  const dpus = engines.filter((engine) => engine.group === "DPU");
+  const note = `${counted(report.requests, "request")} in flight`;
+  return figureCard({ id: "throughput", title: "Throughput", note }, fixed(report.throughput_fps), "inferences/s",
+    itemList([
+      { label: "DPUs busy", text: percent(sumOf(dpus, (dpu) => dpu.busy_percent), 100 * dpus.length) },
+      { label: "MAC use while busy", text: percent(macUsePercent) },
+      { label: "DDR to CMX", text: bytes(report.moved_bytes.ddr_to_cmx) },
+      { label: "CMX to DDR", text: bytes(report.moved_bytes.cmx_to_ddr) },
+    ]));
+}
+
+function levelCards(run) {
+  if (run.stalled) return levelCard(run, "device");
+  return html("div", { class: "levels" },
+    levelCard(run, "device"), levelCard(run, "firmware", "device"), levelCard(run, "end_to_end", "firmware"),
+    throughputCard(run));
+}

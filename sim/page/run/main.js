@@ -1,0 +1,25 @@
+// The page of one run.
+
+function main(data) {
+  const run = readRun(data);
+  const { blob, chip } = run.report;
+  const selection = createSelection();
+  const timeline = timelineCard(run, selection);
+  return [
+    masthead(blob.path.split("/").at(-1), [
+      chip.name,
+      `NPU ${blob.platform}`,
+      `${blob.tiles} of ${counted(chip.tiles, "tile")} at ${fixed(chip.dpu_clock_mhz, 0)} MHz`,
+      `DDR at ${fixed(chip.ddr_bandwidth_gb_s)} GB/s`,
+      chip.management,
+    ]),
+    stallCard(run),
+    levelCards(run),
+    noticesCard(run),
+    timeline.element,
+    html("div", { class: "columns" }, findingsCard(run, selection), rooflineCard(run, selection)),
+    layersCard(run, selection),
+    aboutCard(run),
+    selectionBar(run, selection, timeline.reveal),
+  ];
+}

@@ -1,0 +1,63 @@
+// Turns the data that run_data.cpp writes into linked tasks and layers. Times become microseconds.
+
+const workKinds = [
+  { colour: "blue", label: "DPU", purposes: ["compute"] },
+  { colour: "violet", label: "SHAVE", purposes: [] },
+  { colour: "amber", label: "Weights", purposes: ["weights"] },
+  { colour: "teal", label: "Inputs, outputs, copies", purposes: ["input", "output", "copy"] },
+  { colour: "pink", label: "Conversion", purposes: ["conversion"] },
+  { colour: "red", label: "Spill", purposes: ["spill"] },
+  { colour: "grey", label: "Management", purposes: ["start-up", "management", "profiling"] },
+];
+
+const purposeColour = (purpose) => workKinds.find((kind) => kind.purposes.includes(purpose))?.colour ?? "blue";
+const fromPicoseconds = (time) => time / 1e6;
+
+function readTask([engine, layer, purpose, issued, end, busy, work, bound, wait, releasedBy], engines, layers) {
+  const onShave = purpose === "compute" && engines[engine].group === "SHAVE";
+  return {
+    engine: engines[engine], layer: layers[layer], purpose, work, bound, wait, releasedBy,
+    colour: onShave ? "violet" : purposeColour(purpose),
+    label: layers[layer].name,
+    issued: fromPicoseconds(issued),
+    start: fromPicoseconds(end - busy), // the bar leaves out its overlap with the task before
+    end: fromPicoseconds(end),
+    critical: false,
+  };
+}
+
+function readRun({ report, details }) {
+  const groupOf = (name) => /^(DMA|DPU|SHAVE) /.exec(name)?.[1] ?? "firmware";
+  const engines = report.engines.map((engine) => ({ ...engine, group: groupOf(engine.name), tasks: [] }));
+  const layers = report.layers.map((layer, order) => ({ ...layer, order, tasks: [], shares: {} }));
+  const tasks = details.tasks.map((row) => readTask(row, engines, layers));
+  for (const task of tasks) {
+    task.releasedBy = tasks[task.releasedBy];
+    task.engine.tasks.push(task);
+    task.layer.tasks.push(task);
+  }
+  const path = details.path.map(([index, start, end]) => {
+    const task = Object.assign(tasks[index], { critical: true });
+    task.layer.shares[task.colour] = (task.layer.shares[task.colour] ?? 0) + fromPicoseconds(end - start);
+    return { ...task, task, start: fromPicoseconds(start), end: fromPicoseconds(end) };
+  });
+  const findings = details.findings.map((finding) => ({ ...finding, layers: finding.layers.map((at) => layers[at]) }));
+  return {
+    report, engines, layers, tasks, path, findings,
+    deviceUs: report.latency_us.device,
+    stalled: report.stall.length > 0,
+    dpuPeaks: details.dpu_peaks_macs_per_us,
+    macUsePercent: details.mac_use_percent,
+  };
+}
+
+/** A layer's share of the critical path, split by the kind of work. */
+const layerShares = (layer) =>
+  workKinds.filter(({ colour }) => layer.shares[colour]).map(({ colour }) => ({ colour, value: layer.shares[colour] }));
+
+const layerFacts = (run, layer) => [
+  ["Latency", `${microseconds(layer.latency_us)}, ${percent(layer.latency_us, run.deviceUs)} of the device's`],
+  ["Bound by", layer.bound],
+  ["MAC use", layer.macs > 0 && `${percent(layer.mac_use_percent)} of peak while busy`],
+  ["DDR traffic", layer.ddr_bytes > 0 && bytes(layer.ddr_bytes)],
+];

@@ -1,0 +1,140 @@
+// Paints a timeline. Spans are summed into one row of pixels for each track, so a frame costs a few draw
+// calls however many spans there are, and a stretch of tiny spans is as dark as it is busy.
+
+const rulerHeight = 22;
+const dimmedAlpha = 0.16;
+
+/** The index of the track's first span that could still run at `time`. */
+function firstSpanAt(track, time) {
+  let [low, high] = [0, track.spans.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (track.latestEnds[middle] < time) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+function forEachSpanIn(track, { start, end }, visit) {
+  const { spans } = track;
+  for (let at = firstSpanAt(track, start); at < spans.length && spans[at].start <= end; ++at) visit(spans[at]);
+}
+
+/** Looks up the theme's colours by name, as `{css, rgb}`. */
+function createPalette() {
+  const style = getComputedStyle(document.body);
+  const known = {};
+  const read = (name) => {
+    const css = style.getPropertyValue(`--${name}`).trim();
+    return { css, rgb: [1, 3, 5].map((at) => parseInt(css.slice(at, at + 2), 16)) };
+  };
+  return { font: style.fontFamily, of: (name) => (known[name] ??= read(name)) };
+}
+
+/** Fills a row of RGBA pixels with the spans that `includes` accepts, none narrower than `leastPixels`. */
+function rasterise(row, track, view, palette, includes, leastPixels) {
+  const width = row.length / 4;
+  const scale = width / (view.end - view.start);
+  const sums = new Float32Array(row.length);
+  forEachSpanIn(track, view, (span) => {
+    if (!includes(span)) return;
+    const from = (span.start - view.start) * scale;
+    const length = Math.max((span.end - span.start) * scale, leastPixels);
+    const to = Math.min(from + (length > 6 ? length - 1 : length), width); // a gap parts wide neighbours
+    const [red, green, blue] = palette.of(span.colour).rgb;
+    for (let pixel = Math.max(0, Math.floor(from)); pixel < to; ++pixel) {
+      const cover = Math.min(to, pixel + 1) - Math.max(from, pixel);
+      sums[4 * pixel] += red * cover;
+      sums[4 * pixel + 1] += green * cover;
+      sums[4 * pixel + 2] += blue * cover;
+      sums[4 * pixel + 3] += cover;
+    }
+  });
+  for (let at = 0; at < row.length; at += 4) {
+    const cover = sums[at + 3];
+    if (cover <= 0) continue;
+    for (let channel = at; channel < at + 3; ++channel) row[channel] = sums[channel] / cover;
+    row[at + 3] = 255 * Math.sqrt(cover); // the root keeps lone short spans visible
+  }
+}
+
+/** Returns a function that draws spans on bands of `{track, top, height}`. */
+function createSpanPainter() {
+  const strip = html("canvas");
+  return (context, { left, width, palette }, bands, view, isLit) => {
+    const pixels = Math.max(1, Math.round(width * devicePixelRatio));
+    const passes = isLit
+      ? [{ includes: () => true, alpha: dimmedAlpha, least: 0 }, { includes: isLit, alpha: 1, least: 1.5 }]
+      : [{ includes: () => true, alpha: 1, least: 0 }];
+    const rows = passes.flatMap((pass) => bands.map((band) => ({ ...pass, ...band })));
+    const image = new ImageData(pixels, rows.length);
+    rows.forEach(({ track, includes, least }, index) =>
+      rasterise(image.data.subarray(4 * pixels * index, 4 * pixels * (index + 1)), track, view, palette, includes, least));
+    Object.assign(strip, { width: pixels, height: rows.length });
+    strip.getContext("2d").putImageData(image, 0, 0);
+    context.imageSmoothingEnabled = false;
+    rows.forEach(({ alpha, top, height }, index) => {
+      context.globalAlpha = alpha;
+      context.drawImage(strip, 0, index, pixels, 1, left, top, width, height);
+    });
+    context.globalAlpha = 1;
+  };
+}
+
+/** Clears a canvas and fits it to its element, with a pixel for each of the screen's. */
+function freshContext(canvas, { left, width, palette }, height) {
+  const size = { width: Math.round((left + width) * devicePixelRatio), height: Math.round(height * devicePixelRatio) };
+  if (canvas.width !== size.width || canvas.height !== size.height) Object.assign(canvas, size);
+  const context = canvas.getContext("2d");
+  context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+  context.clearRect(0, 0, left + width, height);
+  return Object.assign(context, { font: `11px ${palette.font}`, textBaseline: "middle", textAlign: "left" });
+}
+
+const pixelAt = ({ left, width }, view, time) => left + ((time - view.start) / (view.end - view.start)) * width;
+
+function paintTrackNames(context, { left, width, palette }, bands) {
+  for (const { track, top, height } of bands) {
+    context.fillStyle = palette.of("well").css;
+    context.fillRect(left, top, width, height);
+    context.fillStyle = palette.of(track.spans.length ? "text" : "muted").css;
+    context.fillText(track.name, 0, top + height / 2 + 0.5);
+    if (!track.note || left < 100) continue;
+    context.fillStyle = palette.of("muted").css;
+    context.fillText(track.note, left - 10 - context.measureText(track.note).width, top + height / 2 + 0.5);
+  }
+}
+
+function paintRuler(context, frame, view, height) {
+  for (const tick of linearTicks(view.start, view.end, frame.width / 90)) {
+    const x = Math.round(pixelAt(frame, view, tick));
+    const label = `${tickLabel(tick)} µs`;
+    context.fillStyle = frame.palette.of("line").css;
+    context.fillRect(x, 4, 1, height);
+    context.fillStyle = frame.palette.of("muted").css;
+    if (x + 5 + context.measureText(label).width < frame.left + frame.width) context.fillText(label, x + 5, 10);
+  }
+}
+
+function paintSpanLabels(context, frame, bands, view, isLit) {
+  for (const { track, top, height } of bands.filter((band) => band.height >= 14)) {
+    forEachSpanIn(track, view, (span) => {
+      const from = pixelAt(frame, view, Math.max(span.start, view.start)) + 5;
+      const room = pixelAt(frame, view, Math.min(span.end, view.end)) - from - 4;
+      if (room < 48 || !span.label) return;
+      const fitting = Math.floor((span.label.length * room) / context.measureText(span.label).width);
+      const onPale = span.colour === "amber" || span.colour === "grey";
+      context.fillStyle = isLit && !isLit(span) ? frame.palette.of("muted").css : onPale ? "#171b26" : "#ffffff";
+      context.fillText(shortened(span.label, fitting), from, top + height / 2 + 0.5, room);
+    });
+  }
+}
+
+/** Frames a stretch of time on a band. */
+function paintOutline(context, frame, view, { start, end }, { top, height }, colour) {
+  if (end < view.start || start > view.end) return;
+  const from = pixelAt(frame, view, Math.max(start, view.start));
+  const to = pixelAt(frame, view, Math.min(end, view.end));
+  Object.assign(context, { strokeStyle: frame.palette.of(colour).css, lineWidth: 1.5 });
+  context.strokeRect(from, top, Math.max(to - from - 1, 1), height);
+}
