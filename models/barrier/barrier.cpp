@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "models/support/error.h"
+#include "models/support/words.h"
 
 namespace vpu {
 
@@ -124,12 +125,24 @@ void Barriers::retire_if_consumed(int number, const TaskEvent& task) {
 
 std::string Barriers::state_of(int number) const {
     const Barrier& barrier = barriers_[number];
-    if (barrier.is_free()) return fmt::format("barrier {}, which is not programmed", number);
+    if (barrier.is_free()) {
+        return fmt::format("barrier {}, which is {}", number,
+                           barrier.uses == 0 ? "not programmed" : "used up and not programmed again");
+    }
     const Use& use = barrier.present;
     const std::string label =
         use.virtual_barrier == no_barrier ? "" : fmt::format(" (virtual {})", use.virtual_barrier);
-    return fmt::format("barrier {}{}, which has {} producers and {} consumers left", number, label,
-                       use.counts.producers, use.counts.consumers);
+    return fmt::format("barrier {}{}, which has {} and {} left", number, label,
+                       counted(use.counts.producers, "producer"), counted(use.counts.consumers, "consumer"));
+}
+
+std::vector<std::string> Barriers::describe_unconsumed() const {
+    std::vector<std::string> lines;
+    for (int number = 0; number < std::ssize(barriers_); ++number) {
+        const Barrier& barrier = barriers_[number];
+        if (!barrier.is_free() && !barrier.present.counts.is_final) lines.push_back(state_of(number));
+    }
+    return lines;
 }
 
 void Barriers::describe_waits(std::vector<std::string>& lines) const {

@@ -38,6 +38,9 @@ public:
     /// A line for each task that waits.
     void describe_waits(std::vector<std::string>& lines) const;
 
+    /// The state of each barrier but the final one that is still in use.
+    [[nodiscard]] std::vector<std::string> describe_unconsumed() const;
+
     /// A line for each barrier that still expects a producer.
     [[nodiscard]] std::vector<std::string> describe_unfinished() const;
 

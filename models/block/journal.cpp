@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "models/support/error.h"
-
 namespace vpu {
 
 void Journal::begin_inference(std::uint32_t inference) {
@@ -13,9 +11,7 @@ void Journal::begin_inference(std::uint32_t inference) {
     last_end_ = {};
 }
 
-void Journal::visit(const TaskEvent& task) {
-    if (!visited_.insert(task.origin).second) refuse("it is reached a second time, so its list loops");
-}
+void Journal::visit(const TaskEvent& task) { visited_.add(task.origin); }
 
 void Journal::start(TaskEvent& task) {
     task.inference = inference_;

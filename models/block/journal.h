@@ -1,9 +1,8 @@
 #pragma once
 
-#include <unordered_set>
-
 #include "models/block/block.h"
 #include "models/block/jitter.h"
+#include "models/block/visited_set.h"
 #include "models/timeline/events.h"
 
 namespace vpu {
@@ -51,7 +50,7 @@ private:
     Jitter& jitter_;
     std::uint32_t inference_ = 0;
     TaskId last_id_ = no_task;
-    std::unordered_set<Address> visited_;
+    VisitedSet visited_;
     int unfinished_ = 0;
     sc_core::sc_event became_idle_;
     Release last_end_;

@@ -29,6 +29,10 @@ void write_fifo(const FifoWrite& write, const TaskEvent& task, const Fabric& fab
 void check_addresses(const DmaDescriptor& dma, const Fabric& fabric) {
     if (dma.source.bytes() != 0 && !dma.fills) check_stream(dma.source, "its source", fabric);
     if (dma.destination.bytes() != 0) check_stream(dma.destination, "its destination", fabric);
+    if (role_of(fabric.platform, dma) == DmaRole::fetch &&
+        (dma.source.at.memory != Memory::ddr || !dma.is_plain_copy())) {
+        refuse("it writes descriptors into CMX other than by a plain copy from DDR, which is not modelled");
+    }
 }
 
 void begin_transfer(const DmaDescriptor& dma, const Fabric& fabric) {

@@ -1,7 +1,7 @@
 #include "models/dma/dma_timing.h"
 
 #include <algorithm>
-#include <cmath>
+#include <utility>
 
 namespace vpu {
 namespace {
@@ -58,10 +58,13 @@ DmaPacer::Times DmaPacer::stream(Picoseconds start, const DmaCost& cost, const I
 
     Picoseconds time = start;
     Picoseconds done = start;
-    for (std::uint64_t n = 0; n < slices; ++n) {
-        DmaSlice slice{share(cost.read_bytes, n), share(cost.written_bytes, n)};
-        slice.read_bytes = share(cost.read_bytes, n + 1) - slice.read_before;
-        slice.written_bytes = share(cost.written_bytes, n + 1) - slice.written_before;
+    DmaSlice slice;
+    std::uint64_t streamed = 0;
+    for (std::uint64_t n = 1; n <= slices; ++n) {
+        slice.read_before += slice.read_bytes;
+        slice.written_before += slice.written_bytes;
+        slice.read_bytes = share(cost.read_bytes, n) - slice.read_before;
+        slice.written_bytes = share(cost.written_bytes, n) - slice.written_before;
 
         const std::uint64_t bytes = std::max(slice.read_bytes, slice.written_bytes);
         while (!pending_.empty() && pending_bytes_ + bytes > window_bytes_) {
@@ -72,7 +75,8 @@ DmaPacer::Times DmaPacer::stream(Picoseconds start, const DmaCost& cost, const I
         done = std::max(done, issue(time, slice));
         pending_.push_back({done, bytes});
         pending_bytes_ += bytes;
-        time += static_cast<Picoseconds>(share(cost.stream, n + 1) - share(cost.stream, n));
+        const std::uint64_t streamed_before = std::exchange(streamed, share(cost.stream, n));
+        time += static_cast<Picoseconds>(streamed - streamed_before);
     }
     return {time, std::max(time, done) + cost.latency};
 }

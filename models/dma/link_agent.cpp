@@ -103,7 +103,7 @@ void LinkAgent::retire_transfers() {
         while (in_flight_.empty()) wait(issued_);
         auto& [task, slot, end] = in_flight_.front();
         sleep_until(end);
-        if (slot != 0) fabric_.cmx.check_unchanged(slot, task.origin);
+        if (slot != 0) fabric_.cmx.check_unchanged(slot, task.origin, dma_descriptor_bytes(fabric_.platform));
         complete_transfer(task, fabric_);
         fabric_.end(task, previous_end);
         last_retired_ = released_by(task, Wait::engine);

@@ -19,6 +19,7 @@ void JobScheduler::run(Address entry, InferenceEvent& inference) {
     processor_.work_for(from_us(parameters_.submit_us));
     add_span(inference, "job scheduler", Level::firmware);
     device->infer(entry, inference);
+    add_span(inference, "runtime, after the last task", Level::firmware);
     processor_.work_for(from_us(parameters_.complete_us));
     add_span(inference, "job scheduler", Level::firmware);
 

@@ -47,7 +47,7 @@ public:
 
     /// A descriptor that was never fetched, or is being replaced, is a fault of the schedule.
     [[nodiscard]] Descriptor descriptor(Address address, std::size_t size) const;
-    void check_unchanged(Address address, Address origin, std::size_t size = 1) const;
+    void check_unchanged(Address address, Address origin, std::size_t size) const;
 
     [[nodiscard]] const OriginMap& origins(int tile) const { return tiles_.at(tile).origins; }
 

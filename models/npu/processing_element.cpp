@@ -54,6 +54,9 @@ void ProcessingElement::infer(Address entry, InferenceEvent& inference) {
 
     is_running_ = true;
     runtime_->run(entry);
+    if (const auto left = barriers_.describe_unconsumed(); !left.empty()) {
+        throw ScheduleFault("the inference ends with counts that no task uses in " + left.front());
+    }
     is_running_ = false;
 
     inference.device_end = journal_.last_end().time;

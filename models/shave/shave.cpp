@@ -66,8 +66,8 @@ std::uint32_t Shave::run_invocation(Address address, Release& free_since) {
     fabric_.start(task);
     work.cold_time = cold_time(*costed);
     sleep_for(work.cold_time + fabric_.journal.vary(from_cycles(costed->cost.cycles, parameters_.clock_mhz)));
-    fabric_.cmx.check_unchanged(address, descriptor.origin);
-    fabric_.cmx.check_unchanged(range_address, range.origin);
+    fabric_.cmx.check_unchanged(address, descriptor.origin, descriptor.record.size());
+    fabric_.cmx.check_unchanged(range_address, range.origin, range.record.size());
     fabric_.end(task, previous_end_);
     free_since = released_by(task, Wait::engine);
     return invocation.next_offset;

@@ -93,11 +93,23 @@ struct ConfigFile {
     YamlNode root;
 };
 
+/// Comments are half of a built-in file, and the parser's time is a noticeable part of a short run. No value
+/// in these files holds a `#`.
+std::string without_comments(std::string_view text) {
+    std::string kept;
+    bool in_comment = false;
+    for (const char letter : text) {
+        in_comment = letter == '#' || (in_comment && letter != '\n');
+        if (!in_comment) kept += letter;
+    }
+    return kept;
+}
+
 /// `prefix` says where the name was written.
 ConfigFile open_config(const std::string& name, const std::string& path, const std::string& prefix) {
     const std::string file_name = name + ".yaml";
     if (const auto text = platform_file(file_name)) {
-        return {name, true, YamlNode::parse(*text, "configs/platforms/" + file_name)};
+        return {name, true, YamlNode::parse(without_comments(*text), "configs/platforms/" + file_name)};
     }
     std::error_code error;
     if (!std::filesystem::exists(path, error) && !error && path != "-") {

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "models/support/words.h"
 #include "sim/inspect/inspect.h"
 #include "sim/inspect/task_fields.h"
 #include "sim/report/text_layout.h"
@@ -22,8 +23,8 @@ std::string summary_text(const Blob& blob, const Schedule& schedule) {
 
     std::string text =
         fact("Blob", fmt::format("{} ({})", blob.path, blob.container)) + fact("Network", blob.network) +
-        fact("Platform", fmt::format("NPU {}, {} tile{}, {}", number(blob.platform), blob.tiles,
-                                     blob.tiles == 1 ? "" : "s", name(schedule.inference.management))) +
+        fact("Platform", fmt::format("NPU {}, {}, {}", number(blob.platform), counted(blob.tiles, "tile"),
+                                     name(schedule.inference.management))) +
         fact("Versions", fmt::format("{}", fmt::join(versions, ", "))) +
         fact("Barriers", fmt::format("{} virtual", schedule.inference.barriers.size())) +
         fact("Names", blob.names.empty() ? "none; compile with scripts/compile-model --profile to get them"
@@ -84,7 +85,7 @@ std::string tasks_text(const Schedule& schedule, bool all) {
     std::string text;
     for (const auto& [queue, tasks] : queues) {
         const std::size_t shown = all ? tasks.size() : std::min(tasks.size(), tasks_shown_per_queue);
-        text += fmt::format("\n{}: {} task{}{}\n", name(queue), tasks.size(), tasks.size() == 1 ? "" : "s",
+        text += fmt::format("\n{}: {}{}\n", name(queue), counted(std::ssize(tasks), "task"),
                             shown < tasks.size() ? fmt::format(", the first {} shown", shown) : "");
         for (std::size_t i = 0; i < shown; ++i) text += task_text(*tasks[i]);
     }

@@ -1,8 +1,7 @@
 #include "sim/schedule/schedule.h"
 
-#include <unordered_set>
-
 #include "models/block/descriptor_errors.h"
+#include "models/block/visited_set.h"
 #include "models/isa/feed_list.h"
 #include "models/isa/fifo_write.h"
 #include "models/shave/shave_call.h"
@@ -44,8 +43,7 @@ private:
     /// Decodes a task and returns its link.
     Address add(ScheduledTask task, Address parent_origin) {
         const Address link = naming_descriptor(task.event, [&] {
-            if (!visited_.insert(task.event.origin).second)
-                refuse("it is reached a second time, so its list loops");
+            visited_.add(task.event.origin);
             return decode(task.event, parent_origin);
         });
         schedule_.tasks.push_back(std::move(task));
@@ -179,7 +177,7 @@ private:
     Platform platform_;
     DdrReader read_;
     Schedule schedule_;
-    std::unordered_set<Address> visited_;
+    VisitedSet visited_;
     std::array<FetchIndex, max_tiles> fetches_;
     std::vector<std::pair<TaskIndex, FifoWrite>> enqueues_;
 };

@@ -10,11 +10,21 @@ Recorder::Recorder(int requests, int iterations)
       steady_end_(requests == 1 ? iterations : std::max(iterations - requests, 0)),
       reported_(steady_first_ < steady_end_ ? steady_end_ - 1 : iterations - 1) {}
 
-void Recorder::record(const TaskEvent& event) { in_flight_[event.inference].tasks.push_back(event); }
+Timeline& Recorder::timeline_of(std::uint32_t inference) {
+    const auto [entry, is_new] = in_flight_.try_emplace(inference);
+    if (is_new) std::swap(entry->second, spare_);
+    return entry->second;
+}
 
-void Recorder::record(const BarrierEvent& event) { in_flight_[event.inference].barriers.push_back(event); }
+void Recorder::record(const TaskEvent& event) {
+    std::vector<TaskEvent>& tasks = timeline_of(event.inference).tasks;
+    if (event.id > tasks.size()) tasks.resize(event.id);
+    tasks[event.id - 1] = event;
+}
 
-void Recorder::record(const FifoEvent& event) { in_flight_[event.inference].fifos.push_back(event); }
+void Recorder::record(const BarrierEvent& event) { timeline_of(event.inference).barriers.push_back(event); }
+
+void Recorder::record(const FifoEvent& event) { timeline_of(event.inference).fifos.push_back(event); }
 
 void Recorder::record(const InferenceEvent& event) {
     ++completed_;
@@ -22,33 +32,41 @@ void Recorder::record(const InferenceEvent& event) {
     if (event.inference == 0) first_ = latencies_of(event);
     if (steady_first_ <= event.inference && event.inference < steady_end_)
         steady_latency_sum_ += event.completed - event.submitted;
+    Timeline& timeline = timeline_of(event.inference);
     if (event.inference == reported_) {
-        timeline_ = std::move(in_flight_[reported_]);
+        timeline_ = std::move(timeline);
         timeline_.inference = event;
+    } else {
+        timeline.tasks.clear();
+        timeline.barriers.clear();
+        timeline.fifos.clear();
+        spare_ = std::move(timeline);
     }
     in_flight_.erase(event.inference);
 }
 
 Timeline Recorder::take_stalled_inference() {
     // A fault stops the other inferences too, so this takes the one that was active last.
-    const auto last_end = [](const auto& entry) {
-        return entry.second.tasks.empty() ? 0 : entry.second.tasks.back().end;
+    const auto last_task = [](const Timeline& events) {
+        return std::ranges::max_element(events.tasks, {}, &TaskEvent::end);
+    };
+    const auto last_end = [&](const auto& entry) {
+        return entry.second.tasks.empty() ? 0 : last_task(entry.second)->end;
     };
     auto& [number, timeline] = *std::ranges::max_element(in_flight_, {}, last_end);
+    std::erase_if(timeline.tasks, [](const TaskEvent& task) { return task.id == no_task; });
     InferenceEvent& inference = timeline.inference;
     inference = {.inference = number, .cold = number == 0};
     if (!timeline.tasks.empty()) {
-        // Tasks are recorded as they end.
         inference.submitted = inference.device_start = timeline.tasks.front().start;
-        inference.completed = inference.device_end = timeline.tasks.back().end;
-        inference.last_task = timeline.tasks.back().id;
+        inference.completed = inference.device_end = last_task(timeline)->end;
+        inference.last_task = last_task(timeline)->id;
     }
     return std::move(timeline);
 }
 
 void Recorder::finish(RunResult& result) {
     if (!in_flight_.empty()) timeline_ = take_stalled_inference();
-    std::ranges::sort(timeline_.tasks, {}, &TaskEvent::id);
     result.timeline = std::move(timeline_);
     result.first = first_;
     result.simulated = std::max(last_completion_, result.timeline.inference.completed);

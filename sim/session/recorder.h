@@ -21,6 +21,7 @@ public:
     void finish(RunResult& result);
 
 private:
+    Timeline& timeline_of(std::uint32_t inference);
     Timeline take_stalled_inference();
 
     int requests_;
@@ -30,6 +31,7 @@ private:
 
     std::map<std::uint32_t, Timeline> in_flight_;  ///< any of these may yet stall
     Timeline timeline_;
+    Timeline spare_;  ///< an empty one whose memory the next inference takes over
     Latencies first_;
     Picoseconds steady_latency_sum_ = 0;
     Picoseconds last_completion_ = 0;

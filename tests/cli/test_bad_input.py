@@ -262,3 +262,11 @@ def test_output_does_not_overwrite_the_blob(vpu_sim, tmp_path):
     path = BlobFile("tiny-cnn.4000").save(tmp_path)
     assert_refused(vpu_sim("run", path, "--json", path), "overwrite")
     assert path.read_bytes() == TINY.read_bytes()
+
+
+@pytest.mark.parametrize("example", EXAMPLES)
+def test_consumer_that_never_comes(stalls, example):
+    blob = BlobFile(example)
+    field = blob.barrier_word("consumers") if example in PROGRAMMED_BY_DMA else blob.barrier(0, "consumers")
+    blob.set(field, blob.get(field) + 1)
+    stalls(blob, r"barrier \d+")

@@ -88,7 +88,7 @@ TEST_CASE("a barrier that never opens is named") {
     std::vector<std::string> lines;
     bench.barriers.describe_waits(lines);
     REQUIRE(lines.size() == 1);
-    CHECK_THAT(lines[0], Contains("waits for barrier 2 (virtual 9), which has 1 producers"));
+    CHECK_THAT(lines[0], Contains("waits for barrier 2 (virtual 9), which has 1 producer and"));
 }
 
 TEST_CASE("a barrier that the tiles lack is refused") {
