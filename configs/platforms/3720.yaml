@@ -11,8 +11,8 @@ fabric:
   clock_mhz: 1050  # published: 3/4 of the DPU's clock
 
 ddr:
-  bandwidth_gb_s: 119.5  # published: 128 bits of LPDDR5X-7467
-  npu_share: 0.56  # fitted to the published networks
+  bandwidth_gb_s: 119.5  # published: 128 bits of LPDDR5X-7467, the fastest that it supports
+  npu_share: 0.575  # fitted to the published networks
   read_latency_ns: 400  # measured: the shortest transfer from DDR, less the shortest from CMX
 
 cmx:
@@ -35,7 +35,7 @@ dma:
   slice_bytes: 4096  # a setting of the simulator: smaller is finer and slower
 
 dpu:
-  clock_mhz: 1400  # published: 11468.8 int8 GOPS over two tiles
+  clock_mhz: 1400  # published: 11468.8 int8 GOPS over two tiles, as a 185H reports
   int8_macs: 2048  # published
   accumulators: 64  # published: NTHW times NTK
   first_layer_tap_cycles: 1.4  # from VPUNN, as a second reference
@@ -87,7 +87,7 @@ assumed_density:
 
 shave:
   clock_mhz: 1050  # the fabric clock, as cycles over time show in the recorded trace
-  boot_us: 17.4  # from the first DMA to the first kernel in the recorded trace
+  boot_us: 25.7  # puts the first kernel as long after the first DMA as in the recorded trace
   cold_start_us: 4.1  # the recorded trace's first kernel, less its warm time
   call_cycles: 900  # the shortest kernels in Intel's table of profiled 5010 kernels
   ddr_access_ns: 550  # assumed: the time of the shortest measured DMA from DDR
@@ -112,11 +112,11 @@ runtime:
   feed_ns: 300  # assumed
   enqueue_ns: 50  # assumed: one write to a register
 
-# The published networks give two sums: the job scheduler's, which requests cannot overlap, and that of the
-# four layers above it. How each sum is split is assumed.
+# Two sums are fitted to the published networks: the job scheduler's, which requests cannot overlap, and that
+# of the four layers above it. How each sum is split is assumed.
 host:
-  framework: {submit_us: 20, complete_us: 20}
-  user_driver: {submit_us: 20, complete_us: 10}
-  os: {submit_us: 10, complete_us: 90}
-  kernel_driver: {submit_us: 35, complete_us: 25}
-  job_scheduler: {submit_us: 55, complete_us: 45}
+  framework: {submit_us: 22, complete_us: 22}
+  user_driver: {submit_us: 22, complete_us: 11}
+  os: {submit_us: 11, complete_us: 99}
+  kernel_driver: {submit_us: 39, complete_us: 28}
+  job_scheduler: {submit_us: 66, complete_us: 54}

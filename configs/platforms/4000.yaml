@@ -12,7 +12,7 @@ fabric:
 
 ddr:
   bandwidth_gb_s: 136.5  # published: 128 bits of LPDDR5X-8533
-  npu_share: 0.6  # fitted to the published networks
+  npu_share: 0.78  # fitted to the published networks
   read_latency_ns: 240  # measured: the shortest transfer from DDR, less the shortest from CMX
 
 cmx:
@@ -87,7 +87,7 @@ assumed_density:
 
 shave:
   clock_mhz: 1114  # the fabric clock, as cycles over time show in the recorded traces
-  boot_us: 36.7  # from the first DMA to the first kernel; the median of three traces
+  boot_us: 46.5  # puts the first kernel as long after the first DPU task as in the median of three traces
   cold_start_us: 6.8  # the first kernel, less its warm time; the median of three traces
   call_cycles: 900  # the shortest kernels in Intel's table of profiled 5010 kernels
   ddr_access_ns: 415  # assumed: the time of the shortest measured DMA from DDR
@@ -112,11 +112,11 @@ runtime:
   feed_ns: 0  # unused: DMAs fetch the descriptors
   enqueue_ns: 830  # the spacing of the tiles' first tasks in a recorded trace
 
-# The published networks give two sums: the job scheduler's, which requests cannot overlap, and that of the
-# four layers above it. How each sum is split is assumed.
+# Two sums are fitted to the published networks: the job scheduler's, which requests cannot overlap, and that
+# of the four layers above it. How each sum is split is assumed.
 host:
   framework: {submit_us: 6, complete_us: 6}
   user_driver: {submit_us: 6, complete_us: 3}
-  os: {submit_us: 3, complete_us: 16}
-  kernel_driver: {submit_us: 8, complete_us: 6}
-  job_scheduler: {submit_us: 70, complete_us: 60}
+  os: {submit_us: 3, complete_us: 17}
+  kernel_driver: {submit_us: 9, complete_us: 6}
+  job_scheduler: {submit_us: 80, complete_us: 69}

@@ -12,7 +12,7 @@ fabric:
 
 ddr:
   bandwidth_gb_s: 136.5  # assumed as 4000
-  npu_share: 0.6  # assumed as 4000
+  npu_share: 0.78  # assumed as 4000
   read_latency_ns: 240  # assumed as 4000
 
 cmx:
@@ -87,7 +87,7 @@ assumed_density:
 
 shave:
   clock_mhz: 1200  # assumed: the fabric clock, 4/7 of the DPU's, as on 4000
-  boot_us: 36.7  # assumed: as on 4000
+  boot_us: 46.5  # assumed: as on 4000
   cold_start_us: 6.8  # assumed: as on 4000
   call_cycles: 900  # the shortest kernels in Intel's table of profiled 5010 kernels
   ddr_access_ns: 415  # assumed: as on 4000
@@ -112,11 +112,10 @@ runtime:
   feed_ns: 0  # unused: DMAs fetch the descriptors
   enqueue_ns: 830  # assumed as 4000
 
-# The published networks give two sums: the job scheduler's, which requests cannot overlap, and that of the
-# four layers above it. How each sum is split is assumed.
+# Assumed as 4000.
 host:
   framework: {submit_us: 6, complete_us: 6}
   user_driver: {submit_us: 6, complete_us: 3}
-  os: {submit_us: 3, complete_us: 16}
-  kernel_driver: {submit_us: 8, complete_us: 6}
-  job_scheduler: {submit_us: 70, complete_us: 60}
+  os: {submit_us: 3, complete_us: 17}
+  kernel_driver: {submit_us: 9, complete_us: 6}
+  job_scheduler: {submit_us: 80, complete_us: 69}
