@@ -7,7 +7,8 @@ from html import escape
 
 SIDE = 320
 LEFT, RIGHT, TOP, BOTTOM = 64, 20, 48, 48
-COLOURS = ("#0b62a4", "#c8551b")
+PANELS_ACROSS = 2
+OUR_COLOUR, INTEL_COLOUR = "#0b62a4", "#c8551b"
 
 
 @dataclass(frozen=True)
@@ -40,22 +41,27 @@ def panel_elements(panel: Panel, decades: range, unit: str, colour: str) -> Iter
     yield f'<path d="M0 {SIDE}L{SIDE} 0" stroke="#888"/>'
     pixels = sorted({(position(x), SIDE - position(y)) for x, y in panel.points})
     dots = "".join(f"M{x} {y}h0" for x, y in pixels)
-    width = 2 if len(panel.points) > 1000 else 4
+    width = 2 if len(panel.points) > 1000 else 4 if len(panel.points) > 30 else 7
     yield f'<path d="{dots}" stroke="{colour}" stroke-width="{width}" stroke-linecap="round"/>'
 
 
 def scatter_svg(panels: Sequence[Panel], unit: str) -> str:
-    """The panels side by side, on the same axes. All values must be positive."""
-    logarithms = [math.log10(measured) for panel in panels for measured, _ in panel.points]
-    decades = range(math.floor(min(logarithms)), math.floor(max(logarithms)) + 2)
-    step = LEFT + SIDE + RIGHT
-    size = f'width="{step * len(panels)}" height="{TOP + SIDE + BOTTOM}"'
+    """The panels in a grid, on the same axes. All values must be positive."""
+    logarithms = [math.log10(value) for panel in panels for point in panel.points for value in point]
+    measured = logarithms[::2]
+    lowest = max(math.floor(min(logarithms)), math.floor(min(measured)) - 1)
+    decades = range(lowest, math.floor(max(measured)) + 2)
+    width, height = LEFT + SIDE + RIGHT, TOP + SIDE + BOTTOM
+    columns, rows = min(len(panels), PANELS_ACROSS), math.ceil(len(panels) / PANELS_ACROSS)
+    size = f'width="{width * columns}" height="{height * rows}"'
     lines = [
         f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="12">',
         f'<rect {size} fill="white"/>',
     ]
     for index, panel in enumerate(panels):
-        lines.append(f'<g transform="translate({index * step + LEFT} {TOP})">')
-        lines.extend(panel_elements(panel, decades, unit, COLOURS[index % len(COLOURS)]))
+        row, column = divmod(index, PANELS_ACROSS)
+        lines.append(f'<g transform="translate({column * width + LEFT} {row * height + TOP})">')
+        colour = INTEL_COLOUR if "Intel" in panel.title else OUR_COLOUR
+        lines.extend(panel_elements(panel, decades, unit, colour))
         lines.append("</g>")
     return "\n".join([*lines, "</svg>\n"])

@@ -1,6 +1,7 @@
 """scripts/refit, on measurements that the simulator makes from known parameters."""
 
 import itertools
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -91,3 +92,70 @@ def test_a_refusal_leaves_the_output_as_it_was(refit, tmp_path, arguments, cause
     assert result.returncode == 2
     assert cause in result.stderr
     assert (tmp_path / "mine.yaml").read_text() == "earlier"
+
+
+@pytest.fixture
+def benchmarks(vpu_sim, corpus, tmp_path):
+    """Writes networks.csv for a 4000 with other values, with a row of another platform."""
+
+    def measure(*settings):
+        lines = ["Blob;Metric;Value;Unit;Requests", "conv1x1/3720.blob;latency;9;ms"]
+        for network, requests in itertools.product(["conv1x1", "conv-streamed", "dense"], [1, 3]):
+            blob = f"{network}/4000.blob"
+            options = ["--requests", requests, "--json", "-", *(f"--set={setting}" for setting in settings)]
+            report = json.loads(vpu_sim("run", corpus / "ops" / blob, *options, check=True).stdout)
+            latency = f"latency;{report['latency_us']['end_to_end'] / 1e3};ms"
+            result = latency if requests == 1 else f"Throughput;{report['throughput_fps']};FPS"
+            lines.append(f"{blob};{result};{requests}")
+        (tmp_path / "networks.csv").write_text("\r\n".join(lines).replace(".0", ",0"), encoding="utf-8-sig")
+        return "networks.csv", "--blobs", corpus / "ops"
+
+    return measure
+
+
+def test_networks_give_the_two_host_sums(refit, benchmarks, vpu_sim, tmp_path):
+    settings = ["host.job_scheduler.submit_us=200", "host.os.complete_us=100"]
+    truth = yaml.safe_load(vpu_sim("config", "4000", *(f"--set={s}" for s in settings)).stdout)["host"]
+    result = refit(*benchmarks(*settings), "--keep", "ddr.*", "-o", "mine.yaml")
+    assert result.returncode == 0, result.stderr
+    assert "cross-validated" in result.stdout
+    assert ["all", "6"] in [line.split()[:2] for line in result.stdout.splitlines()]
+
+    def sums(host):
+        layers = {name: sum(layer.values()) for name, layer in host.items()}
+        return layers.pop("job_scheduler"), sum(layers.values())
+
+    fitted = yaml.safe_load((tmp_path / "mine.yaml").read_text())
+    assert "ddr" not in fitted
+    assert sums(fitted["host"]) == pytest.approx(sums(truth), rel=0.1)
+
+
+def test_networks_do_not_slow_a_lone_transfer(refit, benchmarks, vpu_sim, tmp_path):
+    result = refit(*benchmarks("ddr.npu_share=0.1"), "--fit", "ddr.npu_share", "--folds=0", "-o", "mine.yaml")
+    assert result.returncode == 0, result.stderr
+    assert yaml.safe_load((tmp_path / "mine.yaml").read_text())["ddr"]["npu_share"] < 0.55
+
+    def transfer_us(config):
+        table = vpu_sim("cost", "-", "--config", config, input="src_mem,dst_mem,bytes\nDDR,CMX,1000000\n")
+        return float(table.stdout.split(",")[-1])
+
+    assert transfer_us(tmp_path / "mine.yaml") == pytest.approx(transfer_us("4000"), rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("missing.blob,latency,1,ms", "missing.blob"),
+        ("dense/4000.blob,speed,1,ms", "row 1: column 'metric'"),
+        ("dense/4000.blob,throughput,1,ms", "must be fps"),
+        ("dense/4000.blob,latency,-1,ms", "positive number"),
+        ("dense/4000.blob,latency,1", "no 'unit'"),
+        ("dense/4000.blob,latency,0,5,ms", "more cells"),
+        ("dense/4000.blob,latency,1,ms", "two networks"),
+    ],
+)
+def test_a_bad_benchmark_row_is_refused(refit, corpus, tmp_path, row, cause):
+    (tmp_path / "networks.csv").write_text(f"blob,metric,value,unit\n{row}\n")
+    result = refit("networks.csv", "--blobs", corpus / "ops")
+    assert result.returncode == 2
+    assert cause in result.stderr
