@@ -18,6 +18,8 @@ struct Command {
 constexpr Command commands[] = {
     // NOLINT(*-avoid-c-arrays): sized by its rows
     {"run", "Simulate a blob and show where its time goes", run_command},
+    {"diff", "Compare two blobs, reports or Intel traces, layer by layer", diff_command},
+    {"kpi", "Check a suite of blobs against their baselines and budgets", kpi_command},
     {"cost", "Time the DPU variants or DMA transfers of a CSV file", cost_command},
     {"inspect", "Show a blob's versions, tensors, sections and descriptors", inspect_command},
     {"config", "List the built-in chips, or print one with all its parameters", config_command},

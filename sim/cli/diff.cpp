@@ -1,0 +1,100 @@
+#include <iostream>
+
+#include "models/support/error.h"
+#include "sim/cli/outputs.h"
+#include "sim/gate/diff_output.h"
+#include "sim/gate/source.h"
+#include "sim/io/output.h"
+#include "sim/report/user_text.h"
+
+namespace vpu {
+namespace {
+
+class Diff {
+public:
+    explicit Diff(CLI::App& command) : json_(outputs_.add(command, "--json", "the changes as JSON")) {
+        add_config_options(command, shared_);
+        command.add_option("--requests", requests_, "Inferences in flight")->check(CLI::Range(1, 256));
+        add_side(command, "A", "-a", a_);
+        add_side(command, "B", "-b", b_);
+        command.add_option("--by", layer_metric_, "What to compare layers by")
+            ->check(CLI::IsMember({"busy_us", "dpu_us", "shave_us", "dma_us", "latency_us"}))
+            ->capture_default_str();
+        command.add_flag("--all", all_, "Show every layer, not only the largest changes");
+    }
+
+    ExitStatus operator()() const {
+        outputs_.check(
+            {a_.path, b_.path, shared_.name_or_file, a_.config.name_or_file, b_.config.name_or_file});
+        if ((is_chosen(shared_) || requests_) && holds_json(a_.path) && holds_json(b_.path))
+            refuse("--config, --set and --requests apply to a blob, and neither side is one");
+        const DiffSide a{a_.path, measure(a_)};
+        const DiffSide b{b_.path, measure(b_)};
+        if (report_stall(a) || report_stall(b)) return ExitStatus::finding;
+
+        const Comparison comparison = compare(a.measurement, b.measurement, layer_metric_);
+        if (!json_.empty()) write_output(json_, diff_json(a, b, comparison));
+        if (!outputs_.takes_stdout()) write_output("-", diff_text(a, b, comparison, all_));
+        return ExitStatus::fine;
+    }
+
+private:
+    static void add_side(CLI::App& command, const std::string& letter, const std::string& suffix,
+                         BlobRun& side) {
+        command
+            .add_option(letter, side.path,
+                        "A blob, a report of 'run --json', or one of Intel's Trace Event files")
+            ->required();
+        command.add_option("--config" + suffix, side.config.name_or_file, "The chip of " + letter + " alone")
+            ->type_name("NAME_OR_FILE");
+        command
+            .add_option("--set" + suffix, side.config.overrides,
+                        "Change one parameter of " + letter + " alone")
+            ->type_name("KEY=VALUE")
+            ->allow_extra_args(false);
+        command
+            .add_option("--blob" + suffix, side.index, "Which blob of " + letter + ", if it holds several")
+            ->type_name("N");
+    }
+
+    static bool is_chosen(const ConfigChoice& config) {
+        return !config.name_or_file.empty() || !config.overrides.empty();
+    }
+
+    static bool report_stall(const DiffSide& side) {
+        if (side.measurement.stall.empty()) return false;
+        std::cerr << "vpu-sim: " << side.path << ": the schedule stalls, so there is nothing to compare\n";
+        for (const std::string& line : side.measurement.stall)
+            std::cerr << "  " << terminal_safe(line) << '\n';
+        return true;
+    }
+
+    [[nodiscard]] Measurement measure(BlobRun side) const {
+        if (holds_json(side.path)) {
+            if (is_chosen(side.config) || side.index)
+                refuse("{} is not a blob, so it takes no --config, --set or --blob of its own", side.path);
+            return read_measurement(side.path);
+        }
+        ConfigChoice& config = side.config;
+        if (config.name_or_file.empty()) config.name_or_file = shared_.name_or_file;
+        config.overrides.insert(config.overrides.begin(), shared_.overrides.begin(), shared_.overrides.end());
+        side.requests = requests_.value_or(1);
+        const RunOutcome outcome = measure_blobs({side}).front();
+        if (!outcome.error.empty()) refuse("{}", outcome.error);
+        return outcome.measurement;
+    }
+
+    BlobRun a_, b_;
+    ConfigChoice shared_;
+    std::optional<int> requests_;
+    std::string layer_metric_{default_layer_metric};
+    bool all_ = false;
+    Outputs outputs_;
+    const std::string& json_;
+};
+
+}  // namespace
+
+Action diff_command(CLI::App& command) { return make_action<Diff>(command); }
+
+}  // namespace vpu

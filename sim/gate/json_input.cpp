@@ -1,0 +1,70 @@
+#include "sim/gate/json_input.h"
+
+#include <set>
+
+#include "sim/io/text.h"
+#include "sim/report/json.h"
+
+namespace vpu {
+namespace {
+
+MeasuredLayer::Role role_of_kind(const std::string& kind) {
+    using Role = MeasuredLayer::Role;
+    if (kind == "input") return Role::input;
+    if (kind == "output") return Role::output;
+    return kind.starts_with("start") || kind == "management" || kind == "profiling" ? Role::management
+                                                                                    : Role::model;
+}
+
+std::vector<std::string> optional_lines(const nlohmann::json& object, const std::string& key) {
+    return object.value(key, std::vector<std::string>());
+}
+
+}  // namespace
+
+const nlohmann::json& list_at(const nlohmann::json& object, const std::string& key) {
+    const nlohmann::json& list = object.at(key);
+    if (!list.is_array()) refuse("{} must be a list", in_quotes(key));
+    return list;
+}
+
+double figure_at(const nlohmann::json& object, const std::string& key) {
+    constexpr double largest = 1e15;
+    const nlohmann::json& figure = object.at(key);
+    if (!figure.is_number() || figure.get<double>() < 0 || figure.get<double>() > largest)
+        refuse("{} must be a number from 0 to {:g}", in_quotes(key), largest);
+    return figure.get<double>();
+}
+
+MeasuredLayer layer_times_from(const nlohmann::json& row) {
+    return {.name = row.at("name").get<std::string>(),
+            .dpu_us = figure_at(row, "dpu_us"),
+            .shave_us = figure_at(row, "shave_us"),
+            .dma_us = figure_at(row, "dma_us"),
+            .latency_us = figure_at(row, "latency_us")};
+}
+
+Measurement measurement_from_report(const nlohmann::json& report) {
+    if (const double schema = figure_at(report, "schema"); schema != report_schema)
+        refuse("the report has schema {}, and this vpu-sim reads schema {}", schema, report_schema);
+
+    Measurement measured{.description = "saved report",
+                         .stall = optional_lines(report, "stall"),
+                         .notices = optional_lines(report, "notices")};
+    for (const std::string level : {"device", "firmware", "end_to_end"})
+        measured.metrics.push_back({level + "_us", as_stored(figure_at(report.at("latency_us"), level))});
+    measured.metrics.push_back({"throughput_fps", as_stored(figure_at(report, "throughput_fps"))});
+    if (report.value("layer_names", "") == "recovered") measured.names = Measurement::Names::recovered;
+
+    std::set<std::string> names;
+    for (const nlohmann::json& row : list_at(report, "layers")) {
+        MeasuredLayer& layer = measured.layers.emplace_back(layer_times_from(row));
+        if (!names.insert(layer.name).second) refuse("two layers are called {}", in_quotes(layer.name));
+        layer.role = role_of_kind(row.value("kind", ""));
+        if (row.contains("serves") && !row["serves"].is_null()) row["serves"].get_to(layer.serves);
+        if (row.contains("dpu_tasks")) row["dpu_tasks"].get_to(layer.dpu_tasks);
+    }
+    return measured;
+}
+
+}  // namespace vpu

@@ -1,0 +1,26 @@
+#include "sim/gate/measurement.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace vpu {
+
+std::optional<double> find_metric(const Metrics& metrics, std::string_view name) {
+    const auto found = std::ranges::find(metrics, name, &Metric::name);
+    return found == metrics.end() ? std::nullopt : std::optional(found->value);
+}
+
+bool more_is_better(std::string_view metric) { return metric.ends_with("_fps"); }
+
+double as_stored(double value) { return std::round(value * 1000) / 1000 + 0.0; }  // + 0.0 turns -0 into 0
+
+Metrics MeasuredLayer::metrics() const {
+    Metrics all{{"busy_us", as_stored(as_stored(dpu_us) + as_stored(shave_us) + as_stored(dma_us))},
+                {"dpu_us", as_stored(dpu_us)},
+                {"shave_us", as_stored(shave_us)},
+                {"dma_us", as_stored(dma_us)}};
+    if (latency_us) all.push_back({"latency_us", as_stored(*latency_us)});
+    return all;
+}
+
+}  // namespace vpu

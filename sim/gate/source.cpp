@@ -1,0 +1,73 @@
+#include "sim/gate/source.h"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <fstream>
+
+#include "sim/gate/json_input.h"
+#include "sim/io/text_file.h"
+#include "sim/report/json.h"
+#include "sim/session/session.h"
+#include "sim/study/workers.h"
+
+namespace vpu {
+namespace {
+
+std::string simulated_report(const BlobRun& run) {
+    Blob blob = load_blob(run.path, run.index);
+    const RunResult result =
+        simulate(blob, load_parameters(blob.platform, run.config), {.requests = run.requests});
+    return to_json({blob, result, analyse(blob, result)});
+}
+
+std::string describe_run(const BlobRun& run) {
+    std::vector<std::string> settings = run.config.overrides;
+    // Without its folder, so that a baseline reads the same wherever it was written.
+    const std::string config = std::filesystem::path(run.config.name_or_file).filename();
+    if (!config.empty()) settings.insert(settings.begin(), "config " + config);
+    if (run.requests > 1) settings.push_back(fmt::format("{} requests", run.requests));
+    if (settings.empty()) return "simulated with the defaults";
+    return fmt::format("simulated with {}", fmt::join(settings, ", "));
+}
+
+}  // namespace
+
+std::vector<RunOutcome> measure_blobs(const std::vector<BlobRun>& runs) {
+    std::vector<RunOutcome> outcomes(runs.size());
+    run_in_workers(
+        runs.size(), available_cores(), [&](std::size_t i) { return simulated_report(runs[i]); },
+        [&](std::size_t i, const WorkerResult& result) {
+            if (!result.ok) {
+                outcomes[i].error = result.text;
+                return;
+            }
+            outcomes[i].measurement = read_json(result.text, runs[i].path, measurement_from_report);
+            outcomes[i].measurement.description = describe_run(runs[i]);
+        });
+    return outcomes;
+}
+
+bool holds_json(const std::string& path) {
+    std::error_code ignored;
+    if (path == "-" || std::filesystem::is_fifo(path, ignored)) return true;
+    if (!std::filesystem::is_regular_file(path, ignored)) return false;
+    std::string head(256, ' ');
+    std::ifstream(path, std::ios::binary).read(head.data(), std::ssize(head));
+    if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff") || head.starts_with("\xef\xbb\xbf"))
+        return true;
+    const std::size_t first = head.find_first_not_of(" \t\r\n");
+    return first != std::string::npos && (head[first] == '{' || head[first] == '[') &&
+           head.find('\0') == std::string::npos;
+}
+
+Measurement read_measurement(const std::string& path) {
+    return read_json(read_text_file(path), path, [](const nlohmann::json& root) {
+        if (root.is_array() || root.contains("traceEvents")) return measurement_from_intel_trace(root);
+        if (!root.contains("schema") || !root.contains("latency_us"))
+            refuse("this JSON is neither a report of 'run --json' nor a Trace Event file");
+        return measurement_from_report(root);
+    });
+}
+
+}  // namespace vpu
