@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+
+#include "models/isa/dpu_descriptor.h"
+#include "models/values/memories.h"
+#include "models/values/thread_pool.h"
+#include "models/values/value_counts.h"
+
+namespace vpu {
+
+/// What a DPU and its PPE write. It keeps its scratch buffers from one variant to the next.
+class DpuValues {
+public:
+    /// The reference is the plain statement of the arithmetic, for tests.
+    enum class Path : std::uint8_t { tuned, reference };
+
+    DpuValues(ThreadPool& pool, Path path);
+    DpuValues(const DpuValues&) = delete;
+    DpuValues& operator=(const DpuValues&) = delete;
+    ~DpuValues();
+
+    /// Reads the operands from CMX and writes the variant's output there. Refuses what is not modelled.
+    ValueCounts compute(const Memories& memories, int tile, const DpuInvariant& invariant,
+                        const DpuVariant& variant, Bytes invariant_record);
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+/// The share of set bits in a sparse input's map, over the variant's input box; 1 for a dense input.
+double input_density(const Memories& memories, int tile, const DpuInvariant& invariant,
+                     const DpuVariant& variant);
+
+}  // namespace vpu
