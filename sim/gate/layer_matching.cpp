@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <boost/pending/disjoint_sets.hpp>
 #include <map>
-#include <ranges>
 
 namespace vpu {
 namespace {
@@ -53,8 +52,8 @@ std::map<std::pair<int, int>, std::size_t> layers_by_dpu_task(const LayerList& l
 bool group_by_dpu_tasks(const LayerList& recovered, const LayerList& traced, RowNames& row_names) {
     const auto in_trace = layers_by_dpu_task(traced);
     const auto in_report = layers_by_dpu_task(recovered);
-    if (in_trace.empty() || !std::ranges::equal(std::views::keys(in_trace), std::views::keys(in_report)))
-        return false;
+    const auto same_task = [](const auto& a, const auto& b) { return a.first == b.first; };
+    if (in_trace.empty() || !std::ranges::equal(in_trace, in_report, same_task)) return false;
 
     boost::disjoint_sets_with_storage<> groups(traced.size() + recovered.size());
     for (const auto& [task, layer] : in_trace) groups.union_set(layer, traced.size() + in_report.at(task));
