@@ -6,6 +6,10 @@ const findingColours = {
   shave: "violet", management: "grey", profiling: "grey", host: "slate",
 };
 
+/** A browser would otherwise break a line between the two dashes of a flag. */
+const withWholeFlags = (text) =>
+  text.split(/(--[a-z-]+)/).map((part, index) => (index % 2 ? html("span", { class: "flag" }, part) : part));
+
 function findingItem(finding, largestUs, selection) {
   const buttons = finding.layers.slice(0, 3).map((layer) => {
     const button = html("button", { title: layer.name, "aria-pressed": false, onclick: () => selection.toggle(layer) },
@@ -21,17 +25,16 @@ function findingItem(finding, largestUs, selection) {
     html("div", {},
       html("h3", {}, finding.title),
       saving && html("p", { class: "saving" }, saving),
-      html("p", { class: "muted" }, finding.advice),
+      html("p", { class: "muted" }, withWholeFlags(finding.advice)),
       buttons.length > 0 && html("div", { class: "controls" }, buttons)));
 }
 
-function findingsCard({ findings, stalled }, selection) {
+function findingsCard({ findings }, selection) {
   const largestUs = maxOf(findings, (finding) => finding.time_us);
-  const nothing = stalled ? "A run that stalls has no findings." : "No loss is large enough to list.";
   const items = findings.map((finding) => findingItem(finding, largestUs, selection));
   const smaller = items.slice(findingsShown);
   return card({ id: "findings", title: "Findings", note: "The largest losses, and what to try." },
-    items.length > 0 ? html("ol", {}, items.slice(0, findingsShown)) : html("p", { class: "muted" }, nothing),
+    items.length > 0 ? html("ol", {}, items.slice(0, findingsShown)) : html("p", { class: "muted" }, "No loss is large enough to list."),
     smaller.length > 0 && html("details", {},
       html("summary", { class: "muted" }, counted(smaller.length, "smaller finding")), html("ol", {}, smaller)));
 }

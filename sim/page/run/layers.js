@@ -13,7 +13,6 @@ function layersCard(run, selection) {
   const columns = [
     { title: "#", hint: "The order in which they run", number: true, value: (layer) => layer.order, show: (layer) => `${layer.order + 1}` },
     text("Layer", "name"),
-    text("Type", "type"),
     latency,
     figure("%", "latency_us", "Of the device latency", (us) => fixed((100 * us) / run.deviceUs)),
     figure("DPU µs", "dpu_us", busy),
@@ -22,6 +21,7 @@ function layersCard(run, selection) {
     figure("MAC use", "mac_use_percent", "Of the DPUs' peak while they are busy", percent),
     figure("DDR", "ddr_bytes", "Read and written by DMAs", bytes),
     text("Bound by", "bound"),
+    text("Type", "type"),
   ];
   const table = createTable({ label: "layers", items: run.layers, columns, sortBy: latency, selection });
   const note = "Latency is a row's share of the critical path; the other times are summed over engines.";

@@ -7,8 +7,7 @@ function main(data) {
   const timeline = timelineCard(run, selection);
   return [
     masthead(blob.path.split("/").at(-1), [
-      chip.name,
-      `NPU ${blob.platform}`,
+      chip.name.includes(blob.platform) ? chip.name : `${chip.name}, NPU ${blob.platform}`,
       `${blob.tiles} of ${counted(chip.tiles, "tile")} at ${fixed(chip.dpu_clock_mhz, 0)} MHz`,
       `DDR at ${fixed(chip.ddr_bandwidth_gb_s)} GB/s`,
       chip.management,
@@ -17,7 +16,7 @@ function main(data) {
     levelCards(run),
     noticesCard(run),
     timeline.element,
-    html("div", { class: "columns" }, findingsCard(run, selection), rooflineCard(run, selection)),
+    html("div", { class: "columns" }, !run.stalled && findingsCard(run, selection), rooflineCard(run, selection)),
     layersCard(run, selection),
     aboutCard(run),
     selectionBar(run, selection, timeline.reveal),

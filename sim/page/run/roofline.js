@@ -36,14 +36,14 @@ function rooflineCard(run, selection) {
 
   const slope = teraPerSecond(chip.ddr_bandwidth_gb_s * 1e3);
   const peaks = run.dpuPeaks.map((peak) => teraPerSecond(peak * blob.tiles));
-  const xs = [...points.map((point) => point.x).filter(Number.isFinite), ...peaks.map((peak) => peak / slope)];
+  const xs = [...points.map((point) => point.x).filter(Number.isFinite), ...peaks.map((peak) => peak / slope / 3), peaks.at(-1) / slope];
   const ys = [...points.map((point) => point.y), ...peaks];
   const x = { title: "MACs per byte of DDR traffic", log: true, low: minOf(xs, Number) / 3, high: maxOf(xs, Number) * 3 };
   const y = { title: "TMAC/s", log: true, low: minOf(ys, Number) / 3, high: maxOf(ys, Number) * 2 };
   const foot = Math.max(x.low, y.low / slope);
   const ridge = (peak) => [peak / slope, peak];
   const lines = [
-    { points: [[foot, foot * slope], ridge(peaks.at(-1))], label: `DDR, ${fixed(chip.ddr_bandwidth_gb_s)} GB/s\u2003` },
+    { points: [[foot, foot * slope], ridge(peaks.at(-1))], label: `DDR, ${fixed(chip.ddr_bandwidth_gb_s)} GB/s` },
     ...peaks.map((peak) => ({ points: [ridge(peak), [x.high, peak]], label: `${fixed(peak)} TMAC/s` })),
   ];
   const describe = ({ item, intensity, y: rate }) => ({

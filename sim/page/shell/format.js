@@ -30,3 +30,12 @@ function linearTicks(low, high, count) {
   const first = Math.ceil(low / step);
   return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, index) => (first + index) * step);
 }
+
+/** Powers of ten, with their twos and fives if there is room. */
+function logTicks(low, high, count) {
+  const [first, last] = [Math.log10(low), Math.log10(high)];
+  const factors = 3 * (last - first) <= count ? [1, 2, 5] : [1];
+  return linearTicks(Math.floor(first), last, Math.min(count, last - Math.floor(first)))
+    .flatMap((power) => factors.map((factor) => factor * 10 ** power))
+    .filter((tick) => tick >= low && tick <= high);
+}

@@ -4,10 +4,9 @@
 function createScale({ low, high, log }, from, to, tickCount) {
   const warp = log ? Math.log10 : (value) => value;
   const [first, last] = [warp(low), warp(high)];
-  const ticks = linearTicks(first, last, log ? Math.min(tickCount, last - first) : tickCount);
   return {
     at: (value) => from + ((warp(value) - first) / (last - first)) * (to - from),
-    ticks: log ? ticks.map((power) => 10 ** power) : ticks,
+    ticks: (log ? logTicks : linearTicks)(low, high, tickCount),
   };
 }
 
@@ -32,9 +31,10 @@ function createPlot({ label, x, y, points, lines = [], describe, selection }) {
 
   function makeLine(line, across, up) {
     const pixels = line.points.map(([lineX, lineY]) => [across.at(lineX), up.at(lineY)]);
-    const [endX, endY] = pixels.at(-1);
+    const [[fromX, fromY], [toX, toY]] = pixels.slice(-2);
+    const degrees = (Math.atan2(toY - fromY, toX - fromX) * 180) / Math.PI;
     return [svg("polyline", { points: pixels.join(" ") }),
-      svg("text", { x: endX, y: endY - 6, "text-anchor": "end" }, line.label)];
+      svg("text", { x: -8, y: -6, "text-anchor": "end", transform: `translate(${toX} ${toY}) rotate(${degrees})` }, line.label)];
   }
 
   function markSelection() {

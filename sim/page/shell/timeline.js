@@ -3,16 +3,29 @@
 const shortestViewUs = 0.01;
 const overviewHeight = 22;
 
-/** Sorts each track's spans and stacks the tracks, with a gap between groups. */
+/** Sorts the spans, and copies what every frame reads into flat arrays. */
+function indexedTrack(track) {
+  const spans = [...track.spans].sort((a, b) => a.start - b.start);
+  const colours = [...new Set(spans.map((span) => span.colour))];
+  let latest = -Infinity;
+  return {
+    ...track, spans, colours,
+    starts: Float64Array.from(spans, (span) => span.start),
+    ends: Float64Array.from(spans, (span) => span.end),
+    latestEnds: Float64Array.from(spans, (span) => (latest = Math.max(latest, span.end))),
+    colourIndices: Uint8Array.from(spans, (span) => colours.indexOf(span.colour)),
+    longest: maxOf(spans, (span) => span.end - span.start),
+    lit: null, // under a highlight, a flag for each span
+  };
+}
+
+/** Stacks the tracks, with a gap between groups. */
 function layOutTracks(tracks) {
   let bottom = rulerHeight;
   return tracks.map((track, index) => {
-    const spans = [...track.spans].sort((a, b) => a.start - b.start);
-    let latest = -Infinity;
-    const latestEnds = spans.map((span) => (latest = Math.max(latest, span.end)));
     const top = bottom + (index > 0 && tracks[index - 1].group !== track.group ? 9 : 2);
     bottom = top + track.height;
-    return { track: { ...track, spans, latestEnds }, top, height: track.height };
+    return { track: indexedTrack(track), top, height: track.height };
   });
 }
 
@@ -56,6 +69,7 @@ class Timeline {
   /** Dims the spans that `isLit` rejects; null lights them all. */
   highlight(isLit) {
     this.#isLit = isLit;
+    for (const { track } of this.bands) track.lit = isLit && Uint8Array.from(track.spans, isLit);
     this.#repaint();
   }
 
@@ -155,14 +169,14 @@ class Timeline {
     const context = freshContext(this.canvas, frame, this.height);
     paintTrackNames(context, frame, this.bands);
     paintRuler(context, frame, this.view, this.height);
-    this.#paintSpans(context, frame, this.bands, this.view, this.#isLit);
+    this.#paintSpans(context, frame, this.bands, this.view);
     paintSpanLabels(context, frame, this.bands, this.view, this.#isLit);
     if (this.#pointed) paintOutline(context, frame, this.view, this.#pointed.span, this.#pointed.band, "text");
 
     const below = freshContext(this.overview, frame, overviewHeight);
     below.fillStyle = this.#palette.of("muted").css;
     below.fillText("Overview", 0, overviewHeight / 2);
-    this.#paintSpans(below, frame, [this.overviewBand], this.whole, this.#isLit);
+    this.#paintSpans(below, frame, [this.overviewBand], this.whole);
     paintOutline(below, frame, this.whole, this.view, { top: 1, height: overviewHeight - 2 }, "text");
   }
 }

@@ -2,6 +2,7 @@
 // calls however many spans there are, and a stretch of tiny spans is as dark as it is busy.
 
 const rulerHeight = 22;
+const leastLabelPixels = 48;
 const dimmedAlpha = 0.16;
 
 /** The index of the track's first span that could still run at `time`. */
@@ -16,8 +17,8 @@ function firstSpanAt(track, time) {
 }
 
 function forEachSpanIn(track, { start, end }, visit) {
-  const { spans } = track;
-  for (let at = firstSpanAt(track, start); at < spans.length && spans[at].start <= end; ++at) visit(spans[at]);
+  const { spans, starts } = track;
+  for (let at = firstSpanAt(track, start); at < spans.length && starts[at] <= end; ++at) visit(spans[at]);
 }
 
 /** Looks up the theme's colours by name, as `{css, rgb}`. */
@@ -31,25 +32,28 @@ function createPalette() {
   return { font: style.fontFamily, of: (name) => (known[name] ??= read(name)) };
 }
 
-/** Fills a row of RGBA pixels with the spans that `includes` accepts, none narrower than `leastPixels`. */
-function rasterise(row, track, view, palette, includes, leastPixels) {
+/** Fills a row of RGBA pixels with the spans that `mask` marks, or with all. Marked ones never get too thin to see. */
+function rasterise(row, track, view, palette, mask) {
+  const { starts, ends, colourIndices } = track;
+  const colours = track.colours.map((name) => palette.of(name).rgb);
   const width = row.length / 4;
   const scale = width / (view.end - view.start);
+  const leastPixels = mask ? 1.5 : 0;
   const sums = new Float32Array(row.length);
-  forEachSpanIn(track, view, (span) => {
-    if (!includes(span)) return;
-    const from = (span.start - view.start) * scale;
-    const length = Math.max((span.end - span.start) * scale, leastPixels);
+  for (let at = firstSpanAt(track, view.start); at < starts.length && starts[at] <= view.end; ++at) {
+    if (mask && !mask[at]) continue;
+    const from = (starts[at] - view.start) * scale;
+    const length = Math.max((ends[at] - starts[at]) * scale, leastPixels);
     const to = Math.min(from + (length > 6 ? length - 1 : length), width); // a gap parts wide neighbours
-    const [red, green, blue] = palette.of(span.colour).rgb;
+    const rgb = colours[colourIndices[at]];
     for (let pixel = Math.max(0, Math.floor(from)); pixel < to; ++pixel) {
       const cover = Math.min(to, pixel + 1) - Math.max(from, pixel);
-      sums[4 * pixel] += red * cover;
-      sums[4 * pixel + 1] += green * cover;
-      sums[4 * pixel + 2] += blue * cover;
+      sums[4 * pixel] += rgb[0] * cover;
+      sums[4 * pixel + 1] += rgb[1] * cover;
+      sums[4 * pixel + 2] += rgb[2] * cover;
       sums[4 * pixel + 3] += cover;
     }
-  });
+  }
   for (let at = 0; at < row.length; at += 4) {
     const cover = sums[at + 3];
     if (cover <= 0) continue;
@@ -61,15 +65,14 @@ function rasterise(row, track, view, palette, includes, leastPixels) {
 /** Returns a function that draws spans on bands of `{track, top, height}`. */
 function createSpanPainter() {
   const strip = html("canvas");
-  return (context, { left, width, palette }, bands, view, isLit) => {
+  return (context, { left, width, palette }, bands, view) => {
     const pixels = Math.max(1, Math.round(width * devicePixelRatio));
-    const passes = isLit
-      ? [{ includes: () => true, alpha: dimmedAlpha, least: 0 }, { includes: isLit, alpha: 1, least: 1.5 }]
-      : [{ includes: () => true, alpha: 1, least: 0 }];
-    const rows = passes.flatMap((pass) => bands.map((band) => ({ ...pass, ...band })));
+    const rows = bands.flatMap((band) => (band.track.lit
+      ? [{ ...band, alpha: dimmedAlpha, mask: null }, { ...band, alpha: 1, mask: band.track.lit }]
+      : [{ ...band, alpha: 1, mask: null }]));
     const image = new ImageData(pixels, rows.length);
-    rows.forEach(({ track, includes, least }, index) =>
-      rasterise(image.data.subarray(4 * pixels * index, 4 * pixels * (index + 1)), track, view, palette, includes, least));
+    rows.forEach(({ track, mask }, index) =>
+      rasterise(image.data.subarray(4 * pixels * index, 4 * pixels * (index + 1)), track, view, palette, mask));
     Object.assign(strip, { width: pixels, height: rows.length });
     strip.getContext("2d").putImageData(image, 0, 0);
     context.imageSmoothingEnabled = false;
@@ -117,11 +120,12 @@ function paintRuler(context, frame, view, height) {
 }
 
 function paintSpanLabels(context, frame, bands, view, isLit) {
-  for (const { track, top, height } of bands.filter((band) => band.height >= 14)) {
+  const leastTime = (leastLabelPixels * (view.end - view.start)) / frame.width;
+  for (const { track, top, height } of bands.filter((band) => band.height >= 14 && band.track.longest >= leastTime)) {
     forEachSpanIn(track, view, (span) => {
       const from = pixelAt(frame, view, Math.max(span.start, view.start)) + 5;
       const room = pixelAt(frame, view, Math.min(span.end, view.end)) - from - 4;
-      if (room < 48 || !span.label) return;
+      if (room < leastLabelPixels || !span.label) return;
       const fitting = Math.floor((span.label.length * room) / context.measureText(span.label).width);
       const onPale = span.colour === "amber" || span.colour === "grey";
       context.fillStyle = isLit && !isLit(span) ? frame.palette.of("muted").css : onPale ? "#171b26" : "#ffffff";
