@@ -38,6 +38,21 @@ private:
     std::vector<Step> steps_;
 };
 
+/// The rate at which a queue serves a demand that ends at 0.
+std::vector<Sample> served(const std::vector<Sample>& demand, double peak) {
+    std::vector<Sample> rates;
+    double backlog = 0;
+    for (std::size_t i = 0; i < demand.size(); ++i) {
+        const auto [start, rate] = demand[i];
+        const Picoseconds length = i + 1 < demand.size() ? demand[i + 1].time - start : max_simulated_time;
+        const double left = backlog + (rate - peak) * static_cast<double>(length);
+        add_sample(rates, start, peak);
+        if (left < 0) add_sample(rates, start + rounded(backlog / (peak - rate)), rate);
+        backlog = std::max(left, 0.0);
+    }
+    return rates;
+}
+
 /// Counts each byte of a tile once, however many of the writes to it are live.
 class LiveBytes {
 public:
@@ -103,7 +118,8 @@ Extents claimed_by(Platform platform, const TaskEvent& task, const Step& step) {
 
 }  // namespace
 
-std::vector<Sample> ddr_bandwidth_gb_s(const Timeline& timeline) {
+std::vector<Sample> ddr_bandwidth_gb_s(const RunResult& run) {
+    const Timeline& timeline = run.timeline;
     constexpr double kb_per_gb = 1e6;
     RunningSum kb_s;
     for (const TaskEvent& task : timeline.tasks) {
@@ -115,7 +131,7 @@ std::vector<Sample> ddr_bandwidth_gb_s(const Timeline& timeline) {
             static_cast<double>(usage.ddr_bytes) / to_us(dma->stream_end - dma->stream_start);
         kb_s.add(dma->stream_start, dma->stream_end, std::llround(bytes_per_us * 1000));
     }
-    return kb_s.samples(timeline.inference.device_start, kb_per_gb);
+    return served(kb_s.samples(timeline.inference.device_start, kb_per_gb), run.chip.ddr_bandwidth_gb_s);
 }
 
 std::map<Engine, std::vector<Sample>> fifo_levels(const Timeline& timeline) {

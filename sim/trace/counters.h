@@ -6,13 +6,15 @@
 #include "models/timeline/events.h"
 #include "sim/analysis/step.h"
 #include "sim/blob/blob.h"
+#include "sim/session/result.h"
 #include "sim/trace/trace.h"
 
 // Each series starts at 0, the device's start, and has a sample wherever its value changes.
 namespace vpu {
 
 /// The DDR reads and writes of the schedule's DMAs, each spread evenly over the time that it streams.
-std::vector<Sample> ddr_bandwidth_gb_s(const Timeline& timeline);
+/// What exceeds the peak is served later, since DDR queues it.
+std::vector<Sample> ddr_bandwidth_gb_s(const RunResult& run);
 
 /// The pointers in each work FIFO that is used, by its reader.
 std::map<Engine, std::vector<Sample>> fifo_levels(const Timeline& timeline);

@@ -181,7 +181,7 @@ private:
     }
 
     void add_counters() {
-        trace_.add_counter(dma_group_, "DDR bandwidth", "GB/s", ddr_bandwidth_gb_s(timeline_));
+        trace_.add_counter(dma_group_, "DDR bandwidth", "GB/s", ddr_bandwidth_gb_s(report_.run));
         int tile = 0;
         for (std::vector<Sample>& samples : live_cmx_bytes(report_.blob, timeline_, flow_))
             trace_.add_counter(cluster(tile++), "Live CMX", "bytes", std::move(samples));

@@ -18,7 +18,7 @@ public:
         trace_engines();
         trace_interrupts();
         trace_barriers();
-        trace_counter(signals_.ddr_gb_s, ddr_bandwidth_gb_s(timeline_));
+        trace_counter(signals_.ddr_gb_s, ddr_bandwidth_gb_s(report_.run));
         for (const auto& [reader, levels] : fifo_levels(timeline_))
             trace_counter(signals_.fifo_levels.at(reader), levels);
     }
