@@ -27,8 +27,8 @@ std::string gtkwave_group(std::string_view title, bool is_open, const Signals& s
     std::string lines = fmt::format("@{}\n-{}\n", is_open ? "800200" : "c00200", title);
     for (const Signals::Index member : members) {
         const Signal& signal = signals.all[member];
-        // Without an alias, GTKWave would show only `level` for every FIFO.
-        const std::string alias = signal.scope.substr(signal.scope.rfind('.') + 1) + '.' + signal.name;
+        // GTKWave shows only what follows the last dot, which would be `level` for every FIFO.
+        const std::string alias = signal.scope.substr(signal.scope.rfind('.') + 1) + ':' + signal.name;
         lines += fmt::format("@{}\n+{{{}}} {}.{}{}\n", gtkwave_flags(signal.type), alias, signal.scope,
                              signal.name, signal.type == Signal::Type::integer ? "[31:0]" : "");
         if (signal.type == Signal::Type::real) lines += "@20000\n-\n-\n";  // two more rows of height
