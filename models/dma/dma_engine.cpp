@@ -41,10 +41,13 @@ DmaEngine::DmaEngine(const sc_core::sc_module_name& name, const DmaParameters& p
     for (int lane = 0; lane < parameters.channels_per_engine; ++lane) channels_.emplace_back(parameters);
 }
 
-DmaEngine::Outcome DmaEngine::stream(int lane, const DmaDescriptor& dma, const Fabric& fabric) {
+DmaEngine::Outcome DmaEngine::stream(int lane, const DmaDescriptor& dma, const Fabric& fabric,
+                                     Address origin) {
     DmaCost cost = dma_cost(dma, parameters_, fabric_mhz_);
-    cost.stream = fabric.journal.vary(cost.stream);
-    cost.latency = fabric.journal.vary(cost.latency);
+    cost.stream = fabric.journal.vary(scaled(origin, cost.stream));
+    cost.latency = fabric.journal.vary(scaled(origin, cost.latency));
+    cost.read_bytes = scaled(origin, cost.read_bytes);
+    cost.written_bytes = scaled(origin, cost.written_bytes);
 
     const Picoseconds asked = now();
     Channel& channel = channels_[lane % channels_.size()];

@@ -2,13 +2,14 @@
 
 #include <deque>
 
+#include "models/block/time_scales.h"
 #include "models/dma/dma_timing.h"
 #include "models/fabric/fabric.h"
 
 namespace vpu {
 
 /// A DMA port. Link agents queue for its channels, each of which streams one transfer at a time.
-class DmaEngine : public Block {
+class DmaEngine : public Block, public Scalable {
 public:
     /// When a transfer had the channel, when it will end, and what limited it.
     struct Outcome {
@@ -19,8 +20,9 @@ public:
 
     DmaEngine(const sc_core::sc_module_name& name, const DmaParameters& parameters, double fabric_mhz);
 
-    /// Blocks the calling link agent until the channel has issued the whole transfer.
-    Outcome stream(int lane, const DmaDescriptor& dma, const Fabric& fabric);
+    /// Blocks the calling link agent until the channel has issued the whole transfer. The firmware's
+    /// transfers have no `origin`.
+    Outcome stream(int lane, const DmaDescriptor& dma, const Fabric& fabric, Address origin = 0);
 
 private:
     struct Channel {

@@ -63,7 +63,7 @@ LinkAgent::Transfer LinkAgent::read_descriptor(Address pointer, Release& release
     });
 
     // The read began when the transfer before this one started, so it hides behind all but short ones.
-    sleep_until(next_read_from_ + from_ns(parameters_.descriptor_ns));
+    sleep_until(next_read_from_ + engine_.scaled(task.origin, from_ns(parameters_.descriptor_ns)));
     release.time = now();
     return transfer;
 }
@@ -84,7 +84,7 @@ Address LinkAgent::start_transfer(Address pointer, Release& free_since) {
     next_read_from_ = now();
     begin_transfer(dma, fabric_);
 
-    const DmaEngine::Outcome outcome = engine_.stream(id_.lane, dma, fabric_);
+    const DmaEngine::Outcome outcome = engine_.stream(id_.lane, dma, fabric_, task.origin);
     work.stream_start = outcome.stream_start;
     work.stream_end = outcome.stream_end;
     work.stride_penalty = outcome.stride_penalty;

@@ -74,9 +74,12 @@ std::uint32_t Dpu::run_variant(Address address, Release& free_since) {
     auto& work = std::get<DpuWork>(task.work);
     const DpuCost cost = cost_of(work);
     task.bound = cost.bound;
-    const Picoseconds duration = fabric_.journal.vary(from_cycles(cost.cycles, parameters_.dpu.clock_mhz));
+    const auto time_of = [&](double cycles) {
+        return scaled(task.origin, from_cycles(cycles, parameters_.dpu.clock_mhz));
+    };
+    const Picoseconds duration = fabric_.journal.vary(time_of(cost.cycles));
     drain.end = now() + duration;
-    sleep_for(duration - from_cycles(cost.drain_cycles, parameters_.dpu.clock_mhz));
+    sleep_for(duration - time_of(cost.drain_cycles));
 
     free_since = released_by(task, Wait::engine);
     const std::uint32_t next = work.variant.next_offset;

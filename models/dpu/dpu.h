@@ -1,5 +1,6 @@
 #pragma once
 
+#include "models/block/time_scales.h"
 #include "models/dpu/dispatch_parameters.h"
 #include "models/dpu/dpu_timing.h"
 #include "models/dpu/weight_density.h"
@@ -9,7 +10,7 @@ namespace vpu {
 
 /// A tile's MAC array. It takes a list of variants from its FIFO, reads each from CMX only when it gets to
 /// it, and leaves the last outputs to the PPE.
-class Dpu : public Block {
+class Dpu : public Block, public Scalable {
 public:
     struct Parameters {
         const DpuParameters& dpu;

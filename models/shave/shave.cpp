@@ -64,8 +64,10 @@ std::uint32_t Shave::run_invocation(Address address, Release& free_since) {
     task.bound = costed->cost.bound;
 
     fabric_.start(task);
-    work.cold_time = cold_time(*costed);
-    sleep_for(work.cold_time + fabric_.journal.vary(from_cycles(costed->cost.cycles, parameters_.clock_mhz)));
+    work.cold_time = scaled(task.origin, cold_time(*costed));
+    const Picoseconds warm_time =
+        scaled(task.origin, from_cycles(costed->cost.cycles, parameters_.clock_mhz));
+    sleep_for(work.cold_time + fabric_.journal.vary(warm_time));
     fabric_.cmx.check_unchanged(address, descriptor.origin, descriptor.record.size());
     fabric_.cmx.check_unchanged(range_address, range.origin, range.record.size());
     fabric_.end(task, previous_end_);

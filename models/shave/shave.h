@@ -3,13 +3,14 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "models/block/time_scales.h"
 #include "models/fabric/fabric.h"
 #include "models/shave/shave_timing.h"
 
 namespace vpu {
 
 /// A programmable vector core. It runs the invocations of one list after another, each to its end.
-class Shave : public Block {
+class Shave : public Block, public Scalable {
 public:
     Shave(const sc_core::sc_module_name& name, Engine id, const ShaveParameters& parameters,
           const Fabric& fabric);

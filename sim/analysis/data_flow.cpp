@@ -133,16 +133,16 @@ private:
         return bytes.empty() ? std::nullopt : std::optional(decode_weight_row(bytes));
     }
 
-    /// Padded channels come last and have no bias. That shows only if the others of their group all have one.
-    [[nodiscard]] int padded_rows(const DpuWork& work, int tile) const {
+    /// Padded channels come last, and their rows all point at the same zeros. A lone one does not show.
+    [[nodiscard]] int padded_rows(const DpuWork& work, int tile, const WeightRow& last) const {
         const int channels = work.variant.output.size.z;
-        int padded = 0;
-        for (int back = 0; back < std::min(channel_group, channels); ++back) {
-            const std::optional<WeightRow> row = row_at(row_address(work, tile, channels - 1 - back));
-            if (!row) return 0;
-            if (row->bias == 0 && padded++ < back) return 0;
+        int alike = 1;
+        for (; alike < std::min(channel_group, channels); ++alike) {
+            const std::optional<WeightRow> row = row_at(row_address(work, tile, channels - 1 - alike));
+            if (!row || row->weights_offset != last.weights_offset || row->map_offset != last.map_offset)
+                break;
         }
-        return padded % channel_group;
+        return alike == 1 ? 0 : alike % channel_group;
     }
 
     /// Only the weight table says where the weights are, so its first and last rows are read from the blob.
@@ -164,7 +164,7 @@ private:
         if (work.invariant.weights_sparse) read_between(first->map_offset, last->map_offset);
         Step& step = flow_.steps[current_];
         if (step.dpu() == &work) step.weights_origin = writers_.origin_of(base + first->weights_offset, 1);
-        if (last->bias == 0 && step.padded_rows == 0) step.padded_rows = padded_rows(work, tile);
+        if (step.padded_rows == 0) step.padded_rows = padded_rows(work, tile, *last);
     }
 
     void trace_kernel(const ShaveCall& call) {

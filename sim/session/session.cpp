@@ -22,6 +22,11 @@ std::vector<std::string> run_to_the_end(const Npu& npu, const Host& host) {
     throw std::logic_error("the host waits, and no inference is running");
 }
 
+void scale_engines(sc_core::sc_object& block, const TimeScales& scales) {
+    if (auto* engine = dynamic_cast<Scalable*>(&block)) engine->scale_times(scales);
+    for (sc_core::sc_object* part : block.get_child_objects()) scale_engines(*part, scales);
+}
+
 ChipSummary summarise(const NpuParameters& parameters, const ProcessingElement& element) {
     return {.name = parameters.name,
             .validation = parameters.validation,
@@ -49,6 +54,7 @@ RunResult simulate(Blob& blob, const NpuParameters& parameters, const RunOptions
     Host host("host", parameters.host, {blob.entry, result.requests, result.iterations}, npu.job_scheduler(),
               recorder);
     npu.ddr_socket().bind(ddr.socket);
+    if (!options.time_scales.empty()) scale_engines(npu, options.time_scales);
 
     try {
         result.stall = run_to_the_end(npu, host);

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "models/block/time_scales.h"
 #include "sim/session/parameters.h"
 #include "sim/session/result.h"
 
@@ -13,6 +14,7 @@ struct RunOptions {
     std::optional<std::uint64_t> jitter_seed;
     double jitter_spread =
         0.5;  ///< with a seed, a task takes up to `1 + jitter_spread` times more or less time
+    TimeScales time_scales;
 };
 
 /// Runs the blob on the chip. SystemC elaborates once, so a process can call this once.
