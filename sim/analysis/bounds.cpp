@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/container/small_vector.hpp>
 
 namespace vpu {
 namespace {
@@ -44,11 +45,12 @@ Cause cause_of(const TaskEvent& task, Purpose purpose) {
 }  // namespace
 
 void fill_bounds(const Timeline& timeline, Analysis& analysis) {
-    std::vector<std::vector<Cause>> causes(analysis.layers.size());
+    using Causes = boost::container::small_vector<Cause, 2>;
+    std::vector<Causes> causes(analysis.layers.size());
     const auto tally = [&](std::size_t task) -> Cause& {
         const TaskLabel label = analysis.labels[task];
         const Cause cause = cause_of(timeline.tasks[task], label.purpose);
-        std::vector<Cause>& known = causes[label.layer];
+        Causes& known = causes[label.layer];
         const auto found = std::ranges::find_if(known, [&](const Cause& other) {
             return other.work == cause.work && other.limit == cause.limit;
         });

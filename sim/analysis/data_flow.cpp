@@ -1,6 +1,7 @@
 #include "sim/analysis/data_flow.h"
 
 #include <algorithm>
+#include <memory_resource>
 #include <unordered_map>
 
 #include "models/isa/swizzle.h"
@@ -34,6 +35,7 @@ public:
     FlowTracer(const Blob& blob, const Timeline& timeline) : blob_(blob) {
         flow_.step_of.reserve(timeline.tasks.size());
         flow_.steps.reserve(timeline.tasks.size());
+        notes_.reserve(timeline.tasks.size());
         for (const TaskEvent& task : timeline.tasks) flow_.step_of.push_back(trace(task));
         number_dpu_tasks();
         collect_reads();
@@ -133,14 +135,13 @@ private:
         return bytes.empty() ? std::nullopt : std::optional(decode_weight_row(bytes));
     }
 
-    /// Padded channels come last, and their rows all point at the same zeros. A lone one does not show.
+    /// Padded channels come last, and in sparse weights take no bytes. A lone one does not show.
     [[nodiscard]] int padded_rows(const DpuWork& work, int tile, const WeightRow& last) const {
         const int channels = work.variant.output.size.z;
         int alike = 1;
         for (; alike < std::min(channel_group, channels); ++alike) {
             const std::optional<WeightRow> row = row_at(row_address(work, tile, channels - 1 - alike));
-            if (!row || row->weights_offset != last.weights_offset || row->map_offset != last.map_offset)
-                break;
+            if (!row || row->weights_offset != last.weights_offset) break;
         }
         return alike == 1 ? 0 : alike % channel_group;
     }
@@ -239,7 +240,8 @@ private:
     const Blob& blob_;
     DataFlow flow_;
     std::vector<StepNotes> notes_;
-    std::unordered_map<Address, StepIndex> dpu_steps_;  ///< by the invariant's origin
+    std::pmr::monotonic_buffer_resource nodes_;
+    std::pmr::unordered_map<Address, StepIndex> dpu_steps_{&nodes_};  ///< by the invariant's origin
     WriterMap writers_;
     StepIndex current_ = no_step;
 };

@@ -47,9 +47,11 @@ public:
     Grouping run() {
         std::vector<StepIndex> order(flow_.steps.size());
         std::iota(order.rbegin(), order.rend(), 0);
-        const auto level = [&](StepIndex i) {
-            return 2 * flow_.steps[i].depth + (flow_.steps[i].computes() ? 0 : 1);
-        };
+        // Apart from the steps, so that sorting stays in the cache.
+        std::vector<int> levels(flow_.steps.size());
+        std::ranges::transform(flow_.steps, levels.begin(),
+                               [](const Step& step) { return 2 * step.depth + (step.computes() ? 0 : 1); });
+        const auto level = [&](StepIndex i) { return levels[i]; };
         std::ranges::stable_sort(order, std::greater(), level);
 
         for (auto begin = order.begin(); begin != order.end();) {

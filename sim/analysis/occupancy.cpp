@@ -13,6 +13,7 @@ Occupancy::Occupancy(const Timeline& timeline, std::initializer_list<EngineKind>
     }
     std::ranges::sort(changes);
 
+    points_.reserve(changes.size() + 1);
     points_.emplace_back();
     for (const auto& [time, change] : changes) {
         if (time != points_.back().time) points_.push_back(points_.back().moved_to(time));

@@ -29,6 +29,7 @@ Xyz input_picture(const Blob& blob, const Step& step) {
 
 std::vector<Operation> operations_of(const Blob& blob, const DataFlow& flow, const Grouping& grouping) {
     std::vector<Operation> operations;
+    operations.reserve(grouping.groups.size());
     Xyz picture;
     for (const std::vector<StepIndex>& steps : grouping.groups) {
         Operation operation{.first = &flow.steps[steps.front()]};
@@ -106,6 +107,7 @@ Ownership recovered_layers(const Blob& blob, const DataFlow& flow) {
     }
 
     Ownership ownership;
+    ownership.owners.reserve(operations.size());
     std::vector<Ownership::Index> owner_of(operations.size());
     std::unordered_map<std::string_view, int> repeats;
     for (GroupIndex group = 0; group < operations.size(); ++group) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <memory_resource>
 #include <numeric>
 #include <unordered_set>
 
@@ -77,7 +78,9 @@ public:
           flow_(flow),
           ownership_(ownership),
           owners_(owners_with_dmas(flow, ownership)),
-          own_kinds_(own_kinds(flow, ownership)) {}
+          own_kinds_(own_kinds(flow, ownership)) {
+        rows_.reserve(2 * ownership.owners.size());
+    }
 
     TaskLabel add(const TaskEvent& task, StepIndex index) {
         const Step* step = index == no_step ? nullptr : &flow_.steps[index];
@@ -139,7 +142,7 @@ private:
 
     /// The model's own layers choose first, so that only rows of our making can need a number.
     void name_rows() {
-        std::unordered_set<std::string_view> taken;
+        std::pmr::unordered_set<std::string_view> taken(rows_.size(), &nodes_);
         for (const auto& [key, index] : row_of_) {
             Layer& layer = rows_[index].layer;
             layer.kind = key.kind;
@@ -179,7 +182,8 @@ private:
     std::vector<Ownership::Index> owners_;  ///< of each step
     std::vector<Purpose> own_kinds_;        ///< of each owner
     std::vector<Row> rows_;
-    std::map<RowKey, LayerIndex> row_of_;
+    std::pmr::monotonic_buffer_resource nodes_;
+    std::pmr::map<RowKey, LayerIndex> row_of_{&nodes_};
 };
 
 }  // namespace
