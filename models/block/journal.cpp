@@ -2,18 +2,32 @@
 
 #include <algorithm>
 
+#include "models/support/error.h"
+#include "models/support/limits.h"
+
 namespace vpu {
 
 void Journal::begin_inference(std::uint32_t inference) {
     inference_ = inference;
     last_id_ = no_task;
     visited_.clear();
+    transfers_ = accesses_ = 0;
     last_end_ = {};
 }
 
 void Journal::visit(const TaskEvent& task) { visited_.add(task.origin); }
 
+void Journal::admit_transfer(std::uint64_t accesses) {
+    accesses_ += accesses;
+    const std::uint64_t allowed = limits::dma_accesses + ++transfers_ * limits::dma_accesses_per_transfer;
+    if (accesses_ > allowed) {
+        refuse("it takes the inference to {} memory accesses, past the limit of {} for {} transfers",
+               accesses_, allowed, transfers_);
+    }
+}
+
 void Journal::start(TaskEvent& task) {
+    if (last_id_ == limits::tasks) refuse("an inference runs past the limit of {} tasks", limits::tasks);
     task.inference = inference_;
     task.id = ++last_id_;
     task.start = now();

@@ -18,7 +18,10 @@ public:
     /// Notes that an engine has read the task's descriptor. Refuses one that it has met before.
     void visit(const TaskEvent& task);
 
-    /// Gives the task its number and its start time.
+    /// Notes the work that a transfer will take to simulate. Refuses more than an inference may have.
+    void admit_transfer(std::uint64_t accesses);
+
+    /// Gives the task its number and its start time. Refuses one past the limit.
     void start(TaskEvent& task);
 
     /// Emits the task. `previous_end` is when its engine ended the task before, and is moved on.
@@ -51,6 +54,7 @@ private:
     std::uint32_t inference_ = 0;
     TaskId last_id_ = no_task;
     VisitedSet visited_;
+    std::uint64_t transfers_ = 0, accesses_ = 0;
     int unfinished_ = 0;
     sc_core::sc_event became_idle_;
     Release last_end_;

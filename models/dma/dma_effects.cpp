@@ -2,6 +2,7 @@
 
 #include "models/block/descriptor_errors.h"
 #include "models/isa/fifo_write.h"
+#include "models/support/limits.h"
 
 namespace vpu {
 namespace {
@@ -14,6 +15,14 @@ void check_stream(const DmaStream& stream, std::string_view what, const Fabric& 
         case Memory::registers: break;
         case Memory::none: refuse("{} at {:#x} is outside memory", what, stream.at.offset);
     }
+}
+
+/// A stream that repeats a few bytes of DDR has an access for each repeat.
+std::uint64_t accesses_of(const DmaStream& stream) {
+    if (stream.bytes() == 0) return 0;
+    const auto [first, end] = stream.bounds();
+    const bool is_narrow = stream.at.memory == Memory::ddr && end - first < limits::dma_access_bytes;
+    return divide_up(stream.bytes(), is_narrow ? end - first : limits::dma_access_bytes);
 }
 
 void write_fifo(const FifoWrite& write, const TaskEvent& task, const Fabric& fabric) {
@@ -33,6 +42,12 @@ void check_addresses(const DmaDescriptor& dma, const Fabric& fabric) {
         (dma.source.at.memory != Memory::ddr || !dma.is_plain_copy())) {
         refuse("it writes descriptors into CMX other than by a plain copy from DDR, which is not modelled");
     }
+    // The 3720's links name slots of a ring, and are checked with its feed list.
+    if (dma.link != 0 && fabric.platform != Platform::npu3720) {
+        fabric.ddr.read(dma.link, dma_descriptor_bytes(fabric.platform), "the descriptor that it links to");
+    }
+    fabric.journal.admit_transfer(
+        std::max(dma.fills ? 0 : accesses_of(dma.source), accesses_of(dma.destination)));
 }
 
 void begin_transfer(const DmaDescriptor& dma, const Fabric& fabric) {

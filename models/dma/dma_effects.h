@@ -6,7 +6,7 @@
 
 namespace vpu {
 
-/// Refuses a transfer that reaches outside memory.
+/// Refuses a transfer that reaches or links outside memory, or that is too much work for its inference.
 void check_addresses(const DmaDescriptor& dma, const Fabric& fabric);
 
 /// From its start, whatever the destination held is gone.

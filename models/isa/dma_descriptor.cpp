@@ -2,15 +2,19 @@
 
 #include "models/isa/dma_layout.h"
 #include "models/support/error.h"
+#include "models/support/limits.h"
 
 namespace vpu {
 namespace {
 
-/// No side of a transfer can be larger than DDR; this also keeps every product below from overflowing.
+/// This also keeps every product below from overflowing.
 void check_size(const DmaStream& stream) {
     auto bytes = static_cast<double>(stream.run_bytes);
     for (const auto& loop : stream.loops) bytes *= loop.count;
-    if (bytes > static_cast<double>(ddr_end)) refuse("it moves {:.3g} bytes, more than all of memory", bytes);
+    if (bytes > static_cast<double>(limits::transfer_bytes)) {
+        refuse("it moves {:.3g} bytes, past the limit of {} GiB for one transfer", bytes,
+               limits::transfer_bytes / limits::gib);
+    }
 }
 
 DmaStream decode_stream_3720(Bytes record, const dma_3720::Side& side, bool strided) {

@@ -2,14 +2,12 @@
 
 #include "models/isa/inference_layout.h"
 #include "models/support/error.h"
+#include "models/support/limits.h"
 
 namespace vpu {
 namespace {
 
 constexpr std::uint32_t register_bytes = 4;
-
-/// Enough to fill every barrier's FIFO many times over.
-constexpr std::uint64_t max_register_write_bytes = 1 << 16;
 
 Address offset_of_byte(const DmaStream& stream, std::uint64_t byte) {
     return stream.run_offset(byte / stream.run_bytes) + byte % stream.run_bytes;
@@ -40,7 +38,7 @@ std::vector<FifoWrite> fifo_writes(const DmaDescriptor& dma, const DdrReader& re
     const std::uint64_t bytes = dma.destination.bytes();
     const bool in_words =
         dma.source.run_bytes % register_bytes == 0 && dma.destination.run_bytes % register_bytes == 0;
-    if (dma.fills || !in_words || dma.source.bytes() != bytes || bytes > max_register_write_bytes) {
+    if (dma.fills || !in_words || dma.source.bytes() != bytes || bytes > limits::register_write_bytes) {
         refuse("it writes registers at {:#x} other than by copying a few words, which is not modelled",
                dma.destination.at.offset);
     }

@@ -1,9 +1,12 @@
 #include "models/isa/inference.h"
 
+#include <algorithm>
+
 #include "models/isa/dma_descriptor.h"
 #include "models/isa/dpu_descriptor.h"
 #include "models/isa/inference_layout.h"
 #include "models/support/error.h"
+#include "models/support/limits.h"
 
 namespace vpu {
 namespace {
@@ -14,11 +17,19 @@ Bytes read_record(const DdrReader& read, Address address, std::size_t bytes, std
     return record;
 }
 
+/// Scratch takes no room in the file, so a table there could be of any length. No real one starts like it.
+bool is_blank(Bytes table) {
+    constexpr std::size_t sample_bytes = 4096;
+    return table.size() >= sample_bytes && std::ranges::count(table.first(sample_bytes), 0) == sample_bytes;
+}
+
 DescriptorArray read_array(const DdrReader& read, Bytes header, const ReferenceFields& reference,
                            std::size_t element_bytes, std::string_view what) {
     DescriptorArray array{reference.address.wide(header), reference.count.wide(header), element_bytes};
-    if (array.count > ddr_end) refuse("the {} claims {} entries, more than memory holds", what, array.count);
+    if (array.count > limits::tasks)
+        refuse("the {} has {} entries, past the limit of {}", what, array.count, limits::tasks);
     if (array.count > 0) array.content = read_record(read, array.address, array.count * element_bytes, what);
+    if (is_blank(array.content)) refuse("the {} at {:#x} starts with nothing but zeros", what, array.address);
     return array;
 }
 

@@ -6,6 +6,7 @@
 
 #include "models/isa/rings.h"
 #include "models/support/error.h"
+#include "models/support/limits.h"
 #include "sim/blob/byte_reader.h"
 #include "sim/blob/relocation.h"
 
@@ -95,6 +96,19 @@ private:
         }
     }
 
+    static void check_buffer_sizes(const std::vector<Placement>& placements) {
+        std::uint64_t room = limits::buffer_bytes;
+        for (const Placement& item : placements) {
+            if (!item.content.empty()) continue;
+            if (item.size > room) {
+                refuse(
+                    "'{}' needs {} bytes, which takes scratch, inputs and outputs past the limit of {} GiB",
+                    item.name, item.size, limits::buffer_bytes / limits::gib);
+            }
+            room -= item.size;
+        }
+    }
+
     void place_everything() {
         std::vector<Placement> placements;
         for (std::size_t index = 0; index < sections_.size(); ++index) {
@@ -115,6 +129,7 @@ private:
         // Small things first: whatever 32-bit pointers reach then stays below 4 GiB, however large the
         // weights.
         std::ranges::stable_sort(placements, {}, &Placement::size);
+        check_buffer_sizes(placements);
         for (Placement& item : placements) {
             *item.address = item.content.empty() ? blob_.ddr.place_zeroed(std::move(item.name), item.size)
                                                  : blob_.ddr.place(std::move(item.name), item.content);

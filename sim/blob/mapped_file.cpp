@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "models/support/error.h"
+#include "models/support/limits.h"
 
 namespace vpu {
 namespace {
@@ -26,6 +27,10 @@ SharedBytes map_file(const std::string& path) {
     if (S_ISDIR(status.st_mode)) refuse("this is a directory, not a blob");
     if (!S_ISREG(status.st_mode)) refuse("this is a pipe or a device; save the blob to a file first");
     if (status.st_size == 0) refuse("the file is empty");
+    if (static_cast<std::uint64_t>(status.st_size) > limits::blob_file_bytes) {
+        refuse("the file has {} bytes, past the limit of {} GiB", status.st_size,
+               limits::blob_file_bytes / limits::gib);
+    }
 
     const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
     if (descriptor < 0) refuse_with_errno("opened");

@@ -10,13 +10,12 @@
 
 #include "embedded/platform_file.h"
 #include "models/support/error.h"
+#include "models/support/limits.h"
 #include "sim/io/text.h"
 #include "sim/io/yaml.h"
 
 namespace vpu {
 namespace {
-
-constexpr std::size_t max_extends_depth = 16;
 
 /// Stores values in the table's parameters, and remembers which have one.
 class ParameterSetter {
@@ -139,8 +138,8 @@ std::vector<ConfigFile> open_config_chain(const std::string& name_or_file) {
         if (std::ranges::any_of(chain, [&](const ConfigFile& file) { return is_same_config(file, base); })) {
             extends->reject(fmt::format("leads in a circle back to {}", base.name));
         }
-        if (chain.size() == max_extends_depth) {
-            extends->reject(fmt::format("makes a chain of more than {} configs", max_extends_depth));
+        if (chain.size() == limits::config_chain) {
+            extends->reject(fmt::format("makes a chain of more than {} configs", limits::config_chain));
         }
         chain.push_back(std::move(base));
     }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "models/support/error.h"
+#include "models/support/limits.h"
 #include "sim/io/text.h"
 
 namespace vpu {
@@ -47,8 +48,8 @@ public:
     CsvRecord next_record() {
         CsvRecord record{.line = line_};
         do {
-            if (++record.width > max_columns) {
-                refuse("{}:{}: the row has more than {} cells", source_, line_, max_columns);
+            if (++record.width > limits::csv_columns) {
+                refuse("{}:{}: the row has more than {} cells", source_, line_, limits::csv_columns);
             }
             if (std::string cell = next_cell(); !cell.empty()) {
                 record.cells.resize(record.width);
@@ -60,8 +61,6 @@ public:
     }
 
 private:
-    static constexpr std::size_t max_columns = 1024;
-
     bool skip(char letter) {
         if (!rest_.starts_with(letter)) return false;
         rest_.remove_prefix(1);

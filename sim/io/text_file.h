@@ -4,10 +4,12 @@
 #include <string>
 #include <string_view>
 
+#include "models/support/limits.h"
+
 namespace vpu {
 
 /// A file's text as `decode_text` gives it; `-` is standard input. Refuses a file above the limit.
-std::string read_text_file(const std::string& path, std::size_t limit_bytes = std::size_t{64} << 20);
+std::string read_text_file(const std::string& path, std::size_t limit_bytes = limits::text_file_bytes);
 
 /// UTF-8 with `\n` line ends and no byte order mark, from UTF-8, UTF-16 or Windows-1252. Refuses binary data.
 std::string decode_text(std::string_view bytes, std::string_view source);

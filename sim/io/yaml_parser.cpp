@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "models/support/error.h"
+#include "models/support/limits.h"
 #include "sim/io/text.h"
 #include "sim/io/yaml.h"
 
@@ -67,9 +68,6 @@ public:
     void OnMapEnd() override { close(); }
 
 private:
-    static constexpr std::size_t max_depth = 32;
-    static constexpr std::size_t max_tree_bytes = std::size_t{16} << 20;
-
     [[noreturn]] void fail(std::string_view problem) const {
         refuse("{}:{}: {}", *root_.source_, line_, problem);
     }
@@ -85,8 +83,10 @@ private:
 
     void charge(std::size_t bytes, std::size_t depth) {
         tree_bytes_ += bytes;
-        if (depth > max_depth) fail(fmt::format("values are nested more than {} deep", max_depth));
-        if (tree_bytes_ > max_tree_bytes) fail("the file holds too many values, with its aliases expanded");
+        if (depth > limits::yaml_depth)
+            fail(fmt::format("values are nested more than {} deep", limits::yaml_depth));
+        if (tree_bytes_ > limits::yaml_tree_bytes)
+            fail("the file holds too many values, with its aliases expanded");
     }
 
     YamlNode begin(Kind kind, const YAML::Mark& mark) {

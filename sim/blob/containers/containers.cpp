@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "models/support/error.h"
+#include "models/support/limits.h"
 #include "sim/blob/byte_reader.h"
 #include "sim/blob/containers/litert.h"
 #include "sim/blob/containers/onnx_model.h"
@@ -12,8 +13,6 @@
 
 namespace vpu {
 namespace {
-
-constexpr int deepest_nesting = 8;
 
 std::string list_of(const std::vector<Partition>& partitions) {
     constexpr std::size_t most_listed = 100;
@@ -56,8 +55,8 @@ public:
         }
         try {
             for (int depth = 0; !open_layer(); ++depth) {
-                if (depth == deepest_nesting)
-                    refuse("containers are nested more than {} deep", deepest_nesting);
+                if (depth == limits::container_depth)
+                    refuse("containers are nested more than {} deep", limits::container_depth);
             }
         } catch (const BadInput& error) {
             if (place_.empty()) throw;

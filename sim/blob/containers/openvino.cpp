@@ -7,6 +7,7 @@
 #include <charconv>
 
 #include "models/support/error.h"
+#include "models/support/limits.h"
 #include "sim/blob/byte_reader.h"
 
 namespace vpu {
@@ -88,8 +89,7 @@ void require_plain_elf(const Trailer& trailer) {
 }
 
 void set_batch(std::int64_t batch, Blob& blob) {
-    constexpr std::int64_t largest_batch = 1 << 16;
-    if (batch < -1 || batch > largest_batch)
+    if (batch < -1 || batch > limits::batch)
         refuse("corrupt: the OpenVINO trailer gives a batch of {}", batch);
     if (batch == -1) {
         blob.notices.emplace_back(
