@@ -12,7 +12,7 @@ fabric:
 
 ddr:
   bandwidth_gb_s: 136.5  # published: 128 bits of LPDDR5X-8533
-  npu_share: 0.78  # fitted to the published networks
+  npu_share: 0.616  # fitted to the published networks
   read_latency_ns: 240  # measured: the shortest transfer from DDR, less the shortest from CMX
 
 cmx:
@@ -115,8 +115,8 @@ runtime:
 # Two sums are fitted to the published networks: the job scheduler's, which requests cannot overlap, and that
 # of the four layers above it. How each sum is split is assumed.
 host:
-  framework: {submit_us: 6, complete_us: 6}
-  user_driver: {submit_us: 6, complete_us: 3}
-  os: {submit_us: 3, complete_us: 17}
-  kernel_driver: {submit_us: 9, complete_us: 6}
-  job_scheduler: {submit_us: 80, complete_us: 69}
+  framework: {submit_us: 3, complete_us: 3}
+  user_driver: {submit_us: 3, complete_us: 1.5}
+  os: {submit_us: 1.5, complete_us: 8.5}
+  kernel_driver: {submit_us: 4.5, complete_us: 3}
+  job_scheduler: {submit_us: 101, complete_us: 87}

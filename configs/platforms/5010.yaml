@@ -12,7 +12,7 @@ fabric:
 
 ddr:
   bandwidth_gb_s: 136.5  # assumed as 4000
-  npu_share: 0.78  # assumed as 4000
+  npu_share: 0.616  # assumed as 4000
   read_latency_ns: 240  # assumed as 4000
 
 cmx:
@@ -114,8 +114,8 @@ runtime:
 
 # Assumed as 4000.
 host:
-  framework: {submit_us: 6, complete_us: 6}
-  user_driver: {submit_us: 6, complete_us: 3}
-  os: {submit_us: 3, complete_us: 17}
-  kernel_driver: {submit_us: 9, complete_us: 6}
-  job_scheduler: {submit_us: 80, complete_us: 69}
+  framework: {submit_us: 3, complete_us: 3}
+  user_driver: {submit_us: 3, complete_us: 1.5}
+  os: {submit_us: 1.5, complete_us: 8.5}
+  kernel_driver: {submit_us: 4.5, complete_us: 3}
+  job_scheduler: {submit_us: 101, complete_us: 87}

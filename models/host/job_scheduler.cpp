@@ -16,11 +16,11 @@ void JobScheduler::run(Address entry, InferenceEvent& inference) {
     changed_.notify();
     add_span(inference, "waiting for free tiles", Level::firmware);
 
-    processor_.work_for(from_us(parameters_.submit_us));
+    processor_.work_in_background_for(from_us(parameters_.submit_us));
     add_span(inference, "job scheduler", Level::firmware);
     device->infer(entry, inference);
     add_span(inference, "runtime, after the last task", Level::firmware);
-    processor_.work_for(from_us(parameters_.complete_us));
+    processor_.work_in_background_for(from_us(parameters_.complete_us));
     add_span(inference, "job scheduler", Level::firmware);
 
     free_devices_.push_back(device);

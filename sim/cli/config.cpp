@@ -24,7 +24,7 @@ Action config_command(CLI::App& command) {
         std::string list;
         for (const std::string& name : built_in_configs()) {
             const NpuParameters parameters = load_parameters({name});
-            list += fmt::format("{:<8} platform {}, {}\n", name, parameters.platform, parameters.name);
+            list += fmt::format("{:<21} platform {}, {}\n", name, parameters.platform, parameters.name);
         }
         write_output("-", list);
         return ExitStatus::fine;

@@ -108,11 +108,7 @@ def test_half_the_bandwidth_slows_resnet_far_more_than_mobilenet(inference_us, s
         pytest.param("throughput", [1.03, 1.1, 1.5, 2], marks=pytest.mark.slow),
     ],
 )
-def test_nothing_faster_makes_a_network_slower(
-    request, inference_us, scaled, corpus, platform, metric, factors
-):
-    if (platform, metric) == ("4000", "throughput"):
-        request.applymarker(pytest.mark.xfail(reason="inferences that run side by side can fall into step"))
+def test_nothing_faster_makes_a_network_slower(inference_us, scaled, corpus, platform, metric, factors):
     load = {"requests": THROUGHPUT_REQUESTS[platform]} if metric == "throughput" else {"level": "device"}
     options = [scaled(platform, key, factor) for key in SPEEDS for factor in factors]
     blobs = [blob for blob in corpus.glob(f"nets/*/{platform}*.blob") if "profiled" not in blob.name]

@@ -92,6 +92,19 @@ TEST_CASE("the runtimes of two groups take turns on one core") {
     CHECK(start_up_ends_ns == std::vector<double>{1000, 2000});
 }
 
+TEST_CASE("a runtime interrupts the job scheduler") {
+    NpuParameters chip = round_parameters(Platform::npu5020);
+    chip.runtime = {.start_up_us = 1};
+    chip.host.job_scheduler.submit_us = 10;
+    ChipBench bench(chip, 2);
+    REQUIRE(bench.run({place_partial(bench), 2, 2}));
+    std::vector<double> start_up_ends_ns;
+    for (const TaskEvent& task : bench.log.tasks) {
+        if (task.id == 1) start_up_ends_ns.push_back(to_ns(task.end));
+    }
+    CHECK(start_up_ends_ns == std::vector<double>{11'000, 22'000});
+}
+
 TEST_CASE("full management leaves barriers and fetching and enqueueing to DMAs") {
     ChipBench bench(round_parameters(Platform::npu5020));
     const Address counts =
