@@ -1,5 +1,6 @@
 #include "sim/analysis/totals.h"
 
+#include <bitset>
 #include <map>
 
 namespace vpu {
@@ -18,6 +19,24 @@ std::uint64_t ddr_traffic(const DmaDescriptor& dma) {
     const bool reads = dma.source.at.memory == Memory::ddr && !dma.fills;
     const bool writes = dma.destination.at.memory == Memory::ddr;
     return (reads ? dma.source.bytes() : 0) + (writes ? dma.destination.bytes() : 0);
+}
+
+bool programs_barriers(const TaskEvent& task) {
+    if (const auto* step = std::get_if<FirmwareWork>(&task.work))
+        return step->step == FirmwareStep::program_barriers;
+    const DmaWork* dma = scheduled_dma(task);
+    return dma != nullptr && dma->role == DmaRole::barriers;
+}
+
+int peak_barriers(const Timeline& timeline) {
+    std::bitset<BarrierMask::capacity> in_use;
+    std::size_t peak = 0;
+    for (const BarrierEvent& event : timeline.barriers) {
+        if (event.change == BarrierEvent::Change::produced) in_use.set(event.barrier);
+        peak = std::max(peak, in_use.count());
+        if (event.producers == 0 && event.consumers == 0) in_use.reset(event.barrier);
+    }
+    return static_cast<int>(peak);
 }
 
 }  // namespace
@@ -48,6 +67,7 @@ Totals totals_of(const RunResult& run, std::span<const Layer> layers, std::span<
     for (const TaskEvent& task : run.timeline.tasks) {
         add_task(totals.usage, task);
         if (const DmaWork* dma = scheduled_dma(task)) add_bytes(totals.bytes, dma->descriptor);
+        if (programs_barriers(task)) totals.barriers.programming += task.busy;
         EngineUse& use = engines[task.engine];
         use.busy += task.busy;
         ++use.tasks;
@@ -58,11 +78,13 @@ Totals totals_of(const RunResult& run, std::span<const Layer> layers, std::span<
     for (const PathSegment& segment : path) {
         const auto& work = run.timeline.tasks[segment.task].work;
         const Picoseconds share = segment.end - segment.start;
+        if (programs_barriers(run.timeline.tasks[segment.task])) totals.barriers.programming_on_path += share;
         if (const auto* shave = std::get_if<ShaveWork>(&work); shave != nullptr && shave->cost_is_default)
             totals.on_default_shave_costs += share;
         if (const auto* dpu = std::get_if<DpuWork>(&work); dpu != nullptr && dpu->density_assumed)
             totals.on_assumed_densities += share;
     }
+    totals.barriers.peak = peak_barriers(run.timeline);
     return totals;
 }
 

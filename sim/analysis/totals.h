@@ -20,10 +20,17 @@ struct BytesMoved {
     std::uint64_t ddr_to_cmx = 0, cmx_to_ddr = 0, cmx_to_cmx = 0, ddr_to_ddr = 0;
 };
 
+struct BarrierUse {
+    int peak = 0;  ///< the most physical barriers that were signalled and not yet consumed at one time
+    Picoseconds programming = 0;  ///< busy time of the firmware steps and DMAs that write their counts
+    Picoseconds programming_on_path = 0;
+};
+
 struct Totals {
     Usage usage;
     std::vector<EngineUse> engines;  ///< sorted; idle ones too
     BytesMoved bytes;
+    BarrierUse barriers;
     Picoseconds on_default_shave_costs = 0;  ///< the share of the critical path that rests on them
     Picoseconds on_assumed_densities = 0;
 };

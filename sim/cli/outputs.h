@@ -12,6 +12,9 @@ public:
     /// Returns the path that the option will hold; it stays empty if the option is not given.
     const std::string& add(CLI::App& command, const std::string& option, const std::string& what);
 
+    /// A file that is written beside one that an option names. An empty path is none.
+    void add_implied(const std::string& what, const std::string& path) { outputs_.push_back({what, path}); }
+
     /// Refuses, before the work, a path that cannot be written, is named twice or is one of the inputs.
     void check(const std::vector<std::string>& inputs) const;
 

@@ -1,51 +1,49 @@
 #include <iostream>
 
-#include "sim/cli/outputs.h"
+#include "sim/cli/report_files.h"
 #include "sim/io/output.h"
-#include "sim/report/csv.h"
-#include "sim/report/json.h"
 #include "sim/report/table.h"
 #include "sim/session/session.h"
+#include "sim/study/explain.h"
 
 namespace vpu {
 namespace {
 
+void add_run_options(CLI::App& command, RunOptions& options) {
+    command.add_option("--requests", options.requests, "Inferences in flight")->check(CLI::Range(1, 256));
+    command.add_option("--iterations", options.iterations, "Inferences in all (default: a steady state)")
+        ->check(CLI::Range(1, 100'000'000));
+    auto* jitter = command.add_option("--jitter", options.jitter_seed, "Vary task times at random");
+    jitter->type_name("SEED");
+    command.add_option("--jitter-spread", options.jitter_spread, "By a factor of up to 1 + this")
+        ->check(CLI::Range(0.0, 1000.0))
+        ->capture_default_str()
+        ->needs(jitter);
+}
+
 class Run {
 public:
-    explicit Run(CLI::App& command)
-        : json_(outputs_.add(command, "--json", "the report as JSON")),
-          csv_(outputs_.add(command, "--csv", "the layers as CSV")) {
+    explicit Run(CLI::App& command) : files_(command) {
         add_blob_options(command, blob_);
         add_config_options(command, config_);
+        add_run_options(command, options_);
         command.add_flag("--all", table_.all, "Show every layer, not only the largest");
-        command.add_option("--requests", options_.requests, "Inferences in flight")
-            ->check(CLI::Range(1, 256));
-        command
-            .add_option("--iterations", options_.iterations,
-                        "Inferences in all (default: enough for a steady state)")
-            ->check(CLI::Range(1, 100'000'000));
-        CLI::Option* jitter =
-            command.add_option("--jitter", options_.jitter_seed, "Vary task times at random")
-                ->type_name("SEED");
-        command
-            .add_option("--jitter-spread", options_.jitter_spread,
-                        "Tasks take up to 1 + this times more or less time")
-            ->check(CLI::Range(0.0, 1000.0))
-            ->capture_default_str()
-            ->needs(jitter);
+        command.add_flag("--explain", explain_, "Simulate again without each cost, for its true saving");
     }
 
     ExitStatus operator()() const {
-        outputs_.check({blob_.path, config_.name_or_file});
+        files_.check({blob_.path, config_.name_or_file});
         Blob blob = load_blob(blob_.path, blob_.index);
-        const RunResult result = simulate(blob, load_parameters(blob.platform, config_), options_);
-        const Analysis analysis = analyse(blob, result);
-        const Report report{blob, result, analysis};
+        const NpuParameters parameters = load_parameters(blob.platform, config_);
+        const Explanation explanation = explain_ ? explain(blob, parameters, options_) : Explanation();
+        const RunResult result = simulate(blob, parameters, options_);
+        Analysis analysis = analyse(blob, result);
+        explanation.add_to(analysis);
 
-        if (!json_.empty()) write_output(json_, to_json(report));
-        if (!csv_.empty()) write_output(csv_, to_csv(report));
+        const Report report{blob, result, analysis};
+        files_.write(report);
         if (result.stall.empty()) {
-            if (!outputs_.takes_stdout()) write_output("-", to_table(report, table_));
+            if (!files_.takes_stdout()) write_output("-", to_table(report, table_));
             return ExitStatus::fine;
         }
         std::cerr << "vpu-sim: " << blob.path << ": the schedule stalls\n";
@@ -58,9 +56,8 @@ private:
     ConfigChoice config_;
     RunOptions options_;
     TableOptions table_;
-    Outputs outputs_;
-    const std::string& json_;
-    const std::string& csv_;
+    bool explain_ = false;
+    ReportFiles files_;
 };
 
 }  // namespace

@@ -164,7 +164,14 @@ std::string latency_section(const Report& report) {
                             "For the latency of a lone request, leave out --requests.",
                             report.run.requests));
     }
-    return text + '\n' +
+    text += '\n';
+    if (const LatencySpread& spread = report.run.spread; spread.least.device != spread.most.device) {
+        text += fact("Spread", fmt::format("device {} to {} us over {}, with a mean of {}",
+                                           us_cell(spread.least.device), us_cell(spread.most.device),
+                                           counted(spread.inferences, "steady inference"),
+                                           us_cell(spread.mean().device)));
+    }
+    return text +
            fact("Throughput", fmt::format("{:.1f} inferences/s with {} in flight", report.run.throughput_fps,
                                           counted(report.run.requests, "request")));
 }
@@ -218,6 +225,12 @@ std::string totals_section(const Report& report) {
         fact("Moved", fmt::format("DDR to CMX {}, CMX to DDR {}, within CMX {}, within DDR {}",
                                   size_text(totals.bytes.ddr_to_cmx), size_text(totals.bytes.cmx_to_ddr),
                                   size_text(totals.bytes.cmx_to_cmx), size_text(totals.bytes.ddr_to_ddr)));
+    text +=
+        fact("Barriers",
+             fmt::format(
+                 "{} in use at the peak; programming them takes {:.1f} us, {:.1f} of it on the critical path",
+                 totals.barriers.peak, to_us(totals.barriers.programming),
+                 to_us(totals.barriers.programming_on_path)));
     if (report.percent(totals.usage.stride_penalty) >= least_percent_shown)
         text += fact("Strides", stride_text(report.analysis.layers, totals.usage.stride_penalty));
     text += fact(

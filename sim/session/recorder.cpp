@@ -30,8 +30,7 @@ void Recorder::record(const InferenceEvent& event) {
     ++completed_;
     last_completion_ = event.completed;
     if (event.inference == 0) first_ = latencies_of(event);
-    if (steady_first_ <= event.inference && event.inference < steady_end_)
-        steady_latency_sum_ += event.completed - event.submitted;
+    if (steady_first_ <= event.inference && event.inference < steady_end_) steady_.add(latencies_of(event));
     Timeline& timeline = timeline_of(event.inference);
     if (event.inference == reported_) {
         timeline_ = std::move(timeline);
@@ -69,12 +68,13 @@ void Recorder::finish(RunResult& result) {
     if (!in_flight_.empty()) timeline_ = take_stalled_inference();
     result.timeline = std::move(timeline_);
     result.first = first_;
+    result.spread = steady_;
     result.simulated = std::max(last_completion_, result.timeline.inference.completed);
     if (!result.stall.empty()) return;
 
     if (steady_first_ < steady_end_) {
         // Little's law: unlike a count of completions, it does not depend on how the requests are phased.
-        result.throughput_fps = 1e6 * requests_ * (steady_end_ - steady_first_) / to_us(steady_latency_sum_);
+        result.throughput_fps = 1e6 * requests_ * steady_.inferences / to_us(steady_.sum.end_to_end);
     } else {
         result.throughput_fps = 1e6 * completed_ / to_us(last_completion_);
         result.notices.emplace_back(

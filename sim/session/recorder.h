@@ -33,7 +33,7 @@ private:
     Timeline timeline_;
     Timeline spare_;  ///< an empty one whose memory the next inference takes over
     Latencies first_;
-    Picoseconds steady_latency_sum_ = 0;
+    LatencySpread steady_;
     Picoseconds last_completion_ = 0;
     int completed_ = 0;
 };

@@ -14,6 +14,15 @@ struct Latencies {
 
 Latencies latencies_of(const InferenceEvent& inference);
 
+/// How the latencies of the steady inferences differ, each level on its own.
+struct LatencySpread {
+    int inferences = 0;
+    Latencies least, sum, most;
+
+    void add(const Latencies& latencies);
+    [[nodiscard]] Latencies mean() const;
+};
+
 /// What reports say about the simulated chip.
 struct ChipSummary {
     std::string name;
@@ -32,6 +41,7 @@ struct RunResult {
     int iterations = 0;
     Timeline timeline;  ///< of an inference in the steady state, or of the one that stalled
     Latencies first;    ///< of the first inference, whose caches were cold
+    LatencySpread spread;
     double throughput_fps = 0;
     Picoseconds simulated = 0;         ///< the length of the whole run
     std::vector<std::string> stall;    ///< a line per blocked engine or fault; empty if the run completed

@@ -27,6 +27,12 @@ void scale_engines(sc_core::sc_object& block, const TimeScales& scales) {
     for (sc_core::sc_object* part : block.get_child_objects()) scale_engines(*part, scales);
 }
 
+int default_iterations(const RunOptions& options) {
+    constexpr int jittered_samples = 20;
+    const int for_steady_state = options.requests == 1 ? 2 : 6 * options.requests;
+    return for_steady_state + (options.jitter_seed ? jittered_samples - 1 : 0);
+}
+
 ChipSummary summarise(const NpuParameters& parameters, const ProcessingElement& element) {
     return {.name = parameters.name,
             .validation = parameters.validation,
@@ -42,7 +48,7 @@ ChipSummary summarise(const NpuParameters& parameters, const ProcessingElement& 
 RunResult simulate(Blob& blob, const NpuParameters& parameters, const RunOptions& options) {
     check_fit(blob, parameters);
     RunResult result{.requests = options.requests, .iterations = options.iterations};
-    if (result.iterations == 0) result.iterations = options.requests == 1 ? 2 : 6 * options.requests;
+    if (result.iterations == 0) result.iterations = default_iterations(options);
     result.requests = std::min(result.requests, result.iterations);
     const int side_by_side = std::min(parameters.tiles / blob.tiles, result.requests);
 

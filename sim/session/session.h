@@ -12,8 +12,7 @@ struct RunOptions {
     int requests = 1;    ///< inferences in flight
     int iterations = 0;  ///< in all; 0 is as many as a steady state needs
     std::optional<std::uint64_t> jitter_seed;
-    double jitter_spread =
-        0.5;  ///< with a seed, a task takes up to `1 + jitter_spread` times more or less time
+    double jitter_spread = 0.5;  ///< with a seed, task times vary by a factor of up to 1 + this
     TimeScales time_scales;
 };
 

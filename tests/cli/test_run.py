@@ -160,3 +160,24 @@ def test_a_synthetic_blob_with_weights_beyond_4_gib_runs_every_task(report, tmp_
     subprocess.run([sys.executable, script, "--tasks=2000", "--constant-mib=5000", "-o", blob], check=True)
     counts = report(blob, *timing)["counts"]
     assert 2000 <= counts["dma"] + counts["dpu_variants"] < 2200
+
+
+def test_jitter_shows_the_spread_around_the_plain_latency(vpu_sim):
+    blob = Path(__file__).resolve().parents[2] / "traces/long-chain.4000.blob"
+    plain = json.loads(vpu_sim("run", blob, "--json", "-").stdout)
+    spread = json.loads(vpu_sim("run", blob, "--jitter", 1, "--json", "-").stdout)["latency_spread_us"]
+    assert plain["latency_spread_us"]["least"] == plain["latency_spread_us"]["most"] == plain["latency_us"]
+    assert spread["inferences"] == 20
+    assert spread["least"]["device"] < spread["mean"]["device"] < spread["most"]["device"]
+    assert spread["mean"]["device"] == pytest.approx(plain["latency_us"]["device"], rel=0.25)
+    assert "Spread " in vpu_sim("run", blob, "--jitter", 1).stdout
+
+
+def test_barrier_programming_takes_its_cost_for_every_virtual_barrier(vpu_sim):
+    blob = Path(__file__).resolve().parents[2] / "traces/long-chain.3720.blob"
+    virtual = json.loads(vpu_sim("inspect", blob, "--json", "-").stdout)["barriers"]
+    done = vpu_sim("run", blob, "--set", "runtime.program_barrier_ns=250", "--json", "-")
+    use = json.loads(done.stdout)["barriers"]
+    assert use["programming_us"] == pytest.approx(0.25 * len(virtual))
+    assert 0 < use["programming_on_path_us"] <= use["programming_us"]
+    assert 2 <= use["peak_in_use"] < len({barrier["physical"] for barrier in virtual})

@@ -1,0 +1,51 @@
+#include "sim/cli/report_files.h"
+
+#include <boost/algorithm/string/predicate.hpp>
+#include <filesystem>
+
+#include "sim/io/output.h"
+#include "sim/page/page.h"
+#include "sim/report/csv.h"
+#include "sim/report/json.h"
+#include "sim/trace/gtkwave.h"
+#include "sim/trace/perfetto.h"
+#include "sim/trace/trace_json.h"
+#include "sim/trace/vcd.h"
+
+namespace vpu {
+
+ReportFiles::ReportFiles(CLI::App& command)
+    : json_(outputs_.add(command, "--json", "the report as JSON")),
+      csv_(outputs_.add(command, "--csv", "the layers as CSV")),
+      html_(outputs_.add(command, "--html", "the report as a web page")),
+      perfetto_(outputs_.add(command, "--perfetto", "a Perfetto trace, as JSON if the name ends in .json")),
+      vcd_(outputs_.add(command, "--vcd", "a waveform, with a GTKWave layout beside it")) {}
+
+/// Empty unless the waveform goes to a file: nothing lies beside a pipe, a device or `/dev/stdout`.
+std::string ReportFiles::layout_path() const {
+    std::error_code ignored;
+    const bool is_stream = vcd_ == "-" || vcd_.starts_with("/dev/std") || vcd_.starts_with("/dev/fd/") ||
+                           std::filesystem::is_other(vcd_, ignored);
+    return vcd_.empty() || is_stream ? "" : gtkwave_layout_path(vcd_);
+}
+
+void ReportFiles::check(const std::vector<std::string>& inputs) const {
+    Outputs all = outputs_;
+    all.add_implied("the GTKWave layout of --vcd", layout_path());
+    all.check(inputs);
+}
+
+void ReportFiles::write(const Report& report) const {
+    if (!json_.empty()) write_output(json_, to_json(report));
+    if (!csv_.empty()) write_output(csv_, to_csv(report));
+    if (!html_.empty()) write_output(html_, to_html(report));
+    if (!perfetto_.empty()) {
+        write_output(perfetto_,
+                     boost::iends_with(perfetto_, ".json") ? to_trace_json(report) : to_perfetto(report));
+    }
+    if (!vcd_.empty()) write_output(vcd_, to_vcd(report));
+    if (const std::string layout = layout_path(); !layout.empty())
+        write_output(layout, to_gtkwave_layout(report, vcd_));
+}
+
+}  // namespace vpu

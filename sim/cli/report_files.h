@@ -1,0 +1,24 @@
+#pragma once
+
+#include "sim/cli/outputs.h"
+#include "sim/report/report.h"
+
+namespace vpu {
+
+/// The options that write one run's report to files, in each of its forms.
+class ReportFiles {
+public:
+    explicit ReportFiles(CLI::App& command);
+
+    void check(const std::vector<std::string>& inputs) const;
+    void write(const Report& report) const;
+    [[nodiscard]] bool takes_stdout() const { return outputs_.takes_stdout(); }
+
+private:
+    [[nodiscard]] std::string layout_path() const;
+
+    Outputs outputs_;
+    const std::string &json_, &csv_, &html_, &perfetto_, &vcd_;
+};
+
+}  // namespace vpu
