@@ -163,7 +163,7 @@ def test_a_synthetic_blob_with_weights_beyond_4_gib_runs_every_task(report, tmp_
 
 
 def test_jitter_shows_the_spread_around_the_plain_latency(vpu_sim):
-    blob = Path(__file__).resolve().parents[2] / "traces/long-chain.4000.blob"
+    blob = TRACES / "long-chain.4000.blob"
     plain = json.loads(vpu_sim("run", blob, "--json", "-").stdout)
     spread = json.loads(vpu_sim("run", blob, "--jitter", 1, "--json", "-").stdout)["latency_spread_us"]
     assert plain["latency_spread_us"]["least"] == plain["latency_spread_us"]["most"] == plain["latency_us"]
@@ -174,7 +174,7 @@ def test_jitter_shows_the_spread_around_the_plain_latency(vpu_sim):
 
 
 def test_barrier_programming_takes_its_cost_for_every_virtual_barrier(vpu_sim):
-    blob = Path(__file__).resolve().parents[2] / "traces/long-chain.3720.blob"
+    blob = TRACES / "long-chain.3720.blob"
     virtual = json.loads(vpu_sim("inspect", blob, "--json", "-").stdout)["barriers"]
     done = vpu_sim("run", blob, "--set", "runtime.program_barrier_ns=250", "--json", "-")
     use = json.loads(done.stdout)["barriers"]
