@@ -1,0 +1,112 @@
+#include "models/shave_kernels/array.h"
+
+#include <algorithm>
+
+#include "models/support/error.h"
+
+namespace vpu::kernels {
+namespace {
+
+/// The positions of the elements whose index is zero outside `axes`.
+std::vector<std::size_t> positions_along(const Shape& shape, AxisSet axes) {
+    std::vector<std::size_t> positions{0};
+    std::size_t stride = 1;
+    for (int axis = 0; axis < max_axes; stride *= shape[axis++]) {
+        if ((axes >> axis & 1) == 0) continue;
+        const std::size_t inner = positions.size();
+        positions.resize(inner * shape[axis]);
+        for (std::size_t i = inner; i < positions.size(); ++i) positions[i] = positions[i - inner] + stride;
+    }
+    return positions;
+}
+
+}  // namespace
+
+std::int64_t element_count(const Shape& shape) {
+    std::int64_t product = 1;
+    for (const std::int64_t size : shape) product *= size;
+    return product;
+}
+
+bool advance(Index& index, const Shape& shape) {
+    for (int axis = 0; axis < max_axes; ++axis) {
+        if (++index[axis] < shape[axis]) return true;
+        index[axis] = 0;
+    }
+    return false;
+}
+
+std::size_t Array::position(const Index& index) const {
+    std::int64_t result = 0;
+    for (int axis = max_axes - 1; axis >= 0; --axis) {
+        if (index[axis] < 0 || index[axis] >= shape[axis])
+            refuse("index {} is outside an axis of size {}", index[axis], shape[axis]);
+        result = result * shape[axis] + index[axis];
+    }
+    return result;
+}
+
+Array generate(const Shape& shape, const std::function<double(const Index&)>& element) {
+    Array result(shape);
+    Index index{};
+    for (double& value : result.values) {
+        value = element(index);
+        advance(index, shape);
+    }
+    return result;
+}
+
+Array broadcast(Array array, const Shape& shape) {
+    if (array.shape == shape) return array;
+    AxisSet kept = 0;
+    for (int axis = 0; axis < max_axes; ++axis) {
+        if (array.shape[axis] == shape[axis]) {
+            kept |= 1U << axis;
+        } else if (array.shape[axis] != 1) {
+            refuse("an axis of size {} cannot be broadcast to {}", array.shape[axis], shape[axis]);
+        }
+    }
+    Array result(shape);
+    const std::vector<std::size_t> places = positions_along(shape, kept);
+    for (const std::size_t start : positions_along(shape, ~kept)) {
+        for (std::size_t i = 0; i < places.size(); ++i) result.values[start + places[i]] = array.values[i];
+    }
+    return result;
+}
+
+void transform_groups(Array& array, AxisSet axes, ThreadPool& pool,
+                      const std::function<void(Values)>& change) {
+    constexpr std::size_t elements_per_piece = 8192;
+    const std::vector<std::size_t> members = positions_along(array.shape, axes);
+    const std::vector<std::size_t> starts = positions_along(array.shape, ~axes);
+    const bool contiguous = members.back() + 1 == members.size();
+    const std::size_t step = elements_per_piece / members.size() + 1;
+
+    pool.for_each((starts.size() + step - 1) / step, [&](std::size_t piece, int /*thread*/) {
+        std::vector<double> copy(contiguous ? 0 : members.size());
+        for (std::size_t group = piece * step; group < std::min((piece + 1) * step, starts.size()); ++group) {
+            const Values rest = Values(array.values).subspan(starts[group]);
+            for (std::size_t i = 0; i < copy.size(); ++i) copy[i] = rest[members[i]];
+            change(contiguous ? rest.first(members.size()) : Values(copy));
+            for (std::size_t i = 0; i < copy.size(); ++i) rest[members[i]] = copy[i];
+        }
+    });
+}
+
+Array reduce_groups(const Array& array, AxisSet axes, const std::function<double(Values)>& reduce) {
+    Shape shape = array.shape;
+    for (int axis = 0; axis < max_axes; ++axis) {
+        if ((axes >> axis & 1) != 0) shape[axis] = 1;
+    }
+    Array result(shape);
+    const std::vector<std::size_t> members = positions_along(array.shape, axes);
+    std::vector<double> group(members.size());
+    auto next = result.values.begin();
+    for (const std::size_t start : positions_along(array.shape, ~axes)) {
+        for (std::size_t i = 0; i < group.size(); ++i) group[i] = array.values[start + members[i]];
+        *next++ = reduce(group);
+    }
+    return result;
+}
+
+}  // namespace vpu::kernels

@@ -1,0 +1,45 @@
+#include "models/shave_kernels/attribute_stream.h"
+
+#include <cstring>
+
+#include "models/support/error.h"
+
+namespace vpu::kernels {
+
+void AttributeStream::raw(void* field, std::size_t size) {
+    if (written_ != nullptr) {
+        const auto* bytes = static_cast<const std::uint8_t*>(field);
+        written_->insert(written_->end(), bytes, bytes + size);
+        return;
+    }
+    const Bytes bytes = (*read_)(next_, size);
+    if (bytes.size() != size) refuse("its attributes at {:#x} are outside memory", next_);
+    std::memcpy(field, bytes.data(), size);
+    next_ += size;
+}
+
+void AttributeStream::list(Integers& values, std::int64_t length) {
+    if (length < 0 || length > ShaveTensor::max_rank) refuse("its attributes have a list of {} axes", length);
+    values.resize(length);
+    for (std::int64_t& value : values) {
+        (*this)(value);
+        // Lists hold axes, sizes and offsets, which kernels add and multiply.
+        if (value != static_cast<std::int32_t>(value))
+            refuse("its attributes have a size or axis of {}", value);
+    }
+}
+
+void AttributeStream::counted_list(Integers& values) {
+    std::int64_t length = std::ssize(values);
+    (*this)(length);
+    list(values, length);
+}
+
+void AttributeStream::marker(std::int64_t value) {
+    std::int64_t found = value;
+    (*this)(found);
+    if (found != value)
+        refuse("its attributes hold {:#x} where {:#x} is the only form modelled", found, value);
+}
+
+}  // namespace vpu::kernels

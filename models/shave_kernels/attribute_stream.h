@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "models/isa/shave_descriptor.h"
+
+namespace vpu::kernels {
+
+using Integers = std::vector<std::int64_t>;
+
+/// Moves a kernel's attributes to or from their bytes, which are unaligned. Each struct in attributes.h lists
+/// its fields once, in `transfer`, and that serves both directions.
+class AttributeStream {
+public:
+    /// `rank` is that of the kernel's first tensor, which sets the length of some lists.
+    AttributeStream(int tensor_rank, const DdrReader& read, Address start)
+        : rank(tensor_rank), read_(&read), next_(start) {}
+    AttributeStream(int tensor_rank, std::vector<std::uint8_t>& written)
+        : rank(tensor_rank), written_(&written) {}
+
+    template <typename... Fields>
+    void operator()(Fields&... fields) {
+        (raw(&fields, sizeof fields), ...);
+    }
+
+    void list(Integers& values, std::int64_t length);
+
+    /// A list that follows its own length.
+    void counted_list(Integers& values);
+
+    /// A word with a fixed value; any other shows a layout that we do not know.
+    void marker(std::int64_t value);
+
+    void raw(void* field, std::size_t size);
+
+    int rank;
+
+private:
+    const DdrReader* read_ = nullptr;
+    Address next_ = 0;
+    std::vector<std::uint8_t>* written_ = nullptr;
+};
+
+/// What follows the tensor references among a kernel's arguments.
+template <typename Attributes>
+std::vector<std::uint8_t> encode_attributes(Attributes attributes, int rank) {
+    std::vector<std::uint8_t> bytes;
+    AttributeStream stream(rank, bytes);
+    attributes.transfer(stream);
+    return bytes;
+}
+
+}  // namespace vpu::kernels

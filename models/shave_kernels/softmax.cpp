@@ -1,0 +1,72 @@
+#include <algorithm>
+#include <cmath>
+
+#include "models/shave_kernels/attributes.h"
+#include "models/shave_kernels/registry.h"
+#include "models/support/error.h"
+
+namespace vpu::kernels {
+namespace {
+
+/// Replaces each x by exp(x - max), and gives the sum.
+double exponentiate(Values row) {
+    const double largest = std::ranges::max(row);
+    double sum = 0;
+    for (double& value : row) {
+        value = std::exp(value - largest);
+        sum += value;
+    }
+    return sum;
+}
+
+void softmax_row(Values row) {
+    const double factor = 1 / exponentiate(row);
+    for (double& value : row) value *= factor;
+}
+
+void log_softmax_row(Values row) {
+    const double largest = std::ranges::max(row);
+    double sum = 0;
+    for (const double value : row) sum += std::exp(value - largest);
+    const double logarithm = std::log(sum);
+    for (double& value : row) value = value - largest - logarithm;
+}
+
+void write_rows(Call& call, Array array, int axis, std::int64_t padding, void (*change)(Values)) {
+    if (padding < 0 || padding >= array.shape[axis])
+        refuse("{} of a row's {} elements are padding", padding, array.shape[axis]);
+    transform_groups(array, 1U << axis, call.pool, [&](Values row) {
+        change(row.first(row.size() - padding));
+        std::ranges::fill(row.last(padding), 0);
+    });
+    call.write(array);
+}
+
+template <void (*change)(Values)>
+void along_merged_axis(Call& call) {
+    const auto attributes = call.attributes<SoftmaxAttributes>();
+    if (attributes.rank > max_axes || attributes.axis < 0 || attributes.axis >= attributes.rank)
+        refuse("axis {} is outside a tensor of rank {}", attributes.axis, attributes.rank);
+    Array array = call.input().load();
+    array.shape = scalar_shape;
+    double elements = 1;
+    for (int axis = 0; axis < attributes.rank; ++axis) {
+        array.shape[axis] = std::max(attributes.axes[axis].input_size, 0);
+        elements *= static_cast<double>(array.shape[axis]);
+    }
+    if (elements != static_cast<double>(array.values.size()))
+        refuse("its attributes describe {} elements and its input has {}", elements, array.values.size());
+    write_rows(call, std::move(array), attributes.axis, attributes.padding, change);
+}
+
+}  // namespace
+
+Family softmax() {
+    static constexpr auto all = std::to_array<Kernel>({
+        {"log_softmax", along_merged_axis<log_softmax_row>},
+        {"softmax", along_merged_axis<softmax_row>},
+    });
+    return all;
+}
+
+}  // namespace vpu::kernels

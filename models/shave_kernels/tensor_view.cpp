@@ -1,0 +1,178 @@
+#include "models/shave_kernels/tensor_view.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "models/support/error.h"
+#include "models/values/float16.h"
+
+namespace vpu::kernels {
+namespace {
+
+constexpr std::int64_t max_exact_integer = std::int64_t{1} << 53;
+
+template <typename Word>
+Word word_at(const std::uint8_t* bytes) {
+    Word word{};
+    std::memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+template <typename Word>
+void put_word(std::uint8_t* bytes, Word word) {
+    std::memcpy(bytes, &word, sizeof word);
+}
+
+bool has_sign(DataType type) {
+    using enum DataType;
+    return type == i64 || type == i32 || type == i16 || type == i8 || type == i4 || type == i2;
+}
+
+double read_element(DataType type, const std::uint8_t* base, std::int64_t bit) {
+    const std::uint8_t* bytes = base + (bit >> 3);
+    if (type == DataType::f16) return from_f16(word_at<std::uint16_t>(bytes));
+    if (type == DataType::f32) return word_at<float>(bytes);
+    if (type == DataType::bf16) return from_bf16(word_at<std::uint16_t>(bytes));
+
+    std::uint64_t word = 0;
+    std::memcpy(&word, bytes, (bits(type) + 7) / 8);
+    const int spare = 64 - bits(type);
+    word = word >> (bit & 7) << spare;
+    if (!has_sign(type)) return static_cast<double>(word >> spare);
+    const std::int64_t value = static_cast<std::int64_t>(word) >> spare;
+    if (value > max_exact_integer || value < -max_exact_integer)
+        refuse("the integer {} is beyond 2^53, which is not modelled", value);
+    return static_cast<double>(value);
+}
+
+void write_integer(DataType type, std::uint8_t* bytes, int shift, double value, ValueCounts& counts) {
+    const int width = bits(type);
+    const auto limit = static_cast<double>(std::int64_t{1} << std::min(width - (has_sign(type) ? 1 : 0), 53));
+    const double whole = std::isnan(value) ? 0 : std::trunc(value);
+    const double kept = std::clamp(whole, has_sign(type) ? -limit : 0, limit - 1);
+    counts.saturated += kept != whole ? 1 : 0;
+    const auto word = static_cast<std::uint64_t>(static_cast<std::int64_t>(kept));
+    if (width >= 8) {
+        std::memcpy(bytes, &word, width / 8);
+    } else {
+        const unsigned mask = ((1U << width) - 1) << shift;
+        *bytes = (*bytes & ~mask) | (word << shift & mask);
+    }
+}
+
+void write_element(DataType type, std::uint8_t* base, std::int64_t bit, double value, ValueCounts& counts) {
+    std::uint8_t* bytes = base + (bit >> 3);
+    if (type == DataType::f16) {
+        const std::uint16_t half = to_f16(static_cast<float>(value));
+        counts.overflowed += (half & 0x7FFFU) == 0x7C00U && std::isfinite(value) ? 1 : 0;
+        put_word(bytes, half);
+    } else if (type == DataType::f32) {
+        put_word(bytes, static_cast<float>(value));
+    } else if (type == DataType::bf16) {
+        put_word(bytes, to_bf16(static_cast<float>(value)));
+    } else {
+        write_integer(type, bytes, static_cast<int>(bit & 7), value, counts);
+    }
+}
+
+std::int64_t extent_bits(const ShaveTensor& tensor) {
+    std::int64_t extent = bits(tensor.type);
+    for (int axis = 0; axis < tensor.rank; ++axis)
+        extent += (tensor.sizes[axis] - 1) * tensor.strides_bits[axis];
+    return extent;
+}
+
+/// The shape of the tensor's rows: its innermost axis is left out.
+Shape without_innermost(Shape shape) {
+    shape[0] = 1;
+    return shape;
+}
+
+}  // namespace
+
+void TensorView::require_usable(const ShaveTensor& tensor) {
+    if (tensor.type == DataType::unknown || tensor.type == DataType::f8 || tensor.type == DataType::u1)
+        refuse("tensors of type {} are not modelled", name(tensor.type));
+    for (int axis = 0; axis < tensor.rank; ++axis) {
+        if (tensor.sizes[axis] < 1) refuse("one of its tensors is empty");
+        if (tensor.sizes[axis] > 1 && tensor.strides_bits[axis] % std::min(bits(tensor.type), 8) != 0)
+            refuse("a stride of {} bits splits an element", tensor.strides_bits[axis]);
+    }
+    // This also bounds a working copy by the memory that the tensor takes.
+    if (tensor.elements() * bits(tensor.type) > extent_bits(tensor))
+        refuse("one of its tensors overlaps itself");
+}
+
+TensorView::TensorView(const ShaveTensor& tensor, const Memories& memories)
+    : tensor_(tensor), memories_(memories), bytes_(memories.read(tensor.at, (extent_bits(tensor) + 7) / 8)) {
+    std::copy_n(tensor.sizes.begin(), tensor.rank, shape_.begin());
+}
+
+int TensorView::axis(std::int64_t from_innermost) const {
+    if (from_innermost < 0 || from_innermost >= rank())
+        refuse("axis {} is outside a tensor of rank {}", from_innermost, rank());
+    return static_cast<int>(from_innermost);
+}
+
+int TensorView::logical_axis(std::int64_t from_batch) const {
+    for (int candidate = 0; candidate < rank(); ++candidate) {
+        const auto digit = static_cast<int>(tensor_.order >> 4 * (rank() - 1 - candidate) & 0xFU);
+        if (digit - 1 == from_batch) return candidate;
+    }
+    refuse("the layout {:#x} has no axis {}", tensor_.order, from_batch);
+}
+
+std::int64_t TensorView::offset_bits(const Index& index) const {
+    std::int64_t offset = 0;
+    for (int i = 0; i < max_axes; ++i) {
+        if (index[i] < 0 || index[i] >= shape_[i])
+            refuse("index {} is outside an axis of size {}", index[i], shape_[i]);
+        offset += index[i] * tensor_.strides_bits[i];
+    }
+    return offset;
+}
+
+double TensorView::at(const Index& index) const {
+    return read_element(type(), bytes_.data(), offset_bits(index));
+}
+
+Array TensorView::load() const {
+    Array array(shape_);
+    const std::int64_t length = shape_[0];
+    const std::int64_t stride = tensor_.strides_bits[0];
+    Index row{};
+    for (auto next = array.values.begin(); next != array.values.end(); next += length) {
+        const std::int64_t start = offset_bits(row);
+        if (type() == DataType::f16) {
+            for (std::int64_t i = 0; i < length; ++i)
+                next[i] = from_f16(word_at<std::uint16_t>(&bytes_[(start + i * stride) >> 3]));
+        } else {
+            for (std::int64_t i = 0; i < length; ++i)
+                next[i] = read_element(type(), bytes_.data(), start + i * stride);
+        }
+        advance(row, without_innermost(shape_));
+    }
+    return array;
+}
+
+ValueCounts TensorView::store(const Array& array) const {
+    ValueCounts counts{.written = element_count(shape_)};
+    if (std::ssize(array.values) != counts.written)
+        refuse("its output has {} elements where {} are computed", counts.written, array.values.size());
+
+    const WritableBytes target = memories_.write(tensor_.at, bytes_.size());
+    const DataType format = type();
+    const std::int64_t length = shape_[0];
+    const std::int64_t stride = tensor_.strides_bits[0];
+    Index row{};
+    for (auto next = array.values.begin(); next != array.values.end(); next += length) {
+        const std::int64_t start = offset_bits(row);
+        for (std::int64_t i = 0; i < length; ++i)
+            write_element(format, target.data(), start + i * stride, next[i], counts);
+        advance(row, without_innermost(shape_));
+    }
+    return counts;
+}
+
+}  // namespace vpu::kernels

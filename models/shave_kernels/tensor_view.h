@@ -1,0 +1,42 @@
+#pragma once
+
+#include "models/shave_kernels/array.h"
+#include "models/values/memories.h"
+#include "models/values/value_counts.h"
+
+namespace vpu::kernels {
+
+/// A strided tensor in simulated memory. Every access is checked against the memory's bounds.
+class TensorView {
+public:
+    /// Refuses a tensor that is empty, that overlaps itself or whose type has no conversion.
+    static void require_usable(const ShaveTensor& tensor);
+
+    TensorView(const ShaveTensor& tensor, const Memories& memories);
+
+    [[nodiscard]] const Shape& shape() const { return shape_; }
+    [[nodiscard]] int rank() const { return tensor_.rank; }
+    [[nodiscard]] DataType type() const { return tensor_.type; }
+
+    /// Both give an axis in memory order, and refuse one that the tensor lacks.
+    [[nodiscard]] int axis(std::int64_t from_innermost) const;
+    [[nodiscard]] int logical_axis(std::int64_t from_batch) const;
+
+    [[nodiscard]] Array load() const;
+
+    /// For a tensor too large to load, such as an embedding table.
+    [[nodiscard]] double at(const Index& index) const;
+
+    /// Floats round to nearest. Integers are truncated, and saturate.
+    [[nodiscard]] ValueCounts store(const Array& array) const;
+
+private:
+    [[nodiscard]] std::int64_t offset_bits(const Index& index) const;
+
+    const ShaveTensor& tensor_;
+    const Memories& memories_;
+    Shape shape_ = scalar_shape;
+    Bytes bytes_;
+};
+
+}  // namespace vpu::kernels
