@@ -9,6 +9,8 @@
 
 namespace vpu {
 
+struct VectorKernels;
+
 /// What a DPU and its PPE write. It keeps its scratch buffers from one variant to the next.
 class DpuValues {
 public:
@@ -16,6 +18,8 @@ public:
     enum class Path : std::uint8_t { tuned, reference };
 
     DpuValues(ThreadPool& pool, Path path);
+    /// With the kernels of one instruction set; none is the reference.
+    DpuValues(ThreadPool& pool, const VectorKernels* kernels);
     DpuValues(const DpuValues&) = delete;
     DpuValues& operator=(const DpuValues&) = delete;
     ~DpuValues();

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <vector>
+
+#include "models/dpu_values/vector_kernels.h"
+#include "models/isa/dpu_arithmetic.h"
+#include "models/values/memories.h"
+
+namespace vpu {
+
+/// One variant, with all that its values depend on.
+struct DpuJob {
+    const Memories& memories;
+    int tile = 0;
+    const DpuInvariant& task;
+    const DpuVariant& variant;
+    DpuArithmetic arithmetic;
+    const VectorKernels* kernels = nullptr;  ///< none on the reference path
+
+    /// Whether each output channel depends on one input channel only.
+    [[nodiscard]] bool channelwise() const {
+        return task.operation != DpuOperation::convolution && task.operation != DpuOperation::channel_sum;
+    }
+    [[nodiscard]] int pixels() const { return variant.output.size.x * variant.output.size.y; }
+    [[nodiscard]] int channels() const { return variant.output.size.z; }
+    [[nodiscard]] int padded_channels() const { return align_up(channels(), channel_step); }
+    [[nodiscard]] int taps() const { return task.window.kernel_x * task.window.kernel_y; }
+    [[nodiscard]] int weights_per_channel() const {
+        return taps() * (channelwise() ? 1 : task.weighted_channels);
+    }
+    [[nodiscard]] int output_bytes() const { return bits(task.output_type) / 8; }
+};
+
+/// Grows a scratch buffer to `size` elements and the slack that the vector kernels may touch beyond them.
+template <typename T>
+T* room_for(std::vector<T>& buffer, std::size_t size) {
+    if (buffer.size() < size + channel_step) buffer.resize(size + channel_step);
+    return buffer.data();
+}
+
+}  // namespace vpu

@@ -1,0 +1,188 @@
+#include "models/dpu_values/ppe_values.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#include "models/values/float16.h"
+
+namespace vpu {
+namespace {
+
+/// The largest fp32 that stays an int32 when a zero point is added.
+constexpr double max_integer_output = 0x7FFF'FE00;
+/// From here on, a value rounds to fp16's infinity.
+constexpr float f16_overflow = 65520;
+
+/// `value` has at most 60 bits.
+std::int64_t shift_and_round(std::int64_t value, int shift, Rounding rounding) {
+    shift = std::min(shift, 62);
+    const std::int64_t down = value >> shift;
+    if (shift == 0 || rounding == Rounding::down) return down;
+    const std::int64_t rest = value - (down << shift), half = std::int64_t{1} << (shift - 1);
+    const bool tie_goes_up = rounding == Rounding::ties_to_even ? (down & 1) != 0 : value > 0;
+    return down + static_cast<int>(rest > half || (rest == half && tie_goes_up));
+}
+
+/// Marks an inexact result in the last bit, so that rounding it again, to fp16, is as good as rounding once.
+float to_float_for_rounding(std::int64_t value) {
+    const std::uint64_t magnitude = std::abs(value);
+    const int excess = std::max(static_cast<int>(std::bit_width(magnitude)) - 24, 0);
+    const std::uint64_t kept = magnitude >> excess;
+    const std::uint64_t marked = (kept | static_cast<int>(kept << excess != magnitude)) << excess;
+    return value < 0 ? -static_cast<float>(marked) : static_cast<float>(marked);
+}
+
+}  // namespace
+
+float look_up(const LookupTable& table, float x) {
+    if (std::isnan(x)) return x;
+    const float sign = table.odd ? std::copysign(1.0F, x) : 1;
+    const std::uint16_t half = to_f16(x * sign);
+    for (const LookupTable::Range& range : table.ranges) {
+        if (half >= range.low && half <= range.high)
+            return range.value == LookupTable::pass_through ? x : sign * from_f16(range.value);
+    }
+    const LookupTable::Segment& segment = table.segments[half >> 10];
+    const int spare_bits = 10 - segment.mantissa_bits;
+    const LookupTable::Line& line = table.lines[segment.first_line + ((half & 0x3FF) >> spare_bits)];
+    const float run = from_f16(half) - from_f16(half >> spare_bits << spare_bits);
+    return sign * (from_f16(line.slope) * run + from_f16(line.intercept));
+}
+
+PpeValues::PpeValues(const DpuJob& job, Bytes weight_table)
+    : settings_(job.arithmetic.ppe),
+      output_bytes_(job.output_bytes()),
+      kernels_(job.kernels),
+      scales_(job.channels(), settings_.common) {
+    if (settings_.output == PpeOutput::integer) {
+        settings_.low = std::clamp(settings_.low, -max_integer_output, max_integer_output);
+        settings_.high = std::clamp(settings_.high, -max_integer_output, max_integer_output);
+    }
+    if (settings_.scales_from_table) {
+        for (std::size_t i = 0; i < scales_.size(); ++i)
+            scales_[i] = decode_channel_scale(weight_table.subspan(i * WeightRow::bytes, WeightRow::bytes));
+    }
+    if (job.task.uses_lookup_table) {
+        const Bytes start = job.memories.cmx(job.tile, settings_.lookup_offset, 0);
+        table_ = decode_lookup_table(
+            {start.data(), job.memories.tiles[job.tile].size() - settings_.lookup_offset});
+    }
+
+    if (!fits_vector_kernels()) kernels_ = nullptr;
+    if (kernels_ == nullptr) return;
+    const std::size_t lanes = job.padded_channels();
+    float_lanes_.resize(2 * lanes);
+    integer_lanes_.resize(2 * lanes);
+    for (std::size_t i = 0; i < scales_.size(); ++i) {
+        float_lanes_[i] = scales_[i].bias;
+        float_lanes_[lanes + i] = scales_[i].scale;
+        integer_lanes_[i] = scales_[i].integer_bias;
+        integer_lanes_[lanes + i] = scales_[i].multiplier / static_cast<double>(1ULL << scales_[i].shift);
+    }
+}
+
+bool PpeValues::fits_vector_kernels() const {
+    const bool to_bytes = settings_.output == PpeOutput::integer && output_bytes_ == 1;
+    if (!settings_.integer_path) return !table_ && (to_bytes || settings_.output == PpeOutput::f16);
+    const bool exact_slope = std::popcount(static_cast<unsigned>(settings_.slope_multiplier)) <= 1;
+    const bool never_rounds =
+        !settings_.scales_from_table && settings_.common.shift + settings_.slope_shift == 0;
+    return to_bytes && exact_slope && (settings_.rounding == Rounding::ties_to_even || never_rounds);
+}
+
+std::uint32_t PpeValues::integer_path(std::int32_t sum, const ChannelScale& channel,
+                                      ValueCounts& counts) const {
+    std::int64_t value = (std::int64_t{sum} + channel.integer_bias) * channel.multiplier;
+    int shift = channel.shift;
+    if (value < 0) {
+        value *= settings_.slope_multiplier;
+        shift += settings_.slope_shift;
+    }
+    if (settings_.output == PpeOutput::f16)
+        return convert(to_float_for_rounding(value) * std::bit_cast<float>((127 - shift) << 23), counts);
+
+    const std::int64_t whole = shift_and_round(value, shift, settings_.rounding);
+    const auto low = static_cast<std::int64_t>(settings_.low),
+               high = static_cast<std::int64_t>(settings_.high);
+    if (whole > high || (whole < low && low < 0)) ++counts.saturated;
+    return std::clamp(whole, low, high) + settings_.zero_point;
+}
+
+std::uint32_t PpeValues::float_path(float sum, const ChannelScale& channel, ValueCounts& counts) const {
+    const float biased = sum + channel.bias;
+    if (settings_.slope_replaces_scale)
+        return convert(biased * (biased < 0 ? settings_.slope : channel.scale), counts);
+    float value = biased * channel.scale;
+    if (table_) value = look_up(*table_, value);
+    return convert(value < 0 ? value * settings_.slope : value, counts);
+}
+
+std::uint32_t PpeValues::convert(float value, ValueCounts& counts) const {
+    const auto low = static_cast<float>(settings_.low), high = static_cast<float>(settings_.high);
+    // Hosts differ in the bits of a NaN that they make.
+    const float clamped =
+        std::isnan(value) ? std::numeric_limits<float>::quiet_NaN() : std::clamp(value, low, high);
+    switch (settings_.output) {
+        case PpeOutput::f32: return std::bit_cast<std::uint32_t>(clamped);
+        case PpeOutput::bf16:
+            return settings_.rounding == Rounding::down ? std::bit_cast<std::uint32_t>(clamped) >> 16
+                                                        : to_bf16(clamped);
+        case PpeOutput::f16:
+            if (std::abs(clamped) >= f16_overflow) ++counts.overflowed;
+            return to_f16(settings_.saturates_f16 ? std::clamp(clamped, -max_f16, max_f16) : clamped);
+        case PpeOutput::integer: break;
+    }
+    if (std::isnan(value)) return settings_.zero_point;
+    const float whole = std::nearbyint(clamped);
+    if (std::nearbyint(value) != whole && (value > high || low < 0)) ++counts.saturated;
+    return static_cast<std::int32_t>(whole) + settings_.zero_point;
+}
+
+template <typename Real>
+VectorPpe<Real> PpeValues::vector_settings(const std::vector<Real>& biases_and_scales, Real slope) const {
+    return {.bias = biases_and_scales.data(),
+            .scale = biases_and_scales.data() + biases_and_scales.size() / 2,
+            .slope = slope,
+            .low = static_cast<Real>(settings_.low),
+            .high = static_cast<Real>(settings_.high),
+            .zero_point = settings_.zero_point,
+            .slope_replaces_scale = settings_.slope_replaces_scale,
+            .to_f16 = settings_.output == PpeOutput::f16,
+            .saturates_f16 = settings_.saturates_f16};
+}
+
+template <typename Sum>
+ValueCounts PpeValues::apply(const SumBlock<Sum>& block) const {
+    if (kernels_ != nullptr) {
+        if constexpr (std::is_same_v<Sum, float>) {
+            return kernels_->floats.float_ppe(vector_settings(float_lanes_, settings_.slope), block);
+        } else if (settings_.integer_path) {
+            const double slope =
+                settings_.slope_multiplier / static_cast<double>(1U << settings_.slope_shift);
+            return kernels_->integer_ppe(vector_settings(integer_lanes_, slope), block);
+        } else {
+            return kernels_->integers.float_ppe(vector_settings(float_lanes_, settings_.slope), block);
+        }
+    }
+
+    ValueCounts counts{.written = std::int64_t{block.pixels} * block.channels};
+    for (int pixel = 0; pixel < block.pixels; ++pixel) {
+        std::uint8_t* to = block.output + pixel * block.output_pitch;
+        for (int channel = 0; channel < block.channels; ++channel) {
+            const Sum sum = block.sums[pixel * block.pitch + channel];
+            const ChannelScale& scale = scales_[block.first_channel + channel];
+            const std::uint32_t word = settings_.integer_path
+                                           ? integer_path(static_cast<std::int32_t>(sum), scale, counts)
+                                           : float_path(static_cast<float>(sum), scale, counts);
+            for (int byte = 0; byte < output_bytes_; ++byte) *to++ = word >> 8 * byte;
+        }
+    }
+    return counts;
+}
+
+template ValueCounts PpeValues::apply(const SumBlock<float>& block) const;
+template ValueCounts PpeValues::apply(const SumBlock<std::int32_t>& block) const;
+
+}  // namespace vpu

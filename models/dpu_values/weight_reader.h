@@ -1,0 +1,50 @@
+#pragma once
+
+#include "models/dpu_values/operand_format.h"
+#include "models/dpu_values/tile_view.h"
+#include "models/isa/address_map.h"
+
+namespace vpu {
+
+/// The variant's rows of the weight table, one for each of its output channels.
+inline Bytes read_weight_table(const DpuJob& job, std::vector<std::uint8_t>& spare) {
+    return TileView(job.memories, job.tile, job.variant.weight_swizzle, "weight table")
+        .read(job.variant.weight_offset, job.channels() * WeightRow::bytes, spare);
+}
+
+template <typename Operand>
+class WeightReader {
+public:
+    WeightReader(const DpuJob& job, Bytes table)
+        : job_(job),
+          table_(table),
+          format_(OperandFormat<Operand>::of_weights(job)),
+          memory_(job.memories, job.tile, job.variant.weight_swizzle, "weights") {}
+
+    /// Writes a channel's weights as [ky][kx][input channel]. `to` needs room for seven more.
+    void read(int channel, Operand* to, ReadScratch<Operand>& scratch) const {
+        const WeightRow row = decode_weight_row(table_.subspan(channel * WeightRow::bytes, WeightRow::bytes));
+        const std::size_t count = job_.weights_per_channel();
+        if (!job_.task.weights_sparse)
+            return format_.decode(at(row.weights_offset, format_.bytes(count), scratch.stored).data(), count,
+                                  to);
+
+        const Bytes map = at(row.map_offset, divide_up<std::size_t>(count, 8), scratch.map);
+        const std::size_t present = count_set_bits(map);
+        const Bytes values = at(row.weights_offset, format_.bytes(present), scratch.stored);
+        format_.decode_sparse(values.data(), present, map, to, scratch.packed);
+    }
+
+private:
+    /// The 3720's tables hold addresses, whose tile bits do not count.
+    Bytes at(std::uint32_t offset, std::size_t size, std::vector<std::uint8_t>& spare) const {
+        return memory_.read((job_.task.weight_base + offset) % cmx_window_bytes, size, spare);
+    }
+
+    const DpuJob& job_;
+    Bytes table_;
+    OperandFormat<Operand> format_;
+    TileView memory_;
+};
+
+}  // namespace vpu
