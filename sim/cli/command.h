@@ -24,6 +24,7 @@ Action make_action(CLI::App& command) {
 Action run_command(CLI::App& command);
 Action cost_command(CLI::App& command);
 Action inspect_command(CLI::App& command);
+Action check_command(CLI::App& command);
 Action diff_command(CLI::App& command);
 Action kpi_command(CLI::App& command);
 Action config_command(CLI::App& command);

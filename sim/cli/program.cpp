@@ -22,6 +22,7 @@ constexpr Command commands[] = {
     {"kpi", "Check a suite of blobs against their baselines and budgets", kpi_command},
     {"cost", "Time the DPU variants or DMA transfers of a CSV file", cost_command},
     {"inspect", "Show a blob's versions, tensors, sections and descriptors", inspect_command},
+    {"check", "Look for deadlocks and races under every timing", check_command},
     {"config", "List the built-in chips, or print one with all its parameters", config_command},
 };
 

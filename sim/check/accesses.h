@@ -1,0 +1,69 @@
+#pragma once
+
+#include <map>
+#include <unordered_map>
+
+#include "models/timeline/events.h"
+#include "sim/blob/blob.h"
+#include "sim/check/pattern.h"
+#include "sim/check/provenance.h"
+
+namespace vpu::checking {
+
+struct Access {
+    int space = 0;
+    Pattern bytes;
+    bool writes = false;
+    const char* part = "";         ///< `input`, `weights`
+    bool leaves_tensor = false;    ///< a DPU's box that is not inside its tensor
+    std::optional<Address> label;  ///< of the first byte written, if it has copies
+};
+
+/// Tells which bytes tasks touch. It follows constants into CMX to read the tables that point at other data,
+/// so tasks must come in an order in which they can run.
+class AccessReader {
+public:
+    explicit AccessReader(const Blob& blob) : blob_(blob), provenance_(blob.platform) {}
+
+    /// Valid until the next call.
+    const std::vector<Access>& read(const TaskEvent& task);
+
+    /// Whether two DMAs that have been read write copies of the same bytes wherever they meet. Tiles that
+    /// hold overlapping parts of a tensor each store all of theirs.
+    [[nodiscard]] bool write_the_same(const TaskEvent& one, const TaskEvent& other) const;
+
+    /// How often each thing could not be followed.
+    [[nodiscard]] const std::map<std::string_view, std::size_t>& gaps() const { return gaps_; }
+
+private:
+    /// A tensor in CMX, with its axes in memory order.
+    struct Tensor {
+        std::int64_t offset = 0;
+        Xyz size;
+        int element_bits = 0, swizzle = 0;
+    };
+
+    void add(const Location& at, const Pattern& bytes, bool writes, const char* part);
+    void add_stream(const DmaStream& stream, bool writes);
+    void add_dma(const DmaWork& work);
+    void add_kernel(const ShaveCall& call);
+
+    // In dpu_accesses.cpp.
+    void add_variant(const DpuWork& work, int tile);
+    void add_box(int tile, const Tensor& tensor, const Box& box, bool writes, const char* part);
+    void add_runs(int tile, Runs& runs, int swizzle, const char* part);
+    void add_input(const DpuWork& work, int tile, const Tensor& tensor, const char* part);
+    void add_indirect_input(const DpuWork& work, int tile);
+    void add_weights(const DpuWork& work, int tile);
+    void add_output(const DpuWork& work, int tile, bool map);
+    bool read_constant(int tile, std::int64_t offset, std::int64_t size, int swizzle,
+                       std::vector<std::uint8_t>& content) const;
+
+    const Blob& blob_;
+    Provenance provenance_;
+    std::unordered_map<Address, Provenance::Pieces> sources_;  ///< of the DMAs, by their origin
+    std::vector<Access> accesses_;
+    std::map<std::string_view, std::size_t> gaps_;
+};
+
+}  // namespace vpu::checking

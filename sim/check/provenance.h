@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "models/isa/dma_descriptor.h"
+#include "models/memory/ddr_image.h"
+
+namespace vpu::checking {
+
+/// Tiles are spaces 0 and up.
+constexpr int ddr_space = max_tiles;
+constexpr int no_space = -1;
+
+/// Calls `visit` with each tile of a multicast, or once for DDR. Registers are no space.
+template <typename Visit>
+void for_each_space(const Location& at, Visit visit) {
+    if (at.memory == Memory::ddr) visit(ddr_space);
+    if (at.memory == Memory::none) visit(no_space);
+    for (int tile = 0; at.memory == Memory::cmx && tile < max_tiles; ++tile) {
+        if ((at.tiles >> tile & 1) != 0) visit(tile);
+    }
+}
+
+/// Gives each byte of memory a label that its copies share. A byte that nothing has written is labelled with
+/// its address, which for a constant leads to its value.
+class Provenance {
+public:
+    /// Bytes whose labels count up from `label`.
+    struct Piece {
+        Address begin = 0, end = 0, label = 0;
+    };
+    using Pieces = std::vector<Piece>;
+
+    explicit Provenance(Platform platform) : platform_(platform) {}
+
+    /// The label that a DPU's result has in its own tile and in every halo.
+    static Address result_label(int tile, Address offset);
+
+    /// Without a label, the bytes are like no others.
+    void write(int space, Address begin, Address end, std::optional<Address> label = std::nullopt);
+
+    /// The labels of a transfer's source, from its first byte to its last. Empty unless it copies.
+    [[nodiscard]] Pieces source_of(const DmaDescriptor& dma) const;
+
+    /// Carries the labels of `source` to the destination, unless they are in very many pieces.
+    void copy(const DmaDescriptor& dma, const Pieces& source);
+
+    /// Whether two transfers put the same labels wherever both write.
+    [[nodiscard]] bool agree(const DmaDescriptor& one, const Pieces& one_source, const DmaDescriptor& other,
+                             const Pieces& other_source) const;
+
+    /// Appends the bytes, if they are all copies of constants.
+    bool read(const DdrImage& ddr, int tile, Address offset, std::uint64_t size,
+              std::vector<std::uint8_t>& content) const;
+
+private:
+    /// The piece that begins at a flat address.
+    [[nodiscard]] Piece piece_at(Address begin) const;
+    void assign(const Piece& piece);
+
+    /// What a transfer writes, by rising flat address. Empty if that takes more than `limit` pieces.
+    [[nodiscard]] Pieces written_by(const DmaDescriptor& dma, const Pieces& source, std::size_t limit) const;
+
+    Platform platform_;
+    std::map<Address, Piece> pieces_;  ///< disjoint, by their end
+    Address labels_used_ = 0;
+};
+
+}  // namespace vpu::checking
