@@ -122,9 +122,10 @@ def test_text_names_what_json_does(vpu_sim, findings, tmp_path):
 
 
 @pytest.mark.parametrize("mutants", [2, pytest.param(60, marks=pytest.mark.slow)])
-@pytest.mark.parametrize("name", ["encoder", "chain"])
-def test_mutants_of_corpus_blobs_are_caught(vpu_sim_binary, corpus, name, mutants):
-    blobs = [corpus / "ops" / name / f"{platform}.blob" for platform in (3720, 4000, 5010)]
+def test_mutants_of_corpus_blobs_are_caught(vpu_sim_binary, corpus, mutants):
+    blobs = [
+        corpus / "ops" / name / f"{chip}.blob" for name in ("encoder", "chain") for chip in (3720, 4000, 5010)
+    ]
     settings = {"VPU_SIM_MUTATE": "\n".join(map(str, blobs)), "VPU_SIM_MUTANTS": str(mutants)}
     command = [vpu_sim_binary.parent / "tests" / "test_check", "[mutation]"]
     result = subprocess.run(command, env=os.environ | settings, capture_output=True, text=True, check=False)
