@@ -49,14 +49,20 @@ Ppe::Drain Dpu::read_variant(Address address) {
     return drain;
 }
 
-DpuCost Dpu::cost_of(DpuWork& work) {
+DpuCost Dpu::cost_of(TaskEvent& task) {
+    auto& work = std::get<DpuWork>(task.work);
     if (work.invariant.weights_sparse) {
         const auto counted = weight_density_.of(work.invariant, work.variant);
         work.weight_density = counted.value_or(parameters_.assumed_density.weights);
         work.density_assumed = !counted;
     }
-    work.density_assumed |= work.variant.uses_input_map;
-    const double input_density = work.variant.uses_input_map ? parameters_.assumed_density.activations : 1;
+    double input_density = 1;
+    if (work.variant.uses_input_map) {
+        const auto counted =
+            fabric_.datapath != nullptr ? fabric_.datapath->input_density(task) : std::nullopt;
+        input_density = counted.value_or(parameters_.assumed_density.activations);
+        work.density_assumed |= !counted;
+    }
     const DpuCost cost =
         dpu_cost(workload_of(work.invariant, work.variant, work.weight_density, input_density),
                  parameters_.dpu, parameters_.ppe);
@@ -71,8 +77,7 @@ std::uint32_t Dpu::run_variant(Address address, Release& free_since) {
     task.release = free_since;
     fabric_.start(task, from_ns(parameters_.dispatch.wake_ns));
 
-    auto& work = std::get<DpuWork>(task.work);
-    const DpuCost cost = cost_of(work);
+    const DpuCost cost = cost_of(task);
     task.bound = cost.bound;
     const auto time_of = [&](double cycles) {
         return scaled(task.origin, from_cycles(cycles, parameters_.dpu.clock_mhz));
@@ -82,7 +87,7 @@ std::uint32_t Dpu::run_variant(Address address, Release& free_since) {
     sleep_for(duration - time_of(cost.drain_cycles));
 
     free_since = released_by(task, Wait::engine);
-    const std::uint32_t next = work.variant.next_offset;
+    const std::uint32_t next = std::get<DpuWork>(task.work).variant.next_offset;
     ppe_.accept(std::move(drain));
     return next;
 }

@@ -26,7 +26,7 @@ private:
     void walk_lists();
     std::uint32_t run_variant(Address address, Release& free_since);
     Ppe::Drain read_variant(Address address);
-    DpuCost cost_of(DpuWork& work);
+    DpuCost cost_of(TaskEvent& task);
 
     int tile_;
     Parameters parameters_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "models/barrier/barrier.h"
+#include "models/fabric/datapath.h"
 #include "models/fifo/work_fifos.h"
 #include "models/memory/cmx.h"
 #include "models/memory/ddr_port.h"
@@ -15,12 +16,14 @@ struct Fabric {
     Barriers& barriers;
     WorkFifos& fifos;
     Journal& journal;
+    Datapath* datapath = nullptr;  ///< null in a run for timing alone
 
     /// Waits for the task's barriers, then starts it. `wake` is the engine's own delay after they open.
     void start(TaskEvent& task, Picoseconds wake = 0) const {
         barriers.await(task, wake);
         journal.start(task);
         barriers.consume(task);
+        if (datapath != nullptr) datapath->execute(task);
     }
 
     /// Signals the task's barriers and ends it.

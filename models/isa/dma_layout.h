@@ -47,6 +47,7 @@ constexpr Field conversion{16, 39, 3};
 constexpr Field acceleration{16, 42, 2};
 constexpr Field profiling_id{16, 49, 12};
 constexpr Field dynamic_task{16, 62, 1};
+constexpr Field fill_pattern{32, 0, 32};
 constexpr Side source{.address{40, 0, 48},
                       .width{24, 0, 32},
                       .repeats{{{96, 0, 32}, {112, 0, 32}, {128, 0, 16}, {130, 0, 16}, {136, 0, 16}}},

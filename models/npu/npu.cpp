@@ -5,7 +5,7 @@
 namespace vpu {
 
 Npu::Npu(const sc_core::sc_module_name& name, const NpuParameters& parameters,
-         const std::vector<int>& tiles_per_element, Sink& sink, Jitter jitter)
+         const std::vector<int>& tiles_per_element, Sink& sink, Jitter jitter, Datapath* datapath)
     : Block(name),
       jitter_(jitter),
       ddr_port_("ddr_port"),
@@ -14,8 +14,8 @@ Npu::Npu(const sc_core::sc_module_name& name, const NpuParameters& parameters,
         dma_engines_.emplace_back(fmt::format("dma_engine_{}", port).c_str(), parameters.dma,
                                   parameters.fabric_mhz);
     }
-    const ProcessingElement::Shared shared{ddr_port_, dma_engines_, job_scheduler_.processor(), sink,
-                                           jitter_};
+    const ProcessingElement::Shared shared{ddr_port_, dma_engines_, job_scheduler_.processor(),
+                                           sink,      jitter_,      datapath};
     int first_tile = 0;
     for (const int tiles : tiles_per_element) {
         job_scheduler_.add(elements_.emplace_back(fmt::format("pe_{}", elements_.size()).c_str(), parameters,

@@ -17,7 +17,8 @@ class Npu : public Block {
 public:
     /// `tiles_per_element` divides the tiles into groups that run side by side.
     Npu(const sc_core::sc_module_name& name, const NpuParameters& parameters,
-        const std::vector<int>& tiles_per_element, Sink& sink, Jitter jitter = {});
+        const std::vector<int>& tiles_per_element, Sink& sink, Jitter jitter = {},
+        Datapath* datapath = nullptr);
 
     /// Bind this to a memory that grants direct access.
     tlm::tlm_initiator_socket<>& ddr_socket() { return ddr_port_.socket; }

@@ -15,7 +15,13 @@ ProcessingElement::ProcessingElement(const sc_core::sc_module_name& name, const 
       cmx_("cmx", parameters.cmx, parameters.fabric_mhz, static_cast<Platform>(parameters.platform), tiles),
       barriers_("barriers", parameters.barrier, tiles, journal_),
       fifos_("fifos", parameters.fifo, tiles, journal_),
-      fabric_{static_cast<Platform>(parameters.platform), shared.ddr, cmx_, barriers_, fifos_, journal_} {
+      fabric_{static_cast<Platform>(parameters.platform),
+              shared.ddr,
+              cmx_,
+              barriers_,
+              fifos_,
+              journal_,
+              shared.datapath} {
     const bool has_rings = fabric_.platform == Platform::npu3720;
     for (int port = 0; port < dma_ports; ++port) {
         // On the 3720 a DMA port goes with its tile.

@@ -20,6 +20,7 @@ public:
         Processor& firmware_processor;
         Sink& sink;
         Jitter& jitter;
+        Datapath* datapath = nullptr;
     };
 
     ProcessingElement(const sc_core::sc_module_name& name, const NpuParameters& parameters, int first_tile,

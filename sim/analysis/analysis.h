@@ -6,6 +6,7 @@
 #include "sim/analysis/findings.h"
 #include "sim/analysis/layer.h"
 #include "sim/analysis/totals.h"
+#include "sim/analysis/value_summary.h"
 #include "sim/blob/blob.h"
 #include "sim/session/result.h"
 
@@ -28,6 +29,7 @@ struct Analysis {
     Totals totals;
     std::vector<Finding> findings;  ///< largest first
     std::vector<std::string> notices;
+    std::optional<ValueSummary> values;  ///< of a run with tensors
 };
 
 /// Also takes the partial timeline of a run that stalled.

@@ -1,6 +1,7 @@
 #include <iostream>
 
 #include "sim/cli/report_files.h"
+#include "sim/cli/tensor_options.h"
 #include "sim/io/output.h"
 #include "sim/report/table.h"
 #include "sim/session/session.h"
@@ -23,7 +24,7 @@ void add_run_options(CLI::App& command, RunOptions& options) {
 
 class Run {
 public:
-    explicit Run(CLI::App& command) : files_(command) {
+    explicit Run(CLI::App& command) : files_(command), tensors_(command) {
         add_blob_options(command, blob_);
         add_config_options(command, config_);
         add_run_options(command, options_);
@@ -32,19 +33,20 @@ public:
     }
 
     ExitStatus operator()() const {
-        files_.check({blob_.path, config_.name_or_file});
+        const std::vector<std::string> inputs = tensors_.with_files({blob_.path, config_.name_or_file});
+        files_.check(inputs);
         Blob blob = load_blob(blob_.path, blob_.index);
         const NpuParameters parameters = load_parameters(blob.platform, config_);
+        tensors_.check(blob, inputs);
         const Explanation explanation = explain_ ? explain(blob, parameters, options_) : Explanation();
-        const RunResult result = simulate(blob, parameters, options_);
-        Analysis analysis = analyse(blob, result);
+        auto [result, analysis, outputs] = tensors_.run(blob, parameters, options_);
         explanation.add_to(analysis);
 
         const Report report{blob, result, analysis};
         files_.write(report);
         if (result.stall.empty()) {
             if (!files_.takes_stdout()) write_output("-", to_table(report, table_));
-            return ExitStatus::fine;
+            return report_mismatches(analysis);
         }
         std::cerr << "vpu-sim: " << blob.path << ": the schedule stalls\n";
         for (const std::string& line : result.stall) std::cerr << "  " << line << '\n';
@@ -58,6 +60,7 @@ private:
     TableOptions table_;
     bool explain_ = false;
     ReportFiles files_;
+    TensorOptions tensors_;
 };
 
 }  // namespace

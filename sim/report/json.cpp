@@ -103,6 +103,37 @@ Json json_of(const Report& report, const Finding& finding) {
             {"layers", std::move(layers)}};
 }
 
+Json json_of(const OutputSummary& output) {
+    Json expected;
+    if (const auto& error = output.error) {
+        expected = {{"matches", error->matches()},
+                    {"relative_l2_error", error->relative_l2},
+                    {"max_absolute_error", error->max_absolute},
+                    {"tolerance", error->tolerance}};
+    }
+    return {{"name", valid_utf8(output.name)},
+            {"type", output.type},
+            {"shape", output.shape},
+            {"expected", expected}};
+}
+
+Json tensors_json(const Analysis& analysis, const ValueSummary& values) {
+    const auto name_of = [&](LayerIndex layer) { return valid_utf8(analysis.layers[layer].name); };
+    Json outputs = Json::array();
+    for (const OutputSummary& output : values.outputs) outputs.push_back(json_of(output));
+    Json layers = Json::array();
+    for (const LayerRange& range : values.ranges) {
+        layers.push_back({{"name", name_of(range.layer)},
+                          {"quantised", range.quantised},
+                          {"values", range.written},
+                          {"overflowed", range.overflowed},
+                          {"saturated", range.saturated}});
+    }
+    return {{"outputs", std::move(outputs)},
+            {"first_overflow", values.first_overflow ? Json(name_of(*values.first_overflow)) : Json()},
+            {"layers", std::move(layers)}};
+}
+
 Json summary_json(const Report& report) {
     const Totals& totals = report.analysis.totals;
     return {{"schema", report_schema},
@@ -161,7 +192,9 @@ void add_list(std::string& text, const Report& report, const std::string& key,
 
 // A line for each field, finding and layer, which reads and diffs well.
 std::string to_json(const Report& report) {
-    const Json summary = summary_json(report);
+    Json summary = summary_json(report);
+    if (const auto& values = report.analysis.values)
+        summary["tensors"] = tensors_json(report.analysis, *values);
     std::string text = "{\n";
     for (const auto& field : summary.items())
         text += " \"" + field.key() + "\": " + on_one_line(field.value()) + ",\n";

@@ -10,6 +10,7 @@
 #include "sim/report/findings_text.h"
 #include "sim/report/text_layout.h"
 #include "sim/report/user_text.h"
+#include "sim/report/values_text.h"
 
 namespace vpu {
 namespace {
@@ -250,7 +251,7 @@ std::string to_table(const Report& report, const TableOptions& options) {
             ? latency_section(report)
             : fact("Stalled", "The run did not finish. These figures cover only the tasks that ended.");
     return header_section(report) + '\n' + layer_section(report, options) + '\n' + outcome +
-           totals_section(report) + findings_text(report, options.all);
+           totals_section(report) + findings_text(report, options.all) + values_text(report, options.all);
 }
 
 }  // namespace vpu

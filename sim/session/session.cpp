@@ -45,7 +45,8 @@ ChipSummary summarise(const NpuParameters& parameters, const ProcessingElement& 
 
 }  // namespace
 
-RunResult simulate(Blob& blob, const NpuParameters& parameters, const RunOptions& options) {
+RunResult simulate(Blob& blob, const NpuParameters& parameters, const RunOptions& options,
+                   Datapath* datapath) {
     check_fit(blob, parameters);
     RunResult result{.requests = options.requests, .iterations = options.iterations};
     if (result.iterations == 0) result.iterations = default_iterations(options);
@@ -55,7 +56,7 @@ RunResult simulate(Blob& blob, const NpuParameters& parameters, const RunOptions
     Recorder recorder(result.requests, result.iterations);
     const Jitter jitter =
         options.jitter_seed ? Jitter(*options.jitter_seed, options.jitter_spread) : Jitter();
-    Npu npu("npu", parameters, std::vector(side_by_side, blob.tiles), recorder, jitter);
+    Npu npu("npu", parameters, std::vector(side_by_side, blob.tiles), recorder, jitter, datapath);
     Ddr ddr("ddr", parameters.ddr, blob.ddr);
     Host host("host", parameters.host, {blob.entry, result.requests, result.iterations}, npu.job_scheduler(),
               recorder);

@@ -8,6 +8,8 @@
 
 namespace vpu {
 
+class Datapath;
+
 struct RunOptions {
     int requests = 1;    ///< inferences in flight
     int iterations = 0;  ///< in all; 0 is as many as a steady state needs
@@ -17,7 +19,8 @@ struct RunOptions {
 };
 
 /// Runs the blob on the chip. SystemC elaborates once, so a process can call this once.
-/// A stall is part of the result; bad input is refused.
-RunResult simulate(Blob& blob, const NpuParameters& parameters, const RunOptions& options);
+/// A stall is part of the result; bad input is refused. Without a datapath, no tensor bytes move.
+RunResult simulate(Blob& blob, const NpuParameters& parameters, const RunOptions& options,
+                   Datapath* datapath = nullptr);
 
 }  // namespace vpu

@@ -1,0 +1,177 @@
+#include "models/values/dma_values.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "models/isa/dma_layout.h"
+#include "models/support/error.h"
+#include "models/values/float16.h"
+
+namespace vpu {
+namespace {
+
+/// A position in one side of a transfer.
+template <typename Byte>
+class StreamCursor {
+public:
+    /// `memory` is the range that `DmaStream::bounds` gives.
+    StreamCursor(const DmaStream& stream, std::span<Byte> memory)
+        : stream_(stream),
+          memory_(memory),
+          run_start_(stream.at.offset - stream.bounds().first),
+          run_bytes_(stream.run_bytes) {
+        for (; first_loop_ < stream.loops.size() && run_bytes_ < stream.contiguous_bytes(); ++first_loop_)
+            run_bytes_ *= stream.loops.at(first_loop_).count;
+    }
+
+    /// The next contiguous bytes, at most `limit` of them.
+    std::span<Byte> take(std::uint64_t limit) {
+        if (taken_ == run_bytes_) start_next_run();
+        const auto piece = memory_.subspan(run_start_ + taken_, std::min(limit, run_bytes_ - taken_));
+        taken_ += piece.size();
+        return piece;
+    }
+
+private:
+    void start_next_run() {
+        taken_ = 0;
+        for (std::size_t i = first_loop_; i < steps_.size(); ++i) {
+            const auto [count, stride_bytes] = stream_.loops[i];
+            run_start_ += stride_bytes;
+            if (++steps_[i] < count) return;
+            run_start_ -= std::int64_t{stride_bytes} * count;
+            steps_[i] = 0;
+        }
+    }
+
+    const DmaStream& stream_;
+    std::span<Byte> memory_;
+    std::uint64_t run_start_, run_bytes_, taken_ = 0;
+    std::size_t first_loop_ = 0;  ///< those before it only continue a run
+    std::array<std::uint32_t, 5> steps_{};
+};
+
+/// Writes a stream of bytes, piece by piece, to every tile of a destination.
+class StreamWriter {
+public:
+    StreamWriter(const DmaStream& stream, const Memories& memories) {
+        const auto [first, end] = stream.bounds();
+        if (stream.at.memory != Memory::cmx)
+            cursors_.emplace_back(stream, memories.write({stream.at.memory, 0, first}, end - first));
+        for (std::uint8_t tiles = stream.at.tiles; tiles != 0; tiles &= tiles - 1)
+            cursors_.emplace_back(stream, memories.cmx(std::countr_zero(tiles), first, end - first));
+    }
+
+    void write(Bytes bytes) {
+        for (auto& cursor : cursors_) {
+            for (Bytes left = bytes; !left.empty();) {
+                const WritableBytes piece = cursor.take(left.size());
+                std::memmove(piece.data(), left.data(), piece.size());
+                left = left.subspan(piece.size());
+            }
+        }
+    }
+
+private:
+    std::vector<StreamCursor<std::uint8_t>> cursors_;
+};
+
+/// A whole number of elements of every type.
+constexpr std::uint64_t staging_bytes = 4096;
+
+void fill_destination(std::uint32_t pattern, std::uint64_t size, StreamWriter& writer) {
+    std::array<std::uint8_t, staging_bytes> staged{};
+    for (std::size_t i = 0; i < staged.size(); ++i) staged[i] = pattern >> i % 4 * 8;
+    for (std::uint64_t done = 0; done < size; done += staging_bytes)
+        writer.write(Bytes(staged).first(std::min(staging_bytes, size - done)));
+}
+
+void gather_rows(const DmaDescriptor& dma, const Memories& memories, StreamWriter& writer) {
+    if (dma.conversion != DmaConversion::none) refuse("a gather that also converts is not modelled");
+    const std::uint64_t rows = dma.source.loops[0].count;
+    Location list = locate(memories.platform, dma.index_list);
+    if (list.memory != Memory::cmx) list = {Memory::cmx, 1, dma.index_list};
+    const Bytes indices = memories.read(list, rows * sizeof(std::int64_t));
+    for (std::uint64_t row = 0; row < rows; ++row) {
+        std::int64_t index = 0;
+        std::memcpy(&index, &indices[row * sizeof index], sizeof index);
+        Location at = dma.source.at;
+        at.offset += static_cast<Address>(index) * dma.source.run_bytes;
+        const bool in_table =
+            index >= 0 && index <= UINT32_MAX &&
+            (at.memory != Memory::ddr ||
+             !memories.read_ddr(dma.source.at.offset, (index + 1) * dma.source.run_bytes).empty());
+        if (!in_table) refuse("it gathers row {}, which is outside its table", index);
+        writer.write(memories.read(at, dma.source.run_bytes));
+    }
+}
+
+/// Every conversion halves the bytes, so it works in place.
+Bytes convert_staged(DmaConversion conversion, WritableBytes bytes, ValueCounts& counts) {
+    if (conversion == DmaConversion::none) return bytes;
+    if (conversion == DmaConversion::i8_to_i4) {
+        for (std::size_t i = 0; i + 1 < bytes.size(); i += 2)
+            bytes[i / 2] = (bytes[i] & 0xF) | bytes[i + 1] << 4;
+        return bytes.first(bytes.size() / 2);
+    }
+    for (std::size_t i = 0; i + sizeof(float) <= bytes.size(); i += sizeof(float)) {
+        float value = 0;
+        std::memcpy(&value, &bytes[i], sizeof value);
+        const bool to_half = conversion == DmaConversion::f32_to_f16;
+        const std::uint16_t narrow = to_half ? to_f16(value) : to_bf16(value);
+        std::memcpy(&bytes[i / 2], &narrow, sizeof narrow);
+        ++counts.written;
+        if (to_half && std::isfinite(value) && std::abs(value) > max_f16) ++counts.overflowed;
+    }
+    return bytes.first(bytes.size() / 2);
+}
+
+ValueCounts copy_stream(const DmaDescriptor& dma, const Memories& memories, StreamWriter& writer) {
+    const std::uint64_t size = dma.source.bytes();
+    if (size != dma.destination.bytes() * (dma.conversion == DmaConversion::none ? 1 : 2))
+        refuse("it reads {} bytes, which do not make the {} that it writes", size, dma.destination.bytes());
+
+    const auto [first, end] = dma.source.bounds();
+    const Bytes source = memories.read({dma.source.at.memory, dma.source.at.tiles, first}, end - first);
+    ValueCounts counts;
+    if (dma.conversion == DmaConversion::none && dma.source.is_contiguous()) {
+        writer.write(source);
+        return counts;
+    }
+    StreamCursor reader(dma.source, source);
+    std::array<std::uint8_t, staging_bytes> staged{};
+    for (std::uint64_t done = 0; done < size; done += staging_bytes) {
+        const std::uint64_t wanted = std::min(staging_bytes, size - done);
+        for (std::uint64_t filled = 0; filled < wanted;) {
+            const Bytes piece = reader.take(wanted - filled);
+            std::memcpy(&staged[filled], piece.data(), piece.size());
+            filled += piece.size();
+        }
+        writer.write(convert_staged(dma.conversion, std::span(staged).first(wanted), counts));
+    }
+    return counts;
+}
+
+void run_codec(const DmaDescriptor& dma, const Memories& /*memories*/, StreamWriter& /*writer*/) {
+    refuse("the values of a DMA that {} are not modelled",
+           dma.codec == DmaCodec::compress ? "compresses" : "decompresses");
+}
+
+}  // namespace
+
+ValueCounts move_values(const DmaDescriptor& dma, Bytes record, const Memories& memories) {
+    StreamWriter writer(dma.destination, memories);
+    if (dma.codec != DmaCodec::none) {
+        run_codec(dma, memories, writer);
+    } else if (dma.fills) {
+        fill_destination(dma_4000::fill_pattern.word(record), dma.destination.bytes(), writer);
+    } else if (dma.gathers) {
+        gather_rows(dma, memories, writer);
+    } else {
+        return copy_stream(dma, memories, writer);
+    }
+    return {};
+}
+
+}  // namespace vpu

@@ -1,0 +1,142 @@
+#include "sim/cli/tensor_options.h"
+
+#include <unistd.h>
+
+#include <chrono>
+#include <iostream>
+
+#include "models/support/error.h"
+#include "sim/cli/outputs.h"
+#include "sim/io/output.h"
+#include "sim/tensors/npy.h"
+#include "sim/tensors/tensor_files.h"
+
+namespace vpu {
+namespace {
+
+struct TensorArgument {
+    std::string name, path;
+};
+
+/// Names and paths may both have a `=` in them, so this looks for the split that leaves a file.
+TensorArgument split_tensor_argument(const std::string& text) {
+    std::error_code ignored;
+    for (std::size_t at = text.find('='); at != std::string::npos; at = text.find('=', at + 1)) {
+        if (std::filesystem::exists(text.substr(at + 1), ignored))
+            return {text.substr(0, at), text.substr(at + 1)};
+    }
+    const std::size_t first = text.find('=');
+    if (first == std::string::npos || std::filesystem::exists(text, ignored)) return {"", text};
+    if (first + 1 == text.size()) refuse("'{}' names no file; write NAME=FILE.npy", text);
+    return {text.substr(0, first), text.substr(first + 1)};
+}
+
+std::vector<Tensor> read_tensors(const std::vector<std::string>& arguments) {
+    std::vector<Tensor> tensors;
+    for (const std::string& argument : arguments) {
+        const auto [name, path] = split_tensor_argument(argument);
+        tensors.emplace_back(read_npy(path)).name = name;
+    }
+    return tensors;
+}
+
+/// A line on standard error that appears once the work has taken a second, and is gone afterwards.
+class TensorProgress {
+public:
+    TensorProgress() = default;
+    TensorProgress(const TensorProgress&) = delete;
+    TensorProgress& operator=(const TensorProgress&) = delete;
+    ~TensorProgress() {
+        if (percent_ >= 0) std::cerr << "\r\033[K";
+    }
+
+    void show(double share) {
+        const int percent = static_cast<int>(100 * share);
+        if (percent == percent_ || std::chrono::steady_clock::now() - start_ < std::chrono::seconds(1))
+            return;
+        percent_ = percent;
+        std::cerr << fmt::format("\rComputing tensors: {}% of the tasks", percent);
+    }
+
+private:
+    std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+    int percent_ = -1;
+};
+
+}  // namespace
+
+TensorOptions::TensorOptions(CLI::App& command) {
+    const auto add = [&](const char* option, auto& value, const char* type, const char* help) {
+        return command.add_option(option, value, help)
+            ->type_name(type)
+            ->group("Tensors")
+            ->allow_extra_args(false)
+            ->check([](const std::string& text) { return text.empty() ? "the value is empty" : ""; });
+    };
+    add("--input", inputs_, "[NAME=]FILE", "An input, as a .npy file; the outputs are then computed");
+    add("--output-dir", output_folder_, "DIR", "Write each output to DIR/NAME.npy");
+    auto* expect = add("--expect", expected_, "[NAME=]FILE", "Compare an output; exit with 1 if it differs");
+    add("--tolerance", tolerance_, "FLOAT", "The relative L2 error that --expect allows")
+        ->check(CLI::Range(0.0, 1000.0))
+        ->capture_default_str()
+        ->needs(expect);
+    add("--dump-layers", layer_folder_, "DIR", "Write each layer's output, and an index, to DIR");
+    add("--threads", threads_, "INT", "Threads for the arithmetic (default: one per core)")
+        ->check(CLI::Range(1, 256));
+}
+
+std::vector<std::string> TensorOptions::with_files(std::vector<std::string> paths) const {
+    for (const auto* arguments : {&inputs_, &expected_}) {
+        for (const std::string& argument : *arguments) paths.push_back(split_tensor_argument(argument).path);
+    }
+    return paths;
+}
+
+void TensorOptions::check(const Blob& blob, const std::vector<std::string>& inputs) const {
+    if (!layer_folder_.empty()) check_folder(layer_folder_);
+    if (output_folder_.empty()) return;
+    check_folder(output_folder_);
+    if (!std::filesystem::exists(output_folder_)) return;
+    Outputs files;
+    for (const std::string& path : output_paths(blob, output_folder_))
+        files.add_implied("--output-dir", path);
+    files.check(inputs);
+}
+
+TensorRun TensorOptions::run(Blob& blob, const NpuParameters& parameters, const RunOptions& options) const {
+    if (inputs_.empty() && expected_.empty() && output_folder_.empty() && layer_folder_.empty()) {
+        TensorRun timed{simulate(blob, parameters, options)};
+        timed.analysis = analyse(blob, timed.run);
+        return timed;
+    }
+
+    TensorRequest request{read_tensors(inputs_), read_tensors(expected_), tolerance_, threads_};
+    TensorProgress progress;
+    if (isatty(STDERR_FILENO) != 0) request.on_progress = [&](double share) { progress.show(share); };
+
+    TensorRun computed = simulate_with_tensors(blob, parameters, options, std::move(request));
+    if (!computed.run.stall.empty()) return computed;
+    if (!output_folder_.empty()) {
+        make_folder(output_folder_);
+        const std::vector<std::string> paths = output_paths(blob, output_folder_);
+        for (std::size_t index = 0; index < paths.size(); ++index)
+            write_output(paths[index], to_npy(computed.outputs[index]));
+    }
+    return computed;
+}
+
+ExitStatus report_mismatches(const Analysis& analysis) {
+    ExitStatus status = ExitStatus::fine;
+    if (!analysis.values) return status;
+    for (const auto& [name, type, shape, error] : analysis.values->outputs) {
+        if (!error || error->matches()) continue;
+        std::cerr << fmt::format(
+            "vpu-sim: the output '{}' is not as expected: its relative L2 error is {:.3g}, and {:g} is "
+            "allowed\n",
+            name, error->relative_l2, error->tolerance);
+        status = ExitStatus::finding;
+    }
+    return status;
+}
+
+}  // namespace vpu

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "sim/cli/command.h"
+#include "sim/tensors/tensor_run.h"
+
+namespace vpu {
+
+/// The options of `run` that make it compute tensors, and the files that they name.
+class TensorOptions {
+public:
+    explicit TensorOptions(CLI::App& command);
+
+    /// Adds the files that are read to these.
+    [[nodiscard]] std::vector<std::string> with_files(std::vector<std::string> paths) const;
+
+    /// Refuses, before the work, a folder that cannot be written and an output that would replace an input.
+    void check(const Blob& blob, const std::vector<std::string>& inputs) const;
+
+    /// Simulates, and writes the tensors that are asked for. If none is, the run is for timing alone.
+    TensorRun run(Blob& blob, const NpuParameters& parameters, const RunOptions& options) const;
+
+private:
+    std::vector<std::string> inputs_, expected_;  ///< as typed: `NAME=FILE` or `FILE`
+    std::string output_folder_, layer_folder_;
+    double tolerance_ = default_tolerance;
+    int threads_ = 0;
+};
+
+/// Names on standard error the outputs that are not as expected.
+ExitStatus report_mismatches(const Analysis& analysis);
+
+}  // namespace vpu

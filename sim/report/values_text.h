@@ -1,0 +1,10 @@
+#pragma once
+
+#include "sim/report/report.h"
+
+namespace vpu {
+
+/// The outputs of a run with tensors and what went out of range; empty after a run for timing alone.
+std::string values_text(const Report& report, bool all);
+
+}  // namespace vpu

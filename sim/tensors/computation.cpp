@@ -1,0 +1,96 @@
+#include "sim/tensors/computation.h"
+
+#include "models/block/descriptor_errors.h"
+#include "models/shave_kernels/kernels.h"
+#include "models/values/dma_values.h"
+#include "sim/tensors/buffers.h"
+
+namespace vpu {
+
+bool carries_values(const TaskEvent& task) {
+    if (const auto* dma = std::get_if<DmaWork>(&task.work)) return dma->role == DmaRole::data;
+    if (const auto* shave = std::get_if<ShaveWork>(&task.work)) return !shave->call->range.is_cache_operation;
+    return std::holds_alternative<DpuWork>(task.work);
+}
+
+Computation::Computation(const Blob& blob, int threads, Observer observer)
+    : blob_(blob), observer_(std::move(observer)), pool_(threads), dpu_(pool_, DpuValues::Path::tuned) {
+    memories_.platform = blob.platform;
+    memories_.read_ddr = [this](Address address, std::size_t size) { return ddr_.try_read(address, size); };
+    memories_.write_ddr = [this](Address address, std::size_t size) {
+        return ddr_.find(address, size) != nullptr ? ddr_.write(address, size, "a write") : WritableBytes();
+    };
+}
+
+void Computation::load(const std::vector<Tensor>& inputs, int item) {
+    // Regions of the same sizes get the same addresses. Constants are borrowed, not copied.
+    ddr_ = {};
+    for (const auto& [name, base, size, constant] : blob_.ddr.regions())
+        constant ? ddr_.place(name, blob_.ddr.try_read(base, size)) : ddr_.place_zeroed(name, size);
+
+    cmx_ = {};
+    memories_.tiles.clear();
+    for (int tile = 0; tile < blob_.tiles; ++tile)
+        memories_.tiles.push_back(
+            cmx_.write(cmx_.place_zeroed("CMX", cmx_window_bytes), cmx_window_bytes, "CMX"));
+
+    for (std::size_t index = 0; index < inputs.size(); ++index) {
+        const BlobTensor& buffer = blob_.inputs[index];
+        write_buffer(inputs[index], item, buffer, ddr_.write(buffer.address, buffer.bytes, buffer.name));
+    }
+}
+
+void Computation::read_outputs(int item, std::vector<Tensor>& outputs) const {
+    for (std::size_t index = 0; index < outputs.size(); ++index) {
+        const BlobTensor& buffer = blob_.outputs[index];
+        read_buffer(ddr_.read(buffer.address, buffer.bytes, buffer.name), buffer, item, outputs[index]);
+    }
+}
+
+void Computation::execute(const TaskEvent& task) {
+    if (task.inference != 0 || !carries_values(task)) return;
+    if (const auto* dpu = std::get_if<DpuWork>(&task.work); dpu != nullptr && dpu->variant.uses_input_map) {
+        densities_[task.origin] = naming_descriptor(task, [&] {
+            return vpu::input_density(memories_, task.engine.unit, dpu->invariant, dpu->variant);
+        });
+    }
+    steps_.push_back({task, compute(task)});
+    observer_(task);
+}
+
+std::optional<double> Computation::input_density(const TaskEvent& task) const {
+    const auto found = densities_.find(task.origin);
+    return found == densities_.end() ? std::nullopt : std::optional(found->second);
+}
+
+void Computation::repeat() {
+    for (Step& step : steps_) {
+        step.counts += compute(step.task);
+        observer_(step.task);
+    }
+}
+
+void Computation::inspect(const Observer& observer) {
+    for (const Step& step : steps_) {
+        compute(step.task);
+        observer(step.task);
+        observer_(step.task);
+    }
+}
+
+ValueCounts Computation::compute(const TaskEvent& task) {
+    return naming_descriptor(task, [&] {
+        if (const auto* dma = std::get_if<DmaWork>(&task.work)) {
+            const Bytes record = blob_.ddr.read(task.origin, dma_descriptor_bytes(blob_.platform), "it");
+            return move_values(dma->descriptor, record, memories_);
+        }
+        if (const auto* dpu = std::get_if<DpuWork>(&task.work)) {
+            const Bytes record =
+                blob_.ddr.read(dpu->invariant_origin, dpu_invariant_bytes(blob_.platform), "its invariant");
+            return dpu_.compute(memories_, task.engine.unit, dpu->invariant, dpu->variant, record);
+        }
+        return run_kernel(*std::get<ShaveWork>(task.work).call, memories_, pool_);
+    });
+}
+
+}  // namespace vpu

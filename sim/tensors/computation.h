@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+#include <unordered_map>
+
+#include "models/dpu_values/dpu_values.h"
+#include "models/fabric/datapath.h"
+#include "sim/blob/blob.h"
+#include "sim/tensors/tensor.h"
+
+namespace vpu {
+
+/// The datapath of a run with tensors. It computes the tasks of the first inference as the engines start
+/// them. Its DDR and CMX are its own, so no value can reach the timing except through `input_density`.
+class Computation : public Datapath {
+public:
+    struct Step {
+        TaskEvent task;
+        ValueCounts counts;  ///< over all the items of a batch
+    };
+
+    /// Called after each task.
+    using Observer = std::function<void(const TaskEvent& task)>;
+
+    Computation(const Blob& blob, int threads, Observer observer);
+
+    /// Clears the memories and fills the input buffers with an item of the batch.
+    void load(const std::vector<Tensor>& inputs, int item);
+    void read_outputs(int item, std::vector<Tensor>& outputs) const;
+
+    void execute(const TaskEvent& task) override;
+    [[nodiscard]] std::optional<double> input_density(const TaskEvent& task) const override;
+
+    /// Computes the tasks again, in the same order, on what has been loaded since.
+    void repeat();
+
+    /// The same, without counting, and with an observer that may read what each task has written.
+    void inspect(const Observer& observer);
+
+    [[nodiscard]] const Memories& memories() const { return memories_; }
+    [[nodiscard]] const std::vector<Step>& steps() const { return steps_; }
+    [[nodiscard]] bool measured_density() const { return !densities_.empty(); }
+
+private:
+    ValueCounts compute(const TaskEvent& task);
+
+    const Blob& blob_;
+    Observer observer_;
+    DdrImage ddr_;
+    DdrImage cmx_;  ///< a region per tile
+    Memories memories_;
+    ThreadPool pool_;
+    DpuValues dpu_;
+    std::vector<Step> steps_;
+    std::unordered_map<Address, double> densities_;  ///< by the variant's origin
+};
+
+/// Whether the task writes tensors or weights, as opposed to descriptors and registers.
+bool carries_values(const TaskEvent& task);
+
+}  // namespace vpu

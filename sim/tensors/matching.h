@@ -1,0 +1,18 @@
+#pragma once
+
+#include "sim/blob/blob.h"
+#include "sim/tensors/tensor.h"
+
+// Checks the caller's tensors against the blob's. A tensor needs no name where the blob has only one.
+
+namespace vpu {
+
+/// The given inputs, named and in the blob's order. Refuses a wrong name, shape or type and a missing input.
+/// Adds a notice for each one that will be rounded.
+std::vector<Tensor> match_inputs(const Blob& blob, std::vector<Tensor> given,
+                                 std::vector<std::string>& notices);
+
+/// Names the tensors that outputs will be compared with. Refuses a wrong name or shape.
+void match_expected(const Blob& blob, std::vector<Tensor>& expected);
+
+}  // namespace vpu

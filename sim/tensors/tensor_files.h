@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+
+#include "sim/blob/blob.h"
+
+namespace vpu {
+
+/// A name as one part of a path: all but letters, digits and `._-` becomes `_`, and a long one is cut.
+std::string safe_file_name(std::string_view name);
+
+/// `folder/NAME.npy` for each output. Names that would share a file get `-2`, `-3` and so on.
+std::vector<std::string> output_paths(const Blob& blob, const std::filesystem::path& folder);
+
+/// Refuses, without making it, a folder that files could not be written to.
+void check_folder(const std::filesystem::path& folder);
+
+void make_folder(const std::filesystem::path& folder);
+
+}  // namespace vpu

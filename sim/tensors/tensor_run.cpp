@@ -1,0 +1,137 @@
+#include "sim/tensors/tensor_run.h"
+
+#include <fmt/format.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <set>
+
+#include "models/shave_kernels/kernels.h"
+#include "models/support/error.h"
+#include "sim/schedule/schedule.h"
+#include "sim/tensors/buffers.h"
+#include "sim/tensors/computation.h"
+#include "sim/tensors/matching.h"
+
+namespace vpu {
+namespace {
+
+template <typename Function>
+void naming_blob(const Blob& blob, Function&& work) {
+    try {
+        work();
+    } catch (const BadInput& error) {
+        refuse("{}: {}", blob.path, error.what());
+    }
+}
+
+int usable_cores() {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+void require_weights(const Blob& blob) {
+    if (std::ranges::any_of(blob.inputs, &BlobTensor::holds_weights))
+        refuse("it is a weightless export, so its outputs cannot be computed; export it with its weights");
+}
+
+/// Names all the kernels that are missing, so that nobody has to find them one run at a time.
+void require_kernels(const Schedule& schedule) {
+    std::set<std::string> refusals;
+    for (const ScheduledTask& task : schedule.tasks) {
+        const auto* shave = std::get_if<ShaveWork>(&task.event.work);
+        if (shave == nullptr || !carries_values(task.event)) continue;
+        try {
+            require_kernel(*shave->call);
+        } catch (const BadInput& error) {
+            refusals.insert(error.what());
+        }
+    }
+    if (!refusals.empty()) refuse("its outputs cannot be computed: {}", fmt::join(refusals, "; "));
+}
+
+std::int64_t count_steps(const Blob& blob) {
+    const Schedule schedule = read_schedule(blob);
+    naming_blob(blob, [&] { require_kernels(schedule); });
+    return std::ranges::count_if(schedule.tasks, carries_values, &ScheduledTask::event);
+}
+
+/// The analysis is of a later inference than the one that was computed; a task's origin is the same in both.
+std::unordered_map<Address, TaskLabel> labels_by_origin(const TensorRun& result) {
+    std::unordered_map<Address, TaskLabel> labels;
+    const std::vector<TaskEvent>& tasks = result.run.timeline.tasks;
+    for (std::size_t index = 0; index < tasks.size(); ++index)
+        labels[tasks[index].origin] = result.analysis.labels[index];
+    return labels;
+}
+
+void summarise_ranges(const Computation& computation, TensorRun& result) {
+    const auto labels = labels_by_origin(result);
+    ValueSummary& values = *result.analysis.values;
+    std::unordered_map<LayerIndex, std::size_t> places;
+    for (const auto& [task, counts] : computation.steps()) {
+        if (counts.written == 0) continue;
+        const LayerIndex layer = labels.at(task.origin).layer;
+        const auto [place, is_new] = places.try_emplace(layer, values.ranges.size());
+        LayerRange& range =
+            is_new ? values.ranges.emplace_back(LayerRange{layer}) : values.ranges[place->second];
+        range.written += counts.written;
+        range.overflowed += counts.overflowed;
+        range.saturated += counts.saturated;
+        const auto* dpu = std::get_if<DpuWork>(&task.work);
+        range.quantised |= dpu != nullptr && !is_float(dpu->invariant.output_type);
+        if (counts.overflowed > 0 && !values.first_overflow) values.first_overflow = layer;
+    }
+}
+
+void summarise_outputs(const TensorRequest& request, TensorRun& result) {
+    for (const Tensor& output : result.outputs) {
+        OutputSummary summary{output.name, name(output.type), output.shape};
+        const auto expected = std::ranges::find(request.expected, output.name, &Tensor::name);
+        if (expected != request.expected.end())
+            summary.error = output_error(output, *expected, request.tolerance);
+        result.analysis.values->outputs.push_back(std::move(summary));
+    }
+}
+
+}  // namespace
+
+TensorRun simulate_with_tensors(Blob& blob, const NpuParameters& parameters, const RunOptions& options,
+                                TensorRequest request) {
+    std::vector<std::string> notices;
+    std::vector<Tensor> outputs;
+    naming_blob(blob, [&] {
+        require_weights(blob);
+        request.inputs = match_inputs(blob, std::move(request.inputs), notices);
+        match_expected(blob, request.expected);
+        for (const BlobTensor& output : blob.outputs) outputs.push_back(tensor_for(output, blob.batch));
+    });
+
+    const auto steps = static_cast<double>(count_steps(blob) * (blob.batch + (request.on_layer ? 1 : 0)));
+    Computation computation(blob, request.threads > 0 ? request.threads : usable_cores(),
+                            [&, done = 0.0](const TaskEvent&) mutable {
+                                if (request.on_progress) request.on_progress(++done / steps);
+                            });
+    computation.load(request.inputs, 0);
+    TensorRun result{simulate(blob, parameters, options, &computation)};
+    if (computation.measured_density())
+        notices.emplace_back(
+            "Sparse activations are timed with the density that they have for these inputs.");
+    result.run.notices.insert(result.run.notices.end(), notices.begin(), notices.end());
+    result.analysis = analyse(blob, result.run);
+    if (!result.run.stall.empty()) return result;
+
+    computation.read_outputs(0, outputs);
+    for (int item = 1; item < blob.batch; ++item) {
+        computation.load(request.inputs, item);
+        naming_blob(blob, [&] { computation.repeat(); });
+        computation.read_outputs(item, outputs);
+    }
+    result.outputs = std::move(outputs);
+    result.analysis.values.emplace();
+    summarise_outputs(request, result);
+    summarise_ranges(computation, result);
+    return result;
+}
+
+}  // namespace vpu

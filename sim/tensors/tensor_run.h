@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+
+#include "sim/analysis/analysis.h"
+#include "sim/session/session.h"
+#include "sim/tensors/layer_output.h"
+#include "sim/tensors/output_error.h"
+
+namespace vpu {
+
+struct TensorRequest {
+    std::vector<Tensor> inputs;    ///< by name, which a blob's only input may go without
+    std::vector<Tensor> expected;  ///< what some of the outputs are compared with, named likewise
+    double tolerance = default_tolerance;
+    int threads = 0;  ///< 0 is one for each core that the process may use
+
+    /// Called after each task with the share of them that is done.
+    std::function<void(double share)> on_progress;
+
+    /// If set, the network is computed a second time, and this is given each layer's output.
+    std::function<void(const LayerOutput&)> on_layer;
+};
+
+struct TensorRun {
+    RunResult run;
+    Analysis analysis;
+    std::vector<Tensor> outputs;  ///< in the blob's order; none after a stall
+};
+
+/// `simulate`, with real bytes. It reads and writes no file. What cannot be computed is refused, before the
+/// run where that can be known.
+TensorRun simulate_with_tensors(Blob& blob, const NpuParameters& parameters, const RunOptions& options,
+                                TensorRequest request);
+
+}  // namespace vpu
