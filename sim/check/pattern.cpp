@@ -1,6 +1,7 @@
 #include "sim/check/pattern.h"
 
 #include <algorithm>
+#include <boost/container/small_vector.hpp>
 
 namespace vpu::checking {
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <boost/container/small_vector.hpp>
 #include <optional>
 #include <vector>
 
@@ -30,7 +29,6 @@ public:
     struct Loop {
         std::int64_t count = 1, stride = 0;
     };
-    using Loops = boost::container::small_vector<Loop, 2>;
 
     /// The loops may come in any order, and run backwards.
     Pattern(std::int64_t base, std::int64_t run_bytes, std::span<const Loop> loops = {});
@@ -53,7 +51,7 @@ public:
 
 private:
     std::int64_t base_, run_;
-    Loops loops_;  ///< by rising stride; none merely continues the run
+    std::vector<Loop> loops_;  ///< by rising stride; none merely continues the run
     std::optional<Swizzle> swizzle_;
 };
 

@@ -164,7 +164,10 @@ private:
 
     Address break_link(Engine queue, Address offset, const TaskList& list) {
         for (TaskIndex earlier = list.first; earlier < next_index(); ++earlier) {
-            if (schedule_.tasks[earlier].own.address % cmx_window_bytes != offset) continue;
+            // A long list comes back to the slots of an earlier fetch too, and then a refill is missing.
+            const DescriptorSlot& slot = schedule_.tasks[earlier].own;
+            if (slot.address % cmx_window_bytes != offset || slot.fetch != schedule_.tasks.back().own.fetch)
+                continue;
             refuse("the list of {} loops: descriptor {:#x} links back to offset {:#x}", name(queue),
                    schedule_.tasks.back().event.origin, offset);
         }
