@@ -3,6 +3,7 @@ project(vpu-sim VERSION 0.1.0 LANGUAGES CXX)
 
 option(VPU_SIM_TESTS "Build the tests" ON)
 option(VPU_SIM_WERROR "Treat compiler warnings as errors" OFF)
+option(VPU_SIM_SANITIZE "Build with the sanitizers, and build the fuzzers" OFF)
 option(CMAKE_UNITY_BUILD "Compile each folder as one unit, which parses SystemC and Boost once" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -20,6 +21,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off
                     $<$<BOOL:${VPU_SIM_WERROR}>:-Werror>)
 
+if(VPU_SIM_SANITIZE)
+    include(cmake/sanitizers.cmake)
+endif()
 include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
 include(cmake/folder.cmake)
