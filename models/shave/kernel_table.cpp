@@ -56,7 +56,12 @@ std::string_view kernel_name(std::uint64_t fingerprint) {
 void identify(ShaveCall& call, Bytes code) {
     call.fingerprint = XXH3_64bits(code.data(), code.size());
     call.kernel = kernel_name(call.fingerprint);
-    call.outputs = std::min(output_count(call.kernel), static_cast<int>(call.arguments.tensors.size()));
+    const auto& tensors = call.arguments.tensors;
+    // Newer releases list topk's scratch bytes again, after its values and indices.
+    const bool ends_in_scratch =
+        call.kernel == "topk" && !tensors.empty() && tensors.back().type == DataType::u8;
+    call.outputs =
+        std::min(output_count(call.kernel) + (ends_in_scratch ? 1 : 0), static_cast<int>(tensors.size()));
 }
 
 }  // namespace vpu

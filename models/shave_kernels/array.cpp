@@ -36,6 +36,12 @@ bool advance(Index& index, const Shape& shape) {
     return false;
 }
 
+std::int64_t checked_index(double index, std::int64_t size) {
+    const std::int64_t place = resolve_index(index, size);
+    if (place < 0 || place >= size) refuse("index {} is outside an axis of size {}", index, size);
+    return place;
+}
+
 std::size_t Array::position(const Index& index) const {
     std::int64_t result = 0;
     for (int axis = max_axes - 1; axis >= 0; --axis) {

@@ -27,6 +27,14 @@ std::int64_t element_count(const Shape& shape);
 /// Steps to the next index in memory order; false after the last.
 bool advance(Index& index, const Shape& shape);
 
+/// A negative index counts from the end.
+inline std::int64_t resolve_index(double index, std::int64_t size) {
+    return static_cast<std::int64_t>(index) + (index < 0 ? size : 0);
+}
+
+/// The same, but refuses an index outside the axis.
+std::int64_t checked_index(double index, std::int64_t size);
+
 /// A kernel's working copy of a tensor. A double holds every element type exactly, but for the largest i64.
 struct Array {
     explicit Array(const Shape& sizes) : shape(sizes), values(element_count(sizes)) {}

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <limits>
 
 #include "models/shave_kernels/attribute_stream.h"
@@ -9,7 +10,11 @@
 
 namespace vpu::kernels {
 
-/// activation_elu, activation_swish and leaky_relu_fp16.
+/// They end the tensor references of kernels that have optional inputs.
+constexpr std::int64_t end_of_tensors = std::numeric_limits<std::int64_t>::max();
+constexpr std::int64_t mask_follows = std::numeric_limits<std::int64_t>::min();
+
+/// activation_elu, activation_swish, leaky_relu_fp16 and rms_norm (epsilon).
 struct OneReal {
     float value = 0;
     void transfer(AttributeStream& stream) { stream(value); }
@@ -21,7 +26,8 @@ struct TwoReals {
     void transfer(AttributeStream& stream) { stream(first, second); }
 };
 
-/// round_fp16 (whether ties go away from zero) and gather_elements (the axis).
+/// round_fp16 (whether ties go away from zero), gather_elements and scatter_update (the axis), and rope (its
+/// mode).
 struct OneInteger {
     std::int64_t value = 0;
     void transfer(AttributeStream& stream) { stream(value); }
@@ -38,7 +44,8 @@ struct Mvn1Attributes {
     void transfer(AttributeStream& stream) { stream(across_channels, normalise_variance, epsilon); }
 };
 
-/// softmax and log_softmax. The compiler merges the tensor's axes, and `axis` counts the merged ones.
+/// softmax, log_softmax and exp_stabilized. The compiler merges the tensor's axes, and `axis` counts the
+/// merged ones.
 struct SoftmaxAttributes {
     struct Axis {
         std::int32_t input_size = 1, output_size = 1, input_stride = 0, output_stride = 0;
@@ -53,6 +60,235 @@ struct SoftmaxAttributes {
         stream(axis, padding, mode, rank);
         for (int i = 0; i < rank && i < ShaveTensor::max_rank; ++i) stream(axes.at(i));
     }
+};
+
+struct GatherNdAttributes {
+    std::int64_t batch_axes = 0;
+    std::vector<std::int32_t> sizes;  ///< of the data before the compiler merged its axes
+
+    void transfer(AttributeStream& stream) {
+        auto rank = static_cast<std::int32_t>(sizes.size());
+        stream(batch_axes, rank);
+        sizes.resize(std::clamp(rank, 0, ShaveTensor::max_rank));
+        for (std::int32_t& size : sizes) stream(size);
+    }
+};
+
+struct OneHotAttributes {
+    std::int64_t axis = 0, depth = 0;
+    float on = 1, off = 0;
+    std::int64_t wrap_negative = 0;
+    void transfer(AttributeStream& stream) { stream(axis, depth, on, off, wrap_negative); }
+};
+
+struct ScatterElementsAttributes {
+    enum class Reduction : std::int64_t { none, sum, product, minimum, maximum };
+    std::int64_t axis = 0;
+    Reduction reduction = Reduction::none;
+    std::int64_t uses_initial_value = -1;
+    void transfer(AttributeStream& stream) { stream(axis, reduction, uses_initial_value); }
+};
+
+/// mvn1_sum; mvn1_norm starts with the same.
+struct Mvn1SumAttributes {
+    std::int64_t across_channels = 0, normalise_variance = -1;
+    void transfer(AttributeStream& stream) { stream(across_channels, normalise_variance); }
+};
+
+struct Mvn1MeanVarAttributes {
+    Integers whole_shape;  ///< N, C, H, W
+    std::int64_t across_channels = 0, normalise_variance = -1, channels_per_group = 1;
+    float epsilon = 0;
+
+    void transfer(AttributeStream& stream) {
+        stream.list(whole_shape, 4);
+        stream(across_channels, normalise_variance, channels_per_group, epsilon);
+    }
+};
+
+struct Mvn6Attributes {
+    static constexpr std::int64_t has_scale = 2, has_bias = 4;
+    std::int64_t tensors = 9;  ///< a bit each for the input, the scale, the bias and the output
+    std::int64_t normalise_variance = -1, epsilon_outside_root = 0;
+    float epsilon = 0;
+    Integers axes;
+
+    void transfer(AttributeStream& stream) {
+        stream.marker(mask_follows);
+        stream(tensors, normalise_variance, epsilon_outside_root, epsilon);
+        stream.counted_list(axes);
+    }
+};
+
+struct NormalizeL2Attributes {
+    float epsilon = 0;
+    std::int64_t epsilon_is_floor = 0;  ///< else it is added to the sum of squares
+    Integers axes;                      ///< logical: 0 is the batch
+
+    void transfer(AttributeStream& stream) {
+        stream(epsilon, epsilon_is_floor);
+        stream.counted_list(axes);
+    }
+};
+
+struct LrnAttributes {
+    float alpha = 0, beta = 0, bias = 0;
+    std::int64_t size = 1;
+    Integers axes;
+
+    void transfer(AttributeStream& stream) {
+        stream(alpha, beta, bias, size);
+        stream.counted_list(axes);
+    }
+};
+
+struct ReduceAttributes {
+    std::int64_t keeps_axes = 1;
+    Integers axes;
+
+    void transfer(AttributeStream& stream) {
+        stream(keeps_axes);
+        stream.counted_list(axes);
+    }
+};
+
+struct CumSumAttributes {
+    std::int64_t axis = 0, exclusive = 0, reverse = 0;
+    void transfer(AttributeStream& stream) { stream(axis, exclusive, reverse); }
+};
+
+struct TopKAttributes {
+    enum class Order : std::int64_t { any, by_value, by_index };
+    std::int64_t axis = 0, smallest = 0;
+    Order order = Order::by_value;
+    std::int64_t count = 1;
+    void transfer(AttributeStream& stream) { stream(axis, smallest, order, count); }
+};
+
+/// The pools. Each list is depth, height, width.
+struct PoolAttributes {
+    bool has_dilations = false;  ///< avg_pool16 and max_pool8
+    bool is_average = false;
+    Integers window, strides, dilations{1, 1, 1}, pads_before, pads_after;
+    std::int64_t excludes_padding = 1;
+
+    void transfer(AttributeStream& stream) {
+        stream.list(window, 3);
+        stream.list(strides, 3);
+        if (has_dilations) stream.list(dilations, 3);
+        stream.list(pads_before, 3);
+        stream.list(pads_after, 3);
+        if (is_average) stream(excludes_padding);
+    }
+};
+
+/// In max_pool8 these follow the PoolAttributes. Each list is N, C, D, H, W.
+struct PoolIndexAttributes {
+    std::int64_t first_axis = 0;  ///< of those that an index runs over
+    Integers whole_input, whole_output, input_offset, output_offset;
+
+    void transfer(AttributeStream& stream) {
+        stream(first_axis);
+        for (Integers* list : {&whole_input, &whole_output, &input_offset, &output_offset})
+            stream.list(*list, 5);
+    }
+};
+
+/// An invocation computes a part of the whole output from a part of the whole input.
+struct InterpolateAttributes {
+    enum class Mode : std::int64_t { nearest, linear, linear_onnx, cubic };
+    enum class Coordinates : std::int64_t {
+        half_pixel,
+        pytorch_half_pixel,
+        asymmetric,
+        tf_half_pixel,
+        align_corners
+    };
+    enum class Rounding : std::int64_t { ties_down, ties_up, down, up, simple };
+
+    Mode mode = Mode::nearest;
+    Coordinates coordinates = Coordinates::half_pixel;
+    Rounding rounding = Rounding::ties_down;
+    std::array<float, 4> unused_offsets{};
+    Integers whole_input, whole_output;
+    Integers axes;  ///< logical: 0 is the batch
+    float cubic_coefficient = -0.75F;
+    Integers input_offset, output_offset;
+    std::int64_t uses_scales = 0;  ///< unless it is 1, a scale is the ratio of the whole sizes
+    std::array<float, 2> scales{1, 1};
+
+    void transfer(AttributeStream& stream) {
+        stream.marker(end_of_tensors);
+        stream(mode, coordinates, rounding);
+        stream.marker(0);  // antialiasing
+        stream(unused_offsets);
+        stream.list(whole_input, 4);
+        stream.list(whole_output, 4);
+        stream.list(axes, 2);
+        stream(cubic_coefficient);
+        stream.list(input_offset, 4);
+        stream.list(output_offset, 4);
+        stream(uses_scales, scales);
+    }
+};
+
+struct GridSampleAttributes {
+    enum class Mode : std::int64_t { bilinear, bicubic, nearest };
+    enum class Padding : std::int64_t { zeros, border, reflection };
+    std::int64_t align_corners = 0;
+    Mode mode = Mode::bilinear;
+    Padding padding = Padding::zeros;
+    void transfer(AttributeStream& stream) { stream(align_corners, mode, padding); }
+};
+
+struct ReverseSequenceAttributes {
+    std::int64_t batch_axis = 0, axis = 0;
+    void transfer(AttributeStream& stream) { stream(batch_axis, axis); }
+};
+
+/// Lists are logical: the batch comes first.
+struct StridedSliceAttributes {
+    Integers begins, ends, steps;
+
+    void transfer(AttributeStream& stream) {
+        stream.marker(end_of_tensors);
+        stream.list(begins, 4);
+        ends.resize(4);
+        for (std::int64_t& end : ends) stream(end);
+        stream.list(steps, 4);
+        for (int list = 0; list < 3; ++list) stream.marker(1);  // it is constant, not an input
+    }
+};
+
+struct PadAttributes {
+    enum class Mode : std::int64_t { constant, edge, reflect, symmetric };
+    Integers before, after;
+    float value = 0;
+    Mode mode = Mode::constant;
+
+    void transfer(AttributeStream& stream) {
+        stream.marker(mask_follows);
+        stream.marker(0b10001);  // no tensors but the input and the output
+        stream.list(before, stream.rank);
+        stream.list(after, stream.rank);
+        stream(value, mode);
+    }
+};
+
+struct ReorderAttributes {
+    Integers sources;  ///< the input's axis for each of the output's
+    void transfer(AttributeStream& stream) { stream.list(sources, stream.rank); }
+};
+
+struct TileAttributes {
+    Integers repeats;  ///< logical: the batch comes first
+    void transfer(AttributeStream& stream) { stream.counted_list(repeats); }
+};
+
+/// depth_to_space and space_to_depth.
+struct BlockAttributes {
+    std::int64_t size = 1, depth_first = 0;
+    void transfer(AttributeStream& stream) { stream(size, depth_first); }
 };
 
 }  // namespace vpu::kernels

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
 #include "models/shave_kernels/attributes.h"
 #include "models/shave_kernels/registry.h"
@@ -7,20 +9,10 @@
 namespace vpu::kernels {
 namespace {
 
-Array load_indices(const TensorView& tensor) {
-    if (is_float(tensor.type())) refuse("its indices are {}", name(tensor.type()));
-    return tensor.load();
-}
-
-/// A negative index counts from the end.
-std::int64_t resolve_index(double index, std::int64_t size) {
-    return static_cast<std::int64_t>(index) + (index < 0 ? size : 0);
-}
-
 void run_gather(Call& call) {
     const auto attributes = call.attributes<GatherAttributes>();
     const TensorView& data = call.input();
-    const Array indices = load_indices(call.inputs[1]);
+    const Array indices = call.inputs[1].load_indices();
     const int axis = data.axis(attributes.axis);
     const int first_batch_axis =
         attributes.batch_axes == 0 ? data.rank() : data.rank() - 1 - data.axis(attributes.batch_axes - 1);
@@ -43,11 +35,77 @@ void run_gather(Call& call) {
     }));
 }
 
+void run_gather_elements(Call& call) {
+    const TensorView& data = call.input();
+    const int axis = data.axis(call.attributes<OneInteger>().value);
+    const Array indices = call.inputs[1].load_indices();
+    call.write(generate(indices.shape, [&](Index index) {
+        index[axis] = checked_index(indices.at(index), data.shape()[axis]);
+        return data.at(index);
+    }));
+}
+
+/// Each row of the indices selects a slice. The data is seen in the shape that the attributes give, if any.
+void run_gather_nd(Call& call) {
+    const auto attributes = call.attributes<GatherNdAttributes>();
+    const Array data = call.input().load();
+    const Array indices = call.inputs[1].load_indices();
+    Integers sizes(attributes.sizes.begin(), attributes.sizes.end());
+    if (sizes.empty()) sizes.assign(data.shape.begin(), data.shape.begin() + call.input().rank());
+    const std::int64_t depth = indices.shape[0];
+    if (attributes.batch_axes < 0 || attributes.batch_axes > std::ssize(sizes) - depth ||
+        std::accumulate(sizes.begin(), sizes.end(), 1.0, [](double product, std::int64_t size) {
+            return product * std::max(static_cast<double>(size), 0.0);
+        }) != static_cast<double>(data.values.size()))
+        refuse("its attributes do not fit its tensors");
+
+    const auto batch_sizes = sizes.end() - attributes.batch_axes;
+    const auto batches = std::accumulate(batch_sizes, sizes.end(), std::int64_t{1}, std::multiplies());
+    const auto slice =
+        std::accumulate(sizes.begin(), batch_sizes - depth, std::int64_t{1}, std::multiplies());
+    const std::int64_t rows = std::ssize(indices.values) / depth;
+    Array result(call.output().shape());
+    if (rows % batches != 0 || std::ssize(result.values) / rows != slice)
+        refuse("its indices do not fit its tensors");
+    for (std::int64_t row = 0; row < rows; ++row) {
+        std::int64_t place = row / (rows / batches);
+        for (std::int64_t i = 0; i < depth; ++i) {
+            const std::int64_t size = batch_sizes[-1 - i];
+            place = place * size + checked_index(indices.values[row * depth + i], size);
+        }
+        std::copy_n(data.values.begin() + place * slice, slice, result.values.begin() + row * slice);
+    }
+    call.write(result);
+}
+
+void run_one_hot(Call& call) {
+    const auto attributes = call.attributes<OneHotAttributes>();
+    // The input has the output's rank, and the new axis is counted as if it had not.
+    const Array indices = call.input().load_indices();
+    const bool same_rank = call.input().rank() == call.output().rank();
+    const int axis = call.output().axis(attributes.axis - (same_rank && attributes.axis > 0 ? 1 : 0));
+    if (call.output().shape()[axis] != attributes.depth) refuse("its depth is not that of its output");
+    Shape shape = call.output().shape();
+    shape[axis] = 1;
+    if (element_count(shape) != std::ssize(indices.values)) refuse("its indices do not fit its tensors");
+    Array chosen(shape);
+    chosen.values = indices.values;
+    call.write(generate(call.output().shape(), [&](Index index) {
+        const std::int64_t place = std::exchange(index[axis], 0);
+        const bool on =
+            resolve_index(chosen.at(index), attributes.wrap_negative != 0 ? attributes.depth : 0) == place;
+        return on ? attributes.on : attributes.off;
+    }));
+}
+
 }  // namespace
 
 Family gather() {
     static constexpr auto all = std::to_array<Kernel>({
         {"gather", run_gather, 2},
+        {"gatherND", run_gather_nd, 2},
+        {"gather_elements", run_gather_elements, 2},
+        {"onehot", run_one_hot},
     });
     return all;
 }

@@ -10,8 +10,7 @@ namespace vpu::kernels {
 /// What a kernel sees of one invocation.
 struct Call {
     template <typename Attributes>
-    Attributes attributes() {
-        Attributes result;
+    Attributes attributes(Attributes result = {}) {
         stream.rank = inputs[0].rank();
         result.transfer(stream);
         return result;
@@ -41,7 +40,16 @@ Family activations();
 Family convert();
 Family elementwise();
 Family gather();
+Family grid_sample();
+Family interpolate();
+Family movement();
 Family mvn();
+Family normalise();
+Family pool();
+Family reduce();
+Family rope();
+Family scatter();
 Family softmax();
+Family top_k();
 
 }  // namespace vpu::kernels

@@ -24,6 +24,9 @@ void softmax_row(Values row) {
     for (double& value : row) value *= factor;
 }
 
+/// The DPU then divides by the sum.
+void exponential_row(Values row) { exponentiate(row); }
+
 void log_softmax_row(Values row) {
     const double largest = std::ranges::max(row);
     double sum = 0;
@@ -63,6 +66,7 @@ void along_merged_axis(Call& call) {
 
 Family softmax() {
     static constexpr auto all = std::to_array<Kernel>({
+        {"exp_stabilized", along_merged_axis<exponential_row>},
         {"log_softmax", along_merged_axis<log_softmax_row>},
         {"softmax", along_merged_axis<softmax_row>},
     });

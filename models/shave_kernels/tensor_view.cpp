@@ -10,8 +10,6 @@
 namespace vpu::kernels {
 namespace {
 
-constexpr std::int64_t max_exact_integer = std::int64_t{1} << 53;
-
 template <typename Word>
 Word word_at(const std::uint8_t* bytes) {
     Word word{};
@@ -40,10 +38,7 @@ double read_element(DataType type, const std::uint8_t* base, std::int64_t bit) {
     const int spare = 64 - bits(type);
     word = word >> (bit & 7) << spare;
     if (!has_sign(type)) return static_cast<double>(word >> spare);
-    const std::int64_t value = static_cast<std::int64_t>(word) >> spare;
-    if (value > max_exact_integer || value < -max_exact_integer)
-        refuse("the integer {} is beyond 2^53, which is not modelled", value);
-    return static_cast<double>(value);
+    return static_cast<double>(static_cast<std::int64_t>(word) >> spare);
 }
 
 void write_integer(DataType type, std::uint8_t* bytes, int shift, double value, ValueCounts& counts) {
@@ -115,6 +110,12 @@ int TensorView::axis(std::int64_t from_innermost) const {
     return static_cast<int>(from_innermost);
 }
 
+AxisSet TensorView::axes(std::span<const std::int64_t> from_innermost) const {
+    AxisSet set = 0;
+    for (const std::int64_t each : from_innermost) set |= 1U << axis(each);
+    return set;
+}
+
 int TensorView::logical_axis(std::int64_t from_batch) const {
     for (int candidate = 0; candidate < rank(); ++candidate) {
         const auto digit = static_cast<int>(tensor_.order >> 4 * (rank() - 1 - candidate) & 0xFU);
@@ -135,6 +136,13 @@ std::int64_t TensorView::offset_bits(const Index& index) const {
 
 double TensorView::at(const Index& index) const {
     return read_element(type(), bytes_.data(), offset_bits(index));
+}
+
+Array TensorView::load_indices() const {
+    if (is_float(type())) refuse("its indices are {}", name(type()));
+    Array indices = load();
+    for (double& index : indices.values) index = std::clamp(index, -0x1p40, 0x1p40);
+    return indices;
 }
 
 Array TensorView::load() const {

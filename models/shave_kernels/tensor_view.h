@@ -18,11 +18,15 @@ public:
     [[nodiscard]] int rank() const { return tensor_.rank; }
     [[nodiscard]] DataType type() const { return tensor_.type; }
 
-    /// Both give an axis in memory order, and refuse one that the tensor lacks.
+    /// These give axes in memory order, and refuse one that the tensor lacks.
     [[nodiscard]] int axis(std::int64_t from_innermost) const;
+    [[nodiscard]] AxisSet axes(std::span<const std::int64_t> from_innermost) const;
     [[nodiscard]] int logical_axis(std::int64_t from_batch) const;
 
     [[nodiscard]] Array load() const;
+
+    /// Whole numbers that are safe to cast and add.
+    [[nodiscard]] Array load_indices() const;
 
     /// For a tensor too large to load, such as an embedding table.
     [[nodiscard]] double at(const Index& index) const;

@@ -1,0 +1,126 @@
+#include <algorithm>
+#include <cmath>
+
+#include "models/shave_kernels/attributes.h"
+#include "models/shave_kernels/registry.h"
+#include "models/support/error.h"
+
+namespace vpu::kernels {
+namespace {
+
+using Resize = InterpolateAttributes;
+
+/// One axis of the whole tensors.
+struct ResizedAxis {
+    float input_size, output_size, scale;
+};
+
+/// It is in fp32, as the operator defines it, since a nearest neighbour can depend on the rounding.
+float source_coordinate(Resize::Coordinates coordinates, const ResizedAxis& axis, float x) {
+    using enum Resize::Coordinates;
+    switch (coordinates) {
+        case half_pixel: return (x + 0.5F) / axis.scale - 0.5F;
+        case pytorch_half_pixel: return axis.output_size > 1 ? (x + 0.5F) / axis.scale - 0.5F : 0;
+        case asymmetric: return x / axis.scale;
+        case tf_half_pixel: return (x + 0.5F) / axis.scale;
+        case align_corners:
+            return axis.output_size > 1 ? x * (axis.input_size - 1) / (axis.output_size - 1) : 0;
+    }
+    refuse("coordinate mode {} is not modelled", static_cast<std::int64_t>(coordinates));
+}
+
+double nearest_to(Resize::Rounding rounding, double x, bool shrinks) {
+    using enum Resize::Rounding;
+    switch (rounding) {
+        case ties_down: return std::ceil(x - 0.5);
+        case ties_up: return std::floor(x + 0.5);
+        case down: return std::floor(x);
+        case up: return std::ceil(x);
+        case simple: return shrinks ? std::ceil(x) : std::trunc(x);
+    }
+    refuse("rounding mode {} is not modelled", static_cast<std::int64_t>(rounding));
+}
+
+/// The weight of the input element at `place` in the value at `x`.
+double tap_weight(const Resize& resize, double x, double place, bool shrinks) {
+    using enum Resize::Mode;
+    const double d = std::abs(x - place);
+    const double a = resize.cubic_coefficient;
+    switch (resize.mode) {
+        case nearest: return nearest_to(resize.rounding, x, shrinks) == place ? 1 : 0;
+        case linear:
+        case linear_onnx: return std::max(1 - d, 0.0);
+        case cubic: return d <= 1 ? ((a + 2) * d - (a + 3)) * d * d + 1 : a * (((d - 5) * d + 8) * d - 4);
+    }
+    refuse("mode {} is not modelled", static_cast<std::int64_t>(resize.mode));
+}
+
+struct Tap {
+    std::int64_t place;
+    double weight;
+};
+
+std::vector<Tap> taps_for(const Resize& resize, const ResizedAxis& axis, std::int64_t output) {
+    // A smaller weight is rounding noise, and the compiler may have left its element out of this part.
+    constexpr double least_weight = 1e-4;
+    const double x = source_coordinate(resize.coordinates, axis, static_cast<float>(output));
+    std::vector<Tap> taps;
+    for (int step = -1; step <= 2; ++step) {
+        const double place = std::floor(x) + step;
+        const double weight = tap_weight(resize, x, place, axis.scale < 1);
+        if (std::abs(weight) > least_weight)
+            taps.push_back(
+                {static_cast<std::int64_t>(std::clamp<double>(place, 0, axis.input_size - 1)), weight});
+    }
+    return taps;
+}
+
+Array resize_along(const Call& call, const Resize& resize, int which, const Array& array) {
+    const int axis = call.input().logical_axis(resize.axes[which]);
+    ResizedAxis whole{static_cast<float>(resize.whole_input[axis]),
+                      static_cast<float>(resize.whole_output[axis]), 0};
+    whole.scale = resize.uses_scales == 1 ? resize.scales.at(which) : whole.output_size / whole.input_size;
+    if (whole.input_size < 1 || !std::isnormal(whole.scale))
+        refuse("it scales {} elements by {}", whole.input_size, whole.scale);
+
+    Shape shape = array.shape;
+    shape[axis] = call.output().shape()[axis];
+    std::vector<std::vector<Tap>> taps(shape[axis]);
+    for (std::int64_t i = 0; i < shape[axis]; ++i)
+        taps[i] = taps_for(resize, whole, resize.output_offset[axis] + i);
+    return generate(shape, [&](Index index) {
+        double sum = 0;
+        for (const Tap& tap : taps[index[axis]]) {
+            index[axis] = tap.place - resize.input_offset[axis];
+            sum += tap.weight * array.at(index);
+        }
+        return sum;
+    });
+}
+
+/// The optional inputs are tables of the coordinates and weights that the attributes already determine.
+void run_interpolate(Call& call) {
+    const TensorView& input = call.input();
+    if (input.rank() != 4) refuse("tensors of rank {} are not modelled", input.rank());
+    const auto resize = call.attributes<Resize>();
+    const std::array axes{input.logical_axis(resize.axes[0]), input.logical_axis(resize.axes[1])};
+    Shape shape = input.shape();
+    for (const int axis : axes) shape[axis] = call.output().shape()[axis];
+    if (shape != call.output().shape())
+        refuse("its output differs from its input along an axis that it keeps");
+    // The axis that grows less goes first, which keeps the intermediate array small.
+    const int first =
+        shape[axes[0]] * input.shape()[axes[1]] <= shape[axes[1]] * input.shape()[axes[0]] ? 0 : 1;
+    call.write(resize_along(call, resize, 1 - first, resize_along(call, resize, first, input.load())));
+}
+
+}  // namespace
+
+Family interpolate() {
+    static constexpr auto all = std::to_array<Kernel>({
+        {"interpolate", run_interpolate, 1, 2},
+    });
+    return all;
+}
+
+}  // namespace vpu::kernels

@@ -1,0 +1,135 @@
+#include <algorithm>
+
+#include "models/shave_kernels/attributes.h"
+#include "models/shave_kernels/registry.h"
+#include "models/support/error.h"
+
+namespace vpu::kernels {
+namespace {
+
+/// Fills the output with the input's elements at `source(index)`.
+void rearrange(Call& call, const std::function<Index(Index)>& source) {
+    const Array array = call.input().load();
+    call.write(generate(call.output().shape(), [&](const Index& index) { return array.at(source(index)); }));
+}
+
+void run_reorder(Call& call) {
+    const Integers sources = call.attributes<ReorderAttributes>().sources;
+    rearrange(call, [&](const Index& index) {
+        Index source{};
+        for (std::size_t axis = 0; axis < sources.size(); ++axis)
+            source[call.input().axis(sources[axis])] = index[axis];
+        return source;
+    });
+}
+
+/// The output's shape implies the repeats.
+void run_tile(Call& call) {
+    rearrange(call, [&](Index index) {
+        for (int axis = 0; axis < max_axes; ++axis) index[axis] %= call.input().shape()[axis];
+        return index;
+    });
+}
+
+void run_strided_slice(Call& call) {
+    const TensorView& input = call.input();
+    if (input.rank() > 4 || input.rank() != call.output().rank())
+        refuse("slicing rank {} to rank {} is not modelled", input.rank(), call.output().rank());
+    const auto slice = call.attributes<StridedSliceAttributes>();
+    rearrange(call, [&](Index index) {
+        for (int i = 0; i < input.rank(); ++i) {
+            const int axis = input.logical_axis(i);
+            const std::int64_t size = input.shape()[axis];
+            const std::int64_t begin =
+                std::clamp<std::int64_t>(slice.begins[i] + (slice.begins[i] < 0 ? size : 0), 0, size - 1);
+            index[axis] = begin + index[axis] * slice.steps[i];
+        }
+        return index;
+    });
+}
+
+std::int64_t padded_source(PadAttributes::Mode mode, std::int64_t place, std::int64_t size) {
+    using enum PadAttributes::Mode;
+    switch (mode) {
+        case constant: return place;
+        case edge: return place < 0 ? 0 : size - 1;
+        case reflect: return place < 0 ? -place : 2 * size - 2 - place;
+        case symmetric: return place < 0 ? -place - 1 : 2 * size - 1 - place;
+    }
+    refuse("mode {} is not modelled", static_cast<std::int64_t>(mode));
+}
+
+void run_pad(Call& call) {
+    const auto pad = call.attributes<PadAttributes>();
+    const Array array = call.input().load();
+    call.write(generate(call.output().shape(), [&](Index index) -> double {
+        for (std::size_t axis = 0; axis < pad.before.size(); ++axis) {
+            index[axis] -= pad.before[axis];
+            if (index[axis] >= 0 && index[axis] < array.shape[axis]) continue;
+            if (pad.mode == PadAttributes::Mode::constant) return pad.value;
+            index[axis] = padded_source(pad.mode, index[axis], array.shape[axis]);
+        }
+        return array.at(index);
+    }));
+}
+
+template <bool to_space>
+void move_blocks(Call& call) {
+    const auto block = call.attributes<BlockAttributes>();
+    const TensorView& deep = to_space ? call.input() : call.output();
+    const TensorView& wide = to_space ? call.output() : call.input();
+    const int c = wide.logical_axis(1);
+    const int y = wide.logical_axis(2);
+    const int x = wide.logical_axis(3);
+    const std::int64_t channels = wide.shape()[c];
+    const std::int64_t n = block.size;
+    if (n < 1 || n > wide.shape()[x] || deep.shape()[c] / (n * n) != channels)
+        refuse("blocks of {} with padded channels are not modelled", n);
+
+    rearrange(call, [&](Index index) {
+        if (to_space) {
+            const std::int64_t cell = index[y] % n * n + index[x] % n;
+            index[c] = block.depth_first != 0 ? index[c] * n * n + cell : cell * channels + index[c];
+            index[y] /= n;
+            index[x] /= n;
+        } else {
+            const std::int64_t cell = block.depth_first != 0 ? index[c] % (n * n) : index[c] / channels;
+            index[c] = block.depth_first != 0 ? index[c] / (n * n) : index[c] % channels;
+            index[y] = index[y] * n + cell / n;
+            index[x] = index[x] * n + cell % n;
+        }
+        return index;
+    });
+}
+
+/// The second input says how many elements to reverse in each batch.
+void run_reverse_sequence(Call& call) {
+    const auto attributes = call.attributes<ReverseSequenceAttributes>();
+    const int batch = call.input().axis(attributes.batch_axis);
+    const int axis = call.input().axis(attributes.axis);
+    const Array lengths = call.inputs[1].load_indices();
+    if (std::ssize(lengths.values) != call.output().shape()[batch])
+        refuse("its lengths do not fit its tensors");
+    rearrange(call, [&](Index index) {
+        const auto length = static_cast<std::int64_t>(lengths.values[index[batch]]);
+        if (index[axis] < length) index[axis] = length - 1 - index[axis];
+        return index;
+    });
+}
+
+}  // namespace
+
+Family movement() {
+    static constexpr auto all = std::to_array<Kernel>({
+        {"depth_to_space", move_blocks<true>},
+        {"pad", run_pad},
+        {"reorder", run_reorder},
+        {"reverse_sequence", run_reverse_sequence, 2},
+        {"space_to_depth", move_blocks<false>},
+        {"strided_slice", run_strided_slice},
+        {"tile", run_tile},
+    });
+    return all;
+}
+
+}  // namespace vpu::kernels

@@ -1,0 +1,69 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "models/shave_kernels/attributes.h"
+#include "models/shave_kernels/registry.h"
+
+namespace vpu::kernels {
+namespace {
+
+double total(Values group) { return std::accumulate(group.begin(), group.end(), 0.0); }
+double mean_of(Values group) { return total(group) / static_cast<double>(group.size()); }
+double product_of(Values group) {
+    return std::accumulate(group.begin(), group.end(), 1.0, std::multiplies());
+}
+double largest_of(Values group) { return std::ranges::max(group); }
+double smallest_of(Values group) { return std::ranges::min(group); }
+double all_true(Values group) { return std::ranges::count(group, 0.0) == 0 ? 1 : 0; }
+double any_true(Values group) { return std::ranges::count(group, 0.0) < std::ssize(group) ? 1 : 0; }
+
+double l1_norm(Values group) {
+    return std::accumulate(group.begin(), group.end(), 0.0,
+                           [](double sum, double x) { return sum + std::abs(x); });
+}
+
+double l2_norm(Values group) {
+    return std::sqrt(std::inner_product(group.begin(), group.end(), group.begin(), 0.0));
+}
+
+template <double (*function)(Values)>
+void reduction(Call& call) {
+    const AxisSet axes = call.input().axes(call.attributes<ReduceAttributes>().axes);
+    call.write(reduce_groups(call.input().load(), axes, function));
+}
+
+void run_cum_sum(Call& call) {
+    const auto attributes = call.attributes<CumSumAttributes>();
+    Array array = call.input().load();
+    transform_groups(array, 1U << call.input().axis(attributes.axis), call.pool, [&](Values line) {
+        double sum = 0;
+        for (std::size_t step = 0; step < line.size(); ++step) {
+            double& value = line[attributes.reverse != 0 ? line.size() - 1 - step : step];
+            const double before = std::exchange(sum, sum + value);
+            value = attributes.exclusive != 0 ? before : sum;
+        }
+    });
+    call.write(array);
+}
+
+}  // namespace
+
+Family reduce() {
+    static constexpr auto all = std::to_array<Kernel>({
+        {"cum_sum", run_cum_sum},
+        {"reduce_and", reduction<all_true>},
+        {"reduce_l1", reduction<l1_norm>},
+        {"reduce_l2", reduction<l2_norm>},
+        {"reduce_max", reduction<largest_of>},
+        {"reduce_mean", reduction<mean_of>},
+        {"reduce_min", reduction<smallest_of>},
+        {"reduce_or", reduction<any_true>},
+        {"reduce_prod", reduction<product_of>},
+        {"reduce_sum", reduction<total>},
+    });
+    return all;
+}
+
+}  // namespace vpu::kernels
