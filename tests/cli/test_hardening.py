@@ -17,8 +17,9 @@ from blob_edits import SECTION_HEADER, TRACES, BlobFile, Field
 TINY = TRACES / "tiny-cnn.4000.blob"
 LONG = TRACES / "long-chain.4000.blob"
 GIB = 1 << 30
-COMMANDS = ["run", "inspect"]
-OUTPUTS = [("run", "--json"), ("run", "--csv"), ("inspect", "--json")]
+COMMANDS = ["run", "inspect", "check"]
+OUTPUTS = [("run", f"--{kind}") for kind in ("json", "csv", "html", "perfetto")]
+OUTPUTS += [("inspect", "--json"), ("check", "--json")]
 ZEROED_TYPE = 8
 
 
@@ -227,7 +228,7 @@ def test_closed_pipe_leaves_a_whole_file(vpu_sim, old, command, option):
     result = vpu_sim(command, TINY, option, old, stdout=writer)
     os.close(writer)
     assert_refused(result, "standard output: Broken pipe")
-    assert old.read_text() in ("old", vpu_sim(command, TINY, option, "-").stdout)
+    assert old.read_bytes() in (b"old", vpu_sim(command, TINY, option, "-", text=False).stdout)
     assert list(old.parent.iterdir()) == [old]
 
 
