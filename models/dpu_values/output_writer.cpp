@@ -47,9 +47,10 @@ std::vector<Destination> destinations_of(const DpuJob& job, int middle_size) {
     const auto view = [&](int tile) { return TileView(job.memories, tile, task.output_swizzle, "output"); };
     std::vector<Destination> all{{view(job.tile), data, map, middle_size}};
 
+    // Both of the 3720's DPUs give the same offset to mean the other tile.
     constexpr std::int64_t window = cmx_window_bytes;
     for (const std::int64_t cast : std::span(task.cast_offsets).first(task.casts)) {
-        const std::int64_t address = job.tile * window + data + cast;
+        const std::int64_t address = (job.tile * window + data + cast) & (2 * window - 1);
         const std::int64_t shift = address % window - data;
         all.push_back({view(static_cast<int>(address / window)), data + shift, map + shift, middle_size});
     }

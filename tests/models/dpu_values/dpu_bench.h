@@ -104,10 +104,12 @@ struct DpuBench {
 
     ValueCounts run(DpuValues& values) {
         const DpuInvariant decoded = decode_invariant(platform, invariant);
-        return values.compute(memories(), 0, decoded, decode_variant(platform, variant, decoded), invariant);
+        return values.compute(memories(), own_tile, decoded, decode_variant(platform, variant, decoded),
+                              invariant);
     }
 
     Platform platform;
+    int own_tile = 0;
     const InvariantLayout& task;
     const VariantLayout& box;
     const ArithmeticLayout& math;

@@ -206,6 +206,7 @@ TEST_CASE_METHOD(BothPaths, "a halo repeats its rows in another tile, swizzled a
 
 TEST_CASE_METHOD(BothPaths, "the 3720 reads from and casts to the other tile") {
     DpuBench bench(Platform::npu3720);
+    bench.own_tile = GENERATE(0, 1);
     bench.shape({4, 2, 16}, {4, 2, 16});
     bench.pass_through();
     bench.set({{bench.task.sp_se_tbl_segment, 1},
