@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "models/shave_kernels/attributes.h"
+#include "models/shave_kernels/logistic.h"
 #include "models/shave_kernels/registry.h"
 #include "models/support/error.h"
 #include "models/values/float16.h"
@@ -16,7 +17,6 @@ void activate(Call& call, const std::function<double(double)>& function) {
     call.write(array);
 }
 
-double logistic(double x) { return 1 / (1 + std::exp(-x)); }
 double soft_plus(double x) { return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x))); }
 double hard_sigmoid(double x) { return std::clamp(x + 3, 0.0, 6.0) / 6; }
 double exact_gelu(double x) { return x / 2 * std::erfc(-x / std::numbers::sqrt2); }

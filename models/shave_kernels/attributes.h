@@ -152,6 +152,18 @@ struct ReduceAttributes {
     }
 };
 
+struct ReduceSquareAttributes {
+    ReduceAttributes reduction;
+    float epsilon = 0;
+    std::int64_t scale = 1;  ///< newer releases lack it, and two of a tensor's sizes lie in its place
+
+    void transfer(AttributeStream& stream) {
+        reduction.transfer(stream);
+        for (std::size_t axis = reduction.axes.size(); axis < 4; ++axis) stream.marker(0);
+        stream(epsilon, scale);
+    }
+};
+
 struct CumSumAttributes {
     std::int64_t axis = 0, exclusive = 0, reverse = 0;
     void transfer(AttributeStream& stream) { stream(axis, exclusive, reverse); }
@@ -289,6 +301,44 @@ struct TileAttributes {
 struct BlockAttributes {
     std::int64_t size = 1, depth_first = 0;
     void transfer(AttributeStream& stream) { stream(size, depth_first); }
+};
+
+struct FakeQuantizeAttributes {
+    std::int64_t levels = 256;
+
+    void transfer(AttributeStream& stream) {
+        stream(levels);
+        stream.marker(-1);  // no fp8 type
+    }
+};
+
+/// quantize and dequantize, between fp16 and integers of at most 8 bits.
+struct QuantizeAttributes {
+    std::int64_t axis = -1;  ///< -1 if one scale serves the whole tensor
+    std::vector<std::uint16_t> scales_f16, zero_points_f16;
+
+    void transfer(AttributeStream& stream) {
+        constexpr std::int64_t max_count = 1 << 20;
+        std::int64_t count = std::ssize(scales_f16);
+        stream(axis, count);
+        for (auto* list : {&scales_f16, &zero_points_f16}) {
+            list->resize(std::clamp<std::int64_t>(count, 0, max_count));
+            for (std::uint16_t& half : *list) stream(half);
+            std::uint16_t padding = 0;
+            for (std::size_t i = list->size(); i % 4 != 0; ++i) stream(padding);
+        }
+    }
+};
+
+struct LstmAttributes {
+    enum class Direction : std::int64_t { forward, reverse, both };
+    Direction direction = Direction::forward;
+
+    void transfer(AttributeStream& stream) {
+        stream.marker(mask_follows);
+        stream.marker(0b11'1111'0111);  // every tensor but the sequence lengths
+        stream(direction);
+    }
 };
 
 }  // namespace vpu::kernels

@@ -5,6 +5,7 @@
 
 #include "models/shave_kernels/attributes.h"
 #include "models/shave_kernels/registry.h"
+#include "models/support/error.h"
 
 namespace vpu::kernels {
 namespace {
@@ -34,6 +35,17 @@ void reduction(Call& call) {
     call.write(reduce_groups(call.input().load(), axes, function));
 }
 
+void run_root_mean_square(Call& call) {
+    const auto attributes = call.attributes<ReduceSquareAttributes>();
+    if (attributes.scale > 1 && attributes.scale <= std::numeric_limits<std::int32_t>::max())
+        refuse("a scale of {} is not modelled", attributes.scale);
+    call.write(
+        reduce_groups(call.input().load(), call.input().axes(attributes.reduction.axes), [&](Values group) {
+            return std::sqrt(std::pow(l2_norm(group), 2) / static_cast<double>(group.size()) +
+                             attributes.epsilon);
+        }));
+}
+
 void run_cum_sum(Call& call) {
     const auto attributes = call.attributes<CumSumAttributes>();
     Array array = call.input().load();
@@ -61,6 +73,7 @@ Family reduce() {
         {"reduce_min", reduction<smallest_of>},
         {"reduce_or", reduction<any_true>},
         {"reduce_prod", reduction<product_of>},
+        {"reduce_square", run_root_mean_square},
         {"reduce_sum", reduction<total>},
     });
     return all;

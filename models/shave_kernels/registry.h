@@ -46,6 +46,8 @@ Family movement();
 Family mvn();
 Family normalise();
 Family pool();
+Family quantise();
+Family recurrent();
 Family reduce();
 Family rope();
 Family scatter();
