@@ -43,12 +43,9 @@ bool only_converts(const Step& step) {
            (invariant.permutation != Permutation::zxy || invariant.input_type != invariant.output_type);
 }
 
-/// The compiler warms a kernel's code by running it early, on a dummy element.
 bool only_prefetches(const Blob& blob, const Step& step) {
     if (step.shave() == nullptr || step.is_read || !blob.names.shave.empty()) return false;
-    const std::vector<ShaveTensor>& tensors = step.shave()->call->arguments.tensors;
-    return !tensors.empty() &&
-           std::ranges::all_of(tensors, [](const ShaveTensor& t) { return t.elements() == 1; });
+    return has_only_dummy_tensors(*step.shave()->call);
 }
 
 void look_back(const Blob& blob, DataFlow& flow, Step& step) {
@@ -112,6 +109,12 @@ std::string_view kernel_operation(const ShaveCall& call) {
 void assign_purposes(const Blob& blob, DataFlow& flow) {
     for (Step& step : flow.steps) look_back(blob, flow, step);
     for (auto index = static_cast<StepIndex>(flow.steps.size()); index-- > 0;) look_ahead(flow, index);
+}
+
+bool has_only_dummy_tensors(const ShaveCall& call) {
+    const std::vector<ShaveTensor>& tensors = call.arguments.tensors;
+    return !tensors.empty() &&
+           std::ranges::all_of(tensors, [](const ShaveTensor& t) { return t.elements() == 1; });
 }
 
 }  // namespace vpu

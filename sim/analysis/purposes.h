@@ -14,4 +14,7 @@ bool is_identity(const DpuWork& work);
 /// What a kernel computes, without its family or specialisation: `select` for `eltwise_select_p01`.
 std::string_view kernel_operation(const ShaveCall& call);
 
+/// The compiler warms a kernel's code by running it early, on a dummy element.
+bool has_only_dummy_tensors(const ShaveCall& call);
+
 }  // namespace vpu

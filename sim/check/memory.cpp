@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "models/support/words.h"
+#include "sim/analysis/purposes.h"
 #include "sim/check/accesses.h"
 #include "sim/check/rules.h"
 
@@ -23,6 +24,24 @@ MemoryRange range_in(int space, Run run) {
 }
 
 const char* verb_of(const Access& access) { return access.writes ? "writes" : "reads"; }
+
+bool warms_code(const TaskEvent& task) {
+    const auto* work = std::get_if<ShaveWork>(&task.work);
+    return work != nullptr && has_only_dummy_tensors(*work->call);
+}
+
+/// Recurrent kernels get the same arguments on both SHAVEs of a tile, and divide the work themselves.
+bool are_one_call(const TaskEvent& one, const TaskEvent& other) {
+    const auto* first = std::get_if<ShaveWork>(&one.work);
+    const auto* second = std::get_if<ShaveWork>(&other.work);
+    const auto place = [](const ShaveTensor& tensor) {
+        return std::tuple(tensor.at.tiles, tensor.at.offset, tensor.sizes);
+    };
+    return first != nullptr && second != nullptr && first->call->fingerprint == second->call->fingerprint &&
+           one.barriers.wait == other.barriers.wait && one.barriers.post == other.barriers.post &&
+           std::ranges::equal(first->call->arguments.tensors, second->call->arguments.tensors, {}, place,
+                              place);
+}
 
 class MemorySafety {
 public:
@@ -59,6 +78,11 @@ public:
         }
         for (const auto& [gap, count] : reader_.gaps())
             summary.unchecked.push_back(fmt::format("{} ({})", gap, count));
+        if (shared_by_design_ > 0) {
+            summary.unchecked.push_back(fmt::format(
+                "bytes shared by kernels that only warm their code, or that run one call on two SHAVEs ({})",
+                shared_by_design_));
+        }
         if (skipped_ > 0)
             summary.unchecked.push_back(
                 fmt::format("accesses that are too many or too finely strided to compare ({})", skipped_));
@@ -170,7 +194,7 @@ private:
                 if (!past->hull.overlaps(now.hull) || std::ranges::count(rivals_, chain) != 0) continue;
                 if (is_own && is_one_task(past->task, now.task)) continue;
                 const auto shared = first_overlap(runs_of(past->access), runs_of(now.access));
-                if (!shared || write_the_same(*past, now)) continue;
+                if (!shared || share_by_design(*past, now) || write_the_same(*past, now)) continue;
                 rivals_.push_back(chain);
                 hazards_.add(HazardKind::memory_race, [&] { return race(*past, now, *shared); });
             }
@@ -182,6 +206,15 @@ private:
         const auto* second = std::get_if<DpuWork>(&plan_.task(other).work);
         return one == other ||
                (first != nullptr && second != nullptr && first->invariant_origin == second->invariant_origin);
+    }
+
+    /// Two kernels that only warm the code cache, or the two halves of one call, may write the same bytes.
+    bool share_by_design(const Past& one, const Past& other) {
+        const TaskEvent& first = plan_.task(one.task);
+        const TaskEvent& second = plan_.task(other.task);
+        const bool is_meant = (warms_code(first) && warms_code(second)) || are_one_call(first, second);
+        shared_by_design_ += is_meant ? 1 : 0;
+        return is_meant;
     }
 
     bool write_the_same(const Past& one, const Past& other) {
@@ -255,7 +288,7 @@ private:
     std::unordered_map<std::uint32_t, Runs> runs_;
     std::vector<Chain> rivals_;  ///< those with which the present task is known to race
     double cached_runs_ = 0, effort_left_;
-    std::int64_t skipped_ = 0, stale_readers_ = 0, twin_writes_ = 0;
+    std::int64_t skipped_ = 0, stale_readers_ = 0, twin_writes_ = 0, shared_by_design_ = 0;
     std::pair<TaskIndex, TaskIndex> first_twins_;
     TaskIndex first_stale_reader_ = none;
 };

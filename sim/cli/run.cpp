@@ -1,5 +1,6 @@
 #include <iostream>
 
+#include "sim/check/check.h"
 #include "sim/cli/report_files.h"
 #include "sim/cli/tensor_options.h"
 #include "sim/io/output.h"
@@ -50,6 +51,7 @@ public:
         }
         std::cerr << "vpu-sim: " << blob.path << ": the schedule stalls\n";
         for (const std::string& line : result.stall) std::cerr << "  " << line << '\n';
+        for (const std::string& line : explain_stall(blob, parameters)) std::cerr << line << '\n';
         return ExitStatus::finding;
     }
 

@@ -44,7 +44,10 @@ def stalls(vpu_sim, tmp_path):
         path = blob.save(tmp_path)
         result = vpu_sim("run", path, "--json", "-")
         assert result.returncode == 1, result.stderr
-        heading, *lines = result.stderr.splitlines()
+        account, _, explanation = result.stderr.partition("\n\n")
+        assert explanation
+        assert explanation in vpu_sim("check", path).stdout
+        heading, *lines = account.splitlines()
         assert heading == f"vpu-sim: {path}: the schedule stalls"
         assert [line.strip() for line in lines] == json.loads(result.stdout)["stall"]
         for pattern in patterns:
