@@ -8,6 +8,7 @@
 #include "models/support/error.h"
 #include "sim/cli/outputs.h"
 #include "sim/io/output.h"
+#include "sim/tensors/layer_folder.h"
 #include "sim/tensors/npy.h"
 #include "sim/tensors/tensor_files.h"
 
@@ -113,9 +114,12 @@ TensorRun TensorOptions::run(Blob& blob, const NpuParameters& parameters, const 
     TensorRequest request{read_tensors(inputs_), read_tensors(expected_), tolerance_, threads_};
     TensorProgress progress;
     if (isatty(STDERR_FILENO) != 0) request.on_progress = [&](double share) { progress.show(share); };
+    LayerFolder layers(layer_folder_, with_files({blob.path}));
+    if (!layer_folder_.empty()) request.on_layer = [&](const LayerOutput& output) { layers.add(output); };
 
     TensorRun computed = simulate_with_tensors(blob, parameters, options, std::move(request));
     if (!computed.run.stall.empty()) return computed;
+    if (!layer_folder_.empty()) layers.write_index();
     if (!output_folder_.empty()) {
         make_folder(output_folder_);
         const std::vector<std::string> paths = output_paths(blob, output_folder_);

@@ -11,6 +11,7 @@
 #include "sim/schedule/schedule.h"
 #include "sim/tensors/buffers.h"
 #include "sim/tensors/computation.h"
+#include "sim/tensors/layer_outputs.h"
 #include "sim/tensors/matching.h"
 
 namespace vpu {
@@ -57,8 +58,8 @@ std::int64_t count_steps(const Blob& blob) {
 }
 
 /// The analysis is of a later inference than the one that was computed; a task's origin is the same in both.
-std::unordered_map<Address, TaskLabel> labels_by_origin(const TensorRun& result) {
-    std::unordered_map<Address, TaskLabel> labels;
+LabelsByOrigin labels_by_origin(const TensorRun& result) {
+    LabelsByOrigin labels;
     const std::vector<TaskEvent>& tasks = result.run.timeline.tasks;
     for (std::size_t index = 0; index < tasks.size(); ++index)
         labels[tasks[index].origin] = result.analysis.labels[index];
@@ -131,6 +132,10 @@ TensorRun simulate_with_tensors(Blob& blob, const NpuParameters& parameters, con
     result.analysis.values.emplace();
     summarise_outputs(request, result);
     summarise_ranges(computation, result);
+    if (request.on_layer) {
+        computation.load(request.inputs, 0);
+        emit_layer_outputs(blob, result.analysis, labels_by_origin(result), computation, request.on_layer);
+    }
     return result;
 }
 
