@@ -10,5 +10,9 @@ add_compile_definitions(_GLIBCXX_ASSERTIONS)
 # Optimising instrumented code takes longer than the tests then save.
 set(CMAKE_CXX_FLAGS_RELEASE "-O0")
 
-add_library(sanitizer_options OBJECT ${PROJECT_SOURCE_DIR}/tests/support/sanitizer_options.cpp)
-link_libraries(sanitizer_options)
+add_library(sanitizer_hooks OBJECT ${PROJECT_SOURCE_DIR}/tests/support/sanitizer_hooks.cpp)
+add_link_options(LINKER:--wrap=__asan_handle_no_return)
+link_libraries(sanitizer_hooks)
+
+# The command line sets its own level, which comes after the one above.
+cmake_language(DEFER CALL target_compile_options vpu_cli PRIVATE -O0)
