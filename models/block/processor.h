@@ -11,6 +11,7 @@ namespace vpu {
 class Processor {
 public:
     void work_for(Picoseconds duration) {
+        accepted_ += duration;
         if (background_until_ > now()) {
             background_until_ += duration;
             interrupted_for_ += duration;
@@ -21,13 +22,20 @@ public:
 
     void work_in_background_for(Picoseconds duration) {
         if (duration == 0) return;
+        accepted_ += duration;
         background_until_ = std::max({background_until_, urgent_until_, now()}) + duration;
         const Picoseconds uninterrupted_end = background_until_ - interrupted_for_;
         while (now() < uninterrupted_end + interrupted_for_)
             sleep_until(uninterrupted_end + interrupted_for_);
     }
 
+    /// For how long it has worked so far.
+    [[nodiscard]] Picoseconds busy_time() const {
+        return accepted_ - (std::max({urgent_until_, background_until_, now()}) - now());
+    }
+
 private:
+    Picoseconds accepted_ = 0;  ///< all work, done or not
     Picoseconds urgent_until_ = 0, background_until_ = 0;
     Picoseconds interrupted_for_ = 0;  ///< in all
 };

@@ -54,6 +54,7 @@ DmaEngine::Outcome DmaEngine::stream(int lane, const DmaDescriptor& dma, const F
     for (const std::uint64_t ticket = channel.next_ticket++; ticket != channel.serving;) wait(channel.freed);
 
     const Picoseconds start = now();
+    channel.taken_at = start;
     const auto times =
         channel.pacer.stream(start, cost, [&dma, &fabric](Picoseconds time, const DmaSlice& slice) {
             sleep_until(time);
@@ -63,10 +64,17 @@ DmaEngine::Outcome DmaEngine::stream(int lane, const DmaDescriptor& dma, const F
                                                 slice.written_bytes, fabric));
         });
     sleep_until(times.channel_free);
+    channel.streamed += now() - start;
+    channel.taken_at.reset();
     ++channel.serving;
     channel.freed.notify();
     return {start, now(), times.end, std::min(cost.stride_penalty, now() - start),
             bottleneck(dma, cost, start - asked, now() - start, times.end - start)};
+}
+
+Picoseconds DmaEngine::busy_time(int lane) const {
+    const Channel& channel = channels_[lane % channels_.size()];
+    return channel.streamed + now() - channel.taken_at.value_or(now());
 }
 
 }  // namespace vpu

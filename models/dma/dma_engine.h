@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 
 #include "models/block/time_scales.h"
 #include "models/dma/dma_timing.h"
@@ -24,6 +25,9 @@ public:
     /// transfers have no `origin`.
     Outcome stream(int lane, const DmaDescriptor& dma, const Fabric& fabric, Address origin = 0);
 
+    /// For how long the channel of this lane has streamed so far.
+    [[nodiscard]] Picoseconds busy_time(int lane) const;
+
 private:
     struct Channel {
         explicit Channel(const DmaParameters& parameters) : pacer(parameters) {}
@@ -32,6 +36,8 @@ private:
         // Agents are served in the order in which they came.
         std::uint64_t next_ticket = 0, serving = 0;
         sc_core::sc_event freed;
+        Picoseconds streamed = 0;  ///< by the transfers that have left it
+        std::optional<Picoseconds> taken_at;
     };
 
     const DmaParameters& parameters_;

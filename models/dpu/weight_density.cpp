@@ -59,7 +59,7 @@ std::optional<double> WeightDensity::of(const DpuInvariant& invariant, const Dpu
         fabric_.cmx.origins(tile_).find(Swizzle(fabric_.platform, variant.weight_swizzle)(offset));
     if (!origin || map_bytes > cmx_window_bytes) return std::nullopt;
 
-    const auto [entry, is_new] = set_bits_.try_emplace({origin->address, map_bytes}, 0);
+    const auto [entry, is_new] = set_bits_.try_emplace({fabric_.ddr.physical(origin->address), map_bytes}, 0);
     std::uint64_t& set_bits = entry->second;
     const auto count = [&](Bytes piece) { set_bits += count_bits(piece); };
     if (is_new && !read_through(offset, map_bytes, variant.weight_swizzle, count)) set_bits = 0;

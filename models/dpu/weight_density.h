@@ -22,7 +22,7 @@ private:
 
     const Fabric& fabric_;
     int tile_;
-    std::map<std::pair<Address, std::uint32_t>, std::uint64_t> set_bits_;  ///< by the map's origin and size
+    std::map<std::pair<Address, std::uint32_t>, std::uint64_t> set_bits_;  ///< by the map's place and size
 };
 
 }  // namespace vpu

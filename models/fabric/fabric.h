@@ -3,15 +3,15 @@
 #include "models/barrier/barrier.h"
 #include "models/fabric/datapath.h"
 #include "models/fifo/work_fifos.h"
+#include "models/memory/address_space.h"
 #include "models/memory/cmx.h"
-#include "models/memory/ddr_port.h"
 
 namespace vpu {
 
 /// What every engine of one group of tiles is wired to.
 struct Fabric {
     Platform platform;
-    DdrPort& ddr;
+    AddressSpace ddr;
     Cmx& cmx;
     Barriers& barriers;
     WorkFifos& fifos;

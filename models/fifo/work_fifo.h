@@ -23,6 +23,8 @@ public:
     /// Blocks while the FIFO is empty. `reader_free` says what let the reader come for more.
     Entry pop(const Release& reader_free);
 
+    [[nodiscard]] bool is_empty() const { return entries_.empty(); }
+    [[nodiscard]] const sc_core::sc_event& pushed() const { return pushed_; }
     [[nodiscard]] bool is_full() const { return std::ssize(entries_) >= depth_; }
     [[nodiscard]] const sc_core::sc_event& popped() const { return popped_; }
     [[nodiscard]] Engine reader() const { return reader_; }

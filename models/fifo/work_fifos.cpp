@@ -32,9 +32,9 @@ WorkFifo& WorkFifos::at(EngineKind kind, int unit, int lane) {
 }
 
 void WorkFifos::reset(bool fifo_per_shave) {
-    fifo_per_shave_ = fifo_per_shave;
     for (auto& [reader, fifo] : fifos_) fifo.reset();
-    was_reset_.notify();
+    if (fifo_per_shave_ != fifo_per_shave) assigned_.notify();
+    fifo_per_shave_ = fifo_per_shave;
 }
 
 }  // namespace vpu

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 
 #include "models/fifo/fifo_parameters.h"
 #include "models/fifo/work_fifo.h"
@@ -21,15 +22,17 @@ public:
 
     /// Under full workload management each SHAVE has a FIFO; otherwise a tile's two share the first.
     void reset(bool fifo_per_shave);
-    [[nodiscard]] bool has_fifo_per_shave() const { return fifo_per_shave_; }
-    [[nodiscard]] const sc_core::sc_event& was_reset() const { return was_reset_; }
+    [[nodiscard]] bool has_fifo_per_shave() const { return fifo_per_shave_.value_or(false); }
+
+    /// At the first reset, and at each that changes which FIFO a SHAVE reads.
+    [[nodiscard]] const sc_core::sc_event& assigned() const { return assigned_; }
 
 private:
     void add(EngineKind kind, int unit, int lane, int depth, Journal& journal);
 
     std::map<Engine, WorkFifo> fifos_;
-    bool fifo_per_shave_ = false;
-    sc_core::sc_event was_reset_;
+    std::optional<bool> fifo_per_shave_;
+    sc_core::sc_event assigned_;
 };
 
 }  // namespace vpu

@@ -4,6 +4,36 @@
 #include <string>
 
 namespace vpu {
+namespace {
+
+struct StackLayer {
+    std::string_view item;
+    Level level;
+    SoftwareLayer HostParameters::*cost;
+};
+
+constexpr std::array<StackLayer, 4> software_stack{
+    {{"framework", Level::end_to_end, &HostParameters::framework},
+     {"user-mode driver", Level::end_to_end, &HostParameters::user_driver},
+     {"OS", Level::end_to_end, &HostParameters::os},
+     {"kernel driver", Level::firmware, &HostParameters::kernel_driver}}};
+
+}  // namespace
+
+void submit_request(const HostParameters& parameters, InferenceEvent& inference) {
+    for (const StackLayer& layer : software_stack) {
+        sleep_for(from_us((parameters.*layer.cost).submit_us));
+        add_span(inference, layer.item, layer.level);
+    }
+}
+
+void complete_request(const HostParameters& parameters, InferenceEvent& inference) {
+    for (auto layer = software_stack.rbegin(); layer != software_stack.rend(); ++layer) {
+        sleep_for(from_us((parameters.*layer->cost).complete_us));
+        add_span(inference, layer->item, layer->level);
+    }
+    inference.completed = now();
+}
 
 Host::Host(const sc_core::sc_module_name& name, const HostParameters& parameters, const Load& load,
            JobScheduler& scheduler, Sink& sink)
@@ -16,27 +46,10 @@ Host::Host(const sc_core::sc_module_name& name, const HostParameters& parameters
 }
 
 void Host::infer() {
-    struct Layer {
-        std::string_view item;
-        Level level;
-        const SoftwareLayer& cost;
-    };
-    const std::array<Layer, 4> stack{{{"framework", Level::end_to_end, parameters_.framework},
-                                      {"user-mode driver", Level::end_to_end, parameters_.user_driver},
-                                      {"OS", Level::end_to_end, parameters_.os},
-                                      {"kernel driver", Level::firmware, parameters_.kernel_driver}}};
-
     InferenceEvent inference{.inference = static_cast<std::uint32_t>(submitted_++), .submitted = now()};
-    for (const Layer& layer : stack) {
-        sleep_for(from_us(layer.cost.submit_us));
-        add_span(inference, layer.item, layer.level);
-    }
-    scheduler_.run(load_.entry, inference);
-    for (auto layer = stack.rbegin(); layer != stack.rend(); ++layer) {
-        sleep_for(from_us(layer->cost.complete_us));
-        add_span(inference, layer->item, layer->level);
-    }
-    inference.completed = now();
+    submit_request(parameters_, inference);
+    scheduler_.run({{load_.entry}}, inference);
+    complete_request(parameters_, inference);
     ++completed_;
     sink_.record(inference);
 }

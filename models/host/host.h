@@ -4,6 +4,11 @@
 
 namespace vpu {
 
+/// The way of a request through the framework, the drivers and the OS, and its way back. Each blocks for that
+/// time, and adds its spans to the event.
+void submit_request(const HostParameters& parameters, InferenceEvent& inference);
+void complete_request(const HostParameters& parameters, InferenceEvent& inference);
+
 /// The application and the software under it. Each request in flight has a thread of its own, so its host
 /// work overlaps the device work of the others, and it is submitted again as soon as it completes.
 class Host : public Block {

@@ -1,30 +1,69 @@
 #include "models/host/job_scheduler.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace vpu {
 
 JobScheduler::JobScheduler(const sc_core::sc_module_name& name, const SoftwareLayer& parameters)
     : Block(name), parameters_(parameters) {}
 
-void JobScheduler::run(Address entry, InferenceEvent& inference) {
-    for (const std::uint64_t ticket = next_ticket_++; ticket != serving_ || free_devices_.empty();)
-        wait(changed_);
-    Device* device = free_devices_.front();
-    free_devices_.pop_front();
-    ++serving_;
-    changed_.notify();
+void JobScheduler::add(Device& device) {
+    free_groups_.push_back(static_cast<int>(groups_.size()));
+    groups_.push_back({&device});
+}
+
+JobScheduler::Grant JobScheduler::run(const Submission& job, InferenceEvent& inference) {
+    Grant grant{await_group(job), now()};
     add_span(inference, "waiting for free tiles", Level::firmware);
+
+    Group& group = groups_[grant.group];
+    const int space = job.program.space;
+    grant.switched = std::exchange(group.last_space, space).value_or(space) != space;
+    if (grant.switched) processor_.work_in_background_for(job.switch_time);
+    add_span(inference, "switching models", Level::firmware);
 
     processor_.work_in_background_for(from_us(parameters_.submit_us));
     add_span(inference, "job scheduler", Level::firmware);
-    device->infer(entry, inference);
+    group.device->infer(job.program, inference);
     add_span(inference, "runtime, after the last task", Level::firmware);
     processor_.work_in_background_for(from_us(parameters_.complete_us));
     add_span(inference, "job scheduler", Level::firmware);
 
-    free_devices_.push_back(device);
-    changed_.notify();
+    free_groups_.push_back(grant.group);
+    hand_out_groups();
+    return grant;
+}
+
+int JobScheduler::await_group(const Submission& job) {
+    Waiter waiter{job};
+    const auto is_less_urgent = [&](const Waiter* other) { return other->job.priority < job.priority; };
+    waiters_.insert(std::ranges::find_if(waiters_, is_less_urgent), &waiter);
+    hand_out_groups();
+    while (!waiter.group) wait(handed_out_);
+    return *waiter.group;
+}
+
+void JobScheduler::hand_out_groups() {
+    for (Waiter* waiter : waiters_) {
+        const Submission& job = waiter->job;
+        const auto may_run = [&](int group) { return (job.groups >> group & 1) != 0; };
+        const auto needs_no_switch = [&](int group) {
+            return may_run(group) &&
+                   groups_[group].last_space.value_or(job.program.space) == job.program.space;
+        };
+        auto chosen = std::ranges::find_if(free_groups_, needs_no_switch);
+        if (chosen == free_groups_.end()) chosen = std::ranges::find_if(free_groups_, may_run);
+        if (chosen == free_groups_.end()) continue;
+        waiter->group = *chosen;
+        free_groups_.erase(chosen);
+        handed_out_.notify();
+    }
+    std::erase_if(waiters_, [](const Waiter* waiter) { return waiter->group.has_value(); });
+}
+
+std::optional<int> JobScheduler::running_space(int group) const {
+    return std::ranges::count(free_groups_, group) > 0 ? std::nullopt : groups_.at(group).last_space;
 }
 
 void add_span(InferenceEvent& inference, std::string_view item, Level level) {

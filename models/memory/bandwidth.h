@@ -16,12 +16,18 @@ public:
     Picoseconds reserve(Picoseconds time, std::uint64_t bytes) {
         const Picoseconds duration = rounded(static_cast<double>(bytes) * ps_per_byte_);
         free_at_ = std::min(std::max(free_at_, time) + duration, max_simulated_time);
+        reserved_ = std::min(reserved_ + duration, max_simulated_time);
         return free_at_;
+    }
+
+    /// For how long it has carried bytes up to the present `time`.
+    [[nodiscard]] Picoseconds busy_until(Picoseconds time) const {
+        return reserved_ - std::max<Picoseconds>(free_at_ - time, 0);
     }
 
 private:
     double ps_per_byte_;
-    Picoseconds free_at_ = 0;
+    Picoseconds free_at_ = 0, reserved_ = 0;
 };
 
 enum class Access : std::uint8_t { read, write };

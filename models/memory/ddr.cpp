@@ -5,7 +5,11 @@
 namespace vpu {
 
 Ddr::Ddr(const sc_core::sc_module_name& name, const DdrParameters& parameters, DdrImage& image)
-    : Block(name), image_(image), timing_(parameters) {
+    : Ddr(name, parameters, {&image}, nullptr) {}
+
+Ddr::Ddr(const sc_core::sc_module_name& name, const DdrParameters& parameters, std::vector<DdrImage*> images,
+         std::shared_ptr<Bandwidth> memory)
+    : Block(name), images_(std::move(images)), timing_(parameters, std::move(memory)) {
     socket.register_b_transport(this, &Ddr::b_transport);
     socket.register_transport_dbg(this, &Ddr::transport_dbg);
     socket.register_get_direct_mem_ptr(this, &Ddr::get_direct_mem_ptr);
@@ -28,7 +32,7 @@ void Ddr::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay
 }
 
 unsigned Ddr::transport_dbg(tlm::tlm_generic_payload& payload) {
-    if (image_.find(payload.get_address(), payload.get_data_length()) == nullptr) return 0;
+    if (find(payload.get_address(), payload.get_data_length()) == nullptr) return 0;
     if (payload.get_command() != tlm::TLM_IGNORE_COMMAND) copy(payload);
     return payload.get_data_length();
 }
@@ -40,43 +44,53 @@ void Ddr::copy(tlm::tlm_generic_payload& payload) {
 
     const std::size_t size = payload.get_data_length();
     const Address address = payload.get_address();
-    const std::uint8_t* from =
-        payload.is_write() ? payload.get_data_ptr() : image_.try_read(address, size).data();
+    const std::uint8_t* from = payload.is_write() ? payload.get_data_ptr() : readable(address, size);
     std::uint8_t* to = payload.is_write() ? writable(address, size) : payload.get_data_ptr();
     for (std::size_t i = 0; i < size; ++i) {
         if (enables.empty() || enables[i % enables.size()] == TLM_BYTE_ENABLED) to[i] = from[i];
     }
 }
 
+const DdrImage::Region* Ddr::find(Address address, std::uint64_t size) const {
+    return address / ddr_end < images_.size() ? images_[address / ddr_end]->find(address % ddr_end, size)
+                                              : nullptr;
+}
+
+const std::uint8_t* Ddr::readable(Address address, std::uint64_t size) const {
+    return images_[address / ddr_end]->try_read(address % ddr_end, size).data();
+}
+
 std::uint8_t* Ddr::writable(Address address, std::uint64_t size) {
-    const std::uint8_t* before = image_.try_read(address, size).data();
-    std::uint8_t* after = image_.write(address, size, "a write").data();
+    const std::uint8_t* before = readable(address, size);
+    std::uint8_t* after = images_[address / ddr_end]->write(address % ddr_end, size, "a write").data();
     // A borrowed region is copied when it is first written, which leaves direct pointers to it stale.
     if (after != before) {
-        const DdrImage::Region& region = *image_.find(address, size);
-        socket->invalidate_direct_mem_ptr(region.base, region.base + region.size - 1);
+        const DdrImage::Region& region = *find(address, size);
+        const Address base = address - address % ddr_end + region.base;
+        socket->invalidate_direct_mem_ptr(base, base + region.size - 1);
     }
     return after;
 }
 
 bool Ddr::get_direct_mem_ptr(tlm::tlm_generic_payload& payload, tlm::tlm_dmi& direct) {
-    const DdrImage::Region* region = image_.find(payload.get_address(), 1);
+    const DdrImage::Region* region = find(payload.get_address(), 1);
     if (region == nullptr) {
         // The range of a denial tells the initiator where not to ask again.
         direct.set_start_address(payload.get_address());
         direct.set_end_address(payload.get_address());
         return false;
     }
+    const Address base = payload.get_address() - payload.get_address() % ddr_end + region->base;
     if (payload.is_write()) {
-        direct.set_dmi_ptr(writable(region->base, region->size));
+        direct.set_dmi_ptr(writable(base, region->size));
         direct.allow_read_write();
     } else {
         // TLM has no const pointer, and only reads are granted.
-        direct.set_dmi_ptr(const_cast<std::uint8_t*>(image_.try_read(region->base, region->size).data()));
+        direct.set_dmi_ptr(const_cast<std::uint8_t*>(readable(base, region->size)));
         direct.allow_read();
     }
-    direct.set_start_address(region->base);
-    direct.set_end_address(region->base + region->size - 1);
+    direct.set_start_address(base);
+    direct.set_end_address(base + region->size - 1);
     return true;
 }
 

@@ -15,14 +15,22 @@ public:
 
     Ddr(const sc_core::sc_module_name& name, const DdrParameters& parameters, DdrImage& image);
 
+    /// Image n is address space n, as `AddressSpace` lays them out. `memory` may be another `Ddr`'s too.
+    Ddr(const sc_core::sc_module_name& name, const DdrParameters& parameters, std::vector<DdrImage*> images,
+        std::shared_ptr<Bandwidth> memory);
+
+    [[nodiscard]] const DdrTiming& timing() const { return timing_; }
+
 private:
     void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
     unsigned transport_dbg(tlm::tlm_generic_payload& payload);
     bool get_direct_mem_ptr(tlm::tlm_generic_payload& payload, tlm::tlm_dmi& direct);
     void copy(tlm::tlm_generic_payload& payload);
+    [[nodiscard]] const DdrImage::Region* find(Address address, std::uint64_t size) const;
+    [[nodiscard]] const std::uint8_t* readable(Address address, std::uint64_t size) const;
     std::uint8_t* writable(Address address, std::uint64_t size);
 
-    DdrImage& image_;
+    std::vector<DdrImage*> images_;
     DdrTiming timing_;
 };
 

@@ -45,10 +45,4 @@ Bytes DdrPort::try_read(Address address, std::uint64_t size) {
     return {grant->get_dmi_ptr() + (address - grant->get_start_address()), size};
 }
 
-Bytes DdrPort::read(Address address, std::uint64_t size, std::string_view what) {
-    const Bytes bytes = try_read(address, size);
-    if (bytes.size() != size) refuse("{} at {:#x} ({} bytes) is outside memory", what, address, size);
-    return bytes;
-}
-
 }  // namespace vpu

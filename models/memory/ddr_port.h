@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "models/block/block.h"
-#include "models/isa/shave_descriptor.h"
 #include "models/memory/bandwidth.h"
 
 namespace vpu {
@@ -26,13 +25,6 @@ public:
 
     /// Empty unless all of the range is memory.
     Bytes try_read(Address address, std::uint64_t size);
-
-    /// Refuses a range that is not memory; `what` names it in the message.
-    Bytes read(Address address, std::uint64_t size, std::string_view what);
-
-    DdrReader reader() {
-        return [this](Address address, std::size_t size) { return try_read(address, size); };
-    }
 
 private:
     void forget_grants(sc_dt::uint64 /*first*/, sc_dt::uint64 /*last*/) { grants_.clear(); }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "models/memory/bandwidth.h"
 #include "models/memory/memory_parameters.h"
 
@@ -9,8 +11,9 @@ namespace vpu {
 /// for each direction.
 class DdrTiming {
 public:
-    explicit DdrTiming(const DdrParameters& parameters)
-        : memory_(parameters.bandwidth_gb_s),
+    /// Several NPUs, each with lanes of its own, can share one `memory`.
+    explicit DdrTiming(const DdrParameters& parameters, std::shared_ptr<Bandwidth> memory = nullptr)
+        : memory_(memory ? std::move(memory) : std::make_shared<Bandwidth>(parameters.bandwidth_gb_s)),
           read_lane_(parameters.bandwidth_gb_s * parameters.npu_share),
           write_lane_(read_lane_),
           read_latency_(from_ns(parameters.read_latency_ns)) {}
@@ -19,12 +22,17 @@ public:
     Picoseconds access(Access access, Picoseconds time, std::uint64_t bytes) {
         const bool reads = access == Access::read;
         const Picoseconds carried =
-            std::max(memory_.reserve(time, bytes), (reads ? read_lane_ : write_lane_).reserve(time, bytes));
+            std::max(memory_->reserve(time, bytes), (reads ? read_lane_ : write_lane_).reserve(time, bytes));
         return carried + (reads ? read_latency_ : 0);
     }
 
+    [[nodiscard]] const Bandwidth& lane(Access access) const {
+        return access == Access::read ? read_lane_ : write_lane_;
+    }
+
 private:
-    Bandwidth memory_, read_lane_, write_lane_;
+    std::shared_ptr<Bandwidth> memory_;
+    Bandwidth read_lane_, write_lane_;
     Picoseconds read_latency_;
 };
 

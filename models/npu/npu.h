@@ -24,6 +24,7 @@ public:
     tlm::tlm_initiator_socket<>& ddr_socket() { return ddr_port_.socket; }
 
     JobScheduler& job_scheduler() { return job_scheduler_; }
+    [[nodiscard]] const std::deque<DmaEngine>& dma_engines() const { return dma_engines_; }
     [[nodiscard]] const std::deque<ProcessingElement>& elements() const { return elements_; }
 
 private:

@@ -52,14 +52,16 @@ ProcessingElement::ProcessingElement(const sc_core::sc_module_name& name, const 
     std::ranges::sort(engines_);
 }
 
-void ProcessingElement::infer(Address entry, InferenceEvent& inference) {
+void ProcessingElement::infer(const Program& program, InferenceEvent& inference) {
     journal_.begin_inference(inference.inference);
     inference.first_tile = first_tile_;
     inference.cold = std::exchange(is_cold_, false);
     inference.device_start = now();
 
     is_running_ = true;
-    runtime_->run(entry);
+    fabric_.ddr.switch_to(program.space);
+    runtime_->use_tiles(program.tiles > 0 ? program.tiles : static_cast<int>(tiles_.size()));
+    runtime_->run(program.entry);
     if (const auto left = barriers_.describe_unconsumed(); !left.empty()) {
         throw ScheduleFault("the inference ends with counts that no task uses in " + left.front());
     }

@@ -26,7 +26,7 @@ public:
     ProcessingElement(const sc_core::sc_module_name& name, const NpuParameters& parameters, int first_tile,
                       int tiles, const Shared& shared);
 
-    void infer(Address entry, InferenceEvent& inference) override;
+    void infer(const Program& program, InferenceEvent& inference) override;
 
     /// Why the present inference does not go on, a line per blocked engine. Empty if none is running.
     [[nodiscard]] std::vector<std::string> describe_stall() const;

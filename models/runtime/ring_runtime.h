@@ -15,6 +15,7 @@ public:
     RingRuntime(const sc_core::sc_module_name& name, const RuntimeParameters& parameters,
                 const Fabric& fabric, int tiles, DmaEngine& feeder_engine, std::array<LinkAgent*, 2> agents);
 
+    void use_tiles(int tiles) override { tiles_ = tiles; }
     void describe_wait(std::vector<std::string>& lines) const override;
 
 private:

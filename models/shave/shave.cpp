@@ -11,16 +11,22 @@ Shave::Shave(const sc_core::sc_module_name& name, Engine id, const ShaveParamete
     spawn("walk", [this] { walk_lists(); });
 }
 
+WorkFifo& Shave::await_work() const {
+    for (WorkFifos& fifos = fabric_.fifos;;) {
+        WorkFifo& fifo = fifos.at(EngineKind::shave, id_.unit, fifos.has_fifo_per_shave() ? id_.lane : 0);
+        if (!fifo.is_empty()) return fifo;
+        sc_core::wait(fifo.pushed() | fifos.assigned());
+    }
+}
+
 void Shave::walk_lists() {
     // The cores boot when the first inference starts, which is also when their FIFOs are assigned.
-    wait(fabric_.fifos.was_reset());
+    wait(fabric_.fifos.assigned());
     booted_at_ = now() + from_us(parameters_.boot_us);
-    WorkFifo& fifo =
-        fabric_.fifos.at(EngineKind::shave, id_.unit, fabric_.fifos.has_fifo_per_shave() ? id_.lane : 0);
 
     Release free_since;
     for (;;) {
-        const auto [pointer, enqueued] = fifo.pop(free_since);
+        const auto [pointer, enqueued] = await_work().pop(free_since);
         free_since.keep_later(enqueued);
         for (Address next = pointer; next != 0;)
             next = run_invocation(fabric_.cmx.descriptor_address(id_.unit, next), free_since);
@@ -30,7 +36,7 @@ void Shave::walk_lists() {
 
 const Shave::CostedCall& Shave::call_of(const TaskEvent& task, const ShaveInvocation& invocation,
                                         Bytes range) {
-    CostedCall& costed = calls_[task.origin];
+    CostedCall& costed = calls_[fabric_.ddr.physical(task.origin)];
     if (costed.call) return costed;
 
     ShaveCall call = read_call(fabric_.platform, invocation, range, fabric_.ddr.reader());
@@ -40,6 +46,8 @@ const Shave::CostedCall& Shave::call_of(const TaskEvent& task, const ShaveInvoca
 }
 
 Picoseconds Shave::cold_time(const CostedCall& costed) {
+    if (std::exchange(cached_at_switch_, fabric_.ddr.switches()) != fabric_.ddr.switches())
+        cached_kernels_.clear();
     const bool is_cached = !cached_kernels_.insert(costed.call->fingerprint).second;
     return std::max<Picoseconds>(booted_at_ - now(), 0) +
            (is_cached ? 0 : from_cycles(costed.cost.cold_cycles, parameters_.clock_mhz));

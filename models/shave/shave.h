@@ -21,6 +21,7 @@ private:
         ShaveCost cost;
     };
 
+    [[nodiscard]] WorkFifo& await_work() const;
     void walk_lists();
     std::uint32_t run_invocation(Address address, Release& free_since);
     const CostedCall& call_of(const TaskEvent& task, const ShaveInvocation& invocation, Bytes range);
@@ -29,8 +30,9 @@ private:
     Engine id_;
     const ShaveParameters& parameters_;
     const Fabric& fabric_;
-    std::unordered_map<Address, CostedCall> calls_;  ///< by the invocation's origin
+    std::unordered_map<Address, CostedCall> calls_;  ///< by the invocation's physical origin
     std::unordered_set<std::uint64_t> cached_kernels_;
+    std::uint64_t cached_at_switch_ = 0;  ///< a change of address space empties the cache
     Picoseconds booted_at_ = 0;
     Picoseconds previous_end_ = 0;
 };

@@ -6,7 +6,7 @@ namespace {
 
 /// Takes 100 ns for any inference.
 struct FixedDevice : Device {
-    void infer(Address /*entry*/, InferenceEvent& inference) override {
+    void infer(const Program& /*program*/, InferenceEvent& inference) override {
         inference.device_start = now();
         sleep_for(from_ns(100));
         inference.device_end = now();
