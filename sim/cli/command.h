@@ -27,6 +27,7 @@ Action inspect_command(CLI::App& command);
 Action check_command(CLI::App& command);
 Action diff_command(CLI::App& command);
 Action kpi_command(CLI::App& command);
+Action deploy_command(CLI::App& command);
 Action config_command(CLI::App& command);
 
 struct BlobChoice {

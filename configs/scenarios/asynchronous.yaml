@@ -1,0 +1,17 @@
+# Requests come at random and queue for one PE. The drivers work on one while the PE runs another.
+# Try --set models.classifier.rate_hz=6000, which is more than the PE can serve.
+format: 1
+duration_ms: 500
+warm_up_ms: 10
+seed: 1
+
+devices:
+  npu: {config: 4000}
+
+models:
+  classifier:
+    blob: ../../traces/tiny-cnn.4000.blob
+    requests: 4  # submitted at once; the others wait in the queue
+    arrivals: poisson
+    rate_hz: 3000
+    deadline_us: 1000

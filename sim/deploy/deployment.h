@@ -1,0 +1,77 @@
+#pragma once
+
+#include "sim/deploy/activity_log.h"
+#include "sim/deploy/scenario.h"
+
+namespace vpu {
+
+/// Percentiles are by nearest rank, so each is a time that occurred.
+class TimeSamples {
+public:
+    TimeSamples() = default;
+    explicit TimeSamples(std::vector<Picoseconds> times);
+
+    [[nodiscard]] bool empty() const { return sorted_.empty(); }
+    [[nodiscard]] double mean_us() const;
+    [[nodiscard]] double percentile_us(int percent) const;
+
+private:
+    std::vector<Picoseconds> sorted_;
+};
+
+/// Anything that can set the rate.
+struct Resource {
+    std::string name;
+    std::string_view kind;   ///< `stage`, `pe`, `firmware`, `dma`, `ddr_port`, `ddr`, `link` or `host_cores`
+    double utilisation = 0;  ///< from 0 to 1
+    std::vector<int> waits_for;  ///< resources for which it is held, and so counts as busy
+};
+
+/// Follows the busiest of what `roots` depend on to the resource that keeps it busy.
+int find_bottleneck(const std::vector<Resource>& resources, std::vector<int> roots);
+
+struct StageFigures {
+    int resource = 0;
+    std::int64_t served = 0;
+    double blocked = 0;  ///< the share of its threads' time spent waiting for room in the next queue
+    double mean_wait_us = 0, mean_work_us = 0, mean_device_us = 0;
+    double mean_queue = 0;
+    std::int64_t peak_queue = 0;
+    bool queue_grows = false;
+};
+
+struct ModelFigures {
+    std::int64_t arrived = 0, completed = 0, dropped = 0, unfinished = 0, missed_deadlines = 0;
+    double throughput_fps = 0;
+    TimeSamples latency, queueing;
+    std::vector<StageFigures> stages;
+    int bottleneck = 0;
+
+    [[nodiscard]] bool is_overloaded() const {
+        return std::ranges::any_of(stages, &StageFigures::queue_grows);
+    }
+};
+
+struct PeFigures {
+    int resource = 0;
+    std::int64_t inferences = 0, switches = 0;
+    double executing = 0;  ///< the share of the time with an inference on the tiles
+};
+
+/// A scenario, and what came of it in its measured period.
+struct Deployment {
+    Scenario scenario;
+    std::vector<ModelFigures> models;
+    std::vector<PeFigures> pes;
+    std::vector<Resource> resources;
+    int bottleneck = 0;
+    double ddr_bytes = 0;
+    ActivityLog log;
+    std::vector<std::string> stall;  ///< if there is one, there are no figures
+    std::vector<std::string> notices;
+};
+
+/// SystemC elaborates once, so a process can call this once.
+Deployment deploy(Scenario scenario);
+
+}  // namespace vpu

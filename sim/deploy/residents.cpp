@@ -1,0 +1,115 @@
+#include "sim/deploy/residents.h"
+
+#include "models/support/error.h"
+#include "models/support/limits.h"
+#include "models/support/words.h"
+#include "sim/io/text.h"
+
+namespace vpu {
+namespace {
+
+void load_stage(Scenario::Stage& stage, const Scenario& scenario) {
+    try {
+        stage.blob = std::make_shared<Blob>(load_blob(stage.blob_path, stage.blob_index));
+    } catch (const BadInput& error) {
+        refuse("{}: {}", stage.place, error.what());
+    }
+    const Blob& blob = *stage.blob;
+    for (const int index : stage.pes) {
+        const Scenario::Pe& pe = scenario.pes[index];
+        const Scenario::Device& device = scenario.devices[pe.device];
+        if (number(blob.platform) != device.chip.platform) {
+            refuse("{}: {} is compiled for platform {}, and device {} is a {}", stage.place, blob.path,
+                   number(blob.platform), in_quotes(device.name), device.chip.platform);
+        }
+        if (blob.tiles > pe.tiles) {
+            refuse("{}: {} is compiled for {} tiles, and PE {} has {}; recompile it for fewer tiles",
+                   stage.place, blob.path, blob.tiles, in_quotes(pe.name), pe.tiles);
+        }
+    }
+}
+
+void size_transfers(std::vector<Scenario::Stage>& stages) {
+    const auto has_blob = [](const Scenario::Stage& stage) { return stage.blob != nullptr; };
+    for (auto stage = stages.begin(); stage != stages.end(); ++stage) {
+        if (stage->cargo == Scenario::Stage::Cargo::inputs) {
+            const auto next = std::find_if(stage, stages.end(), has_blob);
+            if (next == stages.end())
+                refuse("{}: it transfers inputs, and no blob comes after it", stage->place);
+            stage->bytes = bytes_of(next->blob->inputs);
+        } else if (stage->cargo == Scenario::Stage::Cargo::outputs) {
+            const auto last = std::find_if(std::reverse_iterator(stage), stages.rend(), has_blob);
+            if (last == stages.rend())
+                refuse("{}: it transfers outputs, and no blob comes before it", stage->place);
+            stage->bytes = bytes_of(last->blob->outputs);
+        }
+    }
+}
+
+void note_handovers(const Scenario::Model& model, std::vector<std::string>& notices) {
+    for (std::size_t i = 1; i < model.stages.size(); ++i) {
+        const Scenario::Stage& giver = model.stages[i - 1];
+        const Scenario::Stage& taker = model.stages[i];
+        if (!giver.blob || !taker.blob || bytes_of(giver.blob->outputs) == bytes_of(taker.blob->inputs))
+            continue;
+        notices.push_back(
+            fmt::format("In {}, {} writes {} and {} reads {}: they may not be parts of one network.",
+                        model.name, giver.name, counted(bytes_of(giver.blob->outputs), "byte"), taker.name,
+                        bytes_of(taker.blob->inputs)));
+    }
+}
+
+void check_memory(const Scenario& scenario, int number) {
+    const Scenario::Device& device = scenario.devices[number];
+    const auto is_here = [&](int pe) { return scenario.pes[pe].device == number; };
+    double mib = 0;
+    for (const Scenario::Model& model : scenario.models) {
+        for (const Scenario::Stage& stage : model.stages) {
+            if (std::ranges::none_of(stage.pes, is_here)) continue;
+            for (const DdrImage::Region& region : stage.blob->ddr.regions())
+                mib += static_cast<double>(region.size) / limits::mib;
+        }
+    }
+    if (device.memory_mib && mib > *device.memory_mib) {
+        refuse("{}: the blobs on device {} need {:.2f} MiB, and its memory_mib is {}", device.place,
+               in_quotes(device.name), mib, *device.memory_mib);
+    }
+}
+
+void check_shared_ddr(const std::vector<Scenario::Device>& devices) {
+    const auto first = std::ranges::find(devices, false, &Scenario::Device::has_own_ddr);
+    for (auto device = first; device != devices.end(); ++device) {
+        if (device->has_own_ddr || device->chip.ddr.bandwidth_gb_s == first->chip.ddr.bandwidth_gb_s)
+            continue;
+        refuse("{}: devices {} and {} share DDR, but one has a ddr.bandwidth_gb_s of {} and the other of {}",
+               device->place, in_quotes(first->name), in_quotes(device->name), first->chip.ddr.bandwidth_gb_s,
+               device->chip.ddr.bandwidth_gb_s);
+    }
+}
+
+}  // namespace
+
+std::uint64_t bytes_of(const std::vector<BlobTensor>& tensors) {
+    std::uint64_t bytes = 0;
+    for (const BlobTensor& tensor : tensors) bytes += tensor.holds_weights ? 0 : tensor.bytes;
+    return bytes;
+}
+
+void load_residents(Scenario& scenario) {
+    check_shared_ddr(scenario.devices);
+    int spaces = 0;
+    for (Scenario::Model& model : scenario.models) {
+        for (Scenario::Stage& stage : model.stages) {
+            if (stage.kind != Scenario::Stage::Kind::blob) continue;
+            load_stage(stage, scenario);
+            stage.space = spaces++;
+            for (const std::string& notice : stage.blob->notices)
+                scenario.notices.push_back(fmt::format("{}, {}: {}", model.name, stage.name, notice));
+        }
+        size_transfers(model.stages);
+        note_handovers(model, scenario.notices);
+    }
+    for (int device = 0; device < std::ssize(scenario.devices); ++device) check_memory(scenario, device);
+}
+
+}  // namespace vpu

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "sim/deploy/scenario.h"
+
+namespace vpu {
+
+/// Loads each stage's blob into an address space of its own, and sizes the transfers. Refuses a scenario that
+/// does not fit its devices.
+void load_residents(Scenario& scenario);
+
+std::uint64_t bytes_of(const std::vector<BlobTensor>& tensors);
+
+}  // namespace vpu
