@@ -23,6 +23,7 @@ std::string why_not_measured(const Measurement& measured, const Check& check) {
     std::vector<std::string> names;
     Metrics metrics = measured.metrics;
     if (check.layer) {
+        if (measured.layers.empty()) return "a scenario has no layers to check";
         const auto layer = std::ranges::find(measured.layers, *check.layer, &MeasuredLayer::name);
         if (layer == measured.layers.end()) {
             for (const MeasuredLayer& other : measured.layers) names.push_back(other.name);
@@ -102,6 +103,7 @@ private:
         if (before.description != now.description)
             result.notes.push_back(
                 fmt::format("The baseline was {}; this was {}.", before.description, now.description));
+        if (now.layers.empty()) return;  // a scenario has none
         // Longer waits change no busy time, but they show on the critical path.
         Comparison comparison;
         for (const std::string_view metric : {default_layer_metric, std::string_view("latency_us")}) {

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "sim/deploy/deploy.h"
 #include "sim/gate/json_input.h"
 #include "sim/io/text_file.h"
 #include "sim/report/json.h"
@@ -15,10 +16,20 @@ namespace vpu {
 namespace {
 
 std::string simulated_report(const BlobRun& run) {
+    if (run.is_scenario) return deploy_json({run.path, run.config});
     Blob blob = load_blob(run.path, run.index);
     const RunResult result =
         simulate(blob, load_parameters(blob.platform, run.config), {.requests = run.requests});
     return to_json({blob, result, analyse(blob, result)});
+}
+
+Measurement measurement_from_deployment(const std::string& text) {
+    const nlohmann::json report = nlohmann::json::parse(text);
+    Measurement measured{.stall = report.at("stall").get<std::vector<std::string>>(),
+                         .notices = report.at("notices").get<std::vector<std::string>>()};
+    for (const auto& [metric, value] : deploy_metrics(text))
+        measured.metrics.push_back({metric, as_stored(value)});
+    return measured;
 }
 
 std::string describe_run(const BlobRun& run) {
@@ -42,10 +53,21 @@ std::vector<RunOutcome> measure_blobs(const std::vector<BlobRun>& runs) {
                 outcomes[i].error = result.text;
                 return;
             }
-            outcomes[i].measurement = read_json(result.text, runs[i].path, measurement_from_report);
+            outcomes[i].measurement = runs[i].is_scenario
+                                          ? measurement_from_deployment(result.text)
+                                          : read_json(result.text, runs[i].path, measurement_from_report);
             outcomes[i].measurement.description = describe_run(runs[i]);
         });
     return outcomes;
+}
+
+std::vector<std::string> inputs_of(const BlobRun& run) {
+    try {
+        if (run.is_scenario) return scenario_files({run.path, run.config});
+    } catch (const BadInput&) {
+        return {run.path};  // its own run reports the fault, and the others go on
+    }
+    return {run.path, run.config.name_or_file};
 }
 
 bool holds_json(const std::string& path) {

@@ -15,6 +15,7 @@ struct BlobRun {
     std::optional<int> index;
     ConfigChoice config;
     int requests = 1;
+    bool is_scenario = false;  ///< `path` is then a scenario for `deploy`
 };
 
 struct RunOutcome {
@@ -24,6 +25,9 @@ struct RunOutcome {
 
 /// Simulates each in a worker process, and gives the outcomes in the same order.
 std::vector<RunOutcome> measure_blobs(const std::vector<BlobRun>& runs);
+
+/// Every file that the run reads, as far as that can be told.
+std::vector<std::string> inputs_of(const BlobRun& run);
 
 /// Whether the content is JSON rather than a blob. A pipe counts as JSON, since a blob must be a file.
 bool holds_json(const std::string& path);

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "models/support/error.h"
+#include "sim/deploy/settings.h"
 #include "sim/io/text.h"
 #include "sim/io/yaml.h"
 
@@ -69,37 +70,26 @@ std::vector<Check> combined_checks(const std::vector<Check>& shared, std::vector
     return checks;
 }
 
-/// Takes dotted keys, sections as in a config file, or a list of `KEY=VALUE`.
-void add_overrides(const YamlNode& set, const std::string& prefix, std::vector<std::string>& overrides) {
-    if (set.kind() == YamlNode::Kind::list) {
-        for (const YamlNode& item : set.items()) overrides.push_back(prefix + item.text());
-        return;
-    }
-    for (const YamlNode& value : set.entries()) {
-        if (value.kind() == YamlNode::Kind::map) {
-            add_overrides(value, prefix + value.key() + '.', overrides);
-        } else {
-            overrides.push_back(prefix + value.key() + '=' + value.text());
-        }
-    }
-}
-
 BlobRun read_blob_run(const YamlNode& entry) {
-    BlobRun run{.path = entry.at("blob").file_path()};
+    const bool is_scenario = entry.find("scenario") != nullptr;
+    for (const char* key : {"blob", "blob_index", "requests"}) {
+        if (is_scenario && entry.find(key) != nullptr) entry.at(key).reject("does not go with 'scenario'");
+    }
+    BlobRun run{.path = entry.at(is_scenario ? "scenario" : "blob").file_path(), .is_scenario = is_scenario};
     if (const YamlNode* index = entry.find("blob_index"))
         run.index = static_cast<int>(index->integer(0, std::numeric_limits<int>::max()));
-    if (const YamlNode* config = entry.find("config")) {
-        const bool is_built_in = std::ranges::count(built_in_configs(), config->text()) > 0;
-        run.config.name_or_file = is_built_in ? config->text() : config->file_path();
+    if (const YamlNode* config = entry.find("config")) run.config.name_or_file = config_named_by(*config);
+    if (const YamlNode* set = entry.find("set")) {
+        for (const Assignment& assignment : assignments_of(*set))
+            run.config.overrides.push_back(assignment.text);
     }
-    if (const YamlNode* set = entry.find("set")) add_overrides(*set, "", run.config.overrides);
     if (const YamlNode* requests = entry.find("requests"))
         run.requests = static_cast<int>(requests->integer(1, 256));
     return run;
 }
 
 SuiteEntry read_suite_entry(const YamlNode& node, const std::vector<Check>& shared_checks) {
-    node.allow_keys({"name", "blob", "blob_index", "config", "set", "requests", "checks"});
+    node.allow_keys({"name", "blob", "scenario", "blob_index", "config", "set", "requests", "checks"});
     SuiteEntry entry{.place = node.place(),
                      .run = read_blob_run(node),
                      .checks = combined_checks(shared_checks, read_checks(node))};
