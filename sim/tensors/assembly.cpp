@@ -229,6 +229,7 @@ std::vector<LayerTensor> assemble(std::vector<Piece> pieces, const std::vector<S
     pieces = joined_in_buffers(std::move(pieces));
     if (std::optional<Piece> whole = joined_whole(pieces, whole_shapes)) return {std::move(whole->tensor)};
     std::vector<LayerTensor> apart;
+    apart.reserve(pieces.size());
     for (Piece& piece : pieces) apart.push_back(std::move(piece.tensor));
     return apart;
 }

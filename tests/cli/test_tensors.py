@@ -246,6 +246,16 @@ def test_a_batch_that_the_plugin_splits_is_computed_item_by_item(compute, conv, 
     assert np.array_equal(together, np.concatenate(alone))
 
 
+def test_tensors_follow_the_strides_that_the_blob_declares(compute, conv, saved, tmp_path):
+    rows_outermost, columns_outermost = (struct.pack("<3Q", 28 * 28 * 16, *s) for s in [(448, 16), (16, 448)])
+    content = (conv / "4000.blob").read_bytes()
+    (tmp_path / "swapped.blob").write_bytes(content.replace(rows_outermost, columns_outermost))
+    plain = compute(conv / "4000.blob", *inputs_of(conv))[0]["output0.npy"]
+    image = saved(np.load(conv / "input0.npy").swapaxes(2, 3))
+    swapped = compute(tmp_path / "swapped.blob", "--input", image)[0]["output0.npy"]
+    assert np.array_equal(swapped, plain.swapaxes(2, 3))
+
+
 def test_a_weightless_export_is_refused(vpu_sim, corpus, conv):
     assert "weightless" in refusal(vpu_sim("run", corpus / "wrapped" / "weightless.blob", *inputs_of(conv)))
 
