@@ -42,7 +42,7 @@ std::string saturation_text(const Analysis& analysis, const ValueSummary& values
     if (quantised == 0) return {};
     std::vector<LayerRange> shown = values.ranges;
     std::erase_if(shown, [](const LayerRange& range) { return !range.quantised || range.saturated == 0; });
-    const std::string text = value_fact(
+    std::string text = value_fact(
         "Saturation",
         fmt::format("{} of {} quantised layers cut values off at the end of their range{}", shown.size(),
                     quantised, !all && shown.size() > saturating_layers_shown ? "; --all lists each" : ""));
@@ -54,6 +54,7 @@ std::string saturation_text(const Analysis& analysis, const ValueSummary& values
     std::ranges::stable_sort(shown, std::greater(), share);
     if (!all) shown.resize(std::min(shown.size(), saturating_layers_shown));
     std::vector<TextRow> rows;
+    rows.reserve(shown.size());
     for (const LayerRange& range : shown) {
         rows.push_back({analysis.layers[range.layer].name, std::to_string(range.written),
                         std::to_string(range.saturated), fmt::format("{:.3f}", 100 * share(range))});
