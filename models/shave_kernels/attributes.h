@@ -44,7 +44,7 @@ struct Mvn1Attributes {
     void transfer(AttributeStream& stream) { stream(across_channels, normalise_variance, epsilon); }
 };
 
-/// softmax, log_softmax and exp_stabilized. The compiler merges the tensor's axes, and `axis` counts the
+/// The softmaxes and exp_stabilized. The compiler merges the axes, and `axis` counts the
 /// merged ones.
 struct SoftmaxAttributes {
     struct Axis {

@@ -69,6 +69,7 @@ Family softmax() {
         {"exp_stabilized", along_merged_axis<exponential_row>},
         {"log_softmax", along_merged_axis<log_softmax_row>},
         {"softmax", along_merged_axis<softmax_row>},
+        {"softmax_convert_fp32", along_merged_axis<softmax_row>},
     });
     return all;
 }

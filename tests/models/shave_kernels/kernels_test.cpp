@@ -1,0 +1,189 @@
+#include "models/shave_kernels/kernels.h"
+
+#include <catch2/catch.hpp>
+#include <cmath>
+#include <fstream>
+#include <random>
+#include <set>
+
+#include "models/shave_kernels/attributes.h"
+#include "models/shave_kernels/tensor_view.h"
+#include "models/support/error.h"
+
+namespace vpu::kernels {
+namespace {
+
+using Catch::Contains;
+using Numbers = std::vector<double>;
+using enum DataType;
+
+/// One invocation, with its tensors in a tile and its attributes in DDR.
+struct Invocation {
+    explicit Invocation(std::string kernel) {
+        call.kernel = std::move(kernel);
+        memories.tiles = {cmx};
+        memories.read_ddr = [this](Address at, std::size_t size) {
+            return at + size <= attributes.size() ? Bytes(attributes).subspan(at, size) : Bytes();
+        };
+    }
+
+    /// Adds a packed NCHW tensor, whose sizes are given innermost first.
+    ShaveTensor& add(DataType type, const std::array<int, 4>& sizes, const Numbers& values = {}) {
+        ShaveTensor tensor{.at{Memory::cmx, 1, used_bytes}, .type = type, .rank = 4, .order = 0x4321};
+        std::int64_t stride = bits(type);
+        for (int axis = 0; axis < 4; ++axis) {
+            tensor.sizes.at(axis) = sizes.at(axis);
+            tensor.strides_bits.at(axis) = stride;
+            stride *= sizes.at(axis);
+        }
+        used_bytes += stride / 8 + 64;
+        if (!values.empty()) {
+            const TensorView view(tensor, memories);
+            Array array(view.shape());
+            array.values = values;
+            REQUIRE(view.store(array).saturated == 0);
+        }
+        return call.arguments.tensors.emplace_back(tensor);
+    }
+
+    /// Gives the last tensor.
+    Numbers run(int threads = 1) {
+        ThreadPool pool(threads);
+        counts = run_kernel(call, memories, pool);
+        return TensorView(call.arguments.tensors.back(), memories).load().values;
+    }
+
+    std::vector<std::uint8_t> cmx = std::vector<std::uint8_t>(1 << 19);
+    std::vector<std::uint8_t> attributes;
+    Address used_bytes = 0;
+    Memories memories;
+    ShaveCall call;
+    ValueCounts counts;
+};
+
+std::set<std::string> known_kernels() {
+    std::ifstream table(VPU_SIM_SOURCE_DIR "/configs/shave/kernels.txt");
+    std::set<std::string> names;
+    for (std::string line; std::getline(table, line);) {
+        if (!line.starts_with('#')) names.insert(line.substr(line.find(' ') + 1));
+    }
+    return names;
+}
+
+TEST_CASE("a kernel without an implementation is refused, and a cache operation is not") {
+    CHECK_THROWS_WITH(require_kernel({.kernel = "proposal"}), Contains("proposal is not implemented"));
+    CHECK_THROWS_WITH(require_kernel({.fingerprint = 0xABC}), Contains("0000000000000abc"));
+    CHECK_THROWS_WITH(require_kernel({.kernel = "softmax"}), Contains("softmax") && Contains("inputs"));
+    CHECK_NOTHROW(require_kernel({.range{.is_cache_operation = true}}));
+}
+
+TEST_CASE("a conversion counts what leaves the output's range") {
+    Invocation convert("convert");
+    convert.add(f32, {4, 1, 1, 1}, {-2.75, 7, 1e5, -9});
+    SECTION("fp16") {
+        convert.add(f16, {4, 1, 1, 1});
+        CHECK(convert.run() == Numbers{-2.75, 7, HUGE_VAL, -9});
+        CHECK(convert.counts.overflowed == 1);
+    }
+    SECTION("four bits") {
+        const Address at = convert.add(i4, {4, 1, 1, 1}).at.offset;
+        CHECK(convert.run() == Numbers{-2, 7, 7, -8});
+        CHECK(convert.counts.saturated == 2);
+        CHECK(convert.cmx[at] == 0x7E);
+    }
+    CHECK(convert.counts.written == 4);
+}
+
+TEST_CASE("operands are broadcast, and the gaps in a strided output are kept") {
+    Invocation multiply("eltwise_mul");
+    multiply.add(f16, {2, 1, 1, 1}, {2, 3});
+    multiply.add(f16, {1, 2, 1, 1}, {5, 7});
+    ShaveTensor& output = multiply.add(u8, {2, 2, 1, 1});
+    output.strides_bits[1] = 24;
+    multiply.cmx[output.at.offset + 2] = 99;
+    CHECK(multiply.run() == Numbers{10, 15, 14, 21});
+    CHECK(multiply.cmx[output.at.offset + 2] == 99);
+}
+
+TEST_CASE("softmax leaves its padding out") {
+    Invocation softmax("softmax");
+    softmax.add(f16, {3, 2, 1, 1}, {4, 4, NAN, -HUGE_VAL, 1, 9});
+    softmax.add(f16, {3, 2, 1, 1});
+    softmax.attributes = encode_attributes(SoftmaxAttributes{.padding = 1, .rank = 2, .axes{{{3}, {2}}}}, 4);
+    CHECK(softmax.run() == Numbers{0.5, 0.5, 0, 0, 1, 0});
+}
+
+TEST_CASE("MVN finds the channels from the layout") {
+    Invocation mvn("mvn1");
+    mvn.add(f16, {2, 2, 1, 1}, {1, 40, 3, 20}).order = 0x2431;
+    mvn.add(f16, {2, 2, 1, 1}).order = 0x2431;
+    mvn.attributes = encode_attributes(Mvn1Attributes{}, 4);
+    CHECK(mvn.run() == Numbers{-1, 1, 1, -1});
+}
+
+TEST_CASE("a gather counts negative indices from the end, and gives zero outside") {
+    Invocation gather("gather");
+    gather.add(f16, {2, 3, 1, 1}, {1, 2, 3, 4, 5, 6});
+    gather.add(i32, {3, 1, 1, 1}, {-1, 3, 0});
+    gather.add(f16, {2, 3, 1, 1});
+    gather.attributes = encode_attributes(GatherAttributes{.axis = 1}, 4);
+    CHECK(gather.run() == Numbers{5, 6, 0, 0, 1, 2});
+}
+
+TEST_CASE("results do not depend on the number of threads") {
+    Numbers values(300UL * 100);
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] = std::sin(i);
+    Invocation mvn("mvn6");
+    mvn.add(f32, {300, 100, 1, 1}, values);
+    mvn.add(f32, {300, 100, 1, 1});
+    mvn.attributes = encode_attributes(Mvn6Attributes{.axes{1}}, 4);
+    const Numbers parallel = mvn.run(3);
+    CHECK((parallel == mvn.run(1)));
+}
+
+TEST_CASE("a tensor outside memory, or one that overlaps itself, is refused") {
+    Invocation convert("convert");
+    convert.add(f16, {4, 4, 1, 1});
+    ShaveTensor& output = convert.add(f16, {4, 4, 1, 1});
+    output.strides_bits[1] = 1 << 30;
+    CHECK_THROWS_WITH(convert.run(), Contains("outside CMX"));
+    output.strides_bits[1] = 0;
+    CHECK_THROWS_WITH(convert.run(), Contains("overlaps itself"));
+}
+
+TEST_CASE("random arguments give values or a refusal") {
+    std::seed_seq seed{7};
+    std::mt19937 random(seed);
+    const auto below = [&](unsigned limit) { return static_cast<int>(random() % limit); };
+    ThreadPool pool(1);
+    int computed = 0;
+    for (const std::string& name : known_kernels()) {
+        Invocation any(name);
+        std::generate_n(any.cmx.begin(), 4096, [&] { return below(4) == 0 ? below(256) : 0; });
+        for (int round = 0; round < 150; ++round) {
+            any.call.arguments.tensors.clear();
+            any.used_bytes = 0;
+            std::array sizes{1 + below(4), 1 + below(3), 1 + below(2), 1};
+            for (int left = 2 + below(3); left > 0; --left) {
+                any.add(below(2) == 0 ? f16 : i32, sizes);
+                if (below(3) == 0) sizes.at(below(4)) = 1 + below(4);
+            }
+            any.call.outputs = name == "topk" || name == "max_pool8" ? 2 : 1;
+            any.attributes.clear();
+            AttributeStream stream(4, any.attributes);
+            for (int word = 0; word < 48; ++word) {
+                std::int64_t value = below(16) == 0 ? std::numeric_limits<std::int64_t>::max() : below(5) - 1;
+                stream(value);
+            }
+            try {
+                computed += run_kernel(any.call, any.memories, pool).written > 0 ? 1 : 0;
+            } catch (const BadInput& error) {
+                if (std::string_view(error.what()).find(name) == std::string_view::npos) FAIL(error.what());
+            }
+        }
+    }
+    CHECK(computed > 1000);
+}
+
+}  // namespace
+}  // namespace vpu::kernels
