@@ -31,6 +31,13 @@ include(cmake/folder.cmake)
 add_subdirectory(models)
 add_subdirectory(sim)
 
+if(SKBUILD)
+    install(TARGETS vpu-sim DESTINATION ${SKBUILD_SCRIPTS_DIR})
+else()
+    include(cmake/install.cmake)
+    include(cmake/packaging.cmake)
+endif()
+
 if(VPU_SIM_TESTS)
     enable_testing()
     add_subdirectory(tests)

@@ -24,3 +24,7 @@ foreach(list IN LISTS lists)
     cmake_path(GET list PARENT_PATH folder)
     add_subdirectory(${folder})
 endforeach()
+
+# For the linter. tests/packaging builds the example against the installed library.
+add_executable(platform_example EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/examples/platform/main.cpp)
+target_link_libraries(platform_example PRIVATE vpu::sim)
