@@ -1,0 +1,39 @@
+"""Simulates Intel's NPU on the blobs that its compiler writes.
+
+Every call runs the `vpu-sim` program in a process of its own, so calls can be repeated and made from threads.
+"""
+
+from ._background import Request, exec_async, get_result
+from ._commands import check, deploy, run
+from ._errors import BadInput, Crash, Error, Stall
+from ._results import (
+    CheckResult,
+    DeployResult,
+    Engine,
+    Finding,
+    Hazard,
+    Latencies,
+    Layer,
+    RunResult,
+)
+
+__all__ = [
+    "BadInput",
+    "CheckResult",
+    "Crash",
+    "DeployResult",
+    "Engine",
+    "Error",
+    "Finding",
+    "Hazard",
+    "Latencies",
+    "Layer",
+    "Request",
+    "RunResult",
+    "Stall",
+    "check",
+    "deploy",
+    "exec_async",
+    "get_result",
+    "run",
+]

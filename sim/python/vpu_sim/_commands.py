@@ -1,0 +1,78 @@
+"""The commands that take one process. Keywords are the options of `vpu-sim COMMAND --help`."""
+
+from collections.abc import Mapping
+
+from ._results import CheckResult, DeployResult, RunResult
+from ._tensors import Inputs, read_outputs, write_inputs
+from ._workspace import Blob, File, Value, open_workspace, options, path_argument
+
+
+def run(
+    blob: Blob,
+    *,
+    inputs: Inputs | None = None,
+    config: File | None = None,
+    set: Mapping[str, Value] | None = None,
+    requests: int | None = None,
+    iterations: int | None = None,
+    jitter: int | None = None,
+    jitter_spread: float | None = None,
+    explain: bool = False,
+    blob_index: int | None = None,
+    threads: int | None = None,
+    dump_layers: File | None = None,
+    json: File | None = None,
+    csv: File | None = None,
+    html: File | None = None,
+    perfetto: File | None = None,
+    vcd: File | None = None,
+) -> RunResult:
+    """Simulates a blob, given as a path or as bytes.
+
+    With `inputs`, arrays by name or one bare array, it also computes the result's `outputs`.
+    Raises `Stall` if the schedule cannot finish.
+    """
+    with open_workspace() as workspace:
+        output_folder = workspace.scratch / "outputs"
+        arguments = [
+            "run",
+            workspace.blob(blob),
+            *options(blob=blob_index, config=config, set=set, requests=requests, iterations=iterations),
+            *options(jitter=jitter, jitter_spread=jitter_spread, explain=explain, threads=threads),
+            *options(dump_layers=dump_layers, csv=csv, html=html, perfetto=perfetto, vcd=vcd),
+        ]
+        if inputs is None:
+            return RunResult.of(workspace.report(arguments, json), {})
+        arguments += [*write_inputs(inputs, workspace.scratch), *options(output_dir=output_folder)]
+        report = workspace.report(arguments, json)
+        names = [output["name"] for output in report["tensors"]["outputs"]]
+        return RunResult.of(report, read_outputs(names, output_folder))
+
+
+def check(
+    blob: Blob,
+    *,
+    config: File | None = None,
+    set: Mapping[str, Value] | None = None,
+    blob_index: int | None = None,
+    json: File | None = None,
+) -> CheckResult:
+    """Looks for deadlocks and races under every timing. They are the result, and raise nothing."""
+    with open_workspace() as workspace:
+        arguments = ["check", workspace.blob(blob), *options(blob=blob_index, config=config, set=set)]
+        return CheckResult.of(workspace.report(arguments, json))
+
+
+def deploy(
+    scenario: File,
+    *,
+    config: File | None = None,
+    set: Mapping[str, Value] | None = None,
+    json: File | None = None,
+    html: File | None = None,
+    perfetto: File | None = None,
+) -> DeployResult:
+    """Simulates the application that a scenario file describes. Raises `Stall` if it cannot finish."""
+    with open_workspace() as workspace:
+        chosen = options(config=config, set=set, html=html, perfetto=perfetto)
+        return DeployResult.of(workspace.report(["deploy", path_argument(scenario), *chosen], json))

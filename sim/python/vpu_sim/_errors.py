@@ -1,0 +1,23 @@
+"""What a call can raise. The message is the program's own."""
+
+from typing import Any
+
+
+class Error(Exception):
+    """The base of this package's exceptions."""
+
+
+class BadInput(Error, ValueError):
+    """A file, key or value was refused."""
+
+
+class Stall(Error):
+    """The schedule cannot finish. `json` is the report of what ran until then."""
+
+    def __init__(self, message: str, json: dict[str, Any] | None = None) -> None:
+        super().__init__(message)
+        self.json = json or {}
+
+
+class Crash(Error):
+    """The program could not start, or died without an answer."""

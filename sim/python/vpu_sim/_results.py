@@ -1,0 +1,142 @@
+"""Typed views of the program's reports. A table is a list of dicts, as `pandas.DataFrame` takes it."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self, TypedDict
+
+from numpy.typing import NDArray
+
+from ._workspace import Json
+
+Row = dict[str, Any]
+
+
+class Latencies(NamedTuple):
+    """Microseconds. Each includes the one before it."""
+
+    device: float
+    firmware: float
+    end_to_end: float
+
+
+class Layer(TypedDict):
+    name: str
+    type: str
+    kind: str
+    serves: str | None
+    start_us: float
+    end_us: float
+    latency_us: float
+    dpu_us: float
+    shave_us: float
+    dma_us: float
+    firmware_us: float
+    stride_penalty_us: float
+    bound: str
+    ddr_bytes: int
+    macs: int
+    mac_use_percent: float
+    counts: dict[str, int]
+    dpu_tasks: list[list[int]]
+
+
+class Engine(TypedDict):
+    name: str
+    tasks: int
+    busy_us: float
+    busy_percent: float
+
+
+class Finding(TypedDict):
+    """A cost, and what to do about it."""
+
+    kind: str
+    title: str
+    time_us: float
+    saving_us: float | None
+    advice: str
+    layers: list[Row]
+
+
+class Hazard(TypedDict):
+    """A deadlock or race that some timing allows."""
+
+    kind: str
+    what: str
+    missing: str
+    waits: list[str]
+    tasks: list[Row]
+    barriers: list[Row]
+    memory: Row | None
+
+
+@dataclass(frozen=True)
+class RunResult:
+    latency_us: Latencies
+    throughput_fps: float
+    counts: dict[str, int]
+    notices: list[str]
+    layers: list[Layer] = field(repr=False)
+    engines: list[Engine] = field(repr=False)
+    findings: list[Finding] = field(repr=False)
+    outputs: dict[str, NDArray[Any]] = field(repr=False, compare=False)
+    json: Json = field(repr=False)
+
+    @classmethod
+    def of(cls, report: Json, outputs: dict[str, NDArray[Any]]) -> Self:
+        copied = ("throughput_fps", "counts", "notices", "layers", "engines", "findings")
+        return cls(
+            latency_us=Latencies(*(report["latency_us"][level] for level in Latencies._fields)),
+            outputs=outputs,
+            json=report,
+            **{name: report[name] for name in copied},
+        )
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    ok: bool
+    finding_counts: dict[str, int]
+    not_checked: list[str]
+    notices: list[str]
+    findings: list[Hazard] = field(repr=False)
+    json: Json = field(repr=False)
+
+    @classmethod
+    def of(cls, report: Json) -> Self:
+        copied = ("finding_counts", "not_checked", "notices", "findings")
+        return cls(ok=not report["findings"], json=report, **{name: report[name] for name in copied})
+
+
+@dataclass(frozen=True)
+class SweepResult:
+    keys: list[str]
+    figures: list[str]
+    rows: list[Row] = field(repr=False)
+    json: Json = field(repr=False)
+
+    @classmethod
+    def of(cls, report: Json) -> Self:
+        return cls(report["keys"], report["figures"], report["rows"], report)
+
+    @property
+    def failed(self) -> list[Row]:
+        """The rows that have an `error` in place of figures."""
+        return [row for row in self.rows if row["error"]]
+
+
+@dataclass(frozen=True)
+class DeployResult:
+    metrics: dict[str, float]
+    bottleneck: Row
+    notices: list[str]
+    models: list[Row] = field(repr=False)
+    stages: list[Row] = field(repr=False)
+    pes: list[Row] = field(repr=False)
+    resources: list[Row] = field(repr=False)
+    json: Json = field(repr=False)
+
+    @classmethod
+    def of(cls, report: Json) -> Self:
+        copied = ("metrics", "bottleneck", "notices", "models", "pes", "resources")
+        stages = [{"model": model["name"]} | stage for model in report["models"] for stage in model["stages"]]
+        return cls(stages=stages, json=report, **{name: report[name] for name in copied})

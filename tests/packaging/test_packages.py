@@ -1,0 +1,149 @@
+"""Each way to install gives a program that runs a blob outside the checkout."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+import zipfile
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BLOB = ROOT / "traces/tiny-cnn.4000.blob"
+OFFLINE = ["--no-index", "--no-deps", "--no-build-isolation", "--no-cache-dir", "--disable-pip-version-check"]
+
+
+@pytest.fixture
+def call(tmp_path):
+    """Runs a command outside the checkout, with no variable that leads back to it."""
+    inherited = {
+        key: value for key, value in os.environ.items() if not re.match("VPU_SIM|PYTHONPATH|GIT_", key)
+    }
+
+    def run(*command, cwd=tmp_path, **variables):
+        done = subprocess.run(
+            command, cwd=cwd, env=inherited | variables, capture_output=True, text=True, check=False
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    return run
+
+
+@pytest.fixture
+def build(vpu_sim_binary):
+    return vpu_sim_binary.parent
+
+
+@pytest.fixture
+def device_us(vpu_sim):
+    return json.loads(vpu_sim("run", BLOB, "--json", "-").stdout)["latency_us"]["device"]
+
+
+@pytest.fixture
+def source(call, tmp_path):
+    """A repository of the checkout's files as they are now."""
+    copy = tmp_path / "source"
+    listed = call("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT)
+    for name in listed.split("\0"):
+        if (ROOT / name).is_file():
+            (copy / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, copy / name)
+    call("git", "init", cwd=copy)
+    call("git", "add", ".", cwd=copy)
+    call(
+        "git", "-c", "user.name=test", "-c", "user.email=", "commit", "--no-gpg-sign", "-m", "Copy", cwd=copy
+    )
+    return copy
+
+
+@pytest.fixture
+def like_the_build(build, tmp_path):
+    """With the same compiler, flags and relative paths, pip's build finds its objects in ccache."""
+    cache = dict(re.findall(r"^(\w+):\w+=(.*)$", (build / "CMakeCache.txt").read_text(), re.MULTILINE))
+    names = ["CMAKE_CXX_COMPILER", "CMAKE_CXX_COMPILER_LAUNCHER", "VPU_SIM_WERROR"]
+    return {
+        "SKBUILD_CMAKE_ARGS": ";".join(f"-D{name}={cache[name]}" for name in names if name in cache),
+        "SKBUILD_BUILD_DIR": "build",
+        "CCACHE_BASEDIR": str(tmp_path),
+        "TMPDIR": str(tmp_path),
+    }
+
+
+@pytest.fixture
+def python(call, tmp_path):
+    """A new environment, which borrows pip, the build backend and NumPy."""
+    call(sys.executable, "-m", "venv", "--without-pip", "env")
+    (site,) = tmp_path.glob("env/lib/*/site-packages")
+    (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    return tmp_path / "env/bin/python"
+
+
+def device_us_of(call, program, blob=BLOB):
+    return json.loads(call(program, "run", blob, "--json", "-"))["latency_us"]["device"]
+
+
+def device_us_in(call, python, **variables):
+    script = f"import vpu_sim; print(vpu_sim.run({str(BLOB)!r}).latency_us.device)"
+    return float(call(python, "-c", script, **variables))
+
+
+def test_wheel(call, source, like_the_build, python, device_us, tmp_path):
+    call(python, "-m", "pip", "wheel", *OFFLINE, source, **like_the_build)
+    shutil.rmtree(source)
+    (wheel,) = tmp_path.glob("vpu_sim-*-py3-none-linux_*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        others = [
+            name for name in archive.namelist() if not re.search(r"\.dist-info/|^vpu_sim/\w+\.py$", name)
+        ]
+    assert sorted(Path(name).name for name in others) == ["py.typed", "vpu-sim"]
+
+    call(python, "-m", "pip", "install", *OFFLINE, "--target", "target", wheel)
+    assert device_us_in(call, python, PYTHONPATH="target") == device_us
+
+    call(python, "-m", "pip", "install", *OFFLINE, wheel)
+    assert device_us_of(call, python.with_name("vpu-sim")) == device_us
+    assert device_us_in(call, python) == device_us
+    assert call(python.with_name("vpu-sim"), "--version").split()[1] == wheel.name.split("-")[1]
+
+
+def test_git_url(call, source, like_the_build, python, device_us):
+    call(python, "-m", "pip", "install", *OFFLINE, f"git+{source.as_uri()}", **like_the_build)
+    shutil.rmtree(source)
+    assert device_us_of(call, python.with_name("vpu-sim")) == device_us
+    assert device_us_in(call, python) == device_us
+
+
+def test_deb(call, build, device_us, tmp_path):
+    call("cpack", "--config", build / "CPackConfig.cmake", "-B", tmp_path)
+    (deb,) = tmp_path.glob("vpu-sim_*.deb")
+    call("dpkg-deb", "--extract", deb, "root")
+    usr = tmp_path / "root/usr"
+    assert device_us_of(call, usr / "bin/vpu-sim", usr / "share/vpu-sim/traces" / BLOB.name) == device_us
+    assert "tiny-cnn" in call(usr / "bin/vpu-sim", "kpi", usr / "share/vpu-sim/configs/kpi.yaml")
+
+    depends = call("dpkg-deb", "--field", deb, "Depends")
+    assert all(library in depends for library in ["libsystemc", "libfmt", "libyaml-cpp", "libstdc++"])
+    assert "-dev" not in depends
+
+
+def test_example_against_the_installed_library(call, build, tmp_path):
+    call("cmake", "--install", build, "--prefix", "installed")
+    prefix = (tmp_path / "installed").rename(tmp_path / "moved")
+    assert not [file for file in prefix.rglob("*.cmake") if str(ROOT) in file.read_text()]
+    data = prefix / "share/vpu-sim"
+    call(
+        "cmake", "-S", data / "examples/platform", "-B", "example", "-GNinja", f"-DCMAKE_PREFIX_PATH={prefix}"
+    )
+    call("cmake", "--build", "example")
+
+    def last_latency_us(blob, camera_gb_s):
+        output = call("example/platform", data / "traces" / blob, str(camera_gb_s))
+        return float(re.search(r"inference 2: (\S+) us", output)[1])
+
+    for blob in ["tiny-cnn.3720.blob", "tiny-cnn.4000.blob"]:
+        assert last_latency_us(blob, 0) < last_latency_us(blob, 12) < last_latency_us(blob, 15)
