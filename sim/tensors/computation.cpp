@@ -1,6 +1,7 @@
 #include "sim/tensors/computation.h"
 
 #include "models/block/descriptor_errors.h"
+#include "models/isa/dpu_arithmetic.h"
 #include "models/shave_kernels/kernels.h"
 #include "models/values/dma_values.h"
 #include "sim/tensors/buffers.h"
@@ -87,6 +88,8 @@ ValueCounts Computation::compute(const TaskEvent& task) {
         if (const auto* dpu = std::get_if<DpuWork>(&task.work)) {
             const Bytes record =
                 blob_.ddr.read(dpu->invariant_origin, dpu_invariant_bytes(blob_.platform), "its invariant");
+            require_modelled_variant(blob_.platform,
+                                     blob_.ddr.read(task.origin, dpu_variant_bytes(blob_.platform), "it"));
             return dpu_.compute(memories_, task.engine.unit, dpu->invariant, dpu->variant, record);
         }
         return run_kernel(*std::get<ShaveWork>(task.work).call, memories_, pool_);
