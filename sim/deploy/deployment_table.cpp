@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <filesystem>
+#include <set>
 
 #include "sim/deploy/deployment_output.h"
 #include "sim/report/text_layout.h"
@@ -103,6 +104,11 @@ std::string to_table(const Deployment& deployment) {
             text += wrapped("  For ", fmt::format("{}: {}", scenario.models[i].name, busy(own)));
     }
     for (const std::string& notice : deployment.notices) text += wrapped("Note: ", notice);
+    std::set<std::string> validations;
+    for (const Scenario::Device& device : scenario.devices) {
+        if (validations.insert(device.chip.validation).second)
+            text += wrapped("Validation: ", fmt::format("{}: {}", device.chip.name, device.chip.validation));
+    }
     return text;
 }
 
