@@ -19,7 +19,7 @@ function(vpu_tests)
     catch_discover_tests(test_${name} TEST_PREFIX "${name}: " PROPERTIES TIMEOUT 120)
 endfunction()
 
-file(GLOB lists CONFIGURE_DEPENDS models/*/CMakeLists.txt sim/*/CMakeLists.txt fuzz/CMakeLists.txt)
+file(GLOB lists CONFIGURE_DEPENDS models/*/CMakeLists.txt sim/*/CMakeLists.txt sim/compiler/*/CMakeLists.txt fuzz/CMakeLists.txt)
 foreach(list IN LISTS lists)
     cmake_path(GET list PARENT_PATH folder)
     add_subdirectory(${folder})

@@ -3,7 +3,7 @@ find_package(CLI11 REQUIRED)
 # The command line may use every other folder of the program.
 file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/sim ${PROJECT_SOURCE_DIR}/sim/*/CMakeLists.txt)
 list(TRANSFORM folders REPLACE "(.*)/CMakeLists.txt" "vpu::\\1")
-list(REMOVE_ITEM folders vpu::cli)
+list(REMOVE_ITEM folders vpu::cli vpu::compiler)
 
 vpu_folder(USES ${folders} PRIVATE CLI11::CLI11)
 target_compile_definitions(vpu_cli PRIVATE VPU_SIM_VERSION="${PROJECT_VERSION}")

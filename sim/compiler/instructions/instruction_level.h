@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+
+#include "sim/compiler/ir/graph.h"
+#include "sim/compiler/ir/network.h"
+#include "sim/compiler/ir/passes.h"
+
+namespace vpu::compiler {
+
+/// Refuses a graph with nodes that it cannot lower, and lists them all with the reason for each.
+Network lower_to_instructions(const Graph& graph, const PassChoice& passes);
+
+std::span<const Pass> instruction_passes();
+std::string dump(const Network& network);
+
+}  // namespace vpu::compiler

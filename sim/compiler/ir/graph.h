@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "models/isa/data_type.h"
+#include "models/support/units.h"
+
+// L5: the framework's graph, with static shapes.
+namespace vpu::compiler {
+
+using Shape = std::vector<std::int64_t>;
+using ValueId = int;
+constexpr ValueId no_value = -1;  ///< an optional input that is left out
+
+/// Every constant is row-major `float` if its type is a float, and `int64_t` otherwise.
+using Constant = std::variant<std::vector<float>, std::vector<std::int64_t>>;
+
+struct Value {
+    std::string name;
+    DataType type = DataType::unknown;  ///< a bool is `u8`
+    Shape shape;
+    std::shared_ptr<const Constant> constant;
+};
+
+using Attribute =
+    std::variant<std::int64_t, float, std::string, std::vector<std::int64_t>, std::vector<float>>;
+
+/// An ONNX operator, in the form of opset 18 whatever the model's opset: axes, pads and bounds are inputs
+/// where they are so there. `auto_pad` and `ceil_mode` are resolved into `pads`, and a convolution or pool
+/// always has `kernel_shape`, `strides`, `dilations` and `pads`.
+struct Node {
+    std::string name;  ///< unique; it becomes the layer's name
+    std::string op;
+    std::vector<ValueId> inputs, outputs;
+    std::map<std::string, Attribute, std::less<>> attributes;
+
+    template <typename T>
+    [[nodiscard]] T attribute(std::string_view key, T otherwise) const {
+        const auto found = attributes.find(key);
+        const T* value = found == attributes.end() ? nullptr : std::get_if<T>(&found->second);
+        return value != nullptr ? *value : otherwise;
+    }
+};
+
+/// Nodes are in an order in which they can run. None has only constant inputs, except that a
+/// `DequantizeLinear` of a constant is kept, so that quantised weights stay integers.
+struct Graph {
+    std::string name;
+    std::vector<Value> values;
+    std::vector<Node> nodes;
+    std::vector<ValueId> inputs, outputs;
+};
+
+}  // namespace vpu::compiler
