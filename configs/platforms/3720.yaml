@@ -33,6 +33,8 @@ dma:
   cycles_per_run: 1  # a transposing transfer moves one element a cycle
   descriptor_ns: 20  # assumed: a read from CMX
   slice_bytes: 4096  # a setting of the simulator: smaller is finer and slower
+  decompressor: bitcompactor  # published: the compiler
+  decompressor_bytes_per_cycle: 64  # assumed: one block a cycle
 
 dpu:
   clock_mhz: 1400  # published: 11468.8 int8 GOPS over two tiles, as a 185H reports

@@ -33,6 +33,8 @@ dma:
   cycles_per_run: 1  # a transposing transfer moves one element a cycle
   descriptor_ns: 130  # assumed: the part of a DDR read that prefetching leaves
   slice_bytes: 4096  # a setting of the simulator: smaller is finer and slower
+  decompressor: bitcompactor  # published: the compiler
+  decompressor_bytes_per_cycle: 64  # assumed: one block a cycle
 
 dpu:
   clock_mhz: 2100  # published: the compiler

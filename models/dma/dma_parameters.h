@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "models/isa/address_map.h"
 #include "models/support/parameters.h"
 
@@ -31,6 +33,8 @@ struct DmaParameters {
     double cycles_per_run = 0;
     double descriptor_ns = 0;
     int slice_bytes = 0;
+    std::string decompressor;  ///< the name of a `WeightCodec`, or `none`
+    double decompressor_bytes_per_cycle = 0;
 
     /// Registers count as CMX: both are on the chip.
     [[nodiscard]] const RouteParameters& route(Memory from, Memory to) const {
@@ -58,6 +62,10 @@ struct DmaParameters {
         table.add("descriptor_ns", descriptor_ns, 0, 1e6, "a link agent's reading of one descriptor");
         table.add("slice_bytes", slice_bytes, 256, 1 << 16,
                   "grain at which simulated transfers take turns at a memory");
+        table.add("decompressor", decompressor,
+                  "the weight codec that it expands: bitcompactor, vivante or none");
+        table.add("decompressor_bytes_per_cycle", decompressor_bytes_per_cycle, 0.01, 1e6,
+                  "expanded bytes that a channel's decompressor delivers");
     }
 };
 

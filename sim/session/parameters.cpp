@@ -1,6 +1,8 @@
 #include "sim/session/parameters.h"
 
+#include "models/codec/codec.h"
 #include "models/support/error.h"
+#include "sim/io/text.h"
 
 namespace vpu {
 
@@ -13,6 +15,8 @@ ParameterTable table_of(NpuParameters& parameters) {
 NpuParameters load_parameters(const ConfigChoice& choice) {
     NpuParameters parameters;
     read_config(choice, table_of(parameters));
+    if (const std::string& codec = parameters.dma.decompressor; codec != "none" && !codec_named(codec))
+        refuse("dma.decompressor must be bitcompactor, vivante or none, not {}", in_quotes(codec));
     return parameters;
 }
 
