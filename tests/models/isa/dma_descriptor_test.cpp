@@ -39,8 +39,7 @@ TEST_CASE("a DMA descriptor with a feature that is not modelled is refused by na
     CHECK_THROWS_WITH(decode({{destination_list_mode, 1}}), Catch::Contains("scattering"));
     CHECK_THROWS_WITH(decode({{conversion, 7}}), Catch::Contains("conversion 7"));
     CHECK_THROWS_WITH(decode({{loop_count, 6}}), Catch::Contains("7 dimensions"));
-    CHECK_THROWS_WITH(decode({{loop_count, 1}, {source.repeats[0], 1 << 30}}),
-                      Catch::Contains("more than all of memory"));
+    CHECK_THROWS_WITH(decode({{loop_count, 1}, {source.repeats[0], 1 << 30}}), Catch::Contains("4 GiB"));
 }
 
 }  // namespace vpu::test
