@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <map>
 
-#include "sim/analysis/footprint.h"
+#include "models/timeline/footprint.h"
 
 namespace vpu {
 

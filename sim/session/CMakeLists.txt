@@ -1,1 +1,1 @@
-vpu_folder(USES vpu::blob vpu::config vpu::npu)
+vpu_folder(USES vpu::blob vpu::config vpu::npu PRIVATE vpu::schedule)

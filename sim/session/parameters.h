@@ -14,7 +14,8 @@ NpuParameters load_parameters(const ConfigChoice& choice);
 /// The chosen config, or the platform's default if none is chosen. Refuses a config of another platform.
 NpuParameters load_parameters(Platform platform, const ConfigChoice& choice);
 
-/// Refuses a chip that lacks the tiles or CMX that the blob was compiled for.
+/// Refuses a chip that lacks tiles or CMX that the blob uses, and says to recompile. The barrier block does
+/// the same for a barrier that the chip lacks.
 void check_fit(const Blob& blob, const NpuParameters& parameters);
 
 }  // namespace vpu

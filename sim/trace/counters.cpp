@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "sim/analysis/footprint.h"
+#include "models/timeline/footprint.h"
 #include "sim/analysis/totals.h"
 
 namespace vpu {

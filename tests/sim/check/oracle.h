@@ -8,7 +8,7 @@
 #include <map>
 
 #include "models/support/error.h"
-#include "sim/analysis/footprint.h"
+#include "models/timeline/footprint.h"
 #include "sim/schedule/schedule.h"
 #include "sim/session/session.h"
 

@@ -1,4 +1,4 @@
-#include "sim/analysis/footprint.h"
+#include "models/timeline/footprint.h"
 
 #include <algorithm>
 #include <cstdlib>
