@@ -28,6 +28,7 @@ Action check_command(CLI::App& command);
 Action diff_command(CLI::App& command);
 Action kpi_command(CLI::App& command);
 Action deploy_command(CLI::App& command);
+Action sweep_command(CLI::App& command);
 Action config_command(CLI::App& command);
 
 struct BlobChoice {

@@ -21,6 +21,7 @@ constexpr Command commands[] = {
     {"diff", "Compare two blobs, reports or Intel traces, layer by layer", diff_command},
     {"kpi", "Check a suite of blobs against their baselines and budgets", kpi_command},
     {"deploy", "Simulate an application: models, PEs, host stages and arrivals", deploy_command},
+    {"sweep", "Simulate over lists or ranges of config keys, on all cores", sweep_command},
     {"cost", "Time the DPU variants or DMA transfers of a CSV file", cost_command},
     {"inspect", "Show a blob's versions, tensors, sections and descriptors", inspect_command},
     {"check", "Look for deadlocks and races under every timing", check_command},

@@ -1,0 +1,106 @@
+#include "sim/sweep/sweep.h"
+
+#include <iostream>
+
+#include "models/support/error.h"
+#include "sim/cli/outputs.h"
+#include "sim/io/output.h"
+#include "sim/page/sweep_page.h"
+#include "sim/report/user_text.h"
+#include "sim/sweep/sweep_output.h"
+
+namespace vpu {
+namespace {
+
+class SweepCommand {
+public:
+    explicit SweepCommand(CLI::App& command)
+        : csv_(outputs_.add(command, "--csv", "a row for each point")),
+          json_(outputs_.add(command, "--json", "the rows as JSON")),
+          html_(outputs_.add(command, "--html", "a page of plots")) {
+        command.add_option("INPUT", request_.inputs, "Blobs")->required();
+        command
+            .add_option("--vary", request_.axes,
+                        "A key and its values: A,B,C or FROM:TO:STEP or FROM:TO:xFACTOR")
+            ->type_name("KEY=VALUES")
+            ->allow_extra_args(false);
+        add_config_options(command, request_.options.config);
+        command.add_option("--requests", request_.options.requests, "Inferences of a blob in flight")
+            ->check(CLI::Range(1, 256));
+        command
+            .add_option("--blob", request_.options.blob_index,
+                        "Which blob of a file that holds several, from 0")
+            ->type_name("N");
+        command.add_option("--jobs", jobs_, "Points at a time (default: one for each core)")
+            ->check(CLI::Range(1, 1024));
+        command
+            .add_option("--points", request_.points, "Only the points with these numbers, as in 0,5,10:19")
+            ->type_name("NUMBERS");
+        command.add_flag("--list", list_, "List the points without simulating them")->excludes("--html");
+    }
+
+    ExitStatus operator()() {
+        Sweep sweep(request_);
+        const std::string journal_path = list_ ? "" : find_journal_path();
+        outputs_.add_implied("the journal", journal_path);
+        outputs_.check(files_read(sweep));
+
+        std::optional<SweepJournal> journal;
+        if (!journal_path.empty()) resume(sweep, journal.emplace(journal_path), journal_path);
+        const bool is_final = list_ || sweep.run(jobs_, journal ? &*journal : nullptr);
+        write(sweep);
+        if (journal && is_final) journal->remove();
+
+        for (const std::string& notice : sweep_notices(sweep)) tell(notice);
+        const std::vector<std::string> failures = sweep_failures(sweep);
+        for (const std::string& line : failures) tell(line);
+        return failures.empty() ? ExitStatus::fine : ExitStatus::finding;
+    }
+
+private:
+    static void tell(const std::string& line) { std::cerr << "vpu-sim: " << terminal_safe(line) << '\n'; }
+
+    static void resume(Sweep& sweep, const SweepJournal& journal, const std::string& path) {
+        const std::size_t found = sweep.resume(journal);
+        if (found > 0) {
+            tell(fmt::format("resuming with {} of {} points from {}", found, sweep.rows().size(), path));
+        } else if (!journal.was_empty()) {
+            tell(fmt::format("starting over: {} is of other inputs, other settings or another build", path));
+        }
+    }
+
+    [[nodiscard]] std::string find_journal_path() const {
+        for (const std::string& output : {csv_, json_, html_}) {
+            if (std::string path = SweepJournal::path_beside(output); !path.empty()) return path;
+        }
+        return {};
+    }
+
+    [[nodiscard]] std::vector<std::string> files_read(const Sweep& sweep) const {
+        std::vector<std::string> all = request_.inputs;
+        all.push_back(request_.options.config.name_or_file);
+        for (const auto& [input, files] : sweep.files()) all.insert(all.end(), files.begin(), files.end());
+        return all;
+    }
+
+    void write(const Sweep& sweep) const {
+        if (!csv_.empty()) write_output(csv_, sweep_csv(sweep));
+        if (!json_.empty()) write_output(json_, sweep_json(sweep));
+        if (!html_.empty()) write_output(html_, sweep_html(sweep_json(sweep)));
+        if (csv_.empty() && json_.empty() && html_.empty()) write_output("-", sweep_text(sweep));
+    }
+
+    SweepRequest request_;
+    int jobs_ = 0;
+    bool list_ = false;
+    Outputs outputs_;
+    const std::string& csv_;
+    const std::string& json_;
+    const std::string& html_;
+};
+
+}  // namespace
+
+Action sweep_command(CLI::App& command) { return make_action<SweepCommand>(command); }
+
+}  // namespace vpu

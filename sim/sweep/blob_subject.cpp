@@ -1,0 +1,70 @@
+#include <fmt/format.h>
+
+#include "sim/analysis/totals.h"
+#include "sim/session/session.h"
+#include "sim/sweep/fingerprint.h"
+#include "sim/sweep/subject.h"
+
+namespace vpu {
+namespace {
+
+/// `run` says how much of the latency rests on these. That takes the analysis, which a sweep skips.
+void note_assumptions(const Timeline& timeline, std::vector<std::string>& notices) {
+    bool default_costs = false;
+    bool assumed_densities = false;
+    for (const TaskEvent& task : timeline.tasks) {
+        if (const auto* shave = std::get_if<ShaveWork>(&task.work)) default_costs |= shave->cost_is_default;
+        if (const auto* dpu = std::get_if<DpuWork>(&task.work)) assumed_densities |= dpu->density_assumed;
+    }
+    if (default_costs) notices.emplace_back("Some SHAVE kernels have the default cost.");
+    if (assumed_densities) notices.emplace_back("Some sparse tensors have an assumed density.");
+}
+
+class BlobSubject : public Subject {
+public:
+    BlobSubject(const std::string& path, const SubjectOptions& options)
+        : blob_(load_blob(path, options.blob_index)),
+          chip_(load_parameters(blob_.platform, options.config)),
+          requests_(options.requests.value_or(1)) {}
+
+    [[nodiscard]] std::vector<std::string> files() const override { return {blob_.path}; }
+
+    [[nodiscard]] std::string fingerprint() const override {
+        NpuParameters chip = chip_;
+        return fmt::format("{} {} {}", fingerprint_of(blob_), requests_, config_to_yaml(table_of(chip)));
+    }
+
+    Outcome measure(std::span<const Setting> settings) override {
+        apply_settings(settings, table_of(chip_));
+        const RunResult run = simulate(blob_, chip_, {.requests = requests_});
+        if (!run.stall.empty())
+            return {.error = fmt::format("the schedule stalls: {}", fmt::join(run.stall, "; "))};
+
+        Usage usage;
+        for (const TaskEvent& task : run.timeline.tasks) add_task(usage, task);
+        const Latencies latencies = latencies_of(run.timeline.inference);
+        Outcome outcome{.figures = {{"device_us", to_us(latencies.device)},
+                                    {"firmware_us", to_us(latencies.firmware)},
+                                    {"end_to_end_us", to_us(latencies.end_to_end)},
+                                    {"throughput_fps", run.throughput_fps},
+                                    {"ddr_traffic_bytes", static_cast<double>(usage.ddr_bytes)}},
+                        .notices = blob_.notices};
+        add_hardware_costs(outcome, chip_);
+        outcome.notices.insert(outcome.notices.end(), run.notices.begin(), run.notices.end());
+        note_assumptions(run.timeline, outcome.notices);
+        return outcome;
+    }
+
+private:
+    Blob blob_;
+    NpuParameters chip_;
+    int requests_;
+};
+
+}  // namespace
+
+std::unique_ptr<Subject> open_blob_subject(const std::string& path, const SubjectOptions& options) {
+    return std::make_unique<BlobSubject>(path, options);
+}
+
+}  // namespace vpu

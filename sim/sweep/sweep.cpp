@@ -1,0 +1,129 @@
+#include "sim/sweep/sweep.h"
+
+#include <numeric>
+#include <set>
+
+#include "models/support/error.h"
+#include "sim/io/text.h"
+#include "sim/session/parameters.h"
+#include "sim/study/workers.h"
+#include "sim/sweep/fingerprint.h"
+#include "sim/sweep/progress_bar.h"
+
+namespace vpu {
+namespace {
+
+std::vector<Axis> parse_axes(const SweepRequest& request) {
+    NpuParameters any_chip;
+    const ParameterTable table = table_of(any_chip);
+    std::set<std::string> fixed, varied;
+    for (const std::string_view assignment : request.options.config.overrides)
+        fixed.insert(fold_name(trim_blanks(assignment.substr(0, assignment.find('=')))));
+
+    std::vector<Axis> axes;
+    for (const std::string& text : request.axes) {
+        const std::string& key = axes.emplace_back(parse_axis(text, table)).front().key;
+        if (fixed.contains(fold_name(key))) refuse("{} is given to both --set and --vary", key);
+        if (!varied.insert(key).second)
+            refuse("--vary: {} is given twice; join its values with a comma", key);
+    }
+    return axes;
+}
+
+std::vector<std::size_t> chosen_points(const SweepRequest& request, const std::vector<Axis>& axes) {
+    auto count = static_cast<double>(request.inputs.size());
+    for (const Axis& axis : axes) count *= static_cast<double>(axis.size());
+    if (count > most_sweep_points)
+        refuse("the sweep has {:.0f} points, past the limit of {}", count, most_sweep_points);
+    if (request.points) return parse_point_numbers(*request.points, static_cast<std::size_t>(count));
+    std::vector<std::size_t> all(static_cast<std::size_t>(count));
+    std::iota(all.begin(), all.end(), 0);
+    return all;
+}
+
+SweepRow row_at(std::size_t point, const std::vector<std::string>& inputs, const std::vector<Axis>& axes) {
+    SweepRow row{.point = point, .settings = std::vector<Setting>(axes.size())};
+    for (std::size_t axis = axes.size(); axis-- > 0;) {
+        row.settings[axis] = axes[axis][point % axes[axis].size()];
+        point /= axes[axis].size();
+    }
+    row.input = inputs[point];
+    return row;
+}
+
+}  // namespace
+
+Sweep::Sweep(const SweepRequest& request) : axes_(parse_axes(request)) {
+    for (const std::size_t point : chosen_points(request, axes_)) {
+        const std::string& input = rows_.emplace_back(row_at(point, request.inputs, axes_)).input;
+        if (!subjects_.contains(input)) subjects_[input] = open_subject(input, request.options);
+    }
+}
+
+std::vector<std::string> Sweep::keys() const {
+    std::vector<std::string> keys;
+    keys.reserve(axes_.size());
+    for (const Axis& axis : axes_) keys.push_back(axis.front().key);
+    return keys;
+}
+
+std::map<std::string, std::vector<std::string>> Sweep::files() const {
+    std::map<std::string, std::vector<std::string>> files;
+    for (const auto& [input, subject] : subjects_) files[input] = subject->files();
+    return files;
+}
+
+std::string Sweep::journal_key(const SweepRow& row) {
+    // The program's bytes, since builds of one version can differ.
+    static const std::string program = fingerprint_of_file("/proc/self/exe");
+    std::string& input = fingerprints_[row.input];
+    if (input.empty()) input = fingerprint_of(subjects_.at(row.input)->fingerprint());
+    std::string parts = program + input;
+    for (const Setting& setting : row.settings) parts += setting.assignment() + '\n';
+    return fingerprint_of(parts);
+}
+
+std::size_t Sweep::resume(const SweepJournal& journal) {
+    std::size_t found = 0;
+    for (SweepRow& row : rows_) {
+        row.outcome = journal.find(journal_key(row));
+        if (row.outcome) ++found;
+    }
+    return found;
+}
+
+Outcome Sweep::measure(const SweepRow& row) const {
+    try {
+        return subjects_.at(row.input)->measure(row.settings);
+    } catch (const BadInput& error) {
+        const std::string message = error.what();
+        const std::string place = row.input + ": ";
+        return {.error = message.substr(message.starts_with(place) ? place.size() : 0)};
+    }
+}
+
+bool Sweep::run(int jobs, SweepJournal* journal) {
+    std::vector<SweepRow*> pending;
+    for (SweepRow& row : rows_) {
+        if (!row.outcome) pending.push_back(&row);
+    }
+    ProgressBar progress(rows_.size() - pending.size(), rows_.size());
+    bool is_final = true;
+    run_in_workers(
+        pending.size(), jobs > 0 ? jobs : available_cores(),
+        [&](std::size_t i) { return measure(*pending[i]).encoded(); },
+        [&](std::size_t i, const WorkerResult& result) {
+            SweepRow& row = *pending[i];
+            if (result.ok) row.outcome = Outcome::decode(result.text);
+            if (!row.outcome) {
+                row.outcome = Outcome{.error = result.text};
+                is_final = false;
+            } else if (journal != nullptr) {
+                journal->add(journal_key(row), *row.outcome);
+            }
+            progress.advance();
+        });
+    return is_final;
+}
+
+}  // namespace vpu
