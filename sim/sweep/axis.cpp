@@ -70,7 +70,7 @@ private:
         if (is_whole && !multiplies && step != std::floor(step)) reject("needs a whole number for a step");
 
         const double direction = from <= to ? 1 : -1;
-        for (double count = 0;; ++count) {  // NOLINT(*-flp30-c): whole numbers, so exact
+        for (int count = 0;; ++count) {
             const double value = multiplies ? without_noise(from * std::pow(step, direction * count), 0)
                                             : without_noise(from + direction * count * step, from);
             if (count > 0 && direction * (value - to) > 0) return;

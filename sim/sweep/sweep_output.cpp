@@ -140,6 +140,10 @@ std::string sweep_text(const Sweep& sweep) {
             cells.push_back(value ? fmt::format("{:.1f}", *value) : has_figures(row) ? "" : "failed");
         }
     }
+    if (sweep.files().size() == 1) {
+        columns.erase(columns.begin());
+        for (TextRow& cells : lines) cells.erase(cells.begin());
+    }
     return lay_out(columns, lines);
 }
 

@@ -63,7 +63,7 @@ function pointsCard(sweep, selection) {
   const point = { title: "Point", number: true, value: (row) => -row.point, show: (row) => String(row.point) };
   const columns = [
     point,
-    { title: "Input", value: (row) => row.input },
+    { title: "Input", value: (row) => row.input, show: (row) => shortened(row.input, 36) },
     ...[...sweep.keys, ...sweep.figures].map(column),
     ...(sweep.failed.length ? [{ title: "Error", value: (row) => row.error ?? "" }] : []),
   ];
