@@ -18,7 +18,7 @@ public:
         : csv_(outputs_.add(command, "--csv", "a row for each point")),
           json_(outputs_.add(command, "--json", "the rows as JSON")),
           html_(outputs_.add(command, "--html", "a page of plots")) {
-        command.add_option("INPUT", request_.inputs, "Blobs")->required();
+        command.add_option("INPUT", request_.inputs, "Blobs or deployment scenarios")->required();
         command
             .add_option("--vary", request_.axes,
                         "A key and its values: A,B,C or FROM:TO:STEP or FROM:TO:xFACTOR")

@@ -4,6 +4,7 @@
 #include "models/support/limits.h"
 #include "models/support/words.h"
 #include "sim/io/text.h"
+#include "sim/session/parameters.h"
 
 namespace vpu {
 namespace {
@@ -26,6 +27,7 @@ void load_stage(Scenario::Stage& stage, const Scenario& scenario) {
             refuse("{}: {} is compiled for {} tiles, and PE {} has {}; recompile it for fewer tiles",
                    stage.place, blob.path, blob.tiles, in_quotes(pe.name), pe.tiles);
         }
+        check_fit(blob, device.chip);
     }
 }
 

@@ -49,7 +49,10 @@ public:
                                     {"throughput_fps", run.throughput_fps},
                                     {"ddr_traffic_bytes", static_cast<double>(usage.ddr_bytes)}},
                         .notices = blob_.notices};
-        add_hardware_costs(outcome, chip_);
+        HardwareCosts costs;
+        costs.add_tiles(chip_);
+        costs.add_ddr(chip_);
+        costs.add_to(outcome);
         outcome.notices.insert(outcome.notices.end(), run.notices.begin(), run.notices.end());
         note_assumptions(run.timeline, outcome.notices);
         return outcome;

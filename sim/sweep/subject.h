@@ -38,8 +38,15 @@ public:
 std::unique_ptr<Subject> open_subject(const std::string& path, const SubjectOptions& options);
 
 std::unique_ptr<Subject> open_blob_subject(const std::string& path, const SubjectOptions& options);
+std::unique_ptr<Subject> open_scenario_subject(const std::string& path, const SubjectOptions& options);
 
-/// Adds what so many of these chips are made of: the costs that latency is weighed against.
-void add_hardware_costs(Outcome& outcome, const NpuParameters& chip, int devices = 1);
+/// What latency is weighed against, summed over a machine's chips.
+struct HardwareCosts {
+    double macs_per_cycle = 0, cmx_bytes = 0, ddr_bandwidth_gb_s = 0;
+
+    void add_tiles(const NpuParameters& chip);
+    void add_ddr(const NpuParameters& chip);
+    void add_to(Outcome& outcome) const;
+};
 
 }  // namespace vpu

@@ -189,6 +189,22 @@ def test_the_progress_bar_shows_on_a_terminal(vpu_sim):
     assert shown.endswith(b"\r\x1b[K")
 
 
+def test_a_scenario_has_the_metrics_of_deploy(vpu_sim, rows_of):
+    scenario = TRACES.parent / "configs" / "scenarios" / "synchronous.yaml"
+    slow, fast, blob, _ = rows_of(scenario, TINY, "--vary", "ddr.bandwidth_gb_s=5,50")
+    report = json.loads(vpu_sim("deploy", scenario, "--set", "ddr.bandwidth_gb_s=5", "--json", "-").stdout)
+    metrics = report["metrics"]
+    metrics["ddr_traffic_bytes"] = metrics.pop("ddr_bytes")
+    assert {name: slow[name] for name in metrics} == metrics
+    assert fast["p99_us"] < slow["p99_us"]
+    assert slow["ddr_bandwidth_gb_s"] == 5
+    assert "p99_us" not in blob
+
+    too_small, _ = rows_of(scenario, "--vary", "cmx.size_kib=128,1536", status=1)
+    assert "recompile" in too_small["error"]
+    assert vpu_sim("sweep", scenario, "--requests", 2).returncode == 2
+
+
 class LongSweep:
     """A sweep of copies of a blob and a config, to be stopped on its way."""
 
