@@ -104,7 +104,7 @@ TEST_CASE("spills and layout conversions have rows of their own, tied to their l
                                         "conv 1x1 16->16 @4x4", "conv 1x1 16->16 @4x4 (spill)",
                                         "softmax 1x256"});
     CHECK(analysis.layers[1].serves == 2);
-    CHECK(analysis.layers[1].bound == "DMA: short strided runs");
+    CHECK(analysis.layers[1].bound == "DMA: strided runs");
     CHECK(analysis.layers[1].usage.stride_penalty == from_us(0.9));
     CHECK(analysis.layers[3].serves == 2);
     CHECK(analysis.layers[3].usage.ddr_bytes == 512);

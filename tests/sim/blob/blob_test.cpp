@@ -112,7 +112,7 @@ TEST_CASE("sizes that cannot be right are refused") {
     CHECK_THAT(refusal(TestImage{.tiles = 0}.bytes()), Contains("0 tiles"));
     CHECK_THAT(refusal(TestImage{.tiles = 7}.bytes()), Contains("7 tiles"));
     CHECK_THAT(refusal(TestImage{.scratch_bytes = ~0ULL}.bytes()),
-               Contains("'scratch'") && Contains("38-bit"));
+               Contains("'scratch'") && Contains("32 GiB"));
     CHECK_THAT(refusal(TestImage{.input_bytes = 47}.bytes()),
                Contains("'image' 47 bytes, but its shape needs 48"));
 }
