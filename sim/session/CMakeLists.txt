@@ -1,1 +1,1 @@
-vpu_folder(USES vpu::blob vpu::config vpu::npu PRIVATE vpu::io)
+vpu_folder(USES vpu::blob vpu::config vpu::npu PRIVATE vpu::io vpu::schedule)
