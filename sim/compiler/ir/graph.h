@@ -53,6 +53,10 @@ struct Graph {
     std::vector<Value> values;
     std::vector<Node> nodes;
     std::vector<ValueId> inputs, outputs;
+    /// A line for each node that was left out because it is not understood. Such a graph is only good for
+    /// finding what else is unsupported: those nodes' results have become inputs.
+    std::vector<std::string> unsupported;
+    std::vector<std::string> weight_files;  ///< that were read beside the model
 };
 
 }  // namespace vpu::compiler

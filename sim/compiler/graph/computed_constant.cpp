@@ -1,0 +1,135 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "models/values/float16.h"
+#include "sim/compiler/graph/onnx_tensor.h"
+#include "sim/compiler/graph/steps.h"
+
+namespace vpu::compiler {
+namespace {
+
+/// Holds every `float` and every 64-bit integer exactly.
+using Wide = long double;
+using Wides = std::vector<Wide>;
+
+Wides widened(const Constant& content) {
+    return std::visit([](const auto& numbers) { return Wides(numbers.begin(), numbers.end()); }, content);
+}
+
+/// Integers are truncated, and saturate.
+Constant narrowed(const Wides& numbers, DataType type) {
+    using enum DataType;
+    if (is_float(type)) {
+        Reals reals(numbers.begin(), numbers.end());
+        if (type == f16)
+            std::ranges::transform(reals, reals.begin(), [](float x) { return from_f16(to_f16(x)); });
+        return reals;
+    }
+    const Wide range = std::ldexp(Wide{1}, bits(type)),
+               least = type == u8 || type == u4 || type == u32 ? 0 : -range / 2;
+    Integers integers(numbers.size());
+    std::ranges::transform(numbers, integers.begin(), [&](Wide x) {
+        return std::isnan(x) ? 0 : static_cast<std::int64_t>(std::clamp(x, least, least + range - 1));
+    });
+    return integers;
+}
+
+const std::map<std::string_view, Wide (*)(Wide)> unary_functions = {
+    {"Cast", [](Wide x) { return x; }},
+    {"Neg", [](Wide x) { return -x; }},
+    {"Abs", [](Wide x) { return std::abs(x); }},
+    {"Not", [](Wide x) -> Wide { return x == 0; }},
+    {"Relu", [](Wide x) { return std::max<Wide>(x, 0); }},
+    {"Sqrt", [](Wide x) { return std::sqrt(x); }},
+    {"Reciprocal", [](Wide x) { return 1 / x; }},
+    {"Exp", [](Wide x) { return std::exp(x); }},
+    {"Log", [](Wide x) { return std::log(x); }},
+    {"Sin", [](Wide x) { return std::sin(x); }},
+    {"Cos", [](Wide x) { return std::cos(x); }},
+    {"Tanh", [](Wide x) { return std::tanh(x); }},
+    {"Erf", [](Wide x) { return std::erf(x); }},
+    {"Sigmoid", [](Wide x) { return 1 / (1 + std::exp(-x)); }},
+    {"Floor", [](Wide x) { return std::floor(x); }},
+    {"Ceil", [](Wide x) { return std::ceil(x); }},
+    {"Round", [](Wide x) { return std::nearbyint(x); }}};
+
+const std::map<std::string_view, Wide (*)(Wide, Wide)> binary_functions = {
+    {"Add", [](Wide x, Wide y) { return x + y; }},
+    {"Sub", [](Wide x, Wide y) { return x - y; }},
+    {"Mul", [](Wide x, Wide y) { return x * y; }},
+    {"Div", [](Wide x, Wide y) { return x / y; }},
+    {"Pow", [](Wide x, Wide y) { return std::pow(x, y); }},
+    {"Mod", [](Wide x, Wide y) { return x - std::floor(x / y) * y; }},
+    {"fmod", [](Wide x, Wide y) { return std::fmod(x, y); }},
+    {"Min", [](Wide x, Wide y) { return std::min(x, y); }},
+    {"Max", [](Wide x, Wide y) { return std::max(x, y); }},
+    {"And", [](Wide x, Wide y) -> Wide { return x != 0 && y != 0; }},
+    {"Or", [](Wide x, Wide y) -> Wide { return x != 0 || y != 0; }},
+    {"Xor", [](Wide x, Wide y) -> Wide { return (x != 0) != (y != 0); }},
+    {"Equal", [](Wide x, Wide y) -> Wide { return x == y; }},
+    {"Less", [](Wide x, Wide y) -> Wide { return x < y; }},
+    {"LessOrEqual", [](Wide x, Wide y) -> Wide { return x <= y; }},
+    {"Greater", [](Wide x, Wide y) -> Wide { return x > y; }},
+    {"GreaterOrEqual", [](Wide x, Wide y) -> Wide { return x >= y; }}};
+
+Wides quantised(const Site& site) {
+    const Reals &reals = site.reals(0), &scales = site.reals(1);
+    const Integers& zero_points = site.integers(2);
+    const std::size_t run =
+        scales.size() == 1 ? 1 : elements(std::span(site.shape()).subspan(site.axis(1) + 1));
+    Wides result(reals.size());
+    for (std::size_t index = 0; index < result.size(); ++index) {
+        const std::size_t channel = index / run % scales.size();
+        result[index] = std::nearbyint(reals[index] / scales[channel]) +
+                        (zero_points.empty() ? Wide{0} : zero_points[channel]);
+    }
+    return result;
+}
+
+std::optional<Wides> computed(const Site& site) {
+    const std::string_view op =
+        site.number("fmod", 0) != 0 && site.node.op == "Mod" ? std::string_view("fmod") : site.node.op;
+    const auto whole = [&](std::size_t input) { return widened(*site.input(input).constant); };
+    const auto spread = [&](std::size_t input) { return widened(broadcast_input(site, input)); };
+    Wides result;
+    if (const auto unary = unary_functions.find(op); unary != unary_functions.end()) {
+        result = whole(0);
+        std::ranges::transform(result, result.begin(), unary->second);
+        if (site.number("to", 0) == onnx_bool)
+            std::ranges::replace_if(
+                result, [](Wide x) { return x != 0; }, 1);
+    } else if (const auto binary = binary_functions.find(op); binary != binary_functions.end()) {
+        result = spread(0);
+        std::ranges::transform(result, spread(1), result.begin(), binary->second);
+    } else if (op == "Where") {
+        const Wides condition = spread(0), chosen = spread(1);
+        result = spread(2);
+        for (std::size_t index = 0; index < result.size(); ++index) {
+            if (condition[index] != 0) result[index] = chosen[index];
+        }
+    } else if (op == "Range") {
+        const Wide start = whole(0)[0], step = whole(2)[0];
+        for (std::int64_t index = 0; index < site.output().shape[0]; ++index)
+            result.push_back(start + index * step);
+    } else if (op == "QuantizeLinear") {
+        result = quantised(site);
+    } else if ((op == "ReduceProd" || op == "ReduceSum") && elements(site.output().shape) == 1) {
+        const Wides all = whole(0);
+        result = {op == "ReduceSum" ? std::reduce(all.begin(), all.end())
+                                    : std::reduce(all.begin(), all.end(), Wide{1}, std::multiplies())};
+    } else {
+        return std::nullopt;
+    }
+    return result;
+}
+
+}  // namespace
+
+std::optional<Constant> computed_constant(const Site& site) {
+    const std::optional<Wides> result = computed(site);
+    if (!result) return std::nullopt;
+    return narrowed(*result, site.output().type);
+}
+
+}  // namespace vpu::compiler

@@ -1,0 +1,46 @@
+#include <algorithm>
+
+#include "sim/compiler/graph/steps.h"
+
+namespace vpu::compiler {
+namespace {
+
+bool keeps_content(std::string_view op) {
+    return op == "Identity" || op == "Reshape" || op == "Flatten" || op == "Squeeze" || op == "Unsqueeze";
+}
+
+std::optional<Constant> folded(const Site& site, std::size_t output) {
+    if (site.node.op == "Size") return Integers{elements(site.shape())};
+    if (site.node.op == "Shape") {
+        const auto first = site.shape().begin() + site.number("start", 0);
+        return Integers(first, first + site.output().shape[0]);
+    }
+    if (std::optional<Constant> moved = moved_constant(site, output)) return moved;
+    return computed_constant(site);
+}
+
+}  // namespace
+
+bool fold_constants(const Site& site, std::int64_t& budget) {
+    const std::string& op = site.node.op;
+    const auto is_fixed = [&](ValueId input) {
+        return input == no_value || site.graph.values[input].constant;
+    };
+    if (op == "DequantizeLinear") return false;
+    if (op != "Shape" && op != "Size" && !std::ranges::all_of(site.node.inputs, is_fixed)) return false;
+
+    if (keeps_content(op)) {
+        site.output().constant = site.input(0).constant;
+        return true;
+    }
+    for (std::size_t output = 0; output < site.node.outputs.size(); ++output) {
+        budget -= elements(site.output(output).shape);
+        if (budget < 0) refuse("the constants that the model computes are far larger than its weights");
+        std::optional<Constant> content = folded(site, output);
+        if (!content) throw Unsupported("all its inputs are constants, and it cannot be folded");
+        site.output(output).constant = std::make_shared<const Constant>(std::move(*content));
+    }
+    return true;
+}
+
+}  // namespace vpu::compiler

@@ -1,0 +1,166 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "sim/compiler/graph/steps.h"
+
+namespace vpu::compiler {
+namespace {
+
+Shape of_reshape(const Site& site) {
+    const Shape& input = site.shape();
+    Shape shape = site.integers(1);
+    for (std::size_t axis = 0; axis < std::min(shape.size(), input.size()); ++axis) {
+        if (shape[axis] == 0 && site.number("allowzero", 0) == 0) shape[axis] = input[axis];
+    }
+    if (const auto open = std::ranges::find(shape, -1); open != shape.end()) {
+        *open = 1;
+        *open = elements(input) / std::max<std::int64_t>(1, elements(shape));
+    }
+    if (elements(shape) != elements(input))
+        refuse("{} cannot be reshaped to {}", shape_text(input), shape_text(site.integers(1)));
+    return shape;
+}
+
+Shape of_flatten(const Site& site) {
+    const std::span<const std::int64_t> input = site.shape();
+    const std::size_t axis = site.number("axis", 1) == std::ssize(input) ? input.size() : site.axis(1);
+    return {elements(input.first(axis)), elements(input.subspan(axis))};
+}
+
+Shape of_squeeze(const Site& site) {
+    Shape shape = site.shape();
+    if (site.integers(1).empty()) std::erase(shape, 1);
+    for (const std::int64_t axis : site.integers(1)) {
+        std::int64_t& size = shape[axis_in(axis, shape.size())];
+        if (size != 1) refuse("axis {} of {} cannot be squeezed", axis, shape_text(site.shape()));
+        size = -1;
+    }
+    std::erase(shape, -1);
+    return shape;
+}
+
+Shape of_unsqueeze(const Site& site) {
+    Shape shape(site.shape().size() + site.integers(1).size(), -1);
+    for (const std::int64_t axis : site.integers(1)) shape[axis_in(axis, shape.size())] = 1;
+    for (const std::int64_t size : site.shape()) *std::ranges::find(shape, -1) = size;
+    return shape;
+}
+
+Shape of_transpose(const Site& site) {
+    Integers reversed(site.shape().size());
+    std::iota(reversed.rbegin(), reversed.rend(), 0);
+    Integers order = site.node.attribute("perm", reversed);
+    if (order.size() != reversed.size() || !std::ranges::is_permutation(order, reversed))
+        refuse("its perm is no order of {} axes", reversed.size());
+    site.node.attributes["perm"] = order;
+    for (std::int64_t& axis : order) axis = site.shape()[axis];
+    return order;
+}
+
+Shape of_concat(const Site& site) {
+    const std::size_t axis = site.axis(0);
+    site.node.attributes["axis"] = static_cast<std::int64_t>(axis);
+    Shape shape = site.shape();
+    for (std::size_t input = 1; input < site.node.inputs.size(); ++input) {
+        Shape part = site.shape(input);
+        if (part.size() == shape.size()) shape[axis] = part[axis] += shape[axis];
+        if (part != shape || site.input(input).type != site.input(0).type)
+            refuse("its input {} does not fit beside its first", input);
+    }
+    return shape;
+}
+
+Shape of_split(const Site& site) {
+    const std::size_t axis = site.axis(0);
+    const std::int64_t whole = site.shape()[axis], parts = std::ssize(site.node.outputs);
+    Integers sizes = site.integers(1);
+    if (sizes.empty()) {
+        sizes.assign(parts, (whole + parts - 1) / parts);
+        sizes.back() = whole - (parts - 1) * sizes.front();
+    }
+    const auto fits = [&](std::int64_t size) { return size >= 0 && size <= whole; };
+    if (std::ssize(sizes) != parts || !std::ranges::all_of(sizes, fits) ||
+        std::reduce(sizes.begin(), sizes.end()) != whole)
+        refuse("its parts do not add up to {}", whole);
+    for (std::int64_t part = 0; part < parts; ++part)
+        (site.output(part).shape = site.shape())[axis] = sizes[part];
+    site.node.attributes["axis"] = static_cast<std::int64_t>(axis);
+    site.set_input(1, add_integers(site.graph, sizes));
+    return site.output().shape;
+}
+
+Shape of_slice(const Site& site) {
+    Shape shape;
+    for (const Span& span : slice_spans(site)) shape.push_back(span.count);
+    return shape;
+}
+
+Shape of_gather(const Site& site) {
+    const std::size_t axis = site.axis(0);
+    site.node.attributes["axis"] = static_cast<std::int64_t>(axis);
+    Shape shape = site.shape();
+    if (site.input(1).constant) {
+        for (const std::int64_t index : site.integers(1)) {
+            if (index < -shape[axis] || index >= shape[axis])
+                refuse("there is no index {} among {}", index, shape[axis]);
+        }
+    }
+    shape.insert(shape.erase(shape.begin() + axis), site.shape(1).begin(), site.shape(1).end());
+    return shape;
+}
+
+Shape of_tile(const Site& site) {
+    Shape shape = site.integers(1);
+    if (shape.size() != site.shape().size()) refuse("it needs a count per axis");
+    elements(shape);
+    std::ranges::transform(shape, site.shape(), shape.begin(), std::multiplies());
+    return shape;
+}
+
+Shape of_blocks(const Site& site) {
+    const Shape& input = site.shape();
+    const std::int64_t block = site.number("blocksize", 0);
+    if (input.size() == 4 && block > 0 && block < 1 << 15) {
+        Shape shape = site.node.op == "DepthToSpace"
+                          ? Shape{input[0], input[1] / block / block, input[2] * block, input[3] * block}
+                          : Shape{input[0], input[1] * block * block, input[2] / block, input[3] / block};
+        if (elements(shape) == elements(input)) return shape;
+    }
+    refuse("blocks of {} do not fit an input of {}", block, shape_text(input));
+}
+
+Shape of_shape(const Site& site) {
+    const std::int64_t rank = std::ssize(site.shape());
+    const auto place = [&](std::int64_t at) {
+        return std::clamp<std::int64_t>(at < 0 ? at + rank : at, 0, rank);
+    };
+    const std::int64_t start = place(site.number("start", 0));
+    site.node.attributes["start"] = start;
+    return {std::max<std::int64_t>(0, place(site.number("end", rank)) - start)};
+}
+
+Shape of_range(const Site& site) {
+    const auto scalar = [&](std::size_t input) {
+        if (elements(site.shape(input)) != 1) refuse("its input {} must be one number", input);
+        return is_float(site.input(0).type) ? site.reals(input)[0]
+                                            : static_cast<double>(site.integers(input)[0]);
+    };
+    const double count = std::ceil((scalar(1) - scalar(0)) / scalar(2));
+    if (!(count < max_elements)) refuse("it does not end");
+    return {static_cast<std::int64_t>(std::max(count, 0.0))};
+}
+
+}  // namespace
+
+Shape infer_movement(const Site& site) {
+    static const std::map<std::string_view, Shape (*)(const Site&)> rules = {
+        {"Reshape", of_reshape},     {"Flatten", of_flatten},     {"Squeeze", of_squeeze},
+        {"Unsqueeze", of_unsqueeze}, {"Transpose", of_transpose}, {"Concat", of_concat},
+        {"Split", of_split},         {"Slice", of_slice},         {"Gather", of_gather},
+        {"Tile", of_tile},           {"DepthToSpace", of_blocks}, {"SpaceToDepth", of_blocks},
+        {"Shape", of_shape},         {"Range", of_range}};
+    return rules.at(site.node.op)(site);
+}
+
+}  // namespace vpu::compiler

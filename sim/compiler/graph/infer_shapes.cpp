@@ -1,0 +1,223 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <sstream>
+
+#include "sim/compiler/graph/onnx_tensor.h"
+#include "sim/compiler/graph/steps.h"
+
+namespace vpu::compiler {
+namespace {
+
+Shape broadcast_shapes(Shape first, Shape second) {
+    if (first.size() < second.size()) std::swap(first, second);
+    Shape shape = first;
+    for (std::size_t index = 0; index < second.size(); ++index) {
+        std::int64_t& size = shape[first.size() - second.size() + index];
+        if (size == 1) size = second[index];
+        if (second[index] != 1 && second[index] != size)
+            refuse("{} and {} do not broadcast", shape_text(first), shape_text(second));
+    }
+    return shape;
+}
+
+Shape same_shape(const Site& site) { return site.shape(); }
+Shape of_pair(const Site& site) { return broadcast_shapes(site.shape(0), site.shape(1)); }
+Shape of_where(const Site& site) { return broadcast_shapes(of_pair(site), site.shape(2)); }
+Shape of_expand(const Site& site) { return broadcast_shapes(site.shape(), site.integers(1)); }
+Shape of_fill(const Site& site) { return site.integers(0); }
+Shape of_size(const Site& /*site*/) { return {}; }
+
+Shape along_axis(const Site& site) {
+    site.node.attributes["axis"] = static_cast<std::int64_t>(site.axis(-1));
+    return site.shape();
+}
+
+Shape of_layer_norm(const Site& site) {
+    for (std::size_t input = 1; input < (site.has(2) ? 3 : 2); ++input) {
+        if (broadcast_shapes(site.shape(), site.shape(input)) != site.shape())
+            refuse("its scale or bias is larger than its input");
+    }
+    return along_axis(site);
+}
+
+Shape per_channel(const Site& site) {
+    const std::int64_t channels = site.shape()[axis_in(1, site.shape().size())];
+    for (std::size_t input = 1; input < (site.node.op == "BatchNormalization" ? 5 : 3); ++input) {
+        if (site.shape(input) != Shape{channels}) refuse("its input {} must have {} values", input, channels);
+    }
+    return site.shape();
+}
+
+Shape of_quantiser(const Site& site) {
+    const std::int64_t scales = elements(site.shape(1));
+    if ((scales != 1 && scales != site.shape()[site.axis(1)]) ||
+        (site.has(2) && elements(site.shape(2)) != scales))
+        refuse("its scales and zero points do not fit its input");
+    if (scales != 1) site.node.attributes["axis"] = static_cast<std::int64_t>(site.axis(1));
+    return site.shape();
+}
+
+Shape of_global_pool(const Site& site) {
+    Shape shape = site.shape();
+    std::fill(shape.begin() + axis_in(2, shape.size()), shape.end(), 1);
+    return shape;
+}
+
+Shape of_matmul(const Site& site) {
+    Shape left = site.shape(0), right = site.shape(1);
+    const bool row = left.size() == 1, column = right.size() == 1;
+    if (row) left.insert(left.begin(), 1);
+    if (column) right.push_back(1);
+    if (left.empty() || right.empty() || left.back() != right[right.size() - 2])
+        refuse("{} cannot be multiplied by {}", shape_text(left), shape_text(right));
+    Shape shape = broadcast_shapes({left.begin(), left.end() - 2}, {right.begin(), right.end() - 2});
+    if (!row) shape.push_back(left[left.size() - 2]);
+    if (!column) shape.push_back(right.back());
+    return shape;
+}
+
+Shape of_gemm(const Site& site) {
+    Shape left = site.shape(0), right = site.shape(1);
+    if (site.number("transA", 0) != 0) std::ranges::reverse(left);
+    if (site.number("transB", 0) != 0) std::ranges::reverse(right);
+    if (left.size() != 2 || right.size() != 2 || left[1] != right[0])
+        refuse("{} cannot be multiplied by {}", shape_text(left), shape_text(right));
+    Shape shape{left[0], right[1]};
+    if (site.has(2) && broadcast_shapes(shape, site.shape(2)) != shape)
+        refuse("its bias is larger than its result");
+    return shape;
+}
+
+Shape of_reduction(const Site& site) {
+    const Shape& input = site.shape();
+    const Integers axes =
+        site.node.op.starts_with("Arg") ? Integers{site.number("axis", 0)} : site.integers(1);
+    std::vector<bool> reduced(input.size(), axes.empty() && site.number("noop_with_empty_axes", 0) == 0);
+    for (const std::int64_t axis : axes) reduced[axis_in(axis, input.size())] = true;
+    Shape shape;
+    for (std::size_t axis = 0; axis < input.size(); ++axis) {
+        if (!reduced[axis] || site.number("keepdims", 1) != 0)
+            shape.push_back(reduced[axis] ? 1 : input[axis]);
+    }
+    return shape;
+}
+
+/// Scales or sizes are rewritten to cover every axis.
+Shape of_resize(const Site& site) {
+    if (site.node.attribute<std::string>("keep_aspect_ratio_policy", "stretch") != "stretch")
+        throw Unsupported("it keeps the aspect ratio");
+    Shape shape = site.shape();
+    Integers axes(shape.size());
+    std::iota(axes.begin(), axes.end(), 0);
+    axes = site.node.attribute("axes", axes);
+    site.node.attributes.erase("axes");
+    const bool sized = !site.integers(3).empty();
+    if ((sized ? site.integers(3).size() : site.reals(2).size()) != axes.size())
+        refuse("it needs a size or a scale per axis");
+    Reals scales(shape.size(), 1);
+    for (std::size_t index = 0; index < axes.size(); ++index) {
+        const std::size_t axis = axis_in(axes[index], shape.size());
+        if (!sized) scales[axis] = site.reals(2)[index];
+        const float scaled = static_cast<float>(shape[axis]) * scales[axis];
+        if (!(scaled >= 0 && scaled < max_elements)) refuse("it has a scale of {}", scales[axis]);
+        shape[axis] = sized ? site.integers(3)[index] : static_cast<std::int64_t>(scaled);
+    }
+    site.node.inputs.resize(2);
+    if (sized) site.set_input(3, add_integers(site.graph, shape));
+    if (!sized) site.set_input(2, add_constant(site.graph, DataType::f32, {std::ssize(scales)}, scales));
+    return shape;
+}
+
+/// The pads are rewritten to cover every axis.
+Shape of_pad(const Site& site) {
+    Shape shape = site.shape();
+    const Integers &given = site.integers(1), &axes = site.integers(3);
+    const std::size_t count = site.has(3) ? axes.size() : shape.size();
+    if (given.size() != 2 * count) refuse("it needs two pads per axis");
+    Integers pads(2 * shape.size());
+    for (std::size_t index = 0; index < given.size(); ++index) {
+        const std::size_t axis = site.has(3) ? axis_in(axes[index % count], shape.size()) : index % count;
+        if (given[index] <= -max_elements || given[index] >= max_elements)
+            refuse("it has a pad of {}", given[index]);
+        pads[index / count * shape.size() + axis] = given[index];
+    }
+    for (std::size_t index = 0; index < pads.size(); ++index) shape[index % shape.size()] += pads[index];
+    site.node.inputs.resize(std::min<std::size_t>(site.node.inputs.size(), 3));
+    site.set_input(1, add_integers(site.graph, pads));
+    return shape;
+}
+
+DataType result_type(const Site& site) {
+    const std::string& op = site.node.op;
+    if (op == "Cast") return onnx_type(site.number("to", 0));
+    if (op == "Where" || op == "DequantizeLinear" || op == "CastLike") return site.input(1).type;
+    if (op == "QuantizeLinear")
+        return site.has(2)                           ? site.input(2).type
+               : site.number("output_dtype", 0) != 0 ? onnx_type(site.number("output_dtype", 0))
+                                                     : DataType::u8;
+    if (op == "ConstantOfShape") return site.has(1) ? site.input(1).type : DataType::f32;
+    if (op == "Shape" || op == "Size" || op.starts_with("Arg")) return DataType::i64;
+    if (op == "Equal" || op.starts_with("Less") || op.starts_with("Greater")) return DataType::u8;
+    return site.input(0).type;
+}
+
+using ShapeRule = Shape (*)(const Site&);
+
+const std::map<std::string, ShapeRule, std::less<>>& shape_rules() {
+    static const auto rules = [] {
+        const std::vector<std::pair<const char*, ShapeRule>> groups = {
+            {"Identity Cast CastLike Relu LeakyRelu Clip Sigmoid Tanh HardSigmoid HardSwish Gelu Erf Elu "
+             "Selu Celu "
+             "Softplus Softsign Mish Exp Log Sqrt Reciprocal Neg Abs Sign Floor Ceil Round Sin Cos Not Trilu "
+             "LRN LpNormalization",
+             same_shape},
+            {"Add Sub Mul Div Pow Mod Min Max PRelu And Or Xor Equal Less LessOrEqual Greater GreaterOrEqual",
+             of_pair},
+            {"ReduceMean ReduceSum ReduceMax ReduceMin ReduceProd ReduceL1 ReduceL2 ReduceSumSquare ArgMax "
+             "ArgMin",
+             of_reduction},
+            {"Conv ConvTranspose MaxPool AveragePool", infer_window},
+            {"GlobalAveragePool GlobalMaxPool", of_global_pool},
+            {"BatchNormalization InstanceNormalization", per_channel},
+            {"LayerNormalization", of_layer_norm},
+            {"Softmax LogSoftmax", along_axis},
+            {"QuantizeLinear DequantizeLinear", of_quantiser},
+            {"MatMul", of_matmul},
+            {"Gemm", of_gemm},
+            {"Where", of_where},
+            {"Expand", of_expand},
+            {"ConstantOfShape", of_fill},
+            {"Size", of_size},
+            {"Resize", of_resize},
+            {"Pad", of_pad},
+            {"Reshape Flatten Squeeze Unsqueeze Transpose Concat Split Slice Gather Tile DepthToSpace "
+             "SpaceToDepth Shape Range",
+             infer_movement},
+            // These become other operators first.
+            {"Constant Dropout Upsample GroupNormalization Sum Mean", same_shape}};
+        std::map<std::string, ShapeRule, std::less<>> table;
+        for (const auto& [names, rule] : groups) {
+            std::istringstream words(names);
+            for (std::string op; words >> op;) table[op] = rule;
+        }
+        return table;
+    }();
+    return rules;
+}
+
+}  // namespace
+
+bool is_known_operator(std::string_view op) { return shape_rules().contains(op); }
+
+void infer_shapes(const Site& site) {
+    // A rule may add values, which moves those that there are.
+    Shape shape = shape_rules().at(site.node.op)(site);
+    elements(shape);
+    site.output().shape = std::move(shape);
+    const DataType type = result_type(site);
+    if (type == DataType::unknown) throw Unsupported("the type of its result is not supported");
+    for (const ValueId output : site.node.outputs) site.graph.values[output].type = type;
+}
+
+}  // namespace vpu::compiler

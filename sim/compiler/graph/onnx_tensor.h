@@ -1,0 +1,32 @@
+#pragma once
+
+#include <filesystem>
+
+#include "sim/blob/mapped_file.h"
+#include "sim/compiler/graph/message.h"
+#include "sim/compiler/ir/graph.h"
+
+namespace vpu::compiler {
+
+/// For a number of `TensorProto.DataType`. A double becomes `f32`, and a bool `u8`.
+DataType onnx_type(std::int64_t number);
+
+constexpr std::int64_t onnx_bool = 9;
+
+/// Decodes `TensorProto`s, with weights in the message or in a file within the model's folder.
+class TensorReader {
+public:
+    explicit TensorReader(std::filesystem::path folder) : folder_(std::move(folder)) {}
+
+    Value read(const Message& tensor);
+
+    [[nodiscard]] std::vector<std::string> files() const;
+
+private:
+    std::string_view external_bytes(const Message& tensor);
+
+    std::filesystem::path folder_;
+    std::map<std::string, SharedBytes> files_;
+};
+
+}  // namespace vpu::compiler

@@ -1,0 +1,76 @@
+"""The networks that the compiler is judged on, at full size and with seeded random weights."""
+
+import numpy as np
+
+IMAGE = (1, 3, 224, 224)
+
+
+def resnet(g, depths, block, expansion):
+    x, channels = g.Relu(g.conv(g.input(IMAGE), 3, 64, 7, 2)), 64
+    x = g.MaxPool(x, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
+    for stage, depth in enumerate(depths):
+        width = 64 << stage
+        for index in range(depth):
+            stride = 2 if stage > 0 and index == 0 else 1
+            y = block(x, channels, width, stride)
+            if (stride, channels) != (1, width * expansion):
+                x = g.conv(x, channels, width * expansion, 1, stride, gain=1)
+            x, channels = g.Relu(g.Add(y, x)), width * expansion
+    classify(g, x, channels)
+
+
+def classify(g, x, channels):
+    weights, bias = g.normal(1000, channels, deviation=channels**-0.5), g.normal(1000, deviation=0.1)
+    g.output("logits", g.Gemm(g.Flatten(g.GlobalAveragePool(x)), weights, bias, transB=1))
+
+
+def resnet18(g):
+    def block(x, channels, width, stride):
+        return g.conv(g.Relu(g.conv(x, channels, width, 3, stride)), width, width, 3, gain=0.7)
+
+    resnet(g, (2, 2, 2, 2), block, 1)
+
+
+def resnet50(g):
+    def block(x, channels, width, stride):
+        x = g.Relu(g.conv(g.Relu(g.conv(x, channels, width)), width, width, 3, stride))
+        return g.conv(x, width, 4 * width, gain=0.5)
+
+    resnet(g, (3, 4, 6, 3), block, 4)
+
+
+def mobilenet_v2(g):
+    def activated(*arguments):
+        return g.Clip(g.conv(*arguments), 0.0, 6.0)
+
+    x, channels = activated(g.input(IMAGE), 3, 32, 3, 2), 32
+    stages = [(1, 16, 1, 1), (6, 24, 2, 2), (6, 32, 3, 2), (6, 64, 4, 2), (6, 96, 3, 1), (6, 160, 3, 2)]
+    for expansion, outputs, depth, first_stride in [*stages, (6, 320, 1, 1)]:
+        for index in range(depth):
+            wide, stride = channels * expansion, first_stride if index == 0 else 1
+            y = activated(x, channels, wide) if expansion > 1 else x
+            y = g.conv(activated(y, wide, wide, 3, stride, wide), wide, outputs, gain=1)
+            x, channels = g.Add(x, y) if index > 0 else y, outputs
+    classify(g, activated(x, channels, 1280), 1280)
+
+
+def encoder(g, layers=2, tokens=64, width=128, heads=4):
+    """As exporters write it: the shapes of its reshapes are computed from those of its tensors."""
+
+    def regroup(x, *rest):
+        sizes = g.Shape(x)
+        leading = [g.Unsqueeze(g.Gather(sizes, axis), [0]) for axis in (0, 1)]
+        return g.Reshape(x, g.Concat(*leading, np.array(rest), axis=0))
+
+    x = g.input((1, tokens, width))
+    for _ in range(layers):
+        query, key, value = (
+            g.Transpose(regroup(g.linear(x, width, width), heads, -1), perm=order)
+            for order in ([0, 2, 1, 3], [0, 2, 3, 1], [0, 2, 1, 3])
+        )
+        weights = g.Softmax(g.Div(g.MatMul(query, key), (width / heads) ** 0.5))
+        mixed = regroup(g.Transpose(g.MatMul(weights, value), perm=[0, 2, 1, 3]), -1)
+        x = g.layer_norm(g.Add(x, g.linear(mixed, width, width)), width)
+        y = g.linear(g.Gelu(g.linear(x, width, 4 * width)), 4 * width, width)
+        x = g.layer_norm(g.Add(x, y), width)
+    g.output("hidden", x)
