@@ -31,18 +31,22 @@ DmaCost dma_cost(const DmaDescriptor& dma, const DmaParameters& parameters, doub
     const auto bytes = static_cast<double>(std::max(source.bytes(), dma.destination.bytes()));
     if (bytes == 0) return {.latency = from_cycles(parameters.cmx_to_cmx.latency_cycles, fabric_mhz)};
 
-    const double cycles =
-        std::max(stream_cycles(source, route.bytes_per_cycle, parameters.cycles_per_run),
-                 stream_cycles(dma.destination, route.bytes_per_cycle, parameters.cycles_per_run));
+    // The route carries the compressed bytes, and the decompressor sets the pace of the expanded ones.
+    const double write_rate =
+        dma.codec == DmaCodec::decompress ? parameters.decompressor_bytes_per_cycle : route.bytes_per_cycle;
+    const double contiguous_cycles = std::max(static_cast<double>(source.bytes()) / route.bytes_per_cycle,
+                                              static_cast<double>(dma.destination.bytes()) / write_rate);
+    const double cycles = std::max(stream_cycles(source, route.bytes_per_cycle, parameters.cycles_per_run),
+                                   stream_cycles(dma.destination, write_rate, parameters.cycles_per_run));
     const double filled = std::min(bytes / parameters.pipeline_bytes, 1.0);
     const Picoseconds stream = from_cycles(cycles, fabric_mhz);
     const bool strided = !source.is_contiguous() || !dma.destination.is_contiguous();
-    return {.stream = stream,
-            .stride_penalty =
-                strided ? from_cycles(std::max(cycles - bytes / route.bytes_per_cycle, 0.0), fabric_mhz) : 0,
-            .latency = from_cycles(route.latency_cycles + filled * route.fill_cycles, fabric_mhz),
-            .read_bytes = traffic_bytes(source, parameters.line_bytes),
-            .written_bytes = traffic_bytes(dma.destination, parameters.line_bytes)};
+    return {
+        .stream = stream,
+        .stride_penalty = strided ? from_cycles(std::max(cycles - contiguous_cycles, 0.0), fabric_mhz) : 0,
+        .latency = from_cycles(route.latency_cycles + filled * route.fill_cycles, fabric_mhz),
+        .read_bytes = traffic_bytes(source, parameters.line_bytes),
+        .written_bytes = traffic_bytes(dma.destination, parameters.line_bytes)};
 }
 
 DmaPacer::DmaPacer(const DmaParameters& parameters)

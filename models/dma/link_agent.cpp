@@ -1,6 +1,7 @@
 #include "models/dma/link_agent.h"
 
 #include "models/block/descriptor_errors.h"
+#include "models/codec/codec.h"
 #include "models/dma/dma_effects.h"
 
 namespace vpu {
@@ -57,6 +58,8 @@ LinkAgent::Transfer LinkAgent::read_descriptor(Address pointer, Release& release
         fabric_.journal.visit(task);
         const DmaDescriptor dma = decode_dma(fabric_.platform, record);
         check_addresses(dma, fabric_);
+        if (dma.codec == DmaCodec::decompress && !codec_named(parameters_.decompressor))
+            refuse("it decompresses, and dma.decompressor is none");
         task.work = DmaWork{dma, role_of(fabric_.platform, dma)};
         fabric_.barriers.check(dma.barriers);
         task.barriers = dma.barriers;

@@ -1,3 +1,3 @@
 find_package(Threads REQUIRED)
 
-vpu_folder(USES vpu::timeline PRIVATE Threads::Threads)
+vpu_folder(USES vpu::codec vpu::timeline PRIVATE Threads::Threads)

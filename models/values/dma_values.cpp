@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "models/isa/dma_codec_layout.h"
 #include "models/isa/dma_layout.h"
 #include "models/support/error.h"
 #include "models/values/float16.h"
@@ -153,17 +154,32 @@ ValueCounts copy_stream(const DmaDescriptor& dma, const Memories& memories, Stre
     return counts;
 }
 
-void run_codec(const DmaDescriptor& dma, const Memories& /*memories*/, StreamWriter& /*writer*/) {
-    refuse("the values of a DMA that {} are not modelled",
-           dma.codec == DmaCodec::compress ? "compresses" : "decompresses");
-}
-
 }  // namespace
 
-ValueCounts move_values(const DmaDescriptor& dma, Bytes record, const Memories& memories) {
+std::vector<std::uint8_t> expand_source(const DmaDescriptor& dma, Bytes record, Bytes source,
+                                        Platform platform, std::optional<WeightCodec> decompressor) {
+    if (!decompressor) refuse("it decompresses, and dma.decompressor is none");
+    if (!dma.source.is_contiguous() || dma.gathers || dma.fills || dma.conversion != DmaConversion::none)
+        refuse(
+            "a DMA that decompresses and also strides, gathers, fills or converts its source is not "
+            "modelled");
+    CodecMode mode{platform};
+    if (platform != Platform::npu3720) {
+        if (dma_4000::codec_sparse.flag(record)) refuse("the decompressor's sparse mode is not modelled");
+        const int type = dma_4000::codec_type(record);
+        if (type > 1) refuse("the decompressor has no element type {}", type);
+        mode.fp16 = type == 1;
+    }
+    return decompress(*decompressor, source, dma.destination.bytes(), mode);
+}
+
+ValueCounts move_values(const DmaDescriptor& dma, Bytes record, const Memories& memories,
+                        std::optional<WeightCodec> decompressor) {
+    if (dma.codec == DmaCodec::compress) refuse("the values of a DMA that compresses are not modelled");
     StreamWriter writer(dma.destination, memories);
-    if (dma.codec != DmaCodec::none) {
-        run_codec(dma, memories, writer);
+    if (dma.codec == DmaCodec::decompress) {
+        const Bytes source = memories.read(dma.source.at, dma.source.contiguous_bytes());
+        writer.write(expand_source(dma, record, source, memories.platform, decompressor));
     } else if (dma.fills) {
         fill_destination(dma_4000::fill_pattern.word(record), dma.destination.bytes(), writer);
     } else if (dma.gathers) {

@@ -14,8 +14,13 @@ bool carries_values(const TaskEvent& task) {
     return std::holds_alternative<DpuWork>(task.work);
 }
 
-Computation::Computation(const Blob& blob, int threads, Observer observer)
-    : blob_(blob), observer_(std::move(observer)), pool_(threads), dpu_(pool_, DpuValues::Path::tuned) {
+Computation::Computation(const Blob& blob, std::optional<WeightCodec> decompressor, int threads,
+                         Observer observer)
+    : blob_(blob),
+      decompressor_(decompressor),
+      observer_(std::move(observer)),
+      pool_(threads),
+      dpu_(pool_, DpuValues::Path::tuned) {
     memories_.platform = blob.platform;
     memories_.read_ddr = [this](Address address, std::size_t size) { return ddr_.try_read(address, size); };
     memories_.write_ddr = [this](Address address, std::size_t size) {
@@ -83,7 +88,7 @@ ValueCounts Computation::compute(const TaskEvent& task) {
     return naming_descriptor(task, [&] {
         if (const auto* dma = std::get_if<DmaWork>(&task.work)) {
             const Bytes record = blob_.ddr.read(task.origin, dma_descriptor_bytes(blob_.platform), "it");
-            return move_values(dma->descriptor, record, memories_);
+            return move_values(dma->descriptor, record, memories_, decompressor_);
         }
         if (const auto* dpu = std::get_if<DpuWork>(&task.work)) {
             const Bytes record =

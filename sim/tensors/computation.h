@@ -3,6 +3,7 @@
 #include <functional>
 #include <unordered_map>
 
+#include "models/codec/codec.h"
 #include "models/dpu_values/dpu_values.h"
 #include "models/fabric/datapath.h"
 #include "sim/blob/blob.h"
@@ -22,7 +23,7 @@ public:
     /// Called after each task.
     using Observer = std::function<void(const TaskEvent& task)>;
 
-    Computation(const Blob& blob, int threads, Observer observer);
+    Computation(const Blob& blob, std::optional<WeightCodec> decompressor, int threads, Observer observer);
 
     /// Clears the memories and fills the input buffers with an item of the batch.
     void load(const std::vector<Tensor>& inputs, int item);
@@ -45,6 +46,7 @@ private:
     ValueCounts compute(const TaskEvent& task);
 
     const Blob& blob_;
+    std::optional<WeightCodec> decompressor_;
     Observer observer_;
     DdrImage ddr_;
     DdrImage cmx_;  ///< a region per tile

@@ -109,7 +109,8 @@ TensorRun simulate_with_tensors(Blob& blob, const NpuParameters& parameters, con
     });
 
     const auto steps = static_cast<double>(count_steps(blob) * (blob.batch + (request.on_layer ? 1 : 0)));
-    Computation computation(blob, request.threads > 0 ? request.threads : usable_cores(),
+    Computation computation(blob, codec_named(parameters.dma.decompressor),
+                            request.threads > 0 ? request.threads : usable_cores(),
                             [&, done = 0.0](const TaskEvent&) mutable {
                                 if (request.on_progress) request.on_progress(++done / steps);
                             });

@@ -58,6 +58,24 @@ TEST_CASE("DMAs that gather or convert or fill take the time of their larger sid
     CHECK(bench.run() == Spans{{0, 350}, {1000, 1250}, {2000, 2150}, {3000, 3050}});
 }
 
+TEST_CASE("a DMA that decompresses reads the short side and keeps its decompressor's pace") {
+    using namespace dma_4000;
+    NpuParameters chip = round_parameters();
+    chip.dma.decompressor_bytes_per_cycle = 20;
+    DmaBench bench(chip);
+    bench.list_at(0, 0, {bench.load(1000, {{acceleration, 2}, {destination.width, 1500}})});
+    bench.list_at(1000, 0, {bench.load(1000, {{acceleration, 2}, {destination.width, 4000}})});
+    CHECK(bench.run() == Spans{{0, 100 + 50}, {1000, 1000 + 200 + 50}});
+}
+
+TEST_CASE("a DMA cannot decompress on a chip without a decompressor") {
+    NpuParameters chip = round_parameters();
+    chip.dma.decompressor = "none";
+    DmaBench bench(chip);
+    bench.list_at(0, 0, {bench.load(1000, {{dma_4000::acceleration, 2}})});
+    CHECK_THROWS_WITH(bench.run(), Catch::Contains("dma.decompressor is none"));
+}
+
 TEST_CASE("link agents take turns at one DMA channel") {
     NpuParameters chip = round_parameters();
     chip.dma.channels_per_engine = 1;

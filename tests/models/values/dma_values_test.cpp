@@ -5,6 +5,8 @@
 #include <numeric>
 #include <random>
 
+#include "models/isa/dma_codec_layout.h"
+
 namespace vpu {
 namespace {
 
@@ -17,7 +19,9 @@ struct DmaBench {
         for (Memory8& tile : tiles) memories.tiles.emplace_back(tile);
     }
 
-    ValueCounts move(const DmaDescriptor& dma) const { return move_values(dma, record, memories); }
+    ValueCounts move(const DmaDescriptor& dma) const {
+        return move_values(dma, record, memories, decompressor);
+    }
     [[nodiscard]] Memory8 start_of(int tile, int size) const {
         return {tiles.at(tile).begin(), tiles.at(tile).begin() + size};
     }
@@ -25,6 +29,7 @@ struct DmaBench {
     std::vector<Memory8> tiles{3, Memory8(1 << 16)};
     Memory8 record = Memory8(dma_descriptor_bytes(Platform::npu4000));
     Memories memories;
+    std::optional<WeightCodec> decompressor;
 };
 
 DmaStream run_in(std::uint8_t tiles, Address offset, std::uint32_t bytes) {
@@ -98,10 +103,35 @@ TEST_CASE("a gather packs the rows that its list names") {
     CHECK_THROWS_WITH(bench.move(dma), Catch::Contains("row -1"));
 }
 
-TEST_CASE("a compressed transfer is refused by name") {
-    const DmaDescriptor dma{
+TEST_CASE("a transfer expands its source with the chip's codec, on every tile of a multicast") {
+    DmaBench bench;
+    bench.decompressor = GENERATE(WeightCodec::bitcompactor, WeightCodec::vivante);
+    const bool fp16 = GENERATE(false, true);
+    const Memory8 weights = bench.start_of(0, 1000);
+    const Memory8 stream = compress(*bench.decompressor, weights, {Platform::npu4000, fp16});
+    std::ranges::copy(stream, bench.tiles[0].begin());
+    dma_4000::codec_type.write(bench.record, fp16 ? 1 : 0);
+    DmaDescriptor dma{.source = run_in(0b001, 0, stream.size()),
+                      .destination = run_in(0b110, 0, 1000),
+                      .codec = DmaCodec::decompress};
+    bench.move(dma);
+    CHECK(bench.start_of(1, 1000) == weights);
+    CHECK(bench.start_of(2, 1000) == weights);
+
+    dma.source.run_bytes /= 2;
+    CHECK_THROWS_WITH(bench.move(dma), Catch::Contains("cannot be expanded"));
+}
+
+TEST_CASE("compression that is not modelled is refused by name") {
+    DmaBench bench;
+    DmaDescriptor dma{
         .source = run_in(0b001, 0, 8), .destination = run_in(0b010, 0, 32), .codec = DmaCodec::decompress};
-    CHECK_THROWS_WITH(DmaBench().move(dma), Catch::Contains("decompresses"));
+    CHECK_THROWS_WITH(bench.move(dma), Catch::Contains("dma.decompressor is none"));
+    bench.decompressor = WeightCodec::bitcompactor;
+    dma_4000::codec_sparse.write(bench.record, 1);
+    CHECK_THROWS_WITH(bench.move(dma), Catch::Contains("sparse mode"));
+    dma.codec = DmaCodec::compress;
+    CHECK_THROWS_WITH(bench.move(dma), Catch::Contains("a DMA that compresses"));
 }
 
 }  // namespace
