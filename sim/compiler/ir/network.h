@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <limits>
 #include <optional>
 #include <string>
@@ -16,7 +17,7 @@ using TensorId = int;
 /// Rows of pixels of channels: element (y, x, z) is number `(y * size.x + x) * pitch + z`. A tensor that a
 /// DPU reads or writes has a pitch that is a multiple of 16, but for a first layer's input, where it may
 /// be 4. The channels from `size.z` to the pitch hold finite values wherever a DPU reads them: a DPU writes
-/// them, and a tensor that moves write is marked `starts_filled` unless they cover it.
+/// them, and a tensor that moves or kernels write is marked `starts_filled` unless they cover it.
 struct Tensor {
     enum class Home : std::uint8_t { free, input, output, constant };
 
@@ -71,6 +72,11 @@ struct KernelCall {
     std::string kernel;                    ///< as the simulator names it
     std::vector<std::uint8_t> attributes;  ///< must hold for any piece
     Cut cut = Cut::none;
+
+    /// If set, it gives the attributes for a piece of the output of this size; a softmax's hold its sizes.
+    std::function<std::vector<std::uint8_t>(Xyz size, int pitch)> attributes_of_piece;
+    /// The kernel sees `[1][y * x][1][z]` instead, since `mvn1` normalises over the last two axes.
+    bool pixels_are_planes = false;
 };
 
 /// Copies elements of `inputs[0]` to `outputs[0]`: any reshape, transpose, slice, pad, broadcast or part of
