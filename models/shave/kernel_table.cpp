@@ -9,6 +9,7 @@
 #include <xxhash.h>
 
 #include "embedded/shave_table.h"
+#include "models/isa/encoders.h"
 
 namespace vpu {
 namespace {
@@ -34,6 +35,18 @@ int output_count(std::string_view kernel) {
     return 1;
 }
 
+/// The reference compiler writes a kernel's name in place of its code. Empty for anything else.
+std::string_view named_kernel(Bytes code) {
+    constexpr std::size_t max_name_bytes = 64;
+    std::string_view text(reinterpret_cast<const char*>(code.data()), code.size());
+    if (!text.starts_with(named_kernel_prefix)) return {};
+    text.remove_prefix(named_kernel_prefix.size());
+    const bool is_name =
+        text.size() <= max_name_bytes &&
+        text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string_view::npos;
+    return is_name ? text : std::string_view{};
+}
+
 }  // namespace
 
 std::string_view kernel_name(std::uint64_t fingerprint) {
@@ -55,7 +68,8 @@ std::string_view kernel_name(std::uint64_t fingerprint) {
 
 void identify(ShaveCall& call, Bytes code) {
     call.fingerprint = XXH3_64bits(code.data(), code.size());
-    call.kernel = kernel_name(call.fingerprint);
+    const std::string_view named = named_kernel(code);
+    call.kernel = named.empty() ? kernel_name(call.fingerprint) : named;
     const auto& tensors = call.arguments.tensors;
     // Newer releases list topk's scratch bytes again, after its values and indices.
     const bool ends_in_scratch =

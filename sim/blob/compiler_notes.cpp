@@ -52,6 +52,12 @@ void read_compiler_version(const ElfFile& elf, Blob& blob) {
     if (text.starts_with(key)) {
         blob.versions.emplace_back("compiler", text.substr(0, text.find(';')).substr(key.size()));
     }
+    if (text.starts_with("compiler=vpu-sim")) {
+        blob.notices.emplace_back(
+            "This blob is from the reference compiler and is for the simulator only: it names its SHAVE "
+            "kernels "
+            "and holds no machine code.");
+    }
 }
 
 struct CompilerClocks {

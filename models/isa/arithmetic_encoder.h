@@ -1,0 +1,11 @@
+#pragma once
+
+#include "models/isa/dpu_arithmetic.h"
+#include "models/isa/record_writer.h"
+
+namespace vpu {
+
+/// The part of `encode_invariant` that `decode_arithmetic` reads.
+void encode_arithmetic(RecordWriter& record, const DpuInvariant& task, const DpuArithmetic& arithmetic);
+
+}  // namespace vpu

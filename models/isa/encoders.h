@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "models/isa/dma_descriptor.h"
+#include "models/isa/dpu_arithmetic.h"
+#include "models/isa/shave_descriptor.h"
+
+// The inverses of the decoders, for platform 4000. Each refuses what its record cannot express.
+namespace vpu {
+
+using Record = std::vector<std::uint8_t>;
+
+/// The inverse of `locate`.
+Address encode_address(const Location& at);
+
+/// `pattern` is the word that a fill repeats.
+Record encode_dma(const DmaDescriptor& dma, std::uint32_t pattern = 0);
+
+Record encode_invariant(const DpuInvariant& task, const DpuArithmetic& arithmetic);
+Record encode_variant(const DpuVariant& variant, const DpuInvariant& task, std::uint32_t invariant_offset);
+
+Record encode_range(const ShaveRange& range);
+/// The pointer to a profiling record is left to the caller.
+Record encode_invocation(const ShaveInvocation& invocation);
+/// `sizes` and `strides` are where the tensor's two arrays lie.
+Record encode_tensor(const ShaveTensor& tensor, Address sizes, Address strides);
+
+/// In place of machine code, a range may hold this text and then the kernel's name.
+constexpr std::string_view named_kernel_prefix = "vpu-sim kernel 1: ";
+
+}  // namespace vpu

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "models/support/error.h"
+#include "sim/compiler/image/elf_writer.h"
+#include "sim/compiler/management/managed_program.h"
+
+namespace vpu::compiler {
+
+/// Platform, versions, resources, inputs and outputs.
+void add_metadata(ElfWriter& elf, const ManagedProgram& managed);
+
+/// The layer of each task, in the order of the descriptors.
+void add_task_names(ElfWriter& elf, const ManagedProgram& managed);
+
+/// For each list, where its descriptors lie in DDR. Of the lists of one fetch, the first stands for all.
+struct StoredList {
+    ImagePointer start;
+    std::uint32_t cmx_offset = 0, bytes = 0;  ///< of the fetch; DMA lists stay in DDR
+};
+
+void add_compute_lists(ElfWriter& elf, const ManagedProgram& managed, std::vector<StoredList>& stored);
+/// Also adds the buffers that transfers touch. The compute lists must be stored already.
+void add_transfer_lists(ElfWriter& elf, const ManagedProgram& managed, std::vector<StoredList>& stored);
+
+/// The records through which the firmware finds the lists, and the entry point.
+void add_inference(ElfWriter& elf, const ManagedProgram& schedule, const std::vector<StoredList>& stored);
+
+template <typename Action>
+void naming_layer(const Task& task, Action action) {
+    try {
+        action();
+    } catch (const BadInput& error) {
+        refuse("layer '{}': {}", task.layer, error.what());
+    }
+}
+
+inline TaskBarriers physical_barriers(const ListEntry& entry, const ManagedProgram& managed) {
+    TaskBarriers barriers;
+    for (const int barrier : entry.waits) barriers.wait.add(managed.barriers[barrier].physical);
+    for (const int barrier : entry.posts) barriers.post.add(managed.barriers[barrier].physical);
+    return barriers;
+}
+
+inline std::uint32_t head_offset(const WorkList& list) {
+    return DescriptorBuffer(list.queue.kind, list.buffer).slot(list.first_slot);
+}
+
+inline std::uint64_t port_bytes(const Port& port) {
+    std::uint64_t size_bits = bits(port.type);
+    for (const std::int64_t length : port.shape) size_bits *= length;
+    return divide_up<std::uint64_t>(size_bits, 8);
+}
+
+}  // namespace vpu::compiler

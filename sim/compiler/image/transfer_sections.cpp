@@ -1,0 +1,166 @@
+#include <algorithm>
+#include <optional>
+
+#include "models/isa/dma_layout.h"
+#include "models/isa/encoders.h"
+#include "models/isa/inference_layout.h"
+#include "models/isa/record_writer.h"
+#include "sim/compiler/image/sections.h"
+
+namespace vpu::compiler {
+namespace {
+
+std::vector<std::uint64_t> sizes_of_ports(const std::vector<Port>& ports) {
+    std::vector<std::uint64_t> sizes(ports.size());
+    std::ranges::transform(ports, sizes.begin(), port_bytes);
+    return sizes;
+}
+
+class TransferListWriter {
+public:
+    TransferListWriter(ElfWriter& elf, const ManagedProgram& managed, const std::vector<StoredList>& stored)
+        : elf_(elf),
+          managed_(managed),
+          stored_(stored),
+          inputs_(elf.add_callers_buffers("symtab.input", section_flag::input,
+                                          sizes_of_ports(managed.program.inputs))),
+          outputs_(elf.add_callers_buffers("symtab.output", section_flag::output,
+                                           sizes_of_ports(managed.program.outputs))) {
+        const Program& program = managed.program;
+        if (!program.constants.empty())
+            constants_ = elf.add_borrowed("buffer.Constant.0.constant", program.constants);
+        if (program.scratch_bytes > 0) scratch_ = elf.add_zeroed("buffer.DDR.0", program.scratch_bytes);
+        if (managed.style == Management::full)
+            words_ = elf.add_section("program.fifoWords", SectionType::program);
+    }
+
+    ImagePointer write(const WorkList& list) {
+        const auto [known, is_new] = sections_.try_emplace(list.queue);
+        if (is_new) {
+            known->second = elf_.add_section(fmt::format("task.dma.{}.{}", list.queue.unit, list.queue.lane),
+                                             SectionType::program);
+        }
+        const ImagePointer start = elf_.append(known->second, {});
+        for (const ListEntry& entry : list.entries) {
+            Transfer transfer =
+                std::visit([&](const auto& action) { return transfer_of(action); }, entry.action);
+            transfer.descriptor.barriers = physical_barriers(entry, managed_);
+            Record bytes;
+            const auto encode = [&] { bytes = encode_dma(transfer.descriptor, transfer.pattern); };
+            const auto* run = std::get_if<RunTask>(&entry.action);
+            run != nullptr ? naming_layer(managed_.program.tasks[run->task], encode) : encode();
+
+            const ImagePointer record = elf_.append(start, bytes);
+            if (&entry != &list.entries.back()) elf_.relocate(record, dma_4000::link, record + bytes.size());
+            if (transfer.source) elf_.relocate(record, dma_4000::source.address, *transfer.source);
+            if (transfer.destination)
+                elf_.relocate(record, dma_4000::destination.address, *transfer.destination);
+        }
+        return start;
+    }
+
+private:
+    struct Transfer {
+        DmaDescriptor descriptor{};
+        std::optional<ImagePointer> source{}, destination{};  ///< where they are in DDR
+        std::uint32_t pattern = 0;
+    };
+
+    std::optional<ImagePointer> resolve(const Place& place, Location& at) const {
+        at = {};
+        switch (place.space) {
+            case Place::Space::constants: return constants_ + place.offset;
+            case Place::Space::scratch: return scratch_ + place.offset;
+            case Place::Space::input: return inputs_.at(place.index) + place.offset;
+            case Place::Space::output: return outputs_.at(place.index) + place.offset;
+            case Place::Space::cmx: break;
+        }
+        at = {Memory::cmx, static_cast<std::uint8_t>(place.index), place.offset};
+        return std::nullopt;
+    }
+
+    Transfer transfer_of(const RunTask& run) {
+        const auto& task = std::get<DmaTask>(managed_.program.tasks[run.task].work);
+        Transfer transfer{task.descriptor};
+        DmaDescriptor& dma = transfer.descriptor;
+        transfer.destination = resolve(task.destination, dma.destination.at);
+        if (dma.fills) {
+            dma.source.at = nowhere;
+        } else {
+            transfer.source = resolve(task.source, dma.source.at);
+        }
+        // Any number but 0 gives the transfer an entry among the names.
+        dma.profiling_id = static_cast<std::uint16_t>(1 + run.task % dma_4000::profiling_id.mask());
+        return transfer;
+    }
+
+    static Transfer transfer_of(const Synchronise& /*nothing*/) {
+        return {{.source = {nowhere}, .destination = {nowhere}}};
+    }
+
+    Transfer transfer_of(const FetchLists& fetch) {
+        const StoredList& stored = stored_[fetch.lists.front()];
+        const auto tile_bit = static_cast<std::uint8_t>(1U << managed_.lists[fetch.lists.front()].queue.unit);
+        return {{.source = {.run_bytes = stored.bytes},
+                 .destination = {{Memory::cmx, tile_bit, stored.cmx_offset}, stored.bytes}},
+                stored.start};
+    }
+
+    Transfer transfer_of(const EnqueueLists& enqueue) {
+        std::vector<std::uint32_t> words(enqueue.lists.size());
+        std::ranges::transform(enqueue.lists, words.begin(), [&](int list) {
+            return head_offset(managed_.lists[list]) >> registers::pointer_shift;
+        });
+        const Engine first = managed_.lists[enqueue.lists.front()].queue;
+        return first.kind == EngineKind::dpu
+                   ? register_write(registers::dpu_fifo, first.unit, words)
+                   : register_write(registers::shave_fifo, first.unit * shaves_per_tile + first.lane, words);
+    }
+
+    /// A word of zeros leaves its barrier alone.
+    Transfer transfer_of(const ProgramBarriers& write) {
+        const auto physical = [&](int barrier) { return managed_.barriers[barrier].physical; };
+        const auto [lowest, highest] = std::ranges::minmax(write.barriers, {}, physical);
+        std::vector<std::uint32_t> words(physical(highest) - physical(lowest) + 1);
+        for (const int barrier : write.barriers) {
+            RecordWriter word(sizeof(std::uint32_t), "a barrier's counts");
+            word.set(barrier_word::producers, managed_.barriers[barrier].producers);
+            word.set(barrier_word::consumers, managed_.barriers[barrier].consumers);
+            word.set(barrier_word::is_final, barrier == managed_.final_barrier);
+            words[physical(barrier) - physical(lowest)] = barrier_word::whole.word(word.take());
+        }
+        return register_write(registers::barrier_fifo, physical(lowest), words);
+    }
+
+    /// One word for each of some neighbouring FIFOs.
+    Transfer register_write(Address base, int first_fifo, const std::vector<std::uint32_t>& words) {
+        const Bytes bytes = bytes_of_array(words);
+        DmaStream destination{{Memory::registers, 0, base + first_fifo * registers::stride}, sizeof words[0]};
+        destination.loops[0] = {static_cast<std::uint32_t>(words.size()), registers::stride};
+        return {
+            {.source = {.run_bytes = static_cast<std::uint32_t>(bytes.size())}, .destination = destination},
+            elf_.append(words_, bytes)};
+    }
+
+    /// For the side of a transfer that moves no bytes.
+    static constexpr Location nowhere{Memory::cmx, 1, cmx_workspace_offset(Platform::npu4000)};
+
+    ElfWriter& elf_;
+    const ManagedProgram& managed_;
+    const std::vector<StoredList>& stored_;
+    std::vector<ImagePointer> inputs_, outputs_;
+    ImagePointer constants_, scratch_, words_;
+    std::map<Engine, ImagePointer> sections_;
+};
+
+}  // namespace
+
+void add_transfer_lists(ElfWriter& elf, const ManagedProgram& managed, std::vector<StoredList>& stored) {
+    TransferListWriter writer(elf, managed, stored);
+    for (std::size_t list = 0; list < managed.lists.size(); ++list) {
+        if (managed.lists[list].queue.kind == EngineKind::dma)
+            stored[list].start = writer.write(managed.lists[list]);
+    }
+}
+
+}  // namespace vpu::compiler
