@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -41,9 +42,8 @@ std::string_view named_kernel(Bytes code) {
     std::string_view text(reinterpret_cast<const char*>(code.data()), code.size());
     if (!text.starts_with(named_kernel_prefix)) return {};
     text.remove_prefix(named_kernel_prefix.size());
-    const bool is_name =
-        text.size() <= max_name_bytes &&
-        text.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string_view::npos;
+    const auto is_letter = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
+    const bool is_name = text.size() <= max_name_bytes && std::ranges::all_of(text, is_letter);
     return is_name ? text : std::string_view{};
 }
 
