@@ -9,6 +9,12 @@ void add_blob_options(CLI::App& command, BlobChoice& choice) {
         ->type_name("N");
 }
 
+void add_shape_option(CLI::App& command, std::vector<std::string>& shapes) {
+    command.add_option("--shape", shapes, "Fix an ONNX input's dynamic sizes, as in image=1x3x224x224")
+        ->type_name("[NAME=]SIZES")
+        ->allow_extra_args(false);
+}
+
 void add_config_options(CLI::App& command, ConfigChoice& choice) {
     command.add_option("--config", choice.name_or_file, "The chip: a built-in name or a YAML file")
         ->type_name("NAME_OR_FILE");

@@ -29,6 +29,7 @@ Action diff_command(CLI::App& command);
 Action kpi_command(CLI::App& command);
 Action deploy_command(CLI::App& command);
 Action sweep_command(CLI::App& command);
+Action compile_command(CLI::App& command);
 Action config_command(CLI::App& command);
 
 struct BlobChoice {
@@ -37,6 +38,7 @@ struct BlobChoice {
 };
 
 void add_blob_options(CLI::App& command, BlobChoice& choice);
+void add_shape_option(CLI::App& command, std::vector<std::string>& shapes);
 void add_config_options(CLI::App& command, ConfigChoice& choice);
 
 }  // namespace vpu

@@ -25,6 +25,7 @@ constexpr Command commands[] = {
     {"cost", "Time the DPU variants or DMA transfers of a CSV file", cost_command},
     {"inspect", "Show a blob's versions, tensors, sections and descriptors", inspect_command},
     {"check", "Look for deadlocks and races under every timing", check_command},
+    {"compile", "Compile an ONNX model into a blob for the simulator", compile_command},
     {"config", "List the built-in chips, or print one with all its parameters", config_command},
 };
 

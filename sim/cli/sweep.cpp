@@ -18,7 +18,10 @@ public:
         : csv_(outputs_.add(command, "--csv", "a row for each point")),
           json_(outputs_.add(command, "--json", "the rows as JSON")),
           html_(outputs_.add(command, "--html", "a page of plots")) {
-        command.add_option("INPUT", request_.inputs, "Blobs or deployment scenarios")->required();
+        command
+            .add_option("INPUT", request_.inputs,
+                        "Blobs, deployment scenarios, or ONNX models to compile for each point")
+            ->required();
         command
             .add_option("--vary", request_.axes,
                         "A key and its values: A,B,C or FROM:TO:STEP or FROM:TO:xFACTOR")
@@ -31,6 +34,7 @@ public:
             .add_option("--blob", request_.options.blob_index,
                         "Which blob of a file that holds several, from 0")
             ->type_name("N");
+        add_shape_option(command, request_.options.shapes);
         command.add_option("--jobs", jobs_, "Points at a time (default: one for each core)")
             ->check(CLI::Range(1, 1024));
         command

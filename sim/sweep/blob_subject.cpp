@@ -36,26 +36,7 @@ public:
 
     Outcome measure(std::span<const Setting> settings) override {
         apply_settings(settings, table_of(chip_));
-        const RunResult run = simulate(blob_, chip_, {.requests = requests_});
-        if (!run.stall.empty())
-            return {.error = fmt::format("the schedule stalls: {}", fmt::join(run.stall, "; "))};
-
-        Usage usage;
-        for (const TaskEvent& task : run.timeline.tasks) add_task(usage, task);
-        const Latencies latencies = latencies_of(run.timeline.inference);
-        Outcome outcome{.figures = {{"device_us", to_us(latencies.device)},
-                                    {"firmware_us", to_us(latencies.firmware)},
-                                    {"end_to_end_us", to_us(latencies.end_to_end)},
-                                    {"throughput_fps", run.throughput_fps},
-                                    {"ddr_traffic_bytes", static_cast<double>(usage.ddr_bytes)}},
-                        .notices = blob_.notices};
-        HardwareCosts costs;
-        costs.add_tiles(chip_);
-        costs.add_ddr(chip_);
-        costs.add_to(outcome);
-        outcome.notices.insert(outcome.notices.end(), run.notices.begin(), run.notices.end());
-        note_assumptions(run.timeline, outcome.notices);
-        return outcome;
+        return measure_blob(blob_, chip_, requests_);
     }
 
 private:
@@ -65,6 +46,29 @@ private:
 };
 
 }  // namespace
+
+Outcome measure_blob(Blob& blob, const NpuParameters& chip, int requests) {
+    const RunResult run = simulate(blob, chip, {.requests = requests});
+    if (!run.stall.empty())
+        return {.error = fmt::format("the schedule stalls: {}", fmt::join(run.stall, "; "))};
+
+    Usage usage;
+    for (const TaskEvent& task : run.timeline.tasks) add_task(usage, task);
+    const Latencies latencies = latencies_of(run.timeline.inference);
+    Outcome outcome{.figures = {{"device_us", to_us(latencies.device)},
+                                {"firmware_us", to_us(latencies.firmware)},
+                                {"end_to_end_us", to_us(latencies.end_to_end)},
+                                {"throughput_fps", run.throughput_fps},
+                                {"ddr_traffic_bytes", static_cast<double>(usage.ddr_bytes)}},
+                    .notices = blob.notices};
+    HardwareCosts costs;
+    costs.add_tiles(chip);
+    costs.add_ddr(chip);
+    costs.add_to(outcome);
+    outcome.notices.insert(outcome.notices.end(), run.notices.begin(), run.notices.end());
+    note_assumptions(run.timeline, outcome.notices);
+    return outcome;
+}
 
 std::unique_ptr<Subject> open_blob_subject(const std::string& path, const SubjectOptions& options) {
     return std::make_unique<BlobSubject>(path, options);

@@ -5,6 +5,8 @@
 #include <fstream>
 
 #include "models/npu/npu_parameters.h"
+#include "models/support/error.h"
+#include "sim/compiler/driver/driver.h"
 
 namespace vpu {
 namespace {
@@ -24,6 +26,8 @@ bool holds_text(const std::string& path) {
 }  // namespace
 
 std::unique_ptr<Subject> open_subject(const std::string& path, const SubjectOptions& options) {
+    if (compiler::is_source_model(path)) return open_model_subject(path, options);
+    if (!options.shapes.empty()) refuse("{}: --shape is for ONNX models that are still to be compiled", path);
     return holds_text(path) ? open_scenario_subject(path, options) : open_blob_subject(path, options);
 }
 

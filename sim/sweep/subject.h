@@ -9,6 +9,7 @@
 
 namespace vpu {
 
+struct Blob;
 struct NpuParameters;
 
 /// What all the points of a sweep share.
@@ -16,6 +17,7 @@ struct SubjectOptions {
     ConfigChoice config;
     std::optional<int> requests;
     std::optional<int> blob_index;
+    std::vector<std::string> shapes;  ///< of ONNX models, each as `--shape` takes it
 };
 
 /// One input of a sweep. It is read and checked once, before any worker starts. For a new kind of input,
@@ -39,6 +41,9 @@ std::unique_ptr<Subject> open_subject(const std::string& path, const SubjectOpti
 
 std::unique_ptr<Subject> open_blob_subject(const std::string& path, const SubjectOptions& options);
 std::unique_ptr<Subject> open_scenario_subject(const std::string& path, const SubjectOptions& options);
+std::unique_ptr<Subject> open_model_subject(const std::string& path, const SubjectOptions& options);
+
+Outcome measure_blob(Blob& blob, const NpuParameters& chip, int requests);
 
 /// What latency is weighed against, summed over a machine's chips.
 struct HardwareCosts {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "sim/compiler/graph/graph_level.h"
 #include "sim/compiler/graph/onnx_tensor.h"
 #include "sim/compiler/graph/site.h"
 #include "sim/io/text.h"
@@ -32,6 +33,10 @@ constexpr int name = 1, type = 2, tensor_type = 1, elem_type = 1, shape = 2, dim
 
 constexpr int oldest_opset = 9, newest_opset = 21;
 constexpr std::int64_t dynamic_size = -1;
+
+Message message_of(const SharedBytes& file) {
+    return Message({reinterpret_cast<const char*>(file.bytes.data()), file.bytes.size()});
+}
 
 bool is_standard(std::string_view domain) { return domain.empty() || domain == "ai.onnx"; }
 
@@ -192,9 +197,21 @@ private:
 
 }  // namespace
 
+bool holds_graph(const std::string& path) {
+    try {
+        const SharedBytes file = map_file(path);
+        const auto nodes = message_of(file).child(model_proto::graph).texts(graph_proto::node);
+        return !nodes.empty() && std::ranges::none_of(nodes, [](std::string_view node) {
+            return Message(node).text(node_proto::op_type) == "EPContext";
+        });
+    } catch (const BadInput&) {
+        return false;
+    }
+}
+
 OnnxModel read_onnx(const std::string& path, const std::map<std::string, Shape>& shapes) {
     const SharedBytes file = map_file(path);
-    const Message model({reinterpret_cast<const char*>(file.bytes.data()), file.bytes.size()});
+    const Message model = message_of(file);
     if (!model.has(model_proto::graph)) refuse("it is not an ONNX model");
 
     std::int64_t opset = 0;

@@ -1,0 +1,89 @@
+#include <iostream>
+
+#include "models/support/error.h"
+#include "sim/cli/outputs.h"
+#include "sim/compiler/driver/ablation.h"
+#include "sim/compiler/driver/options.h"
+#include "sim/io/output.h"
+#include "sim/report/user_text.h"
+
+namespace vpu {
+namespace {
+
+class CompileCommand {
+public:
+    explicit CompileCommand(CLI::App& command) : blob_(outputs_.add(command, "-o,--output", "the blob")) {
+        command.add_option("MODEL", source_.path, "An ONNX model, float or quantised as QDQ");
+        add_config_options(command, config_);
+        command.add_option("--tiles", tiles_, "Tiles to use (default: 4, or as many as your config sets)")
+            ->check(CLI::Range(1, compiler::most_tiles));
+        command.add_option("--management", management_, "Workload management (default: full)")
+            ->transform(CLI::IsMember({"partial", "full"}, CLI::ignore_case));
+        add_shape_option(command, source_.shapes);
+        command.add_option("--disable", disabled_, "Turn an optimisation off")
+            ->type_name("PASS")
+            ->allow_extra_args(false);
+        command.add_option("--enable", enabled_, "Turn on one that is off by default")
+            ->type_name("PASS")
+            ->allow_extra_args(false);
+        command
+            .add_option("--dump", level_,
+                        "Print a level: L5 graph, L4 instructions, L3 tiles, L2 management, L1 image")
+            ->type_name("LEVEL");
+        command.add_flag("--ablate", ablate_, "Print what each pass is worth, in simulated microseconds")
+            ->excludes("--dump");
+        command.add_flag("--list-passes", list_passes_, "Print each pass with its level and default")
+            ->excludes("--dump", "--ablate", "--output");
+        command.footer("The blob holds no SHAVE machine code, so it is for the simulator only.");
+    }
+
+    ExitStatus operator()() const {
+        if (list_passes_) {
+            write_output("-", compiler::passes_text());
+            return ExitStatus::fine;
+        }
+        const bool prints = level_ || ablate_;
+        if (source_.path.empty()) refuse("MODEL is required (see --help)");
+        if (blob_.empty() && !prints) refuse("compile needs -o BLOB, --dump or --ablate (see --help)");
+        if (outputs_.takes_stdout() && prints)
+            refuse("the blob and the text cannot both go to standard output");
+        outputs_.check({source_.path, config_.name_or_file});
+
+        const compiler::PassChoice passes = compiler::parse_passes(disabled_, enabled_);
+        compiler::Target target = compiler::choose_target(config_, tiles_);
+        target.full_management = management_ == "full";
+        if (level_)
+            write_output("-", compiler::dump_level(compiler::parse_level(*level_), source_, target, passes));
+        if (ablate_) write_output("-", compiler::ablate(source_, target, passes));
+        if (!blob_.empty()) write_blob(target, passes);
+        return ExitStatus::fine;
+    }
+
+private:
+    void write_blob(const compiler::Target& target, const compiler::PassChoice& passes) const {
+        const compiler::LoweredModel model = compiler::lower_model(source_, passes);
+        outputs_.check(model.files);
+        write_output(blob_, compiler::compile(model.network, target, passes));
+        std::cerr << fmt::format(
+            "vpu-sim: wrote {} for {} tile{} with {} KiB of CMX; it holds no machine code, so it is for the "
+            "simulator only\n",
+            blob_ == "-" ? "the blob" : terminal_safe(blob_), target.tiles, target.tiles == 1 ? "" : "s",
+            target.chip.cmx.size_kib);
+    }
+
+    compiler::Source source_;
+    ConfigChoice config_;
+    std::optional<int> tiles_;
+    std::string management_ = "full";
+    std::vector<std::string> disabled_, enabled_;
+    std::optional<std::string> level_;
+    bool ablate_ = false, list_passes_ = false;
+    Outputs outputs_;
+    const std::string& blob_;
+};
+
+}  // namespace
+
+Action compile_command(CLI::App& command) { return make_action<CompileCommand>(command); }
+
+}  // namespace vpu
