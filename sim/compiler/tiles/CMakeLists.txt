@@ -1,0 +1,1 @@
+vpu_folder(USES vpu::ir vpu::npu PRIVATE vpu::values)

@@ -1,0 +1,182 @@
+#include "sim/compiler/tiles/regions.h"
+
+#include <algorithm>
+
+namespace vpu::compiler {
+namespace {
+
+/// With the padding, so it may start below zero.
+Box under_windows(const DpuOperator& dpu, const Box& work) {
+    const Window& window = dpu.window;
+    return {{work.start.x * window.stride_x - dpu.padding.left,
+             work.start.y * window.stride_y - dpu.padding.top, work.start.z},
+            {(work.size.x - 1) * window.stride_x + window.kernel_x,
+             (work.size.y - 1) * window.stride_y + window.kernel_y, work.size.z}};
+}
+
+Box kernel_operand(const Instruction& instruction, const Tensor& tensor, const Box& work) {
+    Box box = stored_box(tensor);
+    for (const Axis axis : all_axes) {
+        if (!can_cut(instruction, axis) || tensor.size.*axis == 1) continue;
+        box.start.*axis = work.start.*axis;
+        box.size.*axis = work.size.*axis;
+    }
+    return box;
+}
+
+Box unclipped_input(const Target& target, const Instruction& instruction, std::size_t input,
+                    const Box& work) {
+    const Tensor& tensor = target.tensor(instruction.inputs.at(input));
+    const DpuOperator* dpu = dpu_of(instruction);
+    if (dpu == nullptr) return kernel_operand(instruction, tensor, work);
+    if (input == 1 && has_computed_weights(*dpu)) {
+        const bool one_row = tensor.size.y == 1;
+        return {{work.start.z, one_row ? 0 : work.start.y, 0},
+                {work.size.z, one_row ? 1 : work.size.y, tensor.pitch}};
+    }
+    Box box = under_windows(*dpu, work);
+    if (dpu->operation == DpuOperation::convolution) {
+        box.start.z = 0;
+        box.size.z = tensor.pitch;
+    }
+    return box;
+}
+
+}  // namespace
+
+Box intersection(const Box& a, const Box& b) {
+    Box both;
+    for (const Axis axis : all_axes) {
+        both.start.*axis = std::max(a.start.*axis, b.start.*axis);
+        both.size.*axis = std::min(end_of(a, axis), end_of(b, axis)) - both.start.*axis;
+        if (both.size.*axis <= 0) return {};
+    }
+    return both;
+}
+
+Box hull(const Box& a, const Box& b) {
+    if (is_empty(a) || is_empty(b)) return is_empty(a) ? b : a;
+    Box either;
+    for (const Axis axis : all_axes) {
+        either.start.*axis = std::min(a.start.*axis, b.start.*axis);
+        either.size.*axis = std::max(end_of(a, axis), end_of(b, axis)) - either.start.*axis;
+    }
+    return either;
+}
+
+Xyz largest_size(const Shares& shares) {
+    Xyz largest;
+    for (const Box& box : shares) {
+        for (const Axis axis : all_axes) largest.*axis = std::max(largest.*axis, box.size.*axis);
+    }
+    return largest;
+}
+
+Box part_of(const Box& box, Axis axis, int index, int count) {
+    if (count == 1) return box;
+    const int unit = axis == &Xyz::z ? channel_group : 1;
+    const int units = box.size.*axis / unit, each = units / count, larger = units % count;
+    Box part = box;
+    part.start.*axis += unit * (index * each + std::min(index, larger));
+    part.size.*axis = unit * (index < larger ? each + 1 : each);
+    return is_empty(part) ? Box{} : part;
+}
+
+Shares shared_along(const Box& box, Axis axis, int tiles) {
+    Shares shares{};
+    for (int tile = 0; tile < tiles; ++tile) shares.at(tile) = part_of(box, axis, tile, tiles);
+    return shares;
+}
+
+std::int64_t View::bytes() const {
+    std::int64_t most = 0;
+    for (const Box& box : held) most = std::max(most, box.size.volume());
+    return align_up(most * element_bytes, cmx_block_bytes);
+}
+
+std::int64_t View::offset_of(int tile, Xyz element) const {
+    const auto& [start, size] = held.at(tile);
+    const std::int64_t pixel = std::int64_t{element.y - start.y} * size.x + element.x - start.x;
+    return offset + (pixel * size.z + element.z - start.z) * element_bytes;
+}
+
+Range View::range_of(int tile, const Box& box) const {
+    const Xyz last{end_of(box, &Xyz::x) - 1, end_of(box, &Xyz::y) - 1, end_of(box, &Xyz::z) - 1};
+    const std::int64_t unit = swizzled ? cmx_block_bytes : 1;
+    const std::uint64_t first = offset_of(tile, box.start) / unit * unit;
+    return {{Place::Space::cmx, 1 << tile, first},
+            align_up(offset_of(tile, last) + element_bytes, unit) - first};
+}
+
+const DpuOperator* dpu_of(const Instruction& instruction) {
+    return std::get_if<DpuOperator>(&instruction.work);
+}
+
+bool has_computed_weights(const DpuOperator& dpu) {
+    return dpu.operation == DpuOperation::convolution && dpu.weights.empty();
+}
+
+bool is_permuted(const Instruction& instruction) {
+    const DpuOperator* dpu = dpu_of(instruction);
+    return dpu != nullptr && dpu->permutation != Permutation::zxy;
+}
+
+Box whole_work(const Target& target, const Instruction& instruction) {
+    Box work = stored_box(target.tensor(instruction.outputs.front()));
+    const DpuOperator* dpu = dpu_of(instruction);
+    if (dpu == nullptr) return work;
+    work.size.z = align_up(dpu->channels, channel_group);
+    if (is_permuted(instruction)) {
+        const Xyz input = target.tensor(instruction.inputs.front()).size;
+        const auto& [top, bottom, left, right] = dpu->padding;
+        work.size.x = (input.x + left + right - dpu->window.kernel_x) / dpu->window.stride_x + 1;
+        work.size.y = (input.y + top + bottom - dpu->window.kernel_y) / dpu->window.stride_y + 1;
+    }
+    return work;
+}
+
+bool can_cut(const Instruction& instruction, Axis axis) {
+    const auto* call = std::get_if<KernelCall>(&instruction.work);
+    if (call == nullptr) return dpu_of(instruction) != nullptr;
+    if (axis == &Xyz::y) return call->cut != KernelCall::Cut::none;
+    return axis == &Xyz::x && call->cut == KernelCall::Cut::pixels;
+}
+
+Box input_box(const Target& target, const Instruction& instruction, std::size_t input, const Box& work) {
+    if (is_empty(work)) return {};
+    return intersection(unclipped_input(target, instruction, input, work),
+                        stored_box(target.tensor(instruction.inputs.at(input))));
+}
+
+Box output_box(const Target& target, const Instruction& instruction, std::size_t output, const Box& work) {
+    if (is_empty(work) || is_permuted(instruction)) return work;
+    const DpuOperator* dpu = dpu_of(instruction);
+    if (dpu == nullptr)
+        return kernel_operand(instruction, target.tensor(instruction.outputs.at(output)), work);
+    return {{work.start.x, work.start.y, work.start.z + dpu->first_channel}, work.size};
+}
+
+Shares input_boxes(const Target& target, const Instruction& instruction, std::size_t input, Shares work) {
+    for (Box& box : work) box = input_box(target, instruction, input, box);
+    return work;
+}
+
+Shares output_boxes(const Target& target, const Instruction& instruction, std::size_t output, Shares work) {
+    for (Box& box : work) box = output_box(target, instruction, output, box);
+    return work;
+}
+
+Xyz largest_input(const Target& target, const Instruction& instruction, std::size_t input, Xyz work) {
+    const Box box{{}, unclipped_input(target, instruction, input, {{}, work}).size};
+    return intersection(box, stored_box(target.tensor(instruction.inputs.at(input)))).size;
+}
+
+Padding padding_of(const DpuOperator& dpu, Xyz input_size, const Box& work) {
+    const Box box = under_windows(dpu, work);
+    return {.top = std::max(-box.start.y, 0),
+            .bottom = std::max(end_of(box, &Xyz::y) - input_size.y, 0),
+            .left = std::max(-box.start.x, 0),
+            .right = std::max(end_of(box, &Xyz::x) - input_size.x, 0)};
+}
+
+}  // namespace vpu::compiler

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+
+#include "sim/compiler/tiles/target.h"
+
+// Which part of each tensor a part of an instruction's work touches.
+namespace vpu::compiler {
+
+constexpr int most_tiles = 6;
+constexpr int channel_group = 16;
+/// The DPU's coordinates have 13 bits.
+constexpr int longest_dpu_axis = 8192;
+
+using Axis = int Xyz::*;
+constexpr std::array<Axis, 3> all_axes{&Xyz::x, &Xyz::y, &Xyz::z};
+
+/// A box for each tile; that of an idle tile is empty.
+using Shares = std::array<Box, most_tiles>;
+
+inline bool is_empty(const Box& box) { return box.size.volume() == 0; }
+inline int end_of(const Box& box, Axis axis) { return box.start.*axis + box.size.*axis; }
+inline int element_bytes(const Tensor& tensor) { return bits(tensor.type) / 8; }
+inline Box stored_box(const Tensor& tensor) { return {{}, {tensor.size.x, tensor.size.y, tensor.pitch}}; }
+
+Box intersection(const Box& a, const Box& b);
+Box hull(const Box& a, const Box& b);
+Xyz largest_size(const Shares& shares);
+
+/// One of `count` nearly equal parts, the larger ones first. Channels are cut in whole groups.
+Box part_of(const Box& box, Axis axis, int index, int count);
+Shares shared_along(const Box& box, Axis axis, int tiles);
+
+/// Where a tensor, or a part of it, lies in CMX: each tile holds its box densely, at the same offset.
+struct View {
+    std::uint32_t offset = 0;
+    Shares held{};
+    int element_bytes = 0;
+    bool swizzled = false;
+    bool shared = false;  ///< what one tile writes must reach every tile that holds it
+
+    [[nodiscard]] std::int64_t bytes() const;
+    [[nodiscard]] std::int64_t offset_of(int tile, Xyz element) const;
+    [[nodiscard]] Range range_of(int tile, const Box& box) const;
+};
+
+const DpuOperator* dpu_of(const Instruction& instruction);
+bool has_computed_weights(const DpuOperator& dpu);
+bool is_permuted(const Instruction& instruction);
+
+/// All that a DPU operator or a kernel computes. Parts of it are called work.
+Box whole_work(const Target& target, const Instruction& instruction);
+bool can_cut(const Instruction& instruction, Axis axis);
+
+Box input_box(const Target& target, const Instruction& instruction, std::size_t input, const Box& work);
+/// Of a permuted output, this is the work itself.
+Box output_box(const Target& target, const Instruction& instruction, std::size_t output, const Box& work);
+Shares input_boxes(const Target& target, const Instruction& instruction, std::size_t input, Shares work);
+Shares output_boxes(const Target& target, const Instruction& instruction, std::size_t output, Shares work);
+
+/// The largest input that work of this size reads, wherever it lies.
+Xyz largest_input(const Target& target, const Instruction& instruction, std::size_t input, Xyz work);
+Padding padding_of(const DpuOperator& dpu, Xyz input_size, const Box& work);
+
+}  // namespace vpu::compiler

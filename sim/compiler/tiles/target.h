@@ -1,0 +1,44 @@
+#pragma once
+
+#include "models/isa/address_map.h"
+#include "models/npu/npu_parameters.h"
+#include "sim/compiler/ir/passes.h"
+#include "sim/compiler/ir/program.h"
+
+namespace vpu::compiler {
+
+namespace tile_pass {
+constexpr Pass split_height{"split-height", "spread a layer's rows over the tiles"};
+constexpr Pass split_channels{"split-channels", "spread a layer's output channels over the tiles"};
+constexpr Pass tune_variants{"tune-variants", "choose the MPE mode and the shape of variants by their cost"};
+constexpr Pass keep_in_cmx{"keep-in-cmx",
+                           "keep activations in CMX between layers, with halos and broadcasts"};
+constexpr Pass prefetch{"prefetch", "start transfers from DDR as soon as their buffers are free"};
+constexpr Pass both_ports{"both-dma-ports", "share transfers between the two DMA ports"};
+constexpr Pass pipelining{"pipelining", "cut neighbouring SHAVE and DPU layers into bands that overlap"};
+constexpr Pass weight_sparsity{"weight-sparsity", "store and multiply only the nonzero weights"};
+constexpr Pass swizzling{"swizzling", "spread weights and activations over the banks of CMX"};
+}  // namespace tile_pass
+
+/// Buffers start and end at multiples of this, which is also the block that swizzling stays within.
+constexpr std::int64_t cmx_block_bytes = 1024;
+constexpr std::uint32_t cmx_first_byte = cmx_workspace_offset(Platform::npu4000);
+constexpr int swizzle_key = 5;
+
+/// What is being compiled, and for what.
+struct Target {
+    const Network& network;
+    const NpuParameters& chip;
+    int tiles = 0;
+    const PassChoice& passes;
+
+    [[nodiscard]] const Tensor& tensor(TensorId id) const { return network.tensors.at(id); }
+    [[nodiscard]] std::int64_t cmx_bytes() const {
+        return std::int64_t{chip.cmx.size_kib} * 1024 - cmx_first_byte;
+    }
+    [[nodiscard]] double ddr_bytes_per_us() const {
+        return chip.ddr.bandwidth_gb_s * chip.ddr.npu_share * 1e3;
+    }
+};
+
+}  // namespace vpu::compiler

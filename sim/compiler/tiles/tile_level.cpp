@@ -1,0 +1,90 @@
+#include "sim/compiler/tiles/tile_level.h"
+
+#include "models/support/error.h"
+#include "sim/compiler/tiles/round_writer.h"
+#include "sim/compiler/tiles/streaming.h"
+
+namespace vpu::compiler {
+namespace {
+
+/// The DPU counts a convolution's input channels in 14 bits.
+constexpr int most_input_channels = (1 << 14) - channel_group;
+
+Plan make_plan(const Target& target) {
+    Plan plan{.tensors = std::vector<TensorPlan>(target.network.tensors.size())};
+    for (const Instruction& instruction : target.network.instructions) {
+        const DpuOperator* dpu = dpu_of(instruction);
+        const int channels = dpu != nullptr ? target.tensor(instruction.inputs.front()).pitch : 0;
+        if (channels > most_input_channels && dpu->operation == DpuOperation::convolution) {
+            refuse("layer '{}' sums over {} channels, and the DPU over at most {}", instruction.layer,
+                   channels, most_input_channels);
+        }
+        const auto index = static_cast<int>(plan.instructions.size());
+        plan.instructions.push_back({WeightFormat(target, instruction)});
+        for (const auto* ids : {&instruction.inputs, &instruction.outputs}) {
+            for (const TensorId id : *ids) {
+                TensorPlan& tensor = plan.tensors.at(id);
+                if (tensor.first < 0) tensor.first = index;
+                tensor.last = index;
+            }
+        }
+    }
+    choose_splits(target, plan);
+    if (target.passes.runs(tile_pass::keep_in_cmx)) allocate_cmx(target, plan);
+    if (target.passes.runs(tile_pass::swizzling)) swizzle_activations(target, plan);
+    return plan;
+}
+
+Program write_program(const Target& target, const Plan& plan) {
+    ProgramBuilder builder(target, plan);
+    StagingPool pool(target.cmx_bytes());
+    std::vector<std::vector<TensorId>> born(plan.instructions.size()), dying(plan.instructions.size());
+    for (TensorId id = 0; id < std::ssize(plan.tensors); ++id) {
+        if (plan.tensors[id].first < 0) continue;
+        born[plan.tensors[id].first].push_back(id);
+        dying[plan.tensors[id].last].push_back(id);
+    }
+
+    for (std::size_t index = 0; index < plan.instructions.size(); ++index) {
+        const Instruction& instruction = target.network.instructions[index];
+        for (const TensorId id : born[index]) {
+            if (const auto& view = plan.tensors[id].resident) pool.occupy(view->offset, view->bytes());
+            if (target.tensor(id).starts_filled) builder.fill_with_real_zeros(instruction, id);
+        }
+        if (const auto* move = std::get_if<Move>(&instruction.work)) {
+            const Storage& from = builder.storage(instruction.inputs.front());
+            builder.transfers().copy(*move, from, builder.storage(instruction.outputs.front()));
+            builder.end_transfers(instruction);
+        } else {
+            const Xyz cuts = choose_cuts(target, plan, index, pool.largest_gap().bytes);
+            RoundWriter writer(target, plan, index, cuts, builder, pool);
+            for (const Shares& work : rounds_of(target, plan, index, cuts)) writer.write(work);
+            writer.finish();
+        }
+        for (const TensorId id : dying[index]) {
+            if (const auto& view = plan.tensors[id].resident)
+                pool.release(view->offset, view->bytes(), builder.stages());
+        }
+    }
+    return builder.finish();
+}
+
+}  // namespace
+
+Program schedule_on_tiles(const Network& network, const NpuParameters& chip, int tiles,
+                          const PassChoice& passes) {
+    if (tiles < 1 || tiles > most_tiles) refuse("a blob uses 1 to {} tiles, not {}", most_tiles, tiles);
+    const Target target{network, chip, tiles, passes};
+    Program program = write_program(target, make_plan(target));
+    if (passes.runs(tile_pass::prefetch)) prefetch_loads(target, program);
+    return program;
+}
+
+std::span<const Pass> tile_passes() {
+    using namespace tile_pass;
+    static constexpr std::array passes{split_height, split_channels, tune_variants,   keep_in_cmx, prefetch,
+                                       both_ports,   pipelining,     weight_sparsity, swizzling};
+    return passes;
+}
+
+}  // namespace vpu::compiler
