@@ -1,0 +1,38 @@
+#pragma once
+
+#include <array>
+
+#include "sim/weights/layer_weights.h"
+
+namespace vpu {
+
+constexpr std::array weight_codecs{WeightCodec::bitcompactor, WeightCodec::vivante};
+
+struct WeightSizes {
+    std::string name, type;
+    DataType element = DataType::unknown;
+    std::uint64_t bytes = 0;
+    std::optional<double> sparsity;
+    std::array<std::uint64_t, weight_codecs.size()> compressed_bytes{};
+};
+
+struct WeightReport {
+    std::string path;
+    Platform platform = Platform::npu4000;
+    std::vector<WeightSizes> layers;
+    WeightSizes total;  ///< its sparsity weighs the layers by their bytes
+    std::vector<std::string> notices;
+};
+
+/// Compresses every buffer with every codec.
+WeightReport measure_weights(const NetworkWeights& network);
+
+std::string weights_table(const WeightReport& report);
+std::string weights_json(const WeightReport& report);
+std::string weights_csv(const WeightReport& report);
+
+/// The first fields of the stream that the codec makes of the layer's largest buffer; all if `limit` is 0.
+std::string dump_stream(const NetworkWeights& network, const std::string& layer, WeightCodec codec,
+                        std::uint64_t limit);
+
+}  // namespace vpu
