@@ -25,6 +25,7 @@ Action run_command(CLI::App& command);
 Action cost_command(CLI::App& command);
 Action inspect_command(CLI::App& command);
 Action check_command(CLI::App& command);
+Action weights_command(CLI::App& command);
 Action diff_command(CLI::App& command);
 Action kpi_command(CLI::App& command);
 Action deploy_command(CLI::App& command);

@@ -24,6 +24,7 @@ constexpr Command commands[] = {
     {"sweep", "Simulate over lists or ranges of config keys, on all cores", sweep_command},
     {"cost", "Time the DPU variants or DMA transfers of a CSV file", cost_command},
     {"inspect", "Show a blob's versions, tensors, sections and descriptors", inspect_command},
+    {"weights", "Show each layer's weights: size, sparsity and size under each codec", weights_command},
     {"check", "Look for deadlocks and races under every timing", check_command},
     {"compile", "Compile an ONNX model into a blob for the simulator", compile_command},
     {"config", "List the built-in chips, or print one with all its parameters", config_command},
