@@ -125,8 +125,10 @@ private:
         for (const int barrier : write.barriers) {
             RecordWriter word(sizeof(std::uint32_t), "a barrier's counts");
             word.set(barrier_word::producers, managed_.barriers[barrier].producers);
-            word.set(barrier_word::consumers, managed_.barriers[barrier].consumers);
-            word.set(barrier_word::is_final, barrier == managed_.final_barrier);
+            // The final barrier has the firmware for a consumer.
+            const bool is_final = barrier == managed_.final_barrier;
+            word.set(barrier_word::consumers, is_final ? 1 : managed_.barriers[barrier].consumers);
+            word.set(barrier_word::is_final, is_final);
             words[physical(barrier) - physical(lowest)] = barrier_word::whole.word(word.take());
         }
         return register_write(registers::barrier_fifo, physical(lowest), words);
