@@ -1,0 +1,1 @@
+vpu_tests(vpu::image vpu::check vpu::analysis vpu::study)
