@@ -1,0 +1,89 @@
+#pragma once
+
+#include <span>
+
+#include "sim/compiler/instructions/view.h"
+#include "sim/compiler/ir/passes.h"
+
+namespace vpu::compiler::lowering {
+
+/// How a tensor holds real numbers.
+struct Format {
+    DataType type = DataType::f16;
+    double scale = 1;
+    int zero_point = 0;
+
+    bool operator==(const Format&) const = default;
+};
+
+/// Adds tensors and instructions to a network, and brings views into the layouts that engines need.
+class Builder {
+public:
+    explicit Builder(const PassChoice& passes) : passes_(passes) {}
+
+    Network network;
+    std::string layer, layer_type;  ///< of the instructions to come
+
+    [[nodiscard]] bool runs(const Pass& pass) const { return passes_.runs(pass); }
+    [[nodiscard]] Tensor& tensor(const View& view) { return network.tensors[view.tensor]; }
+    [[nodiscard]] Format format(const View& view) const;
+    [[nodiscard]] bool is_constant(const View& view) const;
+
+    View allocate(const Layout& layout, Format format = {});
+    /// For moves to write: what they leave out is zero.
+    View allocate_filled(const Layout& layout, Format format = {});
+    /// Row-major, without padding.
+    View allocate_dense(const Shape& shape, Format format = {});
+    /// In `f16`, where values beyond its range saturate.
+    View constant(const Shape& shape, std::span<const float> values);
+    View constant(const Shape& shape, std::span<const std::int64_t> values, DataType type);
+    View scalar(float value) { return constant({}, std::span(&value, 1)); }
+
+    void emit(std::vector<TensorId> inputs, TensorId output, decltype(Instruction::work) work);
+    /// Both views have one shape, and one type but for `f32` to `f16`.
+    void copy(const View& source, const View& destination);
+
+    [[nodiscard]] bool is_in(const View& view, const Layout& layout) const;
+    /// The layout in which the view already is, if it has `channel_axis` along the channels; else a new one.
+    [[nodiscard]] Layout pixel_layout(const View& view, int channel_axis) const;
+    /// The axis that is cheapest to have along the channels.
+    [[nodiscard]] int channel_axis(const View& view) const;
+
+    /// A view of a whole tensor with that layout, in which `f32` has become `f16`.
+    View arrange(const View& view, const Layout& layout);
+    /// A new tensor with that layout, whose padding is zero.
+    View arrange_with_zeros(const View& view, const Layout& layout);
+    /// The same, by one move.
+    View copy_to(const View& view, const Layout& layout);
+    View reshape(const View& view, const Shape& shape);
+    View join(const std::vector<View>& parts, int axis);
+
+    /// The same real values in `f16`.
+    View to_half(const View& view);
+    /// The same stored values, with another meaning.
+    View relabel(const View& view, Format format);
+    /// Through the DPU's post-processing. The result is `view` in any layout that suits.
+    View post_process(const View& view, const PostProcessing& post, Format result = {});
+    /// Through the SHAVE's `convert`, which knows no scales.
+    View convert(const View& view, DataType type);
+
+private:
+    struct Arrangement {
+        View source, result;
+    };
+
+    View add_tensor(View view, Xyz size, int pitch, Format format);
+    View like(const View& view, DataType type);
+
+    const PassChoice& passes_;
+    std::vector<Arrangement> arranged_;
+    std::map<TensorId, TensorId> halves_;
+};
+
+/// The DPU has no copy; adding a tensor to itself and halving the sum is one.
+DpuOperator dpu_identity(const Tensor& input, PostProcessing post = {});
+bool is_dpu_identity(const Instruction& instruction);
+
+std::vector<std::uint8_t> half_bytes(std::span<const float> values);
+
+}  // namespace vpu::compiler::lowering

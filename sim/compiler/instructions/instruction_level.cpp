@@ -1,0 +1,115 @@
+#include "sim/compiler/instructions/instruction_level.h"
+
+#include <algorithm>
+
+#include "models/support/error.h"
+#include "sim/compiler/instructions/fusion.h"
+#include "sim/compiler/instructions/optimisations.h"
+#include "sim/compiler/instructions/patterns.h"
+#include "sim/compiler/instructions/uses.h"
+
+namespace vpu::compiler {
+namespace lowering {
+namespace {
+
+void lower_node(Lowering& lowering, const Node& node) {
+    lowering.layer = node.name;
+    lowering.layer_type = node.op;
+    for (std::size_t i = 1; i < node.outputs.size() && node.op != "Split"; ++i) {
+        if (node.outputs[i] != no_value && lowering.is_read(node.outputs[i]))
+            refuse("only its first output is supported");
+    }
+    for (const auto family : {activation_operators, convolution_operators, elementwise_operators,
+                              matrix_operators, movement_operators, normalisation_operators, pool_operators,
+                              quantiser_operators, sampling_operators}) {
+        for (const Operator& known : family()) {
+            if (known.name == node.op) return known.lower(lowering, node);
+        }
+    }
+    refuse("the operator is not supported");
+}
+
+/// Stands in for what a refused node would compute, so that later nodes are judged on their own.
+void stand_in_for(Lowering& lowering, const std::vector<ValueId>& values) {
+    const View any = lowering.allocate_dense({});
+    for (const ValueId value : values) {
+        if (value != no_value) lowering.define(value, any.broadcast(lowering.graph.values[value].shape));
+    }
+}
+
+Network lower_nodes(const Graph& graph, const PassChoice& passes) {
+    Lowering lowering(graph, passes);
+    lowering.network.name = graph.name;
+    std::string faults;
+    const auto attempt = [&](const std::vector<ValueId>& results, const auto& step) {
+        const auto fail = [&](std::string_view reason) {
+            faults += fmt::format("\n  {} ({}): {}", lowering.layer, lowering.layer_type, reason);
+            stand_in_for(lowering, results);
+        };
+        try {
+            step();
+        } catch (const BadInput& error) {
+            fail(error.what());
+        } catch (const std::out_of_range&) {
+            fail("its inputs and attributes do not fit one another");
+        }
+    };
+    for (const ValueId input : graph.inputs) attempt({input}, [&] { add_input(lowering, input); });
+    for (const Node& node : graph.nodes) attempt(node.outputs, [&] { lower_node(lowering, node); });
+    for (const ValueId output : graph.outputs) attempt({}, [&] { add_output(lowering, output); });
+    if (!faults.empty()) refuse("these nodes cannot be compiled:{}", faults);
+    return std::move(lowering.network);
+}
+
+}  // namespace
+}  // namespace lowering
+
+Network lower_to_instructions(const Graph& graph, const PassChoice& passes) {
+    using namespace lowering;
+    Graph fused = graph;
+    if (passes.runs(fuse_gelu_pass)) fuse_gelu(fused);
+    if (passes.runs(fuse_swish_pass)) fuse_swish(fused);
+    if (passes.runs(fuse_layer_norm_pass)) fuse_layer_norm(fused);
+    if (passes.runs(fuse_gather_pass)) fuse_gather(fused);
+    remove_unused(fused);
+
+    Network network = lower_nodes(fused, passes);
+    remove_unused(network);
+    if (passes.runs(average_pool_to_depthwise_pass)) average_pool_to_depthwise(network);
+    fuse_operators(network, passes);
+    if (passes.runs(implicit_concat_pass)) implicit_concat(network);
+    if (passes.runs(pack_first_layer_pass)) pack_first_layer(network);
+    return network;
+}
+
+std::span<const Pass> instruction_passes() {
+    using namespace lowering;
+    static const std::array all{
+        fuse_gelu_pass,
+        fuse_swish_pass,
+        fuse_layer_norm_pass,
+        fuse_gather_pass,
+        matmul_to_convolution_pass,
+        scale_shift_to_depthwise_pass,
+        low_precision_pass,
+        fuse_dequantise_pass,
+        input_layout_in_dpu_pass,
+        input_layout_on_shave_pass,
+        input_layout_in_cmx_pass,
+        output_layout_in_dpu_pass,
+        output_layout_on_shave_pass,
+        output_layout_in_cmx_pass,
+        transpose_in_dpu_pass,
+        convert_output_in_dpu_pass,
+        average_pool_to_depthwise_pass,
+        fuse_scale_shift_pass,
+        fuse_activations_pass,
+        fuse_quantise_pass,
+        fuse_permute_pass,
+        implicit_concat_pass,
+        pack_first_layer_pass,
+    };
+    return all;
+}
+
+}  // namespace vpu::compiler

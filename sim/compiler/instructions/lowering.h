@@ -1,0 +1,98 @@
+#pragma once
+
+#include "sim/compiler/instructions/builder.h"
+
+namespace vpu::compiler::lowering {
+
+/// A constant as real numbers, or as integers less their zero point with the scales that make them real.
+struct Numbers {
+    Shape shape;
+    std::vector<float> values;
+    std::vector<float> scales;  ///< none, one, or one for each place along `axis`
+    int axis = 0;
+
+    void apply_scales();
+};
+
+/// Knows the view of each of a graph's values while its nodes are lowered in order.
+class Lowering : public Builder {
+public:
+    Lowering(const Graph& lowered, const PassChoice& passes);
+
+    const Graph& graph;
+
+    [[nodiscard]] static bool has(const Node& node, std::size_t input) {
+        return input < node.inputs.size() && node.inputs[input] != no_value;
+    }
+    [[nodiscard]] const Value& input(const Node& node, std::size_t index) const;
+    [[nodiscard]] const Value& output(const Node& node) const { return graph.values[node.outputs.at(0)]; }
+
+    /// For operators that only move elements. Integers that a quantiser wrote still carry its scale.
+    View stored(ValueId value);
+    View stored(const Node& node, std::size_t index);
+    /// For operators that compute: the view's real values are the value's.
+    View operand(ValueId value);
+    View operand(const Node& node, std::size_t index);
+
+    void define(ValueId value, const View& view);
+    void define(const Node& node, const View& view) { define(node.outputs.at(0), view); }
+    void define(const Node& node, Numbers numbers) { numbers_[node.outputs.at(0)] = std::move(numbers); }
+
+    [[nodiscard]] bool is_known(const Node& node, std::size_t index) const;
+    /// These refuse an input that is not constant.
+    Numbers numbers(const Node& node, std::size_t index);
+    std::vector<float> reals(const Node& node, std::size_t index);
+    [[nodiscard]] std::vector<std::int64_t> integers(const Node& node, std::size_t index) const;
+
+    /// The node that reads the result, if there is just one and the result is no output; else null.
+    [[nodiscard]] const Node* only_reader(const Node& node) const;
+    [[nodiscard]] bool is_read(ValueId value) const { return !readers_[value].empty(); }
+
+private:
+    std::vector<std::optional<View>> views_;
+    std::map<ValueId, Numbers> numbers_;
+    std::vector<std::vector<const Node*>> readers_;  ///< null stands for the caller
+};
+
+/// Counts a negative axis from the end.
+int resolve_axis(std::int64_t axis, int rank);
+
+struct Operator {
+    std::string_view name;
+    void (*lower)(Lowering&, const Node&);
+};
+
+std::span<const Operator> activation_operators();
+std::span<const Operator> convolution_operators();
+std::span<const Operator> elementwise_operators();
+std::span<const Operator> matrix_operators();
+std::span<const Operator> movement_operators();
+std::span<const Operator> normalisation_operators();
+std::span<const Operator> pool_operators();
+std::span<const Operator> quantiser_operators();
+std::span<const Operator> sampling_operators();
+
+void add_input(Lowering& lowering, ValueId value);
+void add_output(Lowering& lowering, ValueId value);
+
+/// Runs a kernel whose operands are broadcast to one shape.
+View map_elements(Builder& builder, const KernelCall& call, std::vector<View> operands,
+                  DataType result = DataType::f16);
+View map_elements(Builder& builder, const std::string& kernel, std::vector<View> operands);
+View add(Builder& builder, const View& first, const View& second);
+/// `view * factors + offsets`, where each has one element, or one for each place along `axis`.
+View scale_shift(Builder& builder, const View& view, int axis, std::vector<float> factors,
+                 std::vector<float> offsets);
+/// `view * input` or `view + input`, in the cheapest way.
+View multiply_by_input(Lowering& lowering, const View& view, const Node& node, std::size_t index);
+View add_input_to(Lowering& lowering, const View& view, const Node& node, std::size_t index);
+
+/// Surrounds a view with a value. Negative amounts crop it.
+View pad(Builder& builder, View view, const Shape& before, const Shape& after, float value);
+/// The mean or the maximum of each channel of `[N][C][H][W]`.
+View pool_globally(Builder& builder, const View& view, DpuOperation operation);
+/// The format that a `QuantizeLinear` writes, if one scale serves the whole tensor. `i8` is stored as `u8`.
+std::optional<Format> quantised_format(Lowering& lowering, const Node& node);
+View quantise(Builder& builder, const View& view, Format format);
+
+}  // namespace vpu::compiler::lowering

@@ -1,0 +1,131 @@
+#include <algorithm>
+
+#include "models/support/error.h"
+#include "sim/compiler/instructions/window.h"
+
+namespace vpu::compiler::lowering {
+namespace {
+
+/// Neighbouring groups as one plain convolution, with zeros between them.
+Filter bundle_of(const Filter& filter, std::int64_t outputs_per_group, std::int64_t first,
+                 std::int64_t groups) {
+    const std::int64_t first_output = first * outputs_per_group;
+    const Filter narrow =
+        filter.part(filter.view().sliced(0, first_output, groups * outputs_per_group), first_output);
+    Filter wide = narrow;
+    wide.inputs *= groups;
+    wide.values.assign(volume(wide.view().shape), 0);
+    for (std::int64_t group = 0; group < groups; ++group) {
+        const auto rows = [&](const Filter& of) {
+            return of.view().sliced(0, group * outputs_per_group, outputs_per_group);
+        };
+        for_each_element(
+            move_between(rows(narrow), rows(wide).sliced(3, group * narrow.inputs, narrow.inputs)),
+            [&](std::int64_t from, std::int64_t to) { wide.values[to] = narrow.values[from]; });
+    }
+    return wide;
+}
+
+View convolve(Builder& builder, const View& image, const Slides& slides, const Filter& filter,
+              std::int64_t groups) {
+    if (groups < 1 || filter.outputs % groups != 0 || filter.inputs * groups != image.shape[1] ||
+        filter.height != slides[0].kernel || filter.width != slides[1].kernel)
+        refuse("its weights do not fit its input and attributes");
+    if (groups == 1) return slide_window(builder, image, DpuOperation::convolution, slides, &filter);
+    if (groups == filter.outputs && filter.inputs == 1)
+        return slide_window(builder, image, DpuOperation::depthwise, slides, &filter);
+
+    // A bundle has whole steps of output channels, and enough of them to be worth a task.
+    constexpr int least_outputs = 64;
+    const std::int64_t outputs = filter.outputs / groups;
+    std::int64_t bundle = 1;
+    while (bundle < groups && (bundle * outputs % channel_step != 0 || bundle * outputs < least_outputs))
+        ++bundle;
+
+    const View whole = builder.arrange(image, Layout::image(image.shape));
+    std::vector<View> results;
+    for (std::int64_t first = 0; first < groups; first += bundle) {
+        const Filter part = bundle_of(filter, outputs, first, std::min(bundle, groups - first));
+        results.push_back(slide_window(builder, whole.sliced(1, first * filter.inputs, part.inputs),
+                                       DpuOperation::convolution, slides, &part));
+    }
+    return builder.join(results, 1);
+}
+
+void take_bias(Lowering& lowering, const Node& node, Filter& filter) {
+    if (!Lowering::has(node, 2)) return;
+    filter.bias = lowering.reals(node, 2);
+    if (std::ssize(filter.bias) != filter.outputs) refuse("its bias does not fit its weights");
+}
+
+View input_image(Lowering& lowering, const Node& node) {
+    return lowering.reshape(lowering.operand(node, 0), image_shape(lowering.input(node, 0).shape));
+}
+
+void lower_convolution(Lowering& lowering, const Node& node) {
+    const Slides slides = slides_of(node, lowering.output(node).shape);
+    Numbers weights = lowering.numbers(node, 1);
+    if (weights.axis != 0) weights.apply_scales();
+    weights.shape = image_shape(weights.shape);
+    Filter filter = Filter::from(std::move(weights), {0, 2, 3, 1});
+    take_bias(lowering, node, filter);
+    lowering.define(node, convolve(lowering, input_image(lowering, node), slides, filter,
+                                   node.attribute<std::int64_t>("group", 1)));
+}
+
+/// From `[group and input][output][y][x]`, mirrored.
+Filter mirrored_filter(Numbers weights, std::int64_t groups) {
+    const Shape shape = image_shape(weights.shape);
+    if (groups < 1 || shape[0] % groups != 0) refuse("its weights do not fit its groups");
+    if (weights.scales.size() > 1 && (groups > 1 || weights.axis != 1)) weights.apply_scales();
+    const Shape split{groups, shape[0] / groups, shape[1], shape[2], shape[3]};
+    const View source = View{0, 0, split, dense_strides(split)}
+                            .sliced(3, shape[2] - 1, shape[2], -1)
+                            .sliced(4, shape[3] - 1, shape[3], -1)
+                            .transposed({0, 2, 3, 4, 1});
+    Numbers mirrored{{groups * shape[1], shape[2], shape[3], split[1]}, weights.values, weights.scales};
+    for_each_element(move_between(source, {0, 0, source.shape, dense_strides(source.shape)}),
+                     [&](std::int64_t from, std::int64_t to) { mirrored.values[to] = weights.values[from]; });
+    return Filter::from(std::move(mirrored), {0, 1, 2, 3});
+}
+
+/// Spreads the pixels out with zeros between them, and convolves those.
+void lower_transposed_convolution(Lowering& lowering, const Node& node) {
+    Slides slides = slides_of(node, lowering.output(node).shape);
+    const auto groups = node.attribute<std::int64_t>("group", 1);
+    Filter filter = mirrored_filter(lowering.numbers(node, 1), groups);
+    take_bias(lowering, node, filter);
+
+    View image = input_image(lowering, node);
+    image = lowering.arrange(image, Layout::image(image.shape));
+    Shape shape = image.shape, first(2);
+    for (int axis = 0; axis < 2; ++axis) {
+        const Slide& slide = slides[axis];
+        first[axis] = std::max<std::int64_t>(slide.reach() - 1 - slide.before, 0);
+        shape[2 + axis] = std::max(first[axis] + (image.shape[2 + axis] - 1) * slide.stride + 1,
+                                   slide.outputs + slide.reach() - 1);
+    }
+    const View spread = lowering.allocate(Layout::image(shape), lowering.format(image));
+    lowering.tensor(spread).starts_filled = true;
+    View places = spread;
+    for (int axis = 0; axis < 2; ++axis) {
+        Slide& slide = slides[axis];
+        places = places.sliced(2 + axis, first[axis], image.shape[2 + axis], slide.stride);
+        slide.before = slide.reach() - 1 - slide.before - first[axis];
+        slide.stride = 1;
+    }
+    lowering.copy(image, places);
+    lowering.define(node, convolve(lowering, spread, slides, filter, groups));
+}
+
+}  // namespace
+
+std::span<const Operator> convolution_operators() {
+    static constexpr auto all = std::to_array<Operator>({
+        {"Conv", lower_convolution},
+        {"ConvTranspose", lower_transposed_convolution},
+    });
+    return all;
+}
+
+}  // namespace vpu::compiler::lowering

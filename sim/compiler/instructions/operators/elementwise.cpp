@@ -1,0 +1,212 @@
+#include <algorithm>
+#include <cmath>
+
+#include "models/support/error.h"
+#include "sim/compiler/instructions/optimisations.h"
+
+namespace vpu::compiler::lowering {
+namespace {
+
+Shape common_shape(const std::vector<View>& operands) {
+    Shape shape{1};
+    for (const View& operand : operands) {
+        if (operand.shape.size() > shape.size())
+            shape.insert(shape.begin(), operand.shape.size() - shape.size(), 1);
+        for (int i = 1; i <= operand.rank(); ++i)
+            shape[shape.size() - i] = std::max(shape[shape.size() - i], operand.shape[operand.rank() - i]);
+    }
+    return shape;
+}
+
+/// That of the largest computed operand, which then need not move.
+Layout common_layout(const Builder& builder, const std::vector<View>& operands) {
+    const View lead = std::ranges::max(operands, {}, [&](const View& view) {
+                          return std::pair(!builder.is_constant(view), volume(view.shape));
+                      }).broadcast(common_shape(operands));
+    return builder.pixel_layout(lead, builder.channel_axis(lead));
+}
+
+/// A kernel itself broadcasts one pixel, or one channel.
+View arrange_operand(Builder& builder, const View& operand, const Layout& layout) {
+    View view = operand.broadcast(layout.shape);
+    const int channels = layout.channel_axis;
+    if (view.strides[channels] == 0) view.shape[channels] = 1;
+    View pixel = view;
+    for (int axis = 0; axis < view.rank(); ++axis) {
+        if (axis != channels && view.strides[axis] == 0) pixel.shape[axis] = 1;
+    }
+    const bool one_pixel = volume(pixel.shape) == view.shape[channels];
+    return one_pixel ? builder.arrange(pixel, Layout::pixels(pixel.shape, channels))
+                     : builder.arrange(view, layout.with_channels(view.shape[channels]));
+}
+
+/// The axis of `view` along which a constant varies, if the DPU can apply it: any, for a single value.
+std::optional<int> scale_axis(const Lowering& lowering, const View& view, const Node& node,
+                              std::size_t index) {
+    const Value& value = lowering.input(node, index);
+    if (!lowering.runs(scale_shift_to_depthwise_pass) || !lowering.is_known(node, index) ||
+        !is_float(value.type) || view.rank() == 0 || value.shape.size() > view.shape.size())
+        return std::nullopt;
+    const int channels = lowering.channel_axis(view);
+    const int own = channels - (view.rank() - static_cast<int>(value.shape.size()));
+    const std::int64_t count = volume(value.shape);
+    if (count == 1 || (own >= 0 && value.shape[own] == count && view.shape[channels] == count))
+        return channels;
+    return std::nullopt;
+}
+
+/// Which of a commutative node's two inputs to treat as the constant one.
+std::size_t constant_side(const Lowering& lowering, const Node& node) {
+    return lowering.is_known(node, 0) ? 0 : 1;
+}
+
+void lower_with_kernel(Lowering& lowering, const Node& node, const std::string& kernel) {
+    const DataType type = lowering.output(node).type;
+    KernelCall call;
+    call.kernel = kernel;
+    const auto apply = [&](std::vector<View> operands) {
+        return map_elements(lowering, call, std::move(operands), is_float(type) ? DataType::f16 : type);
+    };
+    View result = lowering.operand(node, 0);
+    if (kernel == "eltwise_select") {
+        result = apply({result, lowering.operand(node, 1), lowering.operand(node, 2)});
+    } else {
+        for (std::size_t i = 1; i < node.inputs.size(); ++i)
+            result = apply({result, lowering.operand(node, i)});
+    }
+    lowering.define(node, result);
+}
+
+void lower_sum(Lowering& lowering, const Node& node) {
+    if (!is_float(lowering.output(node).type)) return lower_with_kernel(lowering, node, "eltwise_add");
+    const std::size_t start = node.inputs.size() == 2 ? 1 - constant_side(lowering, node) : 0;
+    View total = lowering.operand(node, start);
+    for (std::size_t i = 0; i < node.inputs.size(); ++i) {
+        if (i != start) total = add_input_to(lowering, total, node, i);
+    }
+    if (node.op == "Mean")
+        total = scale_shift(lowering, total, 0, {1 / static_cast<float>(node.inputs.size())}, {0});
+    lowering.define(node, total);
+}
+
+void lower_product(Lowering& lowering, const Node& node) {
+    if (!is_float(lowering.output(node).type)) return lower_with_kernel(lowering, node, "eltwise_mul");
+    const std::size_t side = constant_side(lowering, node);
+    lowering.define(node, multiply_by_input(lowering, lowering.operand(node, 1 - side), node, side));
+}
+
+void lower_difference(Lowering& lowering, const Node& node) {
+    const std::size_t side = constant_side(lowering, node);
+    const View view = lowering.operand(node, 1 - side);
+    const auto axis = scale_axis(lowering, view, node, side);
+    if (!axis) return lower_with_kernel(lowering, node, "eltwise_sub");
+    const float sign = side == 1 ? 1 : -1;
+    std::vector<float> offsets = lowering.reals(node, side);
+    for (float& offset : offsets) offset *= -sign;
+    lowering.define(node, scale_shift(lowering, view, *axis, {sign}, offsets));
+}
+
+void lower_quotient(Lowering& lowering, const Node& node) {
+    const View view = lowering.operand(node, 0);
+    const auto axis = scale_axis(lowering, view, node, 1);
+    if (!axis) return lower_with_kernel(lowering, node, "eltwise_div");
+    std::vector<float> factors = lowering.reals(node, 1);
+    for (float& factor : factors) factor = 1 / factor;
+    lowering.define(node, scale_shift(lowering, view, *axis, factors, {0}));
+}
+
+void lower_remainder(Lowering& lowering, const Node& node) {
+    lower_with_kernel(lowering, node,
+                      node.attribute<std::int64_t>("fmod", 0) != 0 ? "eltwise_mod" : "eltwise_floor_mod");
+}
+
+constexpr auto binary_kernels = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"And", "eltwise_and"},
+    {"Equal", "eltwise_equal"},
+    {"Greater", "eltwise_greater"},
+    {"GreaterOrEqual", "eltwise_greater_equal"},
+    {"Less", "eltwise_less"},
+    {"LessOrEqual", "eltwise_less_equal"},
+    {"Max", "eltwise_max"},
+    {"Min", "eltwise_min"},
+    {"Or", "eltwise_logical_or"},
+    {"Pow", "eltwise_power"},
+    {"Where", "eltwise_select"},
+    {"Xor", "eltwise_logical_xor"},
+});
+
+void lower_binary(Lowering& lowering, const Node& node) {
+    for (const auto& [op, kernel] : binary_kernels) {
+        if (op == node.op) lower_with_kernel(lowering, node, std::string(kernel));
+    }
+}
+
+}  // namespace
+
+View map_elements(Builder& builder, const KernelCall& call, std::vector<View> operands, DataType result) {
+    for (View& operand : operands) {
+        const Format format = builder.format(operand);
+        if (format != Format{format.type}) operand = builder.to_half(operand);
+    }
+    const Layout layout = common_layout(builder, operands);
+    std::vector<TensorId> inputs;
+    inputs.reserve(operands.size());
+    for (const View& operand : operands) inputs.push_back(arrange_operand(builder, operand, layout).tensor);
+    View output = builder.allocate(layout, {result});
+    builder.tensor(output).starts_filled = layout.pitch != layout.size().z;
+    KernelCall cut = call;
+    cut.cut = KernelCall::Cut::pixels;
+    builder.emit(inputs, output.tensor, cut);
+    return output;
+}
+
+View map_elements(Builder& builder, const std::string& kernel, std::vector<View> operands) {
+    KernelCall call;
+    call.kernel = kernel;
+    return map_elements(builder, call, std::move(operands));
+}
+
+View add(Builder& builder, const View& first, const View& second) {
+    if (volume(first.shape) != volume(second.shape) ||
+        volume(first.shape) != volume(common_shape({first, second})))
+        return map_elements(builder, "eltwise_add", {first, second});
+    DpuOperator work;
+    work.operation = DpuOperation::add;
+    std::vector<View> sides{first, second};
+    if (!scale_quantised_sum(builder, first, second, work)) {
+        for (View& side : sides) {
+            if (builder.format(side).type != DataType::f32) side = builder.to_half(side);
+        }
+    }
+    const Layout layout = common_layout(builder, sides);
+    for (View& side : sides) side = builder.arrange(side.broadcast(layout.shape), layout);
+    work.channels = layout.size().z;
+    View output = builder.allocate(layout);
+    builder.emit({sides[0].tensor, sides[1].tensor}, output.tensor, work);
+    return output;
+}
+
+View multiply_by_input(Lowering& lowering, const View& view, const Node& node, std::size_t index) {
+    if (const auto axis = scale_axis(lowering, view, node, index))
+        return scale_shift(lowering, view, *axis, lowering.reals(node, index), {0});
+    return map_elements(lowering, "eltwise_mul", {view, lowering.operand(node, index)});
+}
+
+View add_input_to(Lowering& lowering, const View& view, const Node& node, std::size_t index) {
+    if (const auto axis = scale_axis(lowering, view, node, index))
+        return scale_shift(lowering, view, *axis, {1}, lowering.reals(node, index));
+    return add(lowering, view, lowering.operand(node, index));
+}
+
+std::span<const Operator> elementwise_operators() {
+    static const std::vector<Operator> all = [] {
+        std::vector<Operator> list{
+            {"Add", lower_sum},     {"Div", lower_quotient},   {"Mean", lower_sum}, {"Mod", lower_remainder},
+            {"Mul", lower_product}, {"Sub", lower_difference}, {"Sum", lower_sum}};
+        for (const auto& entry : binary_kernels) list.push_back({entry.first, lower_binary});
+        return list;
+    }();
+    return all;
+}
+
+}  // namespace vpu::compiler::lowering

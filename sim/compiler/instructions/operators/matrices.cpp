@@ -1,0 +1,101 @@
+#include <algorithm>
+
+#include "models/support/error.h"
+#include "sim/compiler/instructions/optimisations.h"
+#include "sim/compiler/instructions/window.h"
+
+namespace vpu::compiler::lowering {
+namespace {
+
+/// `[batch][M][K]` times `[batch or 1][N][K]`. The second one's pixels serve as weights.
+View multiply_blocks(Builder& builder, const View& left, const View& right) {
+    constexpr std::int64_t max_weights = 1 << 16;
+    constexpr int patch = 4;
+    const Layout layout = Layout::block(left.shape, left.shape[1] > patch ? patch : 1);
+    const View input = builder.arrange(left, layout);
+    const std::int64_t step =
+        std::max<std::int64_t>(max_weights / layout.pitch / channel_step, 1) * channel_step;
+    std::vector<View> results;
+    for (std::int64_t first = 0; first < right.shape[1]; first += step) {
+        const View part = right.sliced(1, first, std::min(step, right.shape[1] - first));
+        const Layout rows = Layout::block(part.shape, channel_step);
+        // The input's spare channels are only known to be finite, so zeros must meet them.
+        const View weights = part.shape[2] % channel_step == 0 ? builder.arrange(part, rows)
+                                                               : builder.arrange_with_zeros(part, rows);
+        results.push_back(builder.allocate(layout.with_channels(part.shape[1])));
+        DpuOperator work;
+        work.channels = static_cast<int>(part.shape[1]);
+        builder.emit({input.tensor, weights.tensor}, results.back().tensor, work);
+    }
+    return builder.join(results, 2);
+}
+
+View multiply_views(Builder& builder, View left, View right) {
+    if (left.rank() == 1) left = builder.reshape(left, {1, left.shape[0]});
+    if (right.rank() == 1) right = builder.reshape(right, {right.shape[0], 1});
+    if (left.rank() < 2 || right.rank() < 2 || left.shape.back() != right.shape[right.rank() - 2])
+        refuse("its matrices do not fit one another");
+    const std::int64_t rows = left.shape[left.rank() - 2], depth = left.shape.back(),
+                       columns = right.shape.back();
+
+    Shape shape(std::max(left.rank(), right.rank()) - 2, 1);
+    for (const View* side : {&left, &right}) {
+        for (int i = 3; i <= side->rank(); ++i)
+            shape[shape.size() + 2 - i] =
+                std::max(shape[shape.size() + 2 - i], side->shape[side->rank() - i]);
+    }
+    const std::int64_t batch = volume(shape);
+    const auto with = [&](std::int64_t height, std::int64_t width) {
+        Shape whole = shape;
+        whole.insert(whole.end(), {height, width});
+        return whole;
+    };
+    left = builder.reshape(builder.to_half(left).broadcast(with(rows, depth)), {batch, rows, depth});
+    right = builder.to_half(right);
+    right = volume(right.shape) == depth * columns
+                ? builder.reshape(right, {1, depth, columns})
+                : builder.reshape(right.broadcast(with(depth, columns)), {batch, depth, columns});
+    return builder.reshape(multiply_blocks(builder, left, right.transposed({0, 2, 1})), with(rows, columns));
+}
+
+View multiply_by_matrix(Lowering& lowering, const View& left, const Node& node, bool transposed) {
+    if (const auto product = matmul_to_convolution(lowering, left, node, transposed)) return *product;
+    const View right = lowering.operand(node, 1);
+    return multiply_views(lowering, left, transposed ? right.transposed({1, 0}) : right);
+}
+
+void require_floats(const Lowering& lowering, const Node& node) {
+    if (!is_float(lowering.output(node).type)) refuse("products of integer matrices are not supported");
+}
+
+void lower_matmul(Lowering& lowering, const Node& node) {
+    require_floats(lowering, node);
+    lowering.define(node, multiply_by_matrix(lowering, lowering.operand(node, 0), node, false));
+}
+
+void lower_gemm(Lowering& lowering, const Node& node) {
+    require_floats(lowering, node);
+    View left = lowering.operand(node, 0);
+    if (left.rank() != 2 || lowering.input(node, 1).shape.size() != 2) refuse("its inputs are not matrices");
+    if (node.attribute<std::int64_t>("transA", 0) != 0) left = left.transposed({1, 0});
+    View result = multiply_by_matrix(lowering, left, node, node.attribute<std::int64_t>("transB", 0) != 0);
+
+    const float alpha = node.attribute("alpha", 1.0F), beta = node.attribute("beta", 1.0F);
+    if (Lowering::has(node, 2) && beta != 0) {
+        if (alpha != beta) result = scale_shift(lowering, result, 1, {alpha / beta}, {0});
+        result = add_input_to(lowering, result, node, 2);
+        if (beta != 1) result = scale_shift(lowering, result, 1, {beta}, {0});
+    } else if (alpha != 1) {
+        result = scale_shift(lowering, result, 1, {alpha}, {0});
+    }
+    lowering.define(node, result);
+}
+
+}  // namespace
+
+std::span<const Operator> matrix_operators() {
+    static constexpr auto all = std::to_array<Operator>({{"Gemm", lower_gemm}, {"MatMul", lower_matmul}});
+    return all;
+}
+
+}  // namespace vpu::compiler::lowering

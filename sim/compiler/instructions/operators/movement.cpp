@@ -1,0 +1,184 @@
+#include <algorithm>
+
+#include "models/support/error.h"
+#include "sim/compiler/instructions/optimisations.h"
+
+namespace vpu::compiler::lowering {
+namespace {
+
+void lower_reshape(Lowering& lowering, const Node& node) { lowering.define(node, lowering.stored(node, 0)); }
+
+void lower_transpose(Lowering& lowering, const Node& node) {
+    const View view = lowering.stored(node, 0);
+    Axes reversed;
+    for (int axis = view.rank(); axis-- > 0;) reversed.push_back(axis);
+    Axes order = node.attribute("perm", reversed);
+    for (std::int64_t& axis : order) axis = resolve_axis(axis, view.rank());
+    lowering.define(node, view.transposed(order));
+}
+
+void lower_expand(Lowering& lowering, const Node& node) {
+    lowering.define(node, lowering.stored(node, 0).broadcast(lowering.output(node).shape));
+}
+
+void lower_tile(Lowering& lowering, const Node& node) {
+    const View view = lowering.stored(node, 0);
+    View repeated{view.tensor, view.offset, {}, {}};
+    for (int axis = 0; axis < view.rank(); ++axis) {
+        repeated.shape.insert(repeated.shape.end(),
+                              {lowering.output(node).shape.at(axis) / view.shape[axis], view.shape[axis]});
+        repeated.strides.insert(repeated.strides.end(), {0, view.strides[axis]});
+    }
+    lowering.define(node, repeated);
+}
+
+void lower_slice(Lowering& lowering, const Node& node) {
+    View view = lowering.stored(node, 0);
+    const Shape starts = lowering.integers(node, 1);
+    for (std::size_t i = 0; i < starts.size(); ++i) {
+        const int axis = resolve_axis(
+            Lowering::has(node, 3) ? lowering.integers(node, 3).at(i) : static_cast<std::int64_t>(i),
+            view.rank());
+        const std::int64_t size = view.shape[axis];
+        const std::int64_t first =
+            std::clamp<std::int64_t>(starts[i] < 0 ? starts[i] + size : starts[i], 0, size - 1);
+        view = view.sliced(axis, first, lowering.output(node).shape.at(axis),
+                           Lowering::has(node, 4) ? lowering.integers(node, 4).at(i) : 1);
+    }
+    lowering.define(node, view);
+}
+
+void lower_split(Lowering& lowering, const Node& node) {
+    const View view = lowering.stored(node, 0);
+    const int axis = resolve_axis(node.attribute<std::int64_t>("axis", 0), view.rank());
+    std::int64_t first = 0;
+    for (const ValueId part : node.outputs) {
+        if (part == no_value) refuse("one of its outputs is left out");
+        const std::int64_t count = lowering.graph.values[part].shape.at(axis);
+        lowering.define(part, view.sliced(axis, first, count));
+        first += count;
+    }
+}
+
+void lower_concat(Lowering& lowering, const Node& node) {
+    std::vector<View> parts;
+    for (std::size_t i = 0; i < node.inputs.size(); ++i) {
+        if (volume(lowering.input(node, i).shape) > 0) parts.push_back(lowering.operand(node, i));
+    }
+    if (parts.empty()) refuse("it has a tensor without elements");
+    quantise_parts(lowering, node, parts);
+    lowering.define(
+        node, lowering.join(parts, resolve_axis(node.attribute<std::int64_t>("axis", 0), parts[0].rank())));
+}
+
+void lower_blocks(Lowering& lowering, const Node& node) {
+    const View view = lowering.stored(node, 0);
+    const auto block = node.attribute<std::int64_t>("blocksize", 1);
+    if (view.rank() != 4 || block < 1) refuse("it needs an image and a positive block size");
+    const std::int64_t n = view.shape[0], c = view.shape[1], h = view.shape[2], w = view.shape[3];
+    if (node.op == "SpaceToDepth") {
+        lowering.define(node, lowering.reshape(view, {n, c, h / block, block, w / block, block})
+                                  .transposed({0, 3, 5, 1, 2, 4}));
+    } else if (node.attribute<std::string>("mode", "DCR") == "DCR") {
+        lowering.define(node, lowering.reshape(view, {n, block, block, c / block / block, h, w})
+                                  .transposed({0, 3, 4, 1, 5, 2}));
+    } else {
+        lowering.define(node, lowering.reshape(view, {n, c / block / block, block, block, h, w})
+                                  .transposed({0, 1, 4, 2, 5, 3}));
+    }
+}
+
+/// Pads one axis with the view's own elements.
+View pad_with_own(Builder& builder, const View& view, int axis, std::int64_t before, std::int64_t after,
+                  const std::string& mode) {
+    const std::int64_t size = view.shape[axis];
+    const auto border = [&](std::int64_t count, bool leads) {
+        if (mode == "reflect") return view.sliced(axis, leads ? count : size - 2, count, -1);
+        if (mode == "wrap") return view.sliced(axis, leads ? size - count : 0, count);
+        if (mode != "edge") refuse("the mode {} is not supported", mode);
+        return view.sliced(axis, leads ? 0 : size - 1, count, 0);
+    };
+    std::vector<View> parts{view};
+    if (before > 0) parts.insert(parts.begin(), border(before, true));
+    if (after > 0) parts.push_back(border(after, false));
+    return builder.join(parts, axis);
+}
+
+void lower_pad(Lowering& lowering, const Node& node) {
+    View view = lowering.operand(node, 0);
+    const Shape pads = lowering.integers(node, 1);
+    Shape before(view.rank()), after(view.rank());
+    for (std::size_t i = 0; i < pads.size() / 2; ++i) {
+        const int axis = resolve_axis(
+            Lowering::has(node, 3) ? lowering.integers(node, 3).at(i) : static_cast<std::int64_t>(i),
+            view.rank());
+        before[axis] = pads[i];
+        after[axis] = pads[pads.size() / 2 + i];
+    }
+    const auto mode = node.attribute<std::string>("mode", "constant");
+    if (mode == "constant")
+        return lowering.define(node, pad(lowering, view, before, after,
+                                         Lowering::has(node, 2) ? lowering.reals(node, 2).at(0) : 0));
+    for (int axis = 0; axis < view.rank(); ++axis) {
+        const std::int64_t cut = std::max<std::int64_t>(-before[axis], 0);
+        view = view.sliced(axis, cut, view.shape[axis] - cut + std::min<std::int64_t>(after[axis], 0));
+        view = pad_with_own(lowering, view, axis, before[axis], after[axis], mode);
+    }
+    lowering.define(node, view);
+}
+
+}  // namespace
+
+View pad(Builder& builder, View view, const Shape& before, const Shape& after, float value) {
+    Shape shape = view.shape;
+    for (int axis = 0; axis < view.rank(); ++axis) {
+        shape[axis] += before[axis] + after[axis];
+        const std::int64_t cut = std::max<std::int64_t>(-before[axis], 0);
+        view = view.sliced(axis, cut, view.shape[axis] - cut + std::min<std::int64_t>(after[axis], 0));
+    }
+    if (shape == view.shape) return view;
+    if (value != 0 || builder.format(view).type == DataType::f32) view = builder.to_half(view);
+
+    const Layout layout = Layout::pixels(shape, builder.channel_axis(view));
+    View padded = builder.allocate(layout, builder.format(view));
+    builder.tensor(padded).starts_filled = true;
+    View inside = padded;
+    for (int axis = 0; axis < view.rank(); ++axis) {
+        const std::int64_t first = std::max<std::int64_t>(before[axis], 0), end = first + view.shape[axis];
+        for (const auto& [start, count] :
+             {std::pair<std::int64_t, std::int64_t>(0, first), {end, shape[axis] - end}}) {
+            if (value == 0 || count == 0) continue;
+            const View border = inside.sliced(axis, start, count);
+            Shape pixel(view.rank(), 1);
+            pixel[layout.channel_axis] = border.shape[layout.channel_axis];
+            builder.copy(builder.constant(pixel, std::vector(volume(pixel), value)).broadcast(border.shape),
+                         border);
+        }
+        inside = inside.sliced(axis, first, view.shape[axis]);
+    }
+    builder.copy(view, inside);
+    return padded;
+}
+
+std::span<const Operator> movement_operators() {
+    static constexpr auto all = std::to_array<Operator>({
+        {"Concat", lower_concat},
+        {"DepthToSpace", lower_blocks},
+        {"Dropout", lower_reshape},
+        {"Expand", lower_expand},
+        {"Flatten", lower_reshape},
+        {"Identity", lower_reshape},
+        {"Pad", lower_pad},
+        {"Reshape", lower_reshape},
+        {"Slice", lower_slice},
+        {"SpaceToDepth", lower_blocks},
+        {"Split", lower_split},
+        {"Squeeze", lower_reshape},
+        {"Tile", lower_tile},
+        {"Transpose", lower_transpose},
+        {"Unsqueeze", lower_reshape},
+    });
+    return all;
+}
+
+}  // namespace vpu::compiler::lowering

@@ -1,0 +1,198 @@
+#include <algorithm>
+#include <cmath>
+
+#include "models/shave_kernels/attributes.h"
+#include "models/support/error.h"
+#include "sim/compiler/instructions/lowering.h"
+
+// Softmaxes, normalisations and reductions: each works on the channels of every pixel.
+namespace vpu::compiler::lowering {
+namespace {
+
+View along_axis(Builder& builder, const View& view, int axis, KernelCall call, bool reduces = false) {
+    const View source = builder.format(view).type == DataType::u8 ? builder.to_half(view) : view;
+    const Layout layout = builder.pixel_layout(source, axis);
+    const View input = builder.arrange(source, layout);
+    const Layout result = reduces ? layout.with_channels(1) : layout;
+    View output = builder.allocate(result, builder.format(input));
+    builder.tensor(output).starts_filled = result.pitch != result.size().z;
+    call.cut = KernelCall::Cut::pixels;
+    builder.emit({input.tensor}, output.tensor, std::move(call));
+    return output;
+}
+
+/// With the given axes last, and merged into one.
+View merge_axes(Builder& builder, const View& view, const Axes& axes) {
+    Axes order;
+    Shape shape;
+    for (int axis = 0; axis < view.rank(); ++axis) {
+        if (std::ranges::count(axes, axis) > 0) continue;
+        order.push_back(axis);
+        shape.push_back(view.shape[axis]);
+    }
+    order.insert(order.end(), axes.begin(), axes.end());
+    shape.push_back(volume(view.shape) / volume(shape));
+    return builder.reshape(view.transposed(order), shape);
+}
+
+void lower_softmax(Lowering& lowering, const Node& node) {
+    KernelCall call;
+    call.kernel = node.op == "Softmax" ? "softmax" : "log_softmax";
+    call.attributes_of_piece = [](Xyz size, int pitch) {
+        kernels::SoftmaxAttributes attributes{.rank = 2};
+        attributes.axes[0] = {size.z, size.z, 2, 2};
+        attributes.axes[1] = {size.x * size.y, size.x * size.y, 2 * pitch, 2 * pitch};
+        return kernels::encode_attributes(attributes, 4);
+    };
+    const View view = lowering.operand(node, 0);
+    const View result =
+        along_axis(lowering, view, resolve_axis(node.attribute<std::int64_t>("axis", -1), view.rank()), call);
+    std::get<KernelCall>(lowering.network.instructions.back().work).attributes =
+        call.attributes_of_piece(lowering.tensor(result).size, lowering.tensor(result).pitch);
+    lowering.define(node, result);
+}
+
+/// To mean 0 and variance 1 over the last axis of `groups`, a shape with the view's elements.
+View standardise(Builder& builder, const View& view, const Shape& groups, const Node& node) {
+    KernelCall call;
+    call.kernel = "mvn1";
+    call.attributes =
+        kernels::encode_attributes(kernels::Mvn1Attributes{.epsilon = node.attribute("epsilon", 1e-5F)}, 4);
+    call.pixels_are_planes = true;
+    return builder.reshape(
+        along_axis(builder, builder.reshape(view, groups), static_cast<int>(groups.size()) - 1, call),
+        view.shape);
+}
+
+void lower_layer_norm(Lowering& lowering, const Node& node) {
+    const View view = lowering.operand(node, 0);
+    Shape groups(view.shape.begin(),
+                 view.shape.begin() + resolve_axis(node.attribute<std::int64_t>("axis", -1), view.rank()));
+    groups.push_back(volume(view.shape) / volume(groups));
+    View result = standardise(lowering, view, groups, node);
+    if (Lowering::has(node, 1)) result = multiply_by_input(lowering, result, node, 1);
+    if (Lowering::has(node, 2)) result = add_input_to(lowering, result, node, 2);
+    lowering.define(node, result);
+}
+
+/// Input `index` with a value for each channel, from one that may have a value for each group.
+std::vector<float> per_channel(Lowering& lowering, const Node& node, std::size_t index) {
+    const Shape& shape = lowering.input(node, 0).shape;
+    const std::vector<float> given = lowering.reals(node, index);
+    if (shape.size() < 2 || given.empty() || shape[1] % given.size() != 0)
+        refuse("its input {} does not fit its channels", index);
+    std::vector<float> values;
+    for (const float value : given) values.insert(values.end(), shape[1] / given.size(), value);
+    return values;
+}
+
+void lower_group_norm(Lowering& lowering, const Node& node) {
+    const std::vector<float> factors = per_channel(lowering, node, 1),
+                             offsets = per_channel(lowering, node, 2);
+    const View view = lowering.operand(node, 0);
+    const std::int64_t groups = node.attribute("num_groups", view.shape[1]);
+    if (groups < 1 || view.shape[1] % groups != 0) refuse("{} groups do not divide its channels", groups);
+    const View result = standardise(
+        lowering, view, {view.shape[0], groups, volume(view.shape) / view.shape[0] / groups}, node);
+    lowering.define(node, scale_shift(lowering, result, 1, factors, offsets));
+}
+
+void lower_batch_norm(Lowering& lowering, const Node& node) {
+    if (node.attribute<std::int64_t>("training_mode", 0) != 0) refuse("training is not supported");
+    std::vector<float> factors = per_channel(lowering, node, 1), offsets = per_channel(lowering, node, 2);
+    const std::vector<float> means = per_channel(lowering, node, 3),
+                             variances = per_channel(lowering, node, 4);
+    for (std::size_t i = 0; i < factors.size(); ++i) {
+        factors[i] /= std::sqrt(variances[i] + node.attribute("epsilon", 1e-5F));
+        offsets[i] -= means[i] * factors[i];
+    }
+    lowering.define(node, scale_shift(lowering, lowering.operand(node, 0), 1, factors, offsets));
+}
+
+void lower_lrn(Lowering& lowering, const Node& node) {
+    const auto size = node.attribute<std::int64_t>("size", 1);
+    if (size % 2 != 1 || size > 255) refuse("a window of {} channels is not supported", size);
+    KernelCall call;
+    call.kernel = "lrn";
+    call.attributes = kernels::encode_attributes(kernels::LrnAttributes{node.attribute("alpha", 1e-4F),
+                                                                        node.attribute("beta", 0.75F),
+                                                                        node.attribute("bias", 1.0F),
+                                                                        size,
+                                                                        {0}},
+                                                 4);
+    const View view = lowering.operand(node, 0);
+    lowering.define(node, along_axis(lowering, view, resolve_axis(1, view.rank()), call));
+}
+
+View reduce(Builder& builder, const View& view, const Axes& axes, const std::string& kernel) {
+    KernelCall call;
+    call.kernel = kernel;
+    call.attributes = kernels::encode_attributes(kernels::ReduceAttributes{1, {0}}, 4);
+    if (axes.size() == 1) return along_axis(builder, view, static_cast<int>(axes[0]), call, true);
+    const View merged = merge_axes(builder, view, axes);
+    return along_axis(builder, merged, merged.rank() - 1, call, true);
+}
+
+void lower_lp_norm(Lowering& lowering, const Node& node) {
+    const View view = lowering.operand(node, 0);
+    const int axis = resolve_axis(node.attribute<std::int64_t>("axis", -1), view.rank());
+    const View norm =
+        reduce(lowering, view, {axis}, node.attribute<std::int64_t>("p", 2) == 1 ? "reduce_l1" : "reduce_l2");
+    constexpr float least_half = 0x1p-24F;
+    lowering.define(
+        node,
+        map_elements(lowering, "eltwise_div",
+                     {view, map_elements(lowering, "eltwise_max", {norm, lowering.scalar(least_half)})}));
+}
+
+constexpr auto reduction_kernels = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"ReduceL1", "reduce_l1"},
+    {"ReduceL2", "reduce_l2"},
+    {"ReduceMax", "reduce_max"},
+    {"ReduceMean", "reduce_mean"},
+    {"ReduceMin", "reduce_min"},
+    {"ReduceProd", "reduce_prod"},
+    {"ReduceSum", "reduce_sum"},
+    {"ReduceSumSquare", "reduce_sum"},
+});
+
+void lower_reduction(Lowering& lowering, const Node& node) {
+    View view = lowering.operand(node, 0);
+    Axes axes = Lowering::has(node, 1) ? lowering.integers(node, 1) : Axes{};
+    if (node.op == "ReduceSumSquare") view = map_elements(lowering, "eltwise_mul", {view, view});
+    if (axes.empty()) {
+        if (node.attribute<std::int64_t>("noop_with_empty_axes", 0) != 0) return lowering.define(node, view);
+        for (int axis = 0; axis < view.rank(); ++axis) axes.push_back(axis);
+    }
+    for (std::int64_t& axis : axes) axis = resolve_axis(axis, view.rank());
+    std::ranges::sort(axes);
+    axes.erase(std::unique(axes.begin(), axes.end()), axes.end());
+    if (node.op == "ReduceMean" && view.rank() == 4 && axes == Axes{2, 3} &&
+        is_float(lowering.output(node).type))
+        return lowering.define(node, pool_globally(lowering, view, DpuOperation::average_pool));
+    for (const auto& [op, kernel] : reduction_kernels) {
+        if (op == node.op) lowering.define(node, reduce(lowering, view, axes, std::string(kernel)));
+    }
+}
+
+}  // namespace
+
+std::span<const Operator> normalisation_operators() {
+    static const std::vector<Operator> all = [] {
+        std::vector<Operator> list{
+            {"BatchNormalization", lower_batch_norm},
+            {"GroupNormalization", lower_group_norm},
+            {"InstanceNormalization", lower_group_norm},
+            {"LayerNormalization", lower_layer_norm},
+            {"LogSoftmax", lower_softmax},
+            {"LpNormalization", lower_lp_norm},
+            {"LRN", lower_lrn},
+            {"Softmax", lower_softmax},
+        };
+        for (const auto& entry : reduction_kernels) list.push_back({entry.first, lower_reduction});
+        return list;
+    }();
+    return all;
+}
+
+}  // namespace vpu::compiler::lowering

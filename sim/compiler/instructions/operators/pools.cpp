@@ -1,0 +1,91 @@
+#include <algorithm>
+
+#include "models/support/error.h"
+#include "sim/compiler/instructions/window.h"
+
+namespace vpu::compiler::lowering {
+namespace {
+
+/// For each output, the window's taps over those of them that lie in the image.
+std::vector<float> border_factors(const Slide& slide, std::int64_t size) {
+    std::vector<float> factors;
+    for (std::int64_t output = 0; output < slide.outputs; ++output) {
+        int inside = 0;
+        for (std::int64_t tap = 0; tap < slide.kernel; ++tap) {
+            const std::int64_t place = output * slide.stride - slide.before + tap * slide.dilation;
+            if (place >= 0 && place < size) ++inside;
+        }
+        factors.push_back(static_cast<float>(slide.kernel) / static_cast<float>(std::max(inside, 1)));
+    }
+    return factors;
+}
+
+void lower_average_pool(Lowering& lowering, const Node& node) {
+    const Slides slides = slides_of(node, lowering.output(node).shape);
+    const View image =
+        lowering.reshape(lowering.operand(node, 0), image_shape(lowering.input(node, 0).shape));
+    View result = slide_window(lowering, image, DpuOperation::average_pool, slides, nullptr,
+                               1 / static_cast<float>(slides[0].kernel * slides[1].kernel));
+    if (node.attribute<std::int64_t>("count_include_pad", 0) == 0) {
+        std::vector<float> factors;
+        const std::vector<float> across = border_factors(slides[1], image.shape[3]);
+        for (const float row : border_factors(slides[0], image.shape[2])) {
+            for (const float column : across) factors.push_back(row * column);
+        }
+        if (std::ranges::max(factors) > 1)
+            result =
+                map_elements(lowering, "eltwise_mul",
+                             {result, lowering.constant({slides[0].outputs, slides[1].outputs}, factors)});
+    }
+    lowering.define(node, result);
+}
+
+void lower_max_pool(Lowering& lowering, const Node& node) {
+    const Slides slides = slides_of(node, lowering.output(node).shape);
+    const View image =
+        lowering.reshape(lowering.operand(node, 0), image_shape(lowering.input(node, 0).shape));
+    lowering.define(node, slide_window(lowering, image, DpuOperation::max_pool, slides, nullptr));
+}
+
+template <DpuOperation operation>
+void lower_global_pool(Lowering& lowering, const Node& node) {
+    const View input = lowering.operand(node, 0);
+    if (input.rank() < 3) refuse("its input has no axis to pool");
+    const Shape& shape = input.shape;
+    const Shape image{shape[0], shape[1], volume(shape) / (shape[0] * shape[1] * shape.back()), shape.back()};
+    lowering.define(node, pool_globally(lowering, lowering.reshape(input, image), operation));
+}
+
+/// The largest window that tiles an axis with no more padding than the DPU has.
+Slide tiling_slide(std::int64_t size) {
+    if (size <= max_kernel) return {.kernel = size};
+    std::int64_t kernel = max_stride;
+    while (align_up(size, kernel) - size > kernel / 2) --kernel;
+    return {.kernel = kernel, .stride = kernel, .outputs = divide_up(size, kernel)};
+}
+
+}  // namespace
+
+View pool_globally(Builder& builder, const View& view, DpuOperation operation) {
+    View image = view;
+    while (image.shape[2] * image.shape[3] > 1) {
+        const Slides slides{tiling_slide(image.shape[2]), tiling_slide(image.shape[3])};
+        const float gain = static_cast<float>(slides[0].outputs * slides[1].outputs) /
+                           static_cast<float>(image.shape[2] * image.shape[3]);
+        image = slide_window(builder, image, operation, slides, nullptr,
+                             operation == DpuOperation::max_pool ? 1 : gain);
+    }
+    return image;
+}
+
+std::span<const Operator> pool_operators() {
+    static constexpr auto all = std::to_array<Operator>({
+        {"AveragePool", lower_average_pool},
+        {"GlobalAveragePool", lower_global_pool<DpuOperation::average_pool>},
+        {"GlobalMaxPool", lower_global_pool<DpuOperation::max_pool>},
+        {"MaxPool", lower_max_pool},
+    });
+    return all;
+}
+
+}  // namespace vpu::compiler::lowering

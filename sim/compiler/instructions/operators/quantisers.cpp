@@ -1,0 +1,111 @@
+#include <algorithm>
+
+#include "models/support/error.h"
+#include "sim/compiler/instructions/lowering.h"
+
+// Quantisers and casts.
+namespace vpu::compiler::lowering {
+namespace {
+
+struct Quantisation {
+    std::vector<float> scales, zero_points;
+    int axis = 0;
+};
+
+Quantisation quantisation_of(Lowering& lowering, const Node& node) {
+    if (node.attribute<std::int64_t>("block_size", 0) != 0) refuse("quantisation in blocks is not supported");
+    Quantisation result{lowering.reals(node, 1), {}};
+    if (Lowering::has(node, 2)) result.zero_points = lowering.reals(node, 2);
+    result.zero_points.resize(result.scales.size());
+    if (result.scales.size() != 1) {
+        const Shape& shape = lowering.input(node, 0).shape;
+        result.axis = resolve_axis(node.attribute<std::int64_t>("axis", 1), static_cast<int>(shape.size()));
+        if (std::ssize(result.scales) != shape[result.axis]) refuse("its scales do not fit its input");
+    }
+    return result;
+}
+
+std::optional<Format> byte_format(const Quantisation& quantisation, DataType type) {
+    if (quantisation.scales.size() != 1 || !(quantisation.scales[0] > 0) || bits(type) != 8 || is_float(type))
+        return std::nullopt;
+    return Format{DataType::u8, quantisation.scales[0],
+                  static_cast<int>(quantisation.zero_points[0]) + (type == DataType::i8 ? 128 : 0)};
+}
+
+void lower_quantise(Lowering& lowering, const Node& node) {
+    const DataType type = lowering.output(node).type;
+    if (type != DataType::u8 && type != DataType::i8) refuse("quantising to {} is not supported", name(type));
+    Quantisation quantisation = quantisation_of(lowering, node);
+    const View view = lowering.operand(node, 0);
+    if (const auto format = byte_format(quantisation, type))
+        return lowering.define(node, quantise(lowering, view, *format));
+
+    for (float& scale : quantisation.scales) scale = 1 / scale;
+    const View levels =
+        scale_shift(lowering, view, quantisation.axis, quantisation.scales, quantisation.zero_points);
+    lowering.define(node, quantise(lowering, levels, {DataType::u8, 1, type == DataType::i8 ? 128 : 0}));
+}
+
+void lower_dequantise(Lowering& lowering, const Node& node) {
+    Quantisation quantisation = quantisation_of(lowering, node);
+    if (lowering.is_known(node, 0)) {
+        Numbers numbers = lowering.numbers(node, 0);
+        if (std::ranges::any_of(quantisation.zero_points, [](float zero) { return zero != 0; })) {
+            const std::size_t run =
+                quantisation.scales.size() == 1 ? 1 : dense_strides(numbers.shape)[quantisation.axis];
+            for (std::size_t i = 0; i < numbers.values.size(); ++i)
+                numbers.values[i] -= quantisation.zero_points[i / run % quantisation.scales.size()];
+        }
+        numbers.scales = quantisation.scales;
+        numbers.axis = quantisation.axis;
+        return lowering.define(node, std::move(numbers));
+    }
+    // The bytes stay as they are until a reader needs `f16`.
+    const View view = lowering.stored(node, 0);
+    const auto format = byte_format(quantisation, lowering.input(node, 0).type);
+    if (format && lowering.format(view).type == DataType::u8)
+        return lowering.define(node, lowering.relabel(view, *format));
+
+    for (std::size_t i = 0; i < quantisation.scales.size(); ++i)
+        quantisation.zero_points[i] *= -quantisation.scales[i];
+    lowering.define(node, scale_shift(lowering, lowering.to_half(lowering.operand(node, 0)),
+                                      quantisation.axis, quantisation.scales, quantisation.zero_points));
+}
+
+void lower_cast(Lowering& lowering, const Node& node) {
+    constexpr std::int64_t onnx_bool = 9;
+    const DataType type = lowering.output(node).type;
+    View view = lowering.operand(node, 0);
+    if (node.attribute<std::int64_t>("to", 0) == onnx_bool) {
+        KernelCall call;
+        call.kernel = "eltwise_not_equal";
+        return lowering.define(node, map_elements(lowering, call, {view, lowering.scalar(0)}, DataType::u8));
+    }
+    if (is_float(type))
+        return lowering.define(node, is_float(lowering.input(node, 0).type) ? view : lowering.to_half(view));
+    if (lowering.format(view) != Format{lowering.format(view).type}) view = lowering.to_half(view);
+    lowering.define(node, lowering.convert(view, type));
+}
+
+}  // namespace
+
+std::optional<Format> quantised_format(Lowering& lowering, const Node& node) {
+    if (!lowering.is_known(node, 1) || (Lowering::has(node, 2) && !lowering.is_known(node, 2)))
+        return std::nullopt;
+    return byte_format(quantisation_of(lowering, node), lowering.output(node).type);
+}
+
+View quantise(Builder& builder, const View& view, Format format) {
+    return builder.format(view) == format ? view : builder.post_process(view, {}, format);
+}
+
+std::span<const Operator> quantiser_operators() {
+    static constexpr auto all = std::to_array<Operator>({
+        {"Cast", lower_cast},
+        {"DequantizeLinear", lower_dequantise},
+        {"QuantizeLinear", lower_quantise},
+    });
+    return all;
+}
+
+}  // namespace vpu::compiler::lowering

@@ -1,0 +1,159 @@
+#include <algorithm>
+#include <cmath>
+
+#include "models/shave_kernels/attributes.h"
+#include "models/support/error.h"
+#include "sim/compiler/instructions/lowering.h"
+
+// Gather and Resize.
+namespace vpu::compiler::lowering {
+namespace {
+
+using Interpolation = kernels::InterpolateAttributes;
+
+/// Each run of evenly rising indices is one slice.
+View gather_constant(Builder& builder, const View& data, int axis, Shape indices) {
+    for (std::int64_t& index : indices) index += index < 0 ? data.shape[axis] : 0;
+    std::vector<View> runs;
+    for (std::size_t first = 0, end = 1; first < indices.size(); first = end++) {
+        const std::int64_t step =
+            end < indices.size() ? std::max<std::int64_t>(indices[end] - indices[first], 0) : 1;
+        while (end < indices.size() && indices[end] - indices[end - 1] == step) ++end;
+        runs.push_back(data.sliced(axis, indices[first], static_cast<std::int64_t>(end - first), step));
+    }
+    if (runs.empty()) refuse("it has no indices");
+    return builder.join(runs, axis);
+}
+
+/// The kernel needs all of the gathered axis in CMX, so a wide table is cut into strips, one to a row.
+View gather_computed(Builder& builder, const View& data, int axis, const View& indices) {
+    constexpr std::int64_t strip_elements = 1 << 15;
+    const std::int64_t outer = volume({data.shape.begin(), data.shape.begin() + axis}),
+                       size = data.shape[axis];
+    const std::int64_t inner = volume(data.shape) / outer / size, count = volume(indices.shape);
+    std::int64_t width = std::clamp<std::int64_t>(strip_elements / std::max(size, count), 1, inner);
+    while (inner % width != 0) --width;
+    const std::int64_t strips = inner / width;
+
+    const auto packed = [](const Shape& shape) {
+        Layout layout = Layout::block(shape);
+        layout.pitch = static_cast<int>(shape[2]);
+        return layout;
+    };
+    View table = builder.reshape(data, {outer, size, strips, width}).transposed({0, 2, 1, 3});
+    table = builder.reshape(table, {outer * strips, size, width});
+    table = builder.arrange(table, packed(table.shape));
+    const View list = builder.arrange(builder.reshape(indices, {1, 1, count}), packed({1, 1, count}));
+    const View found = builder.allocate(packed({outer * strips, count, width}), builder.format(table));
+    KernelCall call;
+    call.kernel = "gather";
+    call.attributes = kernels::encode_attributes(kernels::GatherAttributes{.axis = 1}, 4);
+    call.cut = KernelCall::Cut::rows;
+    builder.emit({table.tensor, list.tensor}, found.tensor, call);
+    return builder.reshape(found, {outer, strips, count, width}).transposed({0, 2, 1, 3});
+}
+
+void lower_gather(Lowering& lowering, const Node& node) {
+    const View data = lowering.stored(node, 0);
+    const int axis = resolve_axis(node.attribute<std::int64_t>("axis", 0), data.rank());
+    lowering.define(node, lowering.input(node, 1).constant
+                              ? gather_constant(lowering, data, axis, lowering.integers(node, 1))
+                              : gather_computed(lowering, data, axis, lowering.operand(node, 1)));
+}
+
+/// The position of a string attribute among `choices`, of which the first is its default.
+template <typename Choice>
+Choice choice_of(const Node& node, std::string_view key, std::initializer_list<std::string_view> choices) {
+    const std::string given = node.attribute(key, std::string(*choices.begin()));
+    const auto* found = std::ranges::find(choices, given);
+    if (found == choices.end()) refuse("the {} {} is not supported", key, given);
+    return static_cast<Choice>(found - choices.begin());
+}
+
+Interpolation interpolation_of(const Node& node) {
+    if (node.attribute<std::int64_t>("antialias", 0) != 0 ||
+        node.attribute<std::int64_t>("exclude_outside", 0) != 0)
+        refuse("antialias and exclude_outside are not supported");
+    constexpr std::array modes{Interpolation::Mode::nearest, Interpolation::Mode::linear_onnx,
+                               Interpolation::Mode::cubic};
+    Interpolation result;
+    result.mode = modes.at(choice_of<std::size_t>(node, "mode", {"nearest", "linear", "cubic"}));
+    result.coordinates = choice_of<Interpolation::Coordinates>(
+        node, "coordinate_transformation_mode",
+        {"half_pixel", "pytorch_half_pixel", "asymmetric", "tf_half_pixel_for_nn", "align_corners"});
+    result.rounding = choice_of<Interpolation::Rounding>(
+        node, "nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"});
+    result.cubic_coefficient = node.attribute("cubic_coeff_a", -0.75F);
+    return result;
+}
+
+/// Whether a whole scale makes it repeat each pixel.
+bool repeats_pixels(const Interpolation& resize) {
+    using enum Interpolation::Coordinates;
+    using enum Interpolation::Rounding;
+    if (resize.mode != Interpolation::Mode::nearest) return false;
+    if (resize.coordinates == half_pixel || resize.coordinates == pytorch_half_pixel)
+        return resize.rounding <= ties_up;
+    return resize.coordinates != align_corners && resize.rounding == down;
+}
+
+void lower_resize(Lowering& lowering, const Node& node) {
+    Interpolation resize = interpolation_of(node);
+    View view = lowering.operand(node, 0);
+    const Shape& wanted = lowering.output(node).shape;
+    const int rank = view.rank();
+    if (rank < 2 || !std::equal(wanted.begin(), wanted.end() - 2, view.shape.begin()))
+        refuse("only the last two axes can be resized");
+    const std::int64_t height = view.shape[rank - 2], width = view.shape[rank - 1];
+    const std::int64_t new_height = wanted[rank - 2], new_width = wanted[rank - 1];
+
+    resize.uses_scales = 1;
+    resize.scales = {static_cast<float>(new_height) / static_cast<float>(height),
+                     static_cast<float>(new_width) / static_cast<float>(width)};
+    if (Lowering::has(node, 2) && volume(lowering.input(node, 2).shape) > 0) {
+        const std::vector<float> scales = lowering.reals(node, 2);
+        const Axes axes = node.attribute("axes", Axes{});
+        for (std::size_t i = 0; i < scales.size(); ++i) {
+            const int axis = resolve_axis(axes.empty() ? static_cast<std::int64_t>(i) : axes.at(i), rank);
+            if (axis >= rank - 2) resize.scales.at(axis - (rank - 2)) = scales[i];
+        }
+    } else if (node.attribute<std::string>("keep_aspect_ratio_policy", "stretch") != "stretch") {
+        refuse("keep_aspect_ratio_policy is not supported");
+    }
+
+    const std::int64_t planes = volume(view.shape) / height / width;
+    if (repeats_pixels(resize) &&
+        std::ranges::all_of(resize.scales, [](float scale) { return scale == std::floor(scale); })) {
+        Shape spaced = view.shape;
+        spaced.back() = 1;
+        spaced.insert(spaced.end(), {width, 1});
+        view = lowering.reshape(view, spaced);
+        spaced[rank - 1] = new_height / height;
+        spaced.back() = new_width / width;
+        return lowering.define(node, view.broadcast(spaced));
+    }
+
+    resize.whole_input = {width, height, planes, 1};
+    resize.whole_output = {new_width, new_height, planes, 1};
+    resize.axes = {2, 3};
+    resize.input_offset = resize.output_offset = {0, 0, 0, 0};
+    view = lowering.reshape(lowering.to_half(view), {planes, height, width});
+    view = lowering.arrange(view, Layout::block(view.shape));
+    const View result = lowering.allocate(Layout::block({planes, new_height, new_width}));
+    lowering.tensor(result).starts_filled = new_width % channel_step != 0;
+    KernelCall call;
+    call.kernel = "interpolate";
+    call.attributes = kernels::encode_attributes(resize, 4);
+    call.cut = KernelCall::Cut::rows;
+    lowering.emit({view.tensor}, result.tensor, call);
+    lowering.define(node, result);
+}
+
+}  // namespace
+
+std::span<const Operator> sampling_operators() {
+    static constexpr auto all = std::to_array<Operator>({{"Gather", lower_gather}, {"Resize", lower_resize}});
+    return all;
+}
+
+}  // namespace vpu::compiler::lowering

@@ -1,0 +1,76 @@
+#pragma once
+
+#include "sim/compiler/instructions/window.h"
+
+// Every pass of this level; each is in a file of passes/.
+namespace vpu::compiler::lowering {
+
+// These rewrite the graph before it is lowered.
+
+extern const Pass fuse_gelu_pass, fuse_swish_pass, fuse_layer_norm_pass, fuse_gather_pass;
+void fuse_gelu(Graph& graph);
+void fuse_swish(Graph& graph);
+void fuse_layer_norm(Graph& graph);
+void fuse_gather(Graph& graph);
+
+// These choose how a node is lowered.
+
+extern const Pass matmul_to_convolution_pass, scale_shift_to_depthwise_pass, low_precision_pass,
+    fuse_dequantise_pass;
+std::optional<View> matmul_to_convolution(Lowering& lowering, const View& left, const Node& node,
+                                          bool transposed);
+
+/// Whether a pool may read the view's bytes as they are.
+bool stays_quantised(const Builder& builder, const View& view);
+/// If the concatenation is quantised next, quantises its parts instead.
+void quantise_parts(Lowering& lowering, const Node& concatenation, std::vector<View>& parts);
+/// These set an operator up to read `u8`, and say whether they could.
+bool load_quantised_filter(const Builder& builder, const View& input, const Filter& filter,
+                           DpuOperator& work);
+bool scale_quantised_sum(const Builder& builder, const View& first, const View& second, DpuOperator& work);
+
+/// What changes which axis is innermost.
+enum class Turner : std::uint8_t { dma, dma_within_cmx, shave, dpu };
+
+extern const Pass input_layout_in_dpu_pass, input_layout_on_shave_pass, input_layout_in_cmx_pass;
+extern const Pass output_layout_in_dpu_pass, output_layout_on_shave_pass, output_layout_in_cmx_pass;
+extern const Pass transpose_in_dpu_pass, convert_output_in_dpu_pass;
+Turner input_turner(const Builder& builder);
+Turner output_turner(const Builder& builder);
+Turner inner_turner(const Builder& builder);
+
+/// A view whose innermost axis is the layout's, or `view` if that is left to the move that follows. The
+/// result is often in the layout; then its spare channels are zero.
+View turn(Builder& builder, const View& view, const Layout& layout, Turner turner);
+/// A view of `f16` as one of `f32`.
+View widen_output(Builder& builder, const View& view);
+
+// These rewrite the network.
+
+extern const Pass fuse_scale_shift_pass, fuse_activations_pass, fuse_quantise_pass, fuse_permute_pass,
+    average_pool_to_depthwise_pass, implicit_concat_pass, pack_first_layer_pass;
+
+/// A DPU operator's only reader, which a pass may merge into it.
+struct Fusion {
+    DpuOperator& writer;
+    const Instruction& reader;
+    const DpuOperator& next;
+    const Tensor& input;   ///< the writer's
+    const Tensor& output;  ///< the reader's
+
+    /// Makes the writer do the post-processing of a reader that only copies, if it can.
+    [[nodiscard]] bool absorb_copy() const;
+};
+
+/// Each says whether the writer now does the reader's work too.
+bool fuse_scale_shift(const Fusion& fusion);
+bool fuse_activations(const Fusion& fusion);
+bool fuse_quantise(const Fusion& fusion);
+bool fuse_permute(const Fusion& fusion);
+bool fuse_output_conversion(const Fusion& fusion);
+
+void average_pool_to_depthwise(Network& network);
+void implicit_concat(Network& network);
+void pack_first_layer(Network& network);
+
+}  // namespace vpu::compiler::lowering

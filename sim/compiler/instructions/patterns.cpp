@@ -1,0 +1,64 @@
+#include "sim/compiler/instructions/patterns.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace vpu::compiler::lowering {
+
+Patterns::Patterns(const Graph& graph) : graph_(graph), writers_(graph.values.size(), -1) {
+    for (int i = 0; i < std::ssize(graph.nodes); ++i) {
+        for (const ValueId output : graph.nodes[i].outputs) {
+            if (output != no_value) writers_[output] = i;
+        }
+    }
+}
+
+const Node* Patterns::writer(ValueId value, std::string_view op) const {
+    if (value == no_value || value >= std::ssize(writers_) || writers_[value] < 0) return nullptr;
+    const Node& node = graph_.nodes[writers_[value]];
+    return node.op == op ? &node : nullptr;
+}
+
+ValueId Patterns::input(ValueId value, std::string_view op, std::size_t index) const {
+    const Node* node = writer(value, op);
+    return node != nullptr && index < node->inputs.size() ? node->inputs[index] : no_value;
+}
+
+std::optional<float> Patterns::scalar(ValueId value) const {
+    if (value == no_value || !graph_.values[value].constant) return std::nullopt;
+    return std::visit(
+        [](const auto& all) {
+            return all.size() == 1 ? std::optional(static_cast<float>(all[0])) : std::nullopt;
+        },
+        *graph_.values[value].constant);
+}
+
+bool Patterns::is_about(ValueId value, double number) const {
+    constexpr double tolerance = 1e-3;  // a model in fp16 has rounded its constants
+    const std::optional<float> found = scalar(value);
+    return found && std::abs(*found - number) <= tolerance * std::abs(number);
+}
+
+ValueId Patterns::beside(ValueId value, std::string_view op, double number) const {
+    const ValueId first = input(value, op, 0), second = input(value, op, 1);
+    if (is_about(second, number)) return first;
+    return (op == "Add" || op == "Mul") && is_about(first, number) ? second : no_value;
+}
+
+void remove_unused(Graph& graph) {
+    std::vector<bool> needed(graph.values.size());
+    for (const ValueId output : graph.outputs) needed[output] = true;
+    for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+        if (std::ranges::none_of(node->outputs,
+                                 [&](ValueId output) { return output != no_value && needed[output]; })) {
+            node->outputs.clear();
+            continue;
+        }
+        for (const ValueId input : node->inputs) {
+            if (input != no_value) needed[input] = true;
+        }
+    }
+    std::erase_if(graph.nodes, [](const Node& node) { return node.outputs.empty(); });
+}
+
+}  // namespace vpu::compiler::lowering

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+
+#include "sim/compiler/ir/graph.h"
+
+namespace vpu::compiler::lowering {
+
+/// Looks backwards from a value. Every question accepts `no_value`, so that they can be chained.
+class Patterns {
+public:
+    explicit Patterns(const Graph& graph);
+
+    /// The node that computes the value, if it is of that operator.
+    [[nodiscard]] const Node* writer(ValueId value, std::string_view op) const;
+    [[nodiscard]] ValueId input(ValueId value, std::string_view op, std::size_t index = 0) const;
+    [[nodiscard]] std::optional<float> scalar(ValueId value) const;
+    [[nodiscard]] bool is_about(ValueId value, double number) const;
+    /// `x`, if the value is `x op number`, or `number op x` for `Add` and `Mul`.
+    [[nodiscard]] ValueId beside(ValueId value, std::string_view op, double number) const;
+
+private:
+    const Graph& graph_;
+    std::vector<int> writers_;
+};
+
+/// Drops the nodes that no output needs.
+void remove_unused(Graph& graph);
+
+}  // namespace vpu::compiler::lowering
