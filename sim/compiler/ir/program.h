@@ -51,7 +51,8 @@ struct KernelTask {
 struct Task {
     std::string layer, type;
     /// Tasks of one stage are neighbours, independent of one another, and may share their barriers: the
-    /// pieces of a layer on all tiles, or the transfers that bring its weights.
+    /// pieces of a layer on all tiles, or the transfers that bring its weights. Their ranges may overlap all
+    /// the same, as when tiles write alternate channels of one buffer; that is no dependency.
     int stage = 0;
     std::vector<Range> reads, writes;  ///< cover all that it touches, halos and tables too
     std::variant<DmaTask, DpuTask, KernelTask> work;

@@ -51,6 +51,7 @@ std::vector<View> views_if_resident(const Target& target, const Plan& plan) {
             hold(views[id].held, shared_along(stored_box(tensor), axis, target.tiles), tensor);
         views[id].element_bytes = element_bytes(tensor);
         views[id].shared = true;
+        views[id].sparse = plan.tensors[id].sparse;
     }
     return views;
 }
@@ -58,19 +59,23 @@ std::vector<View> views_if_resident(const Target& target, const Plan& plan) {
 }  // namespace
 
 void allocate_cmx(const Target& target, Plan& plan) {
-    // Nothing is resident yet, so these reserves suffice whatever spills.
+    // With nothing resident, these reserves suffice whatever spills.
+    for (TensorPlan& tensor : plan.tensors) tensor.resident.reset();
     std::vector<std::int64_t> reserves;
     for (std::size_t index = 0; index < plan.instructions.size(); ++index) {
         const std::int64_t least = staging_bytes(target, plan, index, finest_cuts(target, plan, index));
         reserves.push_back(least == 0 ? 0 : std::max(least, target.cmx_bytes() / staging_share_divisor));
     }
 
+    for (const Chain& chain : plan.chains)
+        std::fill_n(&reserves[chain.first], chain.room_bytes.size(), chain.bytes());
+
     std::vector<View> views = views_if_resident(target, plan);
     std::vector<std::size_t> candidates;
     for (std::size_t id = 0; id < views.size(); ++id) {
         const Xyz size = largest_size(views[id].held);
         if (target.network.tensors[id].home == Tensor::Home::free && plan.tensors[id].first >= 0 &&
-            std::max({size.x, size.y, size.z}) <= longest_dpu_axis)
+            !plan.tensors[id].fused && std::max({size.x, size.y, size.z}) <= longest_dpu_axis)
             candidates.push_back(id);
     }
     std::ranges::stable_sort(candidates, std::greater{}, [&](std::size_t id) { return views[id].bytes(); });

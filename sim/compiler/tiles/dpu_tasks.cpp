@@ -26,13 +26,14 @@ std::array<Halo, 6> halos_of(const View& view, int tile, const Box& output) {
         if (other == tile || is_empty(common)) continue;
         const Box local = relative_to(common, own);
         const auto half = [](int value) { return static_cast<std::uint16_t>(value); };
-        const Halo halo{
-            .begin_x = half(local.start.x),
-            .begin_y = half(local.start.y),
-            .end_x = half(end_of(local, &Xyz::x) - 1),
-            .end_y = half(end_of(local, &Xyz::y) - 1),
-            .target_width = half(held.size.x),
-            .data_shift = static_cast<std::int32_t>(view.offset_of(other, own.start) - view.offset)};
+        const auto shift = static_cast<std::int32_t>(view.offset_of(other, own.start) - view.offset);
+        const Halo halo{.begin_x = half(local.start.x),
+                        .begin_y = half(local.start.y),
+                        .end_x = half(end_of(local, &Xyz::x) - 1),
+                        .end_y = half(end_of(local, &Xyz::y) - 1),
+                        .target_width = half(held.size.x),
+                        .data_shift = shift,
+                        .map_shift = view.sparse ? shift / view.element_bytes / 8 : 0};
         const auto fields = [](const Halo& h) {
             return std::tie(h.begin_x, h.begin_y, h.end_x, h.end_y, h.target_width, h.data_shift);
         };
@@ -66,6 +67,8 @@ DpuTask DpuTaskWriter::one_variant(int tile, const Box& work, const Operands& op
         .input_offset = from.offset,
         .stored_channels = held.size.z,
         .weighted_channels = dpu_.operation == DpuOperation::convolution ? weights_.depth() : channels,
+        .input_sparse = from.sparse,
+        .input_map_offset = from.sparse ? from.map_offset() : 0,
         .weight_type = input.type,
         .weight_bits = bits(input.type),
         .weights_sparse = weights_.is_sparse(),
@@ -75,6 +78,8 @@ DpuTask DpuTaskWriter::one_variant(int tile, const Box& work, const Operands& op
         .permutation = dpu_.permutation,
         .output_offset = to.offset,
         .output_swizzle = to.swizzled ? swizzle_key : 0,
+        .output_sparse = to.sparse,
+        .output_map_offset = to.sparse ? to.map_offset() : 0,
         .superdense = is_permuted(instruction_),
         .operand_base = from.offset};
     DpuVariant variant{.input = relative_to(read, held),
@@ -82,6 +87,7 @@ DpuTask DpuTaskWriter::one_variant(int tile, const Box& work, const Operands& op
                        .padding = padding_of(dpu_, input.size, work),
                        .input_swizzle = from.swizzled ? swizzle_key : 0,
                        .weight_swizzle = operands.weights_swizzled ? swizzle_key : 0,
+                       .uses_input_map = from.sparse,
                        .weight_offset = table,
                        .halos = halos_of(to, tile, written)};
     variant.input.size.z = std::max(read.size.z, channel_group);
@@ -102,7 +108,8 @@ DpuTask DpuTaskWriter::one_variant(int tile, const Box& work, const Operands& op
 double DpuTaskWriter::cycles_of(const DpuTask& task) const {
     double cycles = 0;
     for (const DpuVariant& variant : task.variants) {
-        const DpuWorkload workload = workload_of(task.invariant, variant, weights_.density(), 1);
+        const double input_density = variant.uses_input_map ? target_.chip.assumed_density.activations : 1;
+        const DpuWorkload workload = workload_of(task.invariant, variant, weights_.density(), input_density);
         cycles += dpu_cost(workload, target_.chip.dpu, target_.chip.ppe).cycles;
     }
     return cycles;
@@ -143,7 +150,7 @@ Task DpuTaskWriter::with_ranges(DpuTask dpu, const Box& work, const Operands& op
     Task task;
     const int tile = dpu.tile;
     for (std::size_t i = 0; i < operands.inputs.size(); ++i)
-        task.reads.push_back(operands.inputs[i].range_of(tile, input_box(target_, instruction_, i, work)));
+        operands.inputs[i].add_ranges(tile, input_box(target_, instruction_, i, work), task.reads);
     if (const std::uint64_t bytes = weights_.block_bytes(work.size.z); bytes > 0)
         task.reads.push_back({{Place::Space::cmx, 1 << tile, table}, bytes});
 
@@ -152,8 +159,7 @@ Task DpuTaskWriter::with_ranges(DpuTask dpu, const Box& work, const Operands& op
     for (int other = 0; other < target_.tiles; ++other) {
         const Box common =
             is_permuted(instruction_) ? to.held.at(other) : intersection(written, to.held.at(other));
-        if ((other == tile || to.shared) && !is_empty(common))
-            task.writes.push_back(to.range_of(other, common));
+        if ((other == tile || to.shared) && !is_empty(common)) to.add_ranges(other, common, task.writes);
     }
     task.work = std::move(dpu);
     return task;

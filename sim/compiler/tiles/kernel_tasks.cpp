@@ -36,7 +36,7 @@ Task kernel_task(const Target& target, const Instruction& instruction, int tile,
     const auto add = [&](const View& view, const Box& box, TensorId id, std::vector<Range>& ranges) {
         kernel.tensors.push_back(shave_tensor(view, tile, box, target.tensor(id)));
         if (call.pixels_are_planes) make_pixels_planes(kernel.tensors.back());
-        ranges.push_back(view.range_of(tile, box));
+        view.add_ranges(tile, box, ranges);
     };
     for (std::size_t i = 0; i < instruction.inputs.size(); ++i)
         add(operands.inputs[i], input_box(target, instruction, i, work), instruction.inputs[i], task.reads);

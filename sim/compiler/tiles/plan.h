@@ -16,16 +16,31 @@ struct TensorPlan {
     int first = -1, last = -1;  ///< the instructions that use it
     /// Its home for all that time. Otherwise it lives in DDR, and parts of it are staged in CMX.
     std::optional<View> resident;
+    bool fused = false;   ///< it has no home: only bands of it ever exist, inside a chain
+    bool sparse = false;  ///< if it is resident
+};
+
+/// Neighbouring instructions that take turns, each on a band of rows.
+struct Chain {
+    std::size_t first = 0, last = 0;
+    int bands = 1;
+    std::vector<std::int64_t> room_bytes;  ///< for each instruction's weights and staging
+
+    [[nodiscard]] std::int64_t bytes() const;
 };
 
 /// The decisions that are made before any task is written.
 struct Plan {
     std::vector<InstructionPlan> instructions;
     std::vector<TensorPlan> tensors;
+    std::vector<Chain> chains;
 };
 
 /// Shares each instruction's work among the tiles.
 void choose_splits(const Target& target, Plan& plan);
+
+/// Marks the results of a ReLU that only convolutions read.
+void choose_sparse_activations(const Target& target, Plan& plan);
 
 /// Gives CMX addresses to the tensors that fit beside what each instruction needs for staging.
 void allocate_cmx(const Target& target, Plan& plan);

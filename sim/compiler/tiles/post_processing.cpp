@@ -79,7 +79,7 @@ PpeProgram program_ppe(const Target& target, const Instruction& instruction) {
 
     PpeProgram program;
     DpuArithmetic& arithmetic = program.arithmetic;
-    arithmetic.element_channels = std::max(input.pitch, channel_group);
+    arithmetic.dropped_value = output.type == DataType::u8 ? output.zero_point : 0;
     if (integer) {
         arithmetic.input_zero_point = input.zero_point;
         arithmetic.weight_zero_point = instruction.inputs.size() > 1

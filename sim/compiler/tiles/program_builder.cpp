@@ -2,11 +2,14 @@
 
 #include <algorithm>
 
+#include "models/codec/codec.h"
+
 namespace vpu::compiler {
 namespace {
 
 constexpr std::uint64_t ddr_alignment = 64;
 constexpr std::int64_t fill_pattern_bytes = 1024;
+constexpr double worthwhile_compression = 0.95;
 
 int port_number(const std::vector<Port>& ports, TensorId id) {
     return static_cast<int>(std::ranges::find(ports, id, &Port::tensor) - ports.begin());
@@ -35,6 +38,16 @@ Place ProgramBuilder::add_constant(Bytes bytes) {
     constants.resize(offset);
     constants.insert(constants.end(), bytes.begin(), bytes.end());
     return {Place::Space::constants, 0, offset};
+}
+
+StoredWeights ProgramBuilder::add_weights(Bytes bytes, bool may_compress) {
+    const auto codec = codec_named(target_.chip.dma.decompressor);
+    if (may_compress && codec && target_.passes.runs(tile_pass::weight_compression)) {
+        const std::vector<std::uint8_t> stream = compress(*codec, bytes);
+        if (stream.size() <= worthwhile_compression * bytes.size())
+            return {{add_constant(stream), stream.size()}, bytes.size()};
+    }
+    return {{add_constant(bytes), bytes.size()}, bytes.size()};
 }
 
 Place ProgramBuilder::place_in_ddr(TensorId id) {

@@ -13,6 +13,7 @@ public:
     /// In CMX or DDR. A constant or a spilled tensor gets its place when it is first asked for.
     const Storage& storage(TensorId id);
     Place add_constant(Bytes bytes);
+    StoredWeights add_weights(Bytes bytes, bool may_compress);
 
     Transfers& transfers() { return transfers_; }
     /// Makes a stage of the copies that `transfers` has collected.

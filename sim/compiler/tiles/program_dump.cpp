@@ -23,7 +23,10 @@ std::string task_text(const DmaTask& dma) {
     const DmaDescriptor& descriptor = dma.descriptor;
     const bool strided = !descriptor.source.is_contiguous() || !descriptor.destination.is_contiguous();
     return fmt::format("dma{} {} {} bytes{}", dma.port, descriptor.fills ? "fill" : "copy",
-                       descriptor.destination.bytes(), strided ? " strided" : "");
+                       descriptor.destination.bytes(),
+                       strided                                    ? " strided"
+                       : descriptor.codec == DmaCodec::decompress ? " expanded"
+                                                                  : "");
 }
 
 std::string task_text(const DpuTask& dpu) {

@@ -42,6 +42,12 @@ Box unclipped_input(const Target& target, const Instruction& instruction, std::s
     return box;
 }
 
+std::int64_t most_elements(const Shares& shares) {
+    std::int64_t most = 0;
+    for (const Box& box : shares) most = std::max(most, box.size.volume());
+    return most;
+}
+
 }  // namespace
 
 Box intersection(const Box& a, const Box& b) {
@@ -89,9 +95,13 @@ Shares shared_along(const Box& box, Axis axis, int tiles) {
 }
 
 std::int64_t View::bytes() const {
-    std::int64_t most = 0;
-    for (const Box& box : held) most = std::max(most, box.size.volume());
-    return align_up(most * element_bytes, cmx_block_bytes);
+    const std::int64_t elements = most_elements(held);
+    return align_up(elements * element_bytes, cmx_block_bytes) +
+           (sparse ? align_up(elements / 8, cmx_block_bytes) : 0);
+}
+
+std::uint32_t View::map_offset() const {
+    return offset + align_up(most_elements(held) * element_bytes, cmx_block_bytes);
 }
 
 std::int64_t View::offset_of(int tile, Xyz element) const {
@@ -100,12 +110,18 @@ std::int64_t View::offset_of(int tile, Xyz element) const {
     return offset + (pixel * size.z + element.z - start.z) * element_bytes;
 }
 
-Range View::range_of(int tile, const Box& box) const {
+void View::add_ranges(int tile, const Box& box, std::vector<Range>& ranges) const {
+    const auto add = [&](std::int64_t first, std::int64_t end) {
+        const std::int64_t unit = swizzled ? cmx_block_bytes : 1;
+        const std::uint64_t begin = first / unit * unit;
+        ranges.push_back({{Place::Space::cmx, 1 << tile, begin}, align_up(end, unit) - begin});
+    };
     const Xyz last{end_of(box, &Xyz::x) - 1, end_of(box, &Xyz::y) - 1, end_of(box, &Xyz::z) - 1};
-    const std::int64_t unit = swizzled ? cmx_block_bytes : 1;
-    const std::uint64_t first = offset_of(tile, box.start) / unit * unit;
-    return {{Place::Space::cmx, 1 << tile, first},
-            align_up(offset_of(tile, last) + element_bytes, unit) - first};
+    const std::int64_t first = offset_of(tile, box.start), end = offset_of(tile, last) + element_bytes;
+    add(first, end);
+    if (sparse)
+        add(map_offset() + (first - offset) / element_bytes / 8,
+            map_offset() + (end - offset) / element_bytes / 8);
 }
 
 const DpuOperator* dpu_of(const Instruction& instruction) {

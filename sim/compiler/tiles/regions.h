@@ -39,9 +39,12 @@ struct View {
     bool swizzled = false;
     bool shared = false;  ///< what one tile writes must reach every tile that holds it
 
+    bool sparse = false;  ///< a map with a bit for each element follows the values
+
     [[nodiscard]] std::int64_t bytes() const;
+    [[nodiscard]] std::uint32_t map_offset() const;
     [[nodiscard]] std::int64_t offset_of(int tile, Xyz element) const;
-    [[nodiscard]] Range range_of(int tile, const Box& box) const;
+    void add_ranges(int tile, const Box& box, std::vector<Range>& ranges) const;
 };
 
 const DpuOperator* dpu_of(const Instruction& instruction);

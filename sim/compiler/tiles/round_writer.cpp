@@ -120,15 +120,14 @@ void RoundWriter::load_weights(const Shares& work, const Operands& operands) {
     const bool computed = has_computed_weights(*dpu_of(instruction_));
     for_each_distinct(weight_buffer().view.held, [&](int tile, int mask) {
         const std::uint32_t phase = operands.weights_swizzled ? operands.weights % swizzle_period_bytes : 0;
-        Range& stored = stored_weights_[{work.at(tile).start.z, phase}];
-        if (computed || stored.bytes == 0) {
+        StoredWeights& stored = stored_weights_[{work.at(tile).start.z, phase}];
+        if (computed || stored.expanded_bytes == 0) {
             std::vector<std::uint8_t> blocks = weight_blocks(tile, work.at(tile), operands);
             if (operands.weights_swizzled) blocks = swizzled_for(phase, blocks);
-            stored = {builder_.add_constant(blocks), blocks.size()};
+            // The simulator times sparse weights by reading their maps where they are stored.
+            stored = builder_.add_weights(blocks, !computed && !weights_.is_sparse());
         }
-        builder_.transfers().copy({.loops = {{static_cast<std::int64_t>(stored.bytes), 1, 1}}},
-                                  storage_at(stored.place, 1),
-                                  storage_at({Place::Space::cmx, mask, operands.weights}, 1));
+        builder_.transfers().load(stored, {Place::Space::cmx, mask, operands.weights});
     });
     builder_.end_transfers(instruction_);
     weight_buffer().loaded = !computed;
@@ -168,6 +167,7 @@ void RoundWriter::store_output(std::size_t output, const Shares& work, const Vie
     const TensorId id = instruction_.outputs[output];
     const Tensor& tensor = target_.tensor(id);
     const DpuOperator* dpu = dpu_of(instruction_);
+    if (plan_.tensors[id].fused) return;
     if (view.shared && dpu != nullptr) return;  // its halos have done this
 
     for (int tile = 0; tile < target_.tiles; ++tile) {
@@ -192,7 +192,7 @@ void RoundWriter::store_output(std::size_t output, const Shares& work, const Vie
     }
 }
 
-void RoundWriter::write(const Shares& work) {
+View RoundWriter::write(const Shares& work, const View& handed) {
     const auto& inputs = instruction_.inputs;
     const auto& outputs = instruction_.outputs;
     const bool has_table = weights_.block_bytes(channel_group) > 0;
@@ -210,7 +210,7 @@ void RoundWriter::write(const Shares& work) {
     place_buffers();
 
     const auto view_of = [&](const Buffer& buffer, TensorId id) {
-        return buffer.bytes > 0 ? buffer.view : plan_.tensors[id].resident.value_or(View{});
+        return buffer.bytes > 0 ? buffer.view : plan_.tensors[id].resident.value_or(handed);
     };
     Operands operands{.weights = weight_buffer().view.offset,
                       .weights_swizzled = has_table && !has_computed_weights(*dpu_of(instruction_)) &&
@@ -227,6 +227,7 @@ void RoundWriter::write(const Shares& work) {
     compute(work, operands);
     for (std::size_t i = 0; i < outputs.size(); ++i) store_output(i, work, operands.outputs[i]);
     builder_.end_transfers(instruction_);
+    return operands.outputs.front();
 }
 
 }  // namespace vpu::compiler

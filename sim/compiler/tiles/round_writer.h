@@ -15,7 +15,8 @@ public:
     RoundWriter(const Target& target, const Plan& plan, std::size_t index, Xyz cuts, ProgramBuilder& builder,
                 StagingPool& pool);
 
-    void write(const Shares& work);
+    /// Tells where its output lies, which is what a chain hands to its next instruction.
+    View write(const Shares& work, const View& handed = {});
     /// Gives the staging buffers back.
     void finish();
 
@@ -52,7 +53,7 @@ private:
     PpeProgram ppe_;
     std::vector<Buffer> buffers_;
     /// Weights that are among the constants, by first channel and by the address that they were swizzled for.
-    std::map<std::pair<int, std::uint32_t>, Range> stored_weights_;
+    std::map<std::pair<int, std::uint32_t>, StoredWeights> stored_weights_;
 };
 
 }  // namespace vpu::compiler

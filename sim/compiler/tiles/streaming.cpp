@@ -25,14 +25,31 @@ std::int64_t buffer_bytes(Xyz size, const Tensor& tensor) {
     return align_up(size.volume() * element_bytes(tensor), cmx_block_bytes);
 }
 
+std::int64_t input_bytes(const Target& target, const Instruction& instruction, std::size_t input, Xyz piece) {
+    return buffer_bytes(largest_input(target, instruction, input, piece),
+                        target.tensor(instruction.inputs[input]));
+}
+
+std::int64_t output_bytes(const Target& target, const Instruction& instruction, std::size_t output,
+                          Xyz piece) {
+    return buffer_bytes(output_box(target, instruction, output, {{}, piece}).size,
+                        target.tensor(instruction.outputs[output]));
+}
+
+std::int64_t weight_bytes(const Target& target, const Plan& plan, std::size_t index, Xyz piece) {
+    const WeightFormat& weights = plan.instructions[index].weights;
+    const std::int64_t block = weights.block_bytes(piece.z);
+    const bool per_row =
+        block > 0 && DpuTaskWriter(target, target.network.instructions[index], weights).has_weights_per_row();
+    return per_row ? block * piece.y : block;
+}
+
 std::int64_t staged_input_bytes(const Target& target, const Plan& plan, std::size_t index, Xyz cuts) {
     const Instruction& instruction = target.network.instructions[index];
     const Xyz piece = piece_size(plan.instructions[index], cuts);
     std::int64_t bytes = 0;
     for (std::size_t i = 0; i < instruction.inputs.size(); ++i) {
-        if (stages_input(target, plan, index, i, cuts))
-            bytes += buffer_bytes(largest_input(target, instruction, i, piece),
-                                  target.tensor(instruction.inputs[i]));
+        if (stages_input(target, plan, index, i, cuts)) bytes += input_bytes(target, instruction, i, piece);
     }
     return bytes;
 }
@@ -69,6 +86,7 @@ bool stages_input(const Target& target, const Plan& plan, std::size_t index, std
     const Instruction& instruction = target.network.instructions[index];
     const auto& own = plan.tensors[instruction.inputs[input]].resident;
     const DpuOperator* dpu = dpu_of(instruction);
+    if (plan.tensors[instruction.inputs[input]].fused) return false;
     if (!own || dpu == nullptr || !is_elementwise(dpu->operation)) return !own;
 
     // The two operands of an add must have the same strides.
@@ -88,21 +106,30 @@ bool stages_output(const Target& target, const Plan& plan, std::size_t index, st
 std::int64_t staging_bytes(const Target& target, const Plan& plan, std::size_t index, Xyz cuts) {
     const Instruction& instruction = target.network.instructions[index];
     if (std::holds_alternative<Move>(instruction.work)) return 0;
-    const WeightFormat& weights = plan.instructions[index].weights;
     const Xyz piece = piece_size(plan.instructions[index], cuts);
-    std::int64_t bytes = weights.block_bytes(piece.z);
-    if (bytes > 0 && DpuTaskWriter(target, instruction, weights).has_weights_per_row()) bytes *= piece.y;
+    std::int64_t bytes =
+        weight_bytes(target, plan, index, piece) + staged_input_bytes(target, plan, index, cuts);
     for (std::size_t i = 0; i < instruction.outputs.size(); ++i) {
-        if (stages_output(target, plan, index, i))
-            bytes += buffer_bytes(output_box(target, instruction, i, {{}, piece}).size,
-                                  target.tensor(instruction.outputs[i]));
+        if (stages_output(target, plan, index, i)) bytes += output_bytes(target, instruction, i, piece);
     }
-    return bytes + staged_input_bytes(target, plan, index, cuts);
+    return bytes;
+}
+
+std::int64_t unaided_bytes(const Target& target, const Plan& plan, std::size_t index, Xyz piece,
+                           std::optional<std::size_t> handed_input) {
+    const Instruction& instruction = target.network.instructions[index];
+    std::int64_t bytes =
+        weight_bytes(target, plan, index, piece) + output_bytes(target, instruction, 0, piece);
+    for (std::size_t i = 0; i < instruction.inputs.size(); ++i) {
+        if (i != handed_input) bytes += input_bytes(target, instruction, i, piece);
+    }
+    return bytes;
 }
 
 Xyz finest_cuts(const Target& target, const Plan& plan, std::size_t index) {
     Xyz cuts = largest_size(plan.instructions[index].work);
-    cuts.z /= channel_group;
+    cuts.z =
+        plan.tensors[target.network.instructions[index].outputs.front()].sparse ? 1 : cuts.z / channel_group;
     for (const Axis axis : all_axes) {
         if (!can_cut(target.network.instructions[index], axis)) cuts.*axis = 1;
     }

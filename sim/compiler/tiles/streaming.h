@@ -13,6 +13,10 @@ bool stages_output(const Target& target, const Plan& plan, std::size_t index, st
 /// The CMX that a round takes for its weights and staged operands.
 std::int64_t staging_bytes(const Target& target, const Plan& plan, std::size_t index, Xyz cuts);
 
+/// The same for a piece of this size if nothing is resident, but for an input that a chain hands over.
+std::int64_t unaided_bytes(const Target& target, const Plan& plan, std::size_t index, Xyz piece,
+                           std::optional<std::size_t> handed_input);
+
 /// The cuts that make the smallest pieces.
 Xyz finest_cuts(const Target& target, const Plan& plan, std::size_t index);
 

@@ -17,6 +17,12 @@ constexpr Pass prefetch{"prefetch", "start transfers from DDR as soon as their b
 constexpr Pass both_ports{"both-dma-ports", "share transfers between the two DMA ports"};
 constexpr Pass pipelining{"pipelining", "cut neighbouring SHAVE and DPU layers into bands that overlap"};
 constexpr Pass weight_sparsity{"weight-sparsity", "store and multiply only the nonzero weights"};
+constexpr Pass vertical_fusion{"vertical-fusion",
+                               "run chains of layers band by band where their tensors would spill"};
+constexpr Pass activation_sparsity{"activation-sparsity",
+                                   "skip the zeros that a ReLU leaves between convolutions", false};
+constexpr Pass weight_compression{"weight-compression", "store weights compressed, for the DMA to expand",
+                                  false};
 constexpr Pass swizzling{"swizzling", "spread weights and activations over the banks of CMX"};
 }  // namespace tile_pass
 

@@ -1,8 +1,11 @@
 #include "sim/compiler/tiles/tile_level.h"
 
+#include <deque>
+
 #include "models/support/error.h"
 #include "sim/compiler/tiles/round_writer.h"
 #include "sim/compiler/tiles/streaming.h"
+#include "sim/compiler/tiles/vertical_fusion.h"
 
 namespace vpu::compiler {
 namespace {
@@ -30,9 +33,38 @@ Plan make_plan(const Target& target) {
         }
     }
     choose_splits(target, plan);
-    if (target.passes.runs(tile_pass::keep_in_cmx)) allocate_cmx(target, plan);
+    const bool keeps = target.passes.runs(tile_pass::keep_in_cmx);
+    if (keeps && target.passes.runs(tile_pass::activation_sparsity)) choose_sparse_activations(target, plan);
+    if (keeps) allocate_cmx(target, plan);
+    if (target.passes.runs(tile_pass::vertical_fusion)) fuse_vertically(target, plan);
+    if (keeps && !plan.chains.empty()) allocate_cmx(target, plan);
     if (target.passes.runs(tile_pass::swizzling)) swizzle_activations(target, plan);
     return plan;
+}
+
+/// Each instruction gets a share of the room to itself, so that its weights stay for all bands.
+void write_chain(const Target& target, const Plan& plan, const Chain& chain, ProgramBuilder& builder,
+                 StagingPool& pool) {
+    const StagingPool::Gap room = pool.largest_gap();
+    std::deque<StagingPool> pools;
+    std::deque<RoundWriter> writers;
+    std::uint32_t offset = room.offset + room.bytes;
+    for (std::size_t index = chain.first; index <= chain.last; ++index) {
+        const std::int64_t least = chain.room_bytes[index - chain.first];
+        const std::int64_t bytes =
+            std::min(2 * least, least * room.bytes / chain.bytes()) / cmx_block_bytes * cmx_block_bytes;
+        offset -= bytes;
+        StagingPool& own = pools.emplace_back(target.cmx_bytes());
+        own.occupy(cmx_first_byte, target.cmx_bytes());
+        own.release(offset, bytes, 0);
+        writers.emplace_back(target, plan, index, Xyz{1, chain.bands, 1}, builder, own);
+    }
+    for (const Shares& last : rounds_of(target, plan, chain.last, {1, chain.bands, 1})) {
+        const std::vector<Shares> work = work_along(target, chain, last);
+        View handed;
+        for (std::size_t i = 0; i < work.size(); ++i) handed = writers[i].write(work[i], handed);
+    }
+    pool.release(offset, room.offset + room.bytes - offset, builder.stages());
 }
 
 Program write_program(const Target& target, const Plan& plan) {
@@ -45,13 +77,17 @@ Program write_program(const Target& target, const Plan& plan) {
         dying[plan.tensors[id].last].push_back(id);
     }
 
+    auto chain = plan.chains.begin();
     for (std::size_t index = 0; index < plan.instructions.size(); ++index) {
         const Instruction& instruction = target.network.instructions[index];
         for (const TensorId id : born[index]) {
             if (const auto& view = plan.tensors[id].resident) pool.occupy(view->offset, view->bytes());
             if (target.tensor(id).starts_filled) builder.fill_with_real_zeros(instruction, id);
         }
-        if (const auto* move = std::get_if<Move>(&instruction.work)) {
+        if (chain != plan.chains.end() && chain->first == index) {
+            write_chain(target, plan, *chain, builder, pool);
+            index = chain++->last;
+        } else if (const auto* move = std::get_if<Move>(&instruction.work)) {
             const Storage& from = builder.storage(instruction.inputs.front());
             builder.transfers().copy(*move, from, builder.storage(instruction.outputs.front()));
             builder.end_transfers(instruction);
@@ -82,8 +118,9 @@ Program schedule_on_tiles(const Network& network, const NpuParameters& chip, int
 
 std::span<const Pass> tile_passes() {
     using namespace tile_pass;
-    static constexpr std::array passes{split_height, split_channels, tune_variants,   keep_in_cmx, prefetch,
-                                       both_ports,   pipelining,     weight_sparsity, swizzling};
+    static constexpr std::array passes{
+        split_height, split_channels,  tune_variants,   keep_in_cmx,         prefetch,  both_ports,
+        pipelining,   vertical_fusion, weight_sparsity, activation_sparsity, swizzling, weight_compression};
     return passes;
 }
 

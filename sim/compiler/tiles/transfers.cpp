@@ -162,6 +162,19 @@ void Transfers::read_from(const Move& move, const Storage& from, const Storage::
     }
 }
 
+void Transfers::load(const StoredWeights& weights, const Place& to) {
+    const auto& [from, bytes] = weights.range;
+    if (bytes == weights.expanded_bytes) {
+        copies_.push_back({{.loops = {{static_cast<std::int64_t>(bytes), 1, 1}}}, from, to});
+        return;
+    }
+    DmaTask dma{.source = from, .destination = to};
+    dma.descriptor.codec = DmaCodec::decompress;
+    dma.descriptor.source.run_bytes = bytes;
+    dma.descriptor.destination.run_bytes = weights.expanded_bytes;
+    tasks_.push_back({.reads = {weights.range}, .writes = {{to, weights.expanded_bytes}}, .work = dma});
+}
+
 void Transfers::fill_with_zeros(const Range& range) {
     DmaTask dma{.source = range.place, .destination = range.place};
     dma.descriptor.fills = true;

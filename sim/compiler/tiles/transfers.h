@@ -25,6 +25,12 @@ Move reversed(Move move);
 /// From the buffer into which a DPU has written `work` to its place in the permuted output.
 Move permuted_to_tensor(const Box& work, Xyz result, const DpuOperator& dpu);
 
+/// Compressed, if it takes fewer bytes than it expands to.
+struct StoredWeights {
+    Range range;
+    std::uint64_t expanded_bytes = 0;
+};
+
 /// Collects the copies of one stage and makes DMA tasks of them.
 class Transfers {
 public:
@@ -32,6 +38,7 @@ public:
 
     /// Reads each element from any segment that has it, and writes it to all that have it.
     void copy(const Move& move, const Storage& from, const Storage& to);
+    void load(const StoredWeights& weights, const Place& to);
     void fill_with_zeros(const Range& range);
 
     /// The tasks for what was asked since the last call, shared between the ports.

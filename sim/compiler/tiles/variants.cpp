@@ -44,8 +44,8 @@ std::optional<DpuTask> refolded(DpuTask task, int width) {
         return halo.tiles == 0 || takes_all_in_one_run(halo, whole.output);
     };
     if (invariant.window != Window{} || whole.padding != Padding{} ||
-        invariant.permutation != Permutation::zxy || invariant.stored_channels < channel_group ||
-        pixels <= width || rows > longest_dpu_axis ||
+        invariant.permutation != Permutation::zxy || invariant.input_sparse || invariant.output_sparse ||
+        invariant.stored_channels < channel_group || pixels <= width || rows > longest_dpu_axis ||
         !is_one_run_of_pixels(whole.input, invariant.input_size.x) ||
         !is_one_run_of_pixels(whole.output, invariant.output_size.x) ||
         !std::ranges::all_of(whole.halos, allows))
