@@ -2,6 +2,7 @@
 
 #include "models/support/error.h"
 #include "sim/cli/outputs.h"
+#include "sim/compiler/driver/options.h"
 #include "sim/compiler/graph/graph_level.h"
 #include "sim/io/output.h"
 #include "sim/io/text.h"
@@ -19,6 +20,7 @@ public:
             ->required();
         command.add_option("--blob", file_.index, "Which blob of a file that holds several, from 0")
             ->type_name("N");
+        add_shape_option(command, shapes_);
         add_config_options(command, config_);
         CLI::Option* dump =
             command.add_option("--dump", layer_, "Print a layer's compressed stream, field by field")
@@ -36,13 +38,15 @@ public:
     ExitStatus operator()() const {
         outputs_.check({file_.path, config_.name_or_file});
         if (std::optional<Blob> blob = load_unless_model()) {
+            if (!shapes_.empty()) refuse("--shape is for a model, and {} is a blob", file_.path);
             const NpuParameters chip = load_parameters(blob->platform, config_);
             show(weights_of(*blob, chip), chip);
         } else {
             const NpuParameters chip = config_.name_or_file.empty()
                                            ? load_parameters(Platform::npu4000, config_)
                                            : load_parameters(config_);
-            const compiler::Graph graph = compiler::read_graph(file_.path, {}, {});
+            const compiler::Graph graph =
+                compiler::read_graph(file_.path, compiler::parse_shapes(shapes_), {});
             show(weights_of(graph, file_.path, static_cast<Platform>(chip.platform)), chip);
         }
         return ExitStatus::fine;
@@ -74,6 +78,7 @@ private:
     }
 
     BlobChoice file_;
+    std::vector<std::string> shapes_;
     ConfigChoice config_;
     std::optional<std::string> layer_;
     std::string codec_;

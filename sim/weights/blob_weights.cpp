@@ -43,12 +43,14 @@ public:
 
     void add_transfer(const TaskEvent& task, LayerIndex layer) {
         const DmaDescriptor& dma = std::get<DmaWork>(task.work).descriptor;
-        if (dma.destination.at.memory != Memory::cmx || dma.gathers) return;
+        if (dma.destination.at.memory != Memory::cmx) return;
         mirror_.transfer(task, layer);
         if (dma.fills || dma.source.at.memory != Memory::ddr) return;
         if (sources_.emplace(dma.source.at.offset, dma.source.bytes()).second)
             layers_[layer].buffers.push_back(buffer_of(blob_, task, decompressor_));
     }
+
+    void note_gather() { notices_.insert("Tables from which a DMA gathers rows are not counted."); }
 
     void add_variant(const TaskEvent& task, LayerIndex layer) {
         const auto& work = std::get<DpuWork>(task.work);
@@ -102,8 +104,13 @@ NetworkWeights weights_of(Blob& blob, const NpuParameters& parameters) {
         const TaskLabel& label = analysis.labels[index];
         try {
             if (std::holds_alternative<DpuWork>(task.work)) collector.add_variant(task, label.layer);
-            if (std::holds_alternative<DmaWork>(task.work) && label.purpose == Purpose::weights)
-                collector.add_transfer(task, label.layer);
+            if (const auto* dma = std::get_if<DmaWork>(&task.work)) {
+                if (dma->descriptor.gathers) {
+                    collector.note_gather();
+                } else if (label.purpose == Purpose::weights) {
+                    collector.add_transfer(task, label.layer);
+                }
+            }
         } catch (const BadInput& error) {
             refuse("{}: {}: {}", blob.path, describe(task), error.what());
         }

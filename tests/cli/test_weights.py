@@ -112,6 +112,27 @@ def test_bad_options_are_refused(vpu_sim, ones, options, message):
     assert message in result.stderr
 
 
+def test_a_dynamic_model_takes_a_shape(vpu_sim, report, ones):
+    model = onnx.load(ones)
+    model.graph.input[0].type.tensor_type.shape.dim[0].dim_param = "batch"
+    onnx.save(model, ones)
+    assert report(ones, "--shape", "input0=1,16,8,8")["total"]["bytes"] == 4608
+    assert "is a blob" in vpu_sim("weights", BLOB, "--shape", "input0=1").stderr
+
+
+def test_weights_have_the_same_zeros_whether_stored_sparse_or_dense(report, corpus):
+    sparse = report(corpus / "ops/conv-sparse/4000.blob")["total"]
+    dense = report(corpus / "options/conv-sparse.4000.dense.blob")["total"]
+    assert sparse["bytes"] < dense["bytes"] / 2
+    assert sparse["sparsity"] == pytest.approx(dense["sparsity"])
+    assert dense["sparsity"] > 0.7
+
+
+def test_what_is_not_counted_is_noted(report, corpus):
+    assert "gathers" in report(corpus / "ops/embedding/4000.blob")["notices"][0]
+    assert [layer["sparsity"] for layer in report(corpus / "ops/matmul/4000.blob")["layers"]] == [None]
+
+
 def test_containers_are_opened_and_a_weightless_one_is_refused(vpu_sim, report, corpus):
     assert report(corpus / "wrapped/epcontext.onnx")["total"]["bytes"] > 0
     result = vpu_sim("weights", corpus / "wrapped/weightless.blob")
