@@ -1,9 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <limits>
 #include <random>
 
-#include "sim/compiler/ir/program.h"
+#include "sim/compiler/management/dependencies.h"
 
 // Programs whose tasks all work on whole slots of one size.
 namespace vpu::test {
@@ -76,7 +77,7 @@ inline compiler::Program program_of(int tiles, std::vector<compiler::Task> tasks
             std::move(tasks)};
 }
 
-/// Few slots make many dependencies. Stages are random too, so their tasks need not be independent.
+/// Few slots make many dependencies.
 inline compiler::Program random_program(std::mt19937& random, int tiles, int task_count) {
     using Space = compiler::Place::Space;
     const auto below = [&](int limit) { return static_cast<int>(random() % limit); };

@@ -47,6 +47,7 @@ public:
     PhasedProgram run() && {
         open_phase();
         for (int first = 0; first < std::ssize(tasks_);) {
+            if (tasks_[first].stage != tasks_[stage_start_].stage) stage_start_ = first;
             const int end = end_of_group(first);
             // This ends: after `lag` phases without tasks, a group waits for nothing.
             while (!place(first, end)) open_phase();
@@ -100,9 +101,6 @@ private:
                                    static_cast<int>(tasks_.size()));
         for (int task = first + 1; task < limit; ++task) {
             if (tasks_[task].stage != tasks_[first].stage || !slots.add(tasks_[task])) return task;
-            for (int earlier = first; earlier < task; ++earlier) {
-                if (must_wait(tasks_[task], tasks_[earlier], queue(task) == queue(earlier))) return task;
-            }
         }
         return limit;
     }
@@ -121,7 +119,9 @@ private:
             const std::vector<int>& tasks = live_.at(other);
             for (auto earlier = tasks.rbegin();
                  earlier != tasks.rend() && *earlier >= known_.at(own).at(other); ++earlier) {
-                if (!must_wait(tasks_[task], tasks_[*earlier], other == own)) continue;
+                // A stage's tasks are independent, even where the ranges that cover their accesses meet.
+                if (*earlier >= stage_start_ || !must_wait(tasks_[task], tasks_[*earlier], other == own))
+                    continue;
                 awaited.at(other) = std::max(awaited.at(other), *earlier + 1);
                 waits = true;
                 break;
@@ -230,6 +230,7 @@ private:
     std::vector<int> free_from_;                     ///< by physical barrier: a phase
     std::array<std::vector<int>, max_chains> live_;  ///< tasks that the phase's release does not follow
     std::array<EndedTasks, max_chains> known_{};     ///< when each chain's next task starts
+    int stage_start_ = 0;
 
     // Of the present phase.
     SlotUse slots_;

@@ -50,6 +50,13 @@ TEST_CASE("the tasks of a stage share a barrier unless that is turned off") {
     CHECK(entry_of(apart, 2).waits != entry_of(apart, 3).waits);
 }
 
+TEST_CASE("the tasks of a stage do not wait for one another, whatever their ranges") {
+    Program program = program_of(1, {kernel_task(0, 0, 0, 1), kernel_task(0, 1, 0, 1)});
+    program.tasks[1].stage = program.tasks[0].stage;
+    CHECK(entry_of(managed_fully(program), 1).waits.empty());
+    CHECK(entry_of(managed_fully(program, {.disabled = {"share-barriers"}}), 1).waits.empty());
+}
+
 TEST_CASE("a long queue takes turns between the two descriptor buffers") {
     const ManagedProgram managed = managed_fully(program_of(1, std::vector(70, add_task(0, 0, 0, 1))));
     std::vector<std::pair<int, std::size_t>> buffers;
