@@ -43,14 +43,14 @@ class Graph:
 
         return add
 
-    def model(self):
+    def model(self, opset=20):
         inputs = [
             helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(value.dtype), value.shape)
             for name, value in self.inputs.items()
         ]
         outputs = [helper.make_empty_tensor_value_info(name) for name in self.outputs]
         graph = helper.make_graph(self.nodes, "model", inputs, outputs, self.constants)
-        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 20)], ir_version=9)
+        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)], ir_version=9)
         return shape_inference.infer_shapes(model)
 
     def conv(self, x, inputs, outputs, kernel=1, stride=1, groups=1, pad=None, gain=1.3):

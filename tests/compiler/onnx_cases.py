@@ -1,5 +1,6 @@
-"""Writes a model into a folder, with its inputs and the outputs that ONNX Runtime computes."""
+"""Writes a model into a folder, and compares what its blob computes with what ONNX Runtime does."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,18 +32,52 @@ def evaluate(model, inputs):
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
-    return dict(zip((output.name for output in session.get_outputs()), session.run(None, inputs), strict=True))
+    return dict(
+        zip((output.name for output in session.get_outputs()), session.run(None, inputs), strict=True)
+    )
 
 
-def write_case(build, folder, quantised=False, **quantiser_options):
+def write_case(build, folder, quantised=False, opset=20, **quantiser_options):
     graph = Graph()
     build(graph)
     folder.mkdir(parents=True, exist_ok=True)
     model = folder / "model.onnx"
-    onnx.save(graph.model(), model)
+    onnx.save(graph.model(opset), model)
     if quantised:
         options = {"per_channel": True, "activation_type": quantization.QuantType.QUInt8} | quantiser_options
         quantization.quantize_static(model, model, Samples(graph.inputs), **options)
     for name, value in graph.inputs.items():
         np.save(folder / name, value)
     return Case(model, {name: folder / f"{name}.npy" for name in graph.inputs}, evaluate(model, graph.inputs))
+
+
+def succeeds(result):
+    assert result.returncode == 0, (
+        f"{' '.join(map(str, result.args))}\n{result.stderr}{result.stdout[-1500:]}"
+    )
+    return result.stdout
+
+
+def compile_case(vpu_sim, case, *options):
+    blob = case.model.with_suffix(".blob")
+    succeeds(vpu_sim("compile", case.model, "-o", blob, *options))
+    return blob
+
+
+def worst_error(vpu_sim, case, options=(), chip=()):
+    """Compiles, checks and runs the model. Gives the largest relative L2 error among its outputs."""
+    blob, folder = compile_case(vpu_sim, case, *options, *chip), case.model.parent / "computed"
+    succeeds(vpu_sim("check", blob, *chip))
+    inputs = [f"--input={name}={path}" for name, path in case.inputs.items()]
+    succeeds(vpu_sim("run", blob, *chip, *inputs, "--output-dir", folder, "--threads=1"))
+
+    errors = []
+    for name, value in case.outputs.items():
+        expected, computed = value.astype(np.float64), np.load(folder / f"{name}.npy")
+        assert computed.shape == (expected.shape or computed.shape)
+        errors.append(np.linalg.norm(computed - expected) / max(np.linalg.norm(expected), 1e-30))
+    return np.max(errors)
+
+
+def device_us(vpu_sim, blob, *chip):
+    return json.loads(succeeds(vpu_sim("run", blob, *chip, "--json", "-")))["latency_us"]["device"]

@@ -54,7 +54,7 @@ def mobilenet_v2(g):
     classify(g, activated(x, channels, 1280), 1280)
 
 
-def encoder(g, layers=2, tokens=64, width=128, heads=4):
+def encoder(g, layers=1, tokens=64, width=128, heads=4):
     """As exporters write it: the shapes of its reshapes are computed from those of its tensors."""
 
     def regroup(x, *rest):

@@ -1,7 +1,2 @@
-foreach(level graph instructions tiles management image)
-    file(GLOB present CONFIGURE_DEPENDS ../${level}/*.cpp)
-    if(present)
-        list(APPEND levels vpu::${level})
-    endif()
-endforeach()
-vpu_folder(USES vpu::ir vpu::session PRIVATE ${levels} vpu::io vpu::report vpu::study)
+vpu_folder(USES vpu::ir vpu::session
+           PRIVATE vpu::graph vpu::instructions vpu::tiles vpu::management vpu::image vpu::io vpu::report vpu::study)

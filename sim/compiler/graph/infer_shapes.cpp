@@ -169,7 +169,8 @@ const std::map<std::string, ShapeRule, std::less<>>& shape_rules() {
         const std::vector<std::pair<const char*, ShapeRule>> groups = {
             {"Identity Cast CastLike Relu LeakyRelu Clip Sigmoid Tanh HardSigmoid HardSwish Gelu Erf Elu "
              "Selu Celu "
-             "Softplus Softsign Mish Exp Log Sqrt Reciprocal Neg Abs Sign Floor Ceil Round Sin Cos Not Trilu "
+             "Softplus Softsign Mish Exp Log Sqrt Reciprocal Neg Abs Sign Floor Ceil Round Sin Cos Tan Asin "
+             "Acos Atan Sinh Cosh Asinh Acosh Atanh Not Trilu "
              "LRN LpNormalization",
              same_shape},
             {"Add Sub Mul Div Pow Mod Min Max PRelu And Or Xor Equal Less LessOrEqual Greater GreaterOrEqual",

@@ -1,0 +1,54 @@
+"""Whole networks: their values against ONNX Runtime's, and their latency against that of Intel's blobs."""
+
+import functools
+import statistics
+
+import fresh_networks as fresh
+import pytest
+import reference_networks as networks
+from onnx_cases import compile_case, device_us, worst_error, write_case
+
+# By the name of Intel's blob of the same network: the model, whether it is quantised, and the tolerance.
+NETWORKS = {
+    "nets/resnet18-fp16": (networks.resnet18, False, 3e-3),
+    "nets/resnet18-int8": (networks.resnet18, True, 2e-2),
+    "nets/resnet50-fp16-timing": (networks.resnet50, False, 3e-3),
+    "nets/resnet50-int8-timing": (networks.resnet50, True, 2e-2),
+    "nets/mobilenetv2-fp16": (networks.mobilenet_v2, False, 3e-3),
+    "nets/mobilenetv2-int8": (networks.mobilenet_v2, True, 8e-2),
+    "ops/encoder": (networks.encoder, False, 3e-3),
+}
+
+OTHER_CNNS = ["mobilenet_v3", "efficientnet", "squeezenet", "densenet", "shufflenet_v2", "convnext"]
+OTHERS = [*OTHER_CNNS, "yolo_v8", "unet", "swin", "distilbert", "gpt2", "llama", "long_attention"]
+
+
+@pytest.fixture(scope="module")
+def case_of(tmp_path_factory):
+    @functools.cache
+    def write(name):
+        build, quantised, _ = NETWORKS[name]
+        return write_case(build, tmp_path_factory.mktemp("network"), quantised)
+
+    return write
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_network_matches_onnx_runtime(vpu_sim, case_of, name):
+    assert worst_error(vpu_sim, case_of(name)) <= NETWORKS[name][2]
+
+
+@pytest.mark.parametrize("name", OTHERS)
+def test_other_architecture_matches_onnx_runtime(vpu_sim, tmp_path, name):
+    assert worst_error(vpu_sim, write_case(getattr(fresh, name), tmp_path)) <= 3e-3
+
+
+def test_latency_is_near_that_of_intels_blobs(vpu_sim, case_of, corpus):
+    ratios = {
+        name: device_us(vpu_sim, compile_case(vpu_sim, case_of(name))) / device_us(vpu_sim, blob)
+        for name in NETWORKS
+        if (blob := corpus / name / "4000.blob").exists()
+    }
+    assert len(ratios) >= 6
+    assert statistics.geometric_mean(ratios.values()) <= 1.2, ratios
+    assert max(ratio for name, ratio in ratios.items() if name.startswith("nets")) <= 1.3, ratios
