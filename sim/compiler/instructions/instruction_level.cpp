@@ -79,6 +79,7 @@ Network lower_to_instructions(const Graph& graph, const PassChoice& passes) {
     fuse_operators(network, passes);
     if (passes.runs(implicit_concat_pass)) implicit_concat(network);
     if (passes.runs(pack_first_layer_pass)) pack_first_layer(network);
+    if (passes.runs(align_softmax_pass)) align_softmax(network);
     return network;
 }
 
@@ -108,6 +109,7 @@ std::span<const Pass> instruction_passes() {
         fuse_permute_pass,
         implicit_concat_pass,
         pack_first_layer_pass,
+        align_softmax_pass,
     };
     return all;
 }

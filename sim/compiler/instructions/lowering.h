@@ -87,6 +87,9 @@ View scale_shift(Builder& builder, const View& view, int axis, std::vector<float
 View multiply_by_input(Lowering& lowering, const View& view, const Node& node, std::size_t index);
 View add_input_to(Lowering& lowering, const View& view, const Node& node, std::size_t index);
 
+/// Along the channels, of which the last `padding` take no part.
+KernelCall softmax_call(const std::string& kernel, int padding);
+
 /// Surrounds a view with a value. Negative amounts crop it.
 View pad(Builder& builder, View view, const Shape& before, const Shape& after, float value);
 /// The mean or the maximum of each channel of `[N][C][H][W]`.

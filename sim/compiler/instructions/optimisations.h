@@ -48,7 +48,7 @@ View widen_output(Builder& builder, const View& view);
 // These rewrite the network.
 
 extern const Pass fuse_scale_shift_pass, fuse_activations_pass, fuse_quantise_pass, fuse_permute_pass,
-    average_pool_to_depthwise_pass, implicit_concat_pass, pack_first_layer_pass;
+    average_pool_to_depthwise_pass, implicit_concat_pass, pack_first_layer_pass, align_softmax_pass;
 
 /// A DPU operator's only reader, which a pass may merge into it.
 struct Fusion {
@@ -72,5 +72,6 @@ bool fuse_output_conversion(const Fusion& fusion);
 void average_pool_to_depthwise(Network& network);
 void implicit_concat(Network& network);
 void pack_first_layer(Network& network);
+void align_softmax(Network& network);
 
 }  // namespace vpu::compiler::lowering

@@ -36,20 +36,10 @@ View merge_axes(Builder& builder, const View& view, const Axes& axes) {
 }
 
 void lower_softmax(Lowering& lowering, const Node& node) {
-    KernelCall call;
-    call.kernel = node.op == "Softmax" ? "softmax" : "log_softmax";
-    call.attributes_of_piece = [](Xyz size, int pitch) {
-        kernels::SoftmaxAttributes attributes{.rank = 2};
-        attributes.axes[0] = {size.z, size.z, 2, 2};
-        attributes.axes[1] = {size.x * size.y, size.x * size.y, 2 * pitch, 2 * pitch};
-        return kernels::encode_attributes(attributes, 4);
-    };
     const View view = lowering.operand(node, 0);
-    const View result =
-        along_axis(lowering, view, resolve_axis(node.attribute<std::int64_t>("axis", -1), view.rank()), call);
-    std::get<KernelCall>(lowering.network.instructions.back().work).attributes =
-        call.attributes_of_piece(lowering.tensor(result).size, lowering.tensor(result).pitch);
-    lowering.define(node, result);
+    const int axis = resolve_axis(node.attribute<std::int64_t>("axis", -1), view.rank());
+    lowering.define(node, along_axis(lowering, view, axis,
+                                     softmax_call(node.op == "Softmax" ? "softmax" : "log_softmax", 0)));
 }
 
 /// To mean 0 and variance 1 over the last axis of `groups`, a shape with the view's elements.
@@ -176,6 +166,19 @@ void lower_reduction(Lowering& lowering, const Node& node) {
 }
 
 }  // namespace
+
+KernelCall softmax_call(const std::string& kernel, int padding) {
+    KernelCall call;
+    call.kernel = kernel;
+    call.cut = KernelCall::Cut::pixels;
+    call.attributes_of_piece = [padding](Xyz size, int pitch) {
+        kernels::SoftmaxAttributes attributes{.padding = padding, .rank = 2};
+        attributes.axes[0] = {size.z, size.z, 2, 2};
+        attributes.axes[1] = {size.x * size.y, size.x * size.y, 2 * pitch, 2 * pitch};
+        return kernels::encode_attributes(attributes, 4);
+    };
+    return call;
+}
 
 std::span<const Operator> normalisation_operators() {
     static const std::vector<Operator> all = [] {
