@@ -107,7 +107,13 @@ inline compiler::Program random_program(std::mt19937& random, int tiles, int tas
         }
     }
     compiler::Program program = program_of(tiles, std::move(tasks), slots);
-    for (int stage = 0; compiler::Task & task : program.tasks) task.stage = stage += below(3) == 0 ? 1 : 0;
+    for (auto first = program.tasks.begin(), task = first; task != program.tasks.end(); ++task) {
+        const auto conflicts = [&](const compiler::Task& other) {
+            return compiler::must_wait(*task, other, false);
+        };
+        if (below(6) == 0 || std::any_of(first, task, conflicts)) first = task;
+        task->stage = first->stage;
+    }
     return program;
 }
 

@@ -24,8 +24,8 @@ public:
     }
 
     ManagedProgram run() && {
+        if (is_full()) hold_transfers_until_releases();
         for (int phase = 0; phase <= last(); ++phase) {
-            if (is_full()) hold_transfers_until_release(phase);
             add_end_barrier(phase);
             move_computation_to_lists(phase);
         }
@@ -56,13 +56,15 @@ private:
 
     /// Nothing can enqueue transfers under full management, so their queues wait for every release instead.
     /// One that skipped a phase could mistake an old use of the barrier for the one that it waits for.
-    void hold_transfers_until_release(int phase) {
+    void hold_transfers_until_releases() {
         for (int queue = control_queue + 1; queue < dma_queues; ++queue) {
-            const auto is_idle = [&](const Phase& later) { return later.queues.at(queue).empty(); };
-            if (std::all_of(phases_.begin() + phase, phases_.end(), is_idle)) continue;
-            ListEntries& entries = phases_[phase].queues.at(queue);
-            if (entries.empty() || !entries.front().waits.empty()) entries.emplace(entries.begin());
-            entries.front().waits.push_back(release_barrier(phase));
+            int last_busy = last();
+            while (last_busy >= 0 && phases_[last_busy].queues.at(queue).empty()) --last_busy;
+            for (int phase = 0; phase <= last_busy; ++phase) {
+                ListEntries& entries = phases_[phase].queues.at(queue);
+                if (entries.empty() || !entries.front().waits.empty()) entries.emplace(entries.begin());
+                entries.front().waits.push_back(release_barrier(phase));
+            }
         }
     }
 
