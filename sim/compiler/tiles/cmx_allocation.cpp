@@ -8,25 +8,29 @@ namespace {
 /// The share of CMX that resident tensors leave to every instruction that computes.
 constexpr int staging_share_divisor = 8;
 
-/// Resident boxes are whole rows, or whole pixels of the only row, so that each is one range of the tensor.
+/// Resident boxes are whole rows, or whole pixels of one row, so that each is one range of the tensor.
 Box widened(const Box& box, const Tensor& tensor) {
     if (is_empty(box)) return {};
-    if (tensor.size.y == 1) return {{box.start.x, 0, 0}, {box.size.x, 1, tensor.pitch}};
+    if (box.size.y == 1) return {{box.start.x, box.start.y, 0}, {box.size.x, 1, tensor.pitch}};
     return {{0, box.start.y, 0}, {tensor.size.x, box.size.y, tensor.pitch}};
 }
 
 void hold(Shares& held, const Shares& boxes, const Tensor& tensor) {
     for (int tile = 0; tile < most_tiles; ++tile)
-        held.at(tile) = hull(held.at(tile), widened(boxes.at(tile), tensor));
+        held.at(tile) = widened(hull(held.at(tile), boxes.at(tile)), tensor);
 }
 
-bool covers(Shares held, Axis axis, int size) {
-    std::ranges::sort(held, {}, [&](const Box& box) { return box.start.*axis; });
-    int reached = 0;
+bool covers(Shares held, const Tensor& tensor) {
+    const auto first_pixel = [&](const Box& box) {
+        return std::int64_t{box.start.y} * tensor.size.x + box.start.x;
+    };
+    std::ranges::sort(held, {}, first_pixel);
+    std::int64_t reached = 0;
     for (const Box& box : held) {
-        if (box.start.*axis <= reached) reached = std::max(reached, end_of(box, axis));
+        if (first_pixel(box) <= reached)
+            reached = std::max(reached, first_pixel(box) + std::int64_t{box.size.x} * box.size.y);
     }
-    return reached >= size;
+    return reached == std::int64_t{tensor.size.x} * tensor.size.y;
 }
 
 /// Each tile holds what it writes and what it reads, and between them the tiles hold everything.
@@ -39,7 +43,7 @@ std::vector<View> views_if_resident(const Target& target, const Plan& plan) {
             const TensorId id = instruction.inputs[i];
             hold(views[id].held, input_boxes(target, instruction, i, work), target.tensor(id));
         }
-        for (std::size_t i = 0; i < instruction.outputs.size() && !is_permuted(instruction); ++i) {
+        for (std::size_t i = 0; i < instruction.outputs.size() && !is_scattered(target, instruction); ++i) {
             const TensorId id = instruction.outputs[i];
             hold(views[id].held, output_boxes(target, instruction, i, work), target.tensor(id));
         }
@@ -47,7 +51,7 @@ std::vector<View> views_if_resident(const Target& target, const Plan& plan) {
     for (std::size_t id = 0; id < views.size(); ++id) {
         const Tensor& tensor = target.network.tensors[id];
         const Axis axis = tensor.size.y == 1 ? &Xyz::x : &Xyz::y;
-        if (!covers(views[id].held, axis, tensor.size.*axis))
+        if (!covers(views[id].held, tensor))
             hold(views[id].held, shared_along(stored_box(tensor), axis, target.tiles), tensor);
         views[id].element_bytes = element_bytes(tensor);
         views[id].shared = true;

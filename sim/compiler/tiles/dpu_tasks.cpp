@@ -92,6 +92,10 @@ DpuTask DpuTaskWriter::one_variant(int tile, const Box& work, const Operands& op
                        .halos = halos_of(to, tile, written)};
     variant.input.size.z = std::max(read.size.z, channel_group);
 
+    if (is_permuted(instruction_) && !is_scattered(target_, instruction_)) {
+        invariant.output_size = turned(to.held.at(tile)).size;
+        variant.output = turned(variant.output);
+    }
     if (is_elementwise(dpu_.operation)) {
         // One box addresses both operands, which may hold different rows.
         invariant.operand_base = 0;
@@ -157,8 +161,8 @@ Task DpuTaskWriter::with_ranges(DpuTask dpu, const Box& work, const Operands& op
     const View& to = operands.outputs.front();
     const Box written = output_box(target_, instruction_, 0, work);
     for (int other = 0; other < target_.tiles; ++other) {
-        const Box common =
-            is_permuted(instruction_) ? to.held.at(other) : intersection(written, to.held.at(other));
+        const Box common = is_scattered(target_, instruction_) ? to.held.at(other)
+                                                               : intersection(written, to.held.at(other));
         if ((other == tile || to.shared) && !is_empty(common)) to.add_ranges(other, common, task.writes);
     }
     task.work = std::move(dpu);

@@ -66,6 +66,24 @@ std::pair<Move, Move> split_towards(Move move, MoveSide side, std::int64_t bound
     return split_loop(move, widest - move.loops.begin(), turns_below);
 }
 
+std::vector<Move> parts_within(const Move& move, MoveSide side, std::int64_t first, std::int64_t end) {
+    std::vector<Move> parts;
+    for (std::vector<Move> left{simplified(move)}; !left.empty();) {
+        Move part = std::move(left.back());
+        left.pop_back();
+        const auto [low, high] = touched_by(part, side);
+        if (high <= first || low >= end) continue;
+        if (low >= first && high <= end) {
+            parts.push_back(std::move(part));
+            continue;
+        }
+        auto [head, tail] = split_towards(part, side, low < first ? first : end);
+        left.push_back(std::move(tail));
+        left.push_back(std::move(head));
+    }
+    return parts;
+}
+
 std::optional<DmaStream> stream_of(const Move& move, MoveSide side, int element_bytes) {
     constexpr std::size_t long_loops = 2;
     constexpr std::int64_t most_short_turns = 1 << 16;

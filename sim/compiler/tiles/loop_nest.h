@@ -28,6 +28,9 @@ std::pair<Move, Move> split_loop(const Move& move, std::size_t loop, std::int64_
 /// with few moves, none of which does.
 std::pair<Move, Move> split_towards(Move move, MoveSide side, std::int64_t boundary);
 
+/// Moves that copy just those elements which lie from `first` to before `end` on one side.
+std::vector<Move> parts_within(const Move& move, MoveSide side, std::int64_t first, std::int64_t end);
+
 /// Nothing if the side has more loops, or longer ones, than a descriptor holds.
 std::optional<DmaStream> stream_of(const Move& move, MoveSide side, int element_bytes);
 

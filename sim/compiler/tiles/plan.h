@@ -10,6 +10,7 @@ namespace vpu::compiler {
 struct InstructionPlan {
     WeightFormat weights;
     Shares work{};  ///< empty for a move
+    int bands = 1;  ///< at least; they let another engine start on the first rows early
 };
 
 struct TensorPlan {
@@ -46,6 +47,11 @@ void choose_sparse_activations(const Target& target, Plan& plan);
 void allocate_cmx(const Target& target, Plan& plan);
 
 void swizzle_activations(const Target& target, Plan& plan);
+
+/// Cuts neighbouring DPU operators and kernels into bands.
+void pipeline_engines(const Target& target, Plan& plan);
+/// Cuts the moves of inputs and outputs into bands, and the layers next to them.
+void overlap_port_moves(const Target& target, Plan& plan);
 
 /// Moves each stage of loads from DDR to the earliest place in the order where its buffer is free.
 void prefetch_loads(const Target& target, Program& program);

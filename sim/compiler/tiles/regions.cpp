@@ -137,6 +137,13 @@ bool is_permuted(const Instruction& instruction) {
     return dpu != nullptr && dpu->permutation != Permutation::zxy;
 }
 
+bool is_scattered(const Target& target, const Instruction& instruction) {
+    if (!is_permuted(instruction)) return false;
+    const DpuOperator& dpu = *dpu_of(instruction);
+    return dpu.permutation != Permutation::xzy || dpu.channels % channel_group != 0 ||
+           turned(whole_work(target, instruction)) != stored_box(target.tensor(instruction.outputs.front()));
+}
+
 Box whole_work(const Target& target, const Instruction& instruction) {
     Box work = stored_box(target.tensor(instruction.outputs.front()));
     const DpuOperator* dpu = dpu_of(instruction);
@@ -165,7 +172,8 @@ Box input_box(const Target& target, const Instruction& instruction, std::size_t 
 }
 
 Box output_box(const Target& target, const Instruction& instruction, std::size_t output, const Box& work) {
-    if (is_empty(work) || is_permuted(instruction)) return work;
+    if (is_empty(work) || is_scattered(target, instruction)) return work;
+    if (is_permuted(instruction)) return turned(work);
     const DpuOperator* dpu = dpu_of(instruction);
     if (dpu == nullptr)
         return kernel_operand(instruction, target.tensor(instruction.outputs.at(output)), work);

@@ -50,13 +50,19 @@ struct View {
 const DpuOperator* dpu_of(const Instruction& instruction);
 bool has_computed_weights(const DpuOperator& dpu);
 bool is_permuted(const Instruction& instruction);
+/// Whether its output is permuted so that a box of work is no box of the tensor. A DMA then puts it in place.
+bool is_scattered(const Target& target, const Instruction& instruction);
+/// With columns and channels swapped.
+inline Box turned(const Box& box) {
+    return {{box.start.z, box.start.y, box.start.x}, {box.size.z, box.size.y, box.size.x}};
+}
 
 /// All that a DPU operator or a kernel computes. Parts of it are called work.
 Box whole_work(const Target& target, const Instruction& instruction);
 bool can_cut(const Instruction& instruction, Axis axis);
 
 Box input_box(const Target& target, const Instruction& instruction, std::size_t input, const Box& work);
-/// Of a permuted output, this is the work itself.
+/// Of a scattered output, this is the work itself.
 Box output_box(const Target& target, const Instruction& instruction, std::size_t output, const Box& work);
 Shares input_boxes(const Target& target, const Instruction& instruction, std::size_t input, Shares work);
 Shares output_boxes(const Target& target, const Instruction& instruction, std::size_t output, Shares work);

@@ -174,7 +174,7 @@ void RoundWriter::store_output(std::size_t output, const Shares& work, const Vie
         const Box box = output_box(target_, instruction_, output, work.at(tile));
         if (is_empty(box)) continue;
         const Storage buffer = storage_at({Place::Space::cmx, 1 << tile, view.offset}, view.element_bytes);
-        if (is_permuted(instruction_)) {
+        if (is_scattered(target_, instruction_)) {
             Xyz result = whole_work(target_, instruction_).size;
             result.z = static_cast<int>(stored_box(tensor).size.volume() / result.x / result.y);
             builder_.transfers().copy(permuted_to_tensor(box, result, *dpu), buffer, builder_.storage(id));

@@ -12,11 +12,17 @@ constexpr double lost_prefetch_share = 0.15;
 /// Activations beyond this share of CMX are expected to spill.
 constexpr double spill_threshold = 0.8;
 
-/// By rows, or along the only row.
+/// By rows. Where there are too few, several tiles share each.
 Shares split_by_pixels(const Target& target, const Instruction& instruction, const Box& work) {
-    const Axis axis = work.size.y == 1 ? &Xyz::x : &Xyz::y;
-    const bool splits = target.passes.runs(tile_pass::split_height) && can_cut(instruction, axis);
-    return shared_along(work, axis, splits ? target.tiles : 1);
+    if (!target.passes.runs(tile_pass::split_height) || !can_cut(instruction, &Xyz::y)) return {work};
+    const int tiles_per_row = target.tiles / work.size.y;
+    if (tiles_per_row < 2 || !can_cut(instruction, &Xyz::x)) return shared_along(work, &Xyz::y, target.tiles);
+    Shares shares{};
+    for (int tile = 0; tile < tiles_per_row * work.size.y; ++tile) {
+        const Box row = part_of(work, &Xyz::y, tile / tiles_per_row, work.size.y);
+        shares.at(tile) = part_of(row, &Xyz::x, tile % tiles_per_row, tiles_per_row);
+    }
+    return shares;
 }
 
 class SplitCosts {
@@ -36,7 +42,7 @@ public:
         }
         View& written = operands.outputs.emplace_back(
             View{0, output_boxes(target_, instruction, 0, work), element_bytes(output), true});
-        written.shared = broadcasts && !is_permuted(instruction);
+        written.shared = broadcasts && !is_scattered(target_, instruction);
         if (written.shared) std::fill_n(written.held.begin(), target_.tiles, stored_box(output));
 
         std::int64_t activations = written.bytes();

@@ -11,9 +11,6 @@ namespace {
 constexpr int rounds_in_flight = 3;
 /// A patch of the MAC array, and two groups of channels.
 constexpr Xyz smallest_useful_piece{16, 4, 32};
-/// A round costs a few barriers and descriptors, so it should move or compute at least this much per tile.
-constexpr std::int64_t smallest_band_bytes = 24 * 1024;
-constexpr int most_pipeline_bands = 4;
 
 Xyz piece_size(const InstructionPlan& plan, Xyz cuts) {
     const Xyz size = largest_size(plan.work);
@@ -54,32 +51,6 @@ std::int64_t staged_input_bytes(const Target& target, const Plan& plan, std::siz
     return bytes;
 }
 
-/// Whether a SHAVE kernel and a DPU operator hand a tensor to one another here.
-bool borders_other_engine(const Target& target, const Plan& plan, std::size_t index) {
-    const auto& instructions = target.network.instructions;
-    const auto differs = [&](int other) {
-        return !std::holds_alternative<Move>(instructions[other].work) &&
-               instructions[other].work.index() != instructions[index].work.index() &&
-               can_cut(instructions[other], &Xyz::y);
-    };
-    return std::ranges::any_of(instructions[index].inputs,
-                               [&](TensorId id) { return differs(plan.tensors[id].first); }) ||
-           differs(plan.tensors[instructions[index].outputs.front()].last);
-}
-
-/// Bands let an engine start on the first rows while another is still at work on the later ones.
-int pipeline_bands(const Target& target, const Plan& plan, std::size_t index) {
-    const Instruction& instruction = target.network.instructions[index];
-    if (!target.passes.runs(tile_pass::pipelining) || !can_cut(instruction, &Xyz::y) ||
-        !borders_other_engine(target, plan, index))
-        return 1;
-    const Xyz size = largest_size(plan.instructions[index].work);
-    const std::int64_t bytes = size.volume() * element_bytes(target.tensor(instruction.outputs.front()));
-    const int rows = size.x >= 64 ? 1 : smallest_useful_piece.y;
-    return static_cast<int>(std::clamp<std::int64_t>(
-        std::min<std::int64_t>(bytes / smallest_band_bytes, size.y / rows), 1, most_pipeline_bands));
-}
-
 }  // namespace
 
 bool stages_input(const Target& target, const Plan& plan, std::size_t index, std::size_t input, Xyz cuts) {
@@ -95,12 +66,12 @@ bool stages_input(const Target& target, const Plan& plan, std::size_t index, std
     if (tensor.pitch != target.tensor(other).pitch) return true;
     const Xyz piece = piece_size(plan.instructions[index], cuts);
     return !plan.tensors[other].resident &&
-           (piece.z != tensor.pitch || (tensor.size.y > 1 && piece.x != tensor.size.x));
+           (piece.z != tensor.pitch || (piece.y > 1 && piece.x != tensor.size.x));
 }
 
 bool stages_output(const Target& target, const Plan& plan, std::size_t index, std::size_t output) {
     const Instruction& instruction = target.network.instructions[index];
-    return is_permuted(instruction) || !plan.tensors[instruction.outputs[output]].resident;
+    return is_scattered(target, instruction) || !plan.tensors[instruction.outputs[output]].resident;
 }
 
 std::int64_t staging_bytes(const Target& target, const Plan& plan, std::size_t index, Xyz cuts) {
@@ -144,7 +115,7 @@ Xyz choose_cuts(const Target& target, const Plan& plan, std::size_t index, std::
         refuse("layer '{}' needs at least {} KiB of CMX at once, and a tile has {} KiB for tensors",
                instruction.layer, bytes(finest) / 1024, room_bytes / 1024);
     }
-    Xyz cuts{1, pipeline_bands(target, plan, index), 1};
+    Xyz cuts{1, plan.instructions[index].bands, 1};
     if (const DpuOperator* dpu = dpu_of(instruction)) {
         const Xyz longest{longest_dpu_axis / dpu->window.stride_x, longest_dpu_axis / dpu->window.stride_y,
                           longest_dpu_axis};

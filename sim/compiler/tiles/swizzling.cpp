@@ -22,7 +22,7 @@ void swizzle_activations(const Target& target, Plan& plan) {
             const auto [a, b] = added.emplace_back(instruction.inputs.at(0), instruction.inputs.at(1));
             if (target.tensor(a).pitch != target.tensor(b).pitch) plain[a] = true;
         }
-        if (dpu == nullptr || is_permuted(instruction)) {
+        if (dpu == nullptr || is_scattered(target, instruction)) {
             for (const TensorId id : instruction.outputs) plain[id] = true;
         }
     }

@@ -17,6 +17,8 @@ constexpr Pass prefetch{"prefetch", "start transfers from DDR as soon as their b
 constexpr Pass both_ports{"both-dma-ports", "share transfers between the two DMA ports"};
 constexpr Pass pipelining{"pipelining", "cut neighbouring SHAVE and DPU layers into bands that overlap"};
 constexpr Pass weight_sparsity{"weight-sparsity", "store and multiply only the nonzero weights"};
+constexpr Pass overlap_ports{"overlap-ports",
+                             "move inputs and outputs in bands, while the first and last layers run"};
 constexpr Pass vertical_fusion{"vertical-fusion",
                                "run chains of layers band by band where their tensors would spill"};
 constexpr Pass activation_sparsity{"activation-sparsity",

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "models/support/error.h"
+#include "sim/compiler/tiles/loop_nest.h"
 #include "sim/compiler/tiles/round_writer.h"
 #include "sim/compiler/tiles/streaming.h"
 #include "sim/compiler/tiles/vertical_fusion.h"
@@ -39,7 +40,31 @@ Plan make_plan(const Target& target) {
     if (target.passes.runs(tile_pass::vertical_fusion)) fuse_vertically(target, plan);
     if (keeps && !plan.chains.empty()) allocate_cmx(target, plan);
     if (target.passes.runs(tile_pass::swizzling)) swizzle_activations(target, plan);
+    if (target.passes.runs(tile_pass::pipelining)) pipeline_engines(target, plan);
+    if (target.passes.runs(tile_pass::overlap_ports)) overlap_port_moves(target, plan);
     return plan;
+}
+
+void write_move(const Target& target, const Plan& plan, std::size_t index, ProgramBuilder& builder) {
+    const Instruction& instruction = target.network.instructions[index];
+    const TensorId source = instruction.inputs.front(), destination = instruction.outputs.front();
+    const Move& move = std::get<Move>(instruction.work);
+    const Storage &from = builder.storage(source), &to = builder.storage(destination);
+    const int bands = plan.instructions[index].bands;
+    for (int band = 0; band < bands; ++band) {
+        if (bands == 1) {
+            builder.transfers().copy(move, from, to);
+        } else if (plan.tensors[destination].resident) {
+            builder.transfers().copy(move, from, band_of(to, target.tensor(destination), band, bands));
+        } else {
+            for (const Storage::Segment& segment :
+                 band_of(from, target.tensor(source), band, bands).segments) {
+                for (const Move& part : parts_within(move, source_side, segment.first, segment.end))
+                    builder.transfers().copy(part, {from.element_bytes, {segment}}, to);
+            }
+        }
+        builder.end_transfers(instruction);
+    }
 }
 
 /// Each instruction gets a share of the room to itself, so that its weights stay for all bands.
@@ -87,10 +112,8 @@ Program write_program(const Target& target, const Plan& plan) {
         if (chain != plan.chains.end() && chain->first == index) {
             write_chain(target, plan, *chain, builder, pool);
             index = chain++->last;
-        } else if (const auto* move = std::get_if<Move>(&instruction.work)) {
-            const Storage& from = builder.storage(instruction.inputs.front());
-            builder.transfers().copy(*move, from, builder.storage(instruction.outputs.front()));
-            builder.end_transfers(instruction);
+        } else if (std::holds_alternative<Move>(instruction.work)) {
+            write_move(target, plan, index, builder);
         } else {
             const Xyz cuts = choose_cuts(target, plan, index, pool.largest_gap().bytes);
             RoundWriter writer(target, plan, index, cuts, builder, pool);
@@ -118,9 +141,10 @@ Program schedule_on_tiles(const Network& network, const NpuParameters& chip, int
 
 std::span<const Pass> tile_passes() {
     using namespace tile_pass;
-    static constexpr std::array passes{
-        split_height, split_channels,  tune_variants,   keep_in_cmx,         prefetch,  both_ports,
-        pipelining,   vertical_fusion, weight_sparsity, activation_sparsity, swizzling, weight_compression};
+    static constexpr std::array passes{split_height,      split_channels,  tune_variants,       keep_in_cmx,
+                                       prefetch,          both_ports,      pipelining,          overlap_ports,
+                                       vertical_fusion,   weight_sparsity, activation_sparsity, swizzling,
+                                       weight_compression};
     return passes;
 }
 

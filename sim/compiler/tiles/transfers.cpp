@@ -85,6 +85,18 @@ Storage storage_of(const View& resident, const Tensor& tensor) {
     return storage;
 }
 
+Storage band_of(const Storage& storage, const Tensor& tensor, int band, int bands) {
+    const std::int64_t row = std::int64_t{tensor.size.x} * tensor.pitch;
+    Storage part{storage.element_bytes};
+    for (auto [place, first, end] : storage.segments) {
+        const Box rows = part_of({{}, {1, static_cast<int>((end - first) / row), 1}}, &Xyz::y, band, bands);
+        place.offset += rows.start.y * row * storage.element_bytes;
+        if (!is_empty(rows))
+            part.segments.push_back({place, first + rows.start.y * row, first + end_of(rows, &Xyz::y) * row});
+    }
+    return part;
+}
+
 Move box_to_buffer(const Box& box, const Tensor& tensor) {
     const std::int64_t pixel = tensor.pitch, row = pixel * tensor.size.x;
     return {.source_offset = box.start.y * row + box.start.x * pixel + box.start.z,
@@ -116,20 +128,8 @@ Move permuted_to_tensor(const Box& work, Xyz result, const DpuOperator& dpu) {
 void Transfers::copy(const Move& move, const Storage& from, const Storage& to) {
     if (elements_moved(move) == 0) return;
     for (const Storage::Segment& segment : to.segments) {
-        for (std::vector<Move> left{simplified(move)}; !left.empty();) {
-            const Move part = std::move(left.back());
-            left.pop_back();
-            const auto [first, end] = touched_by(part, destination_side);
-            if (end <= segment.first || first >= segment.end) continue;
-            if (first >= segment.first && end <= segment.end) {
-                read_from(part, from, segment, to.element_bytes);
-                continue;
-            }
-            auto [head, tail] =
-                split_towards(part, destination_side, first < segment.first ? segment.first : segment.end);
-            left.push_back(std::move(tail));
-            left.push_back(std::move(head));
-        }
+        for (const Move& part : parts_within(move, destination_side, segment.first, segment.end))
+            read_from(part, from, segment, to.element_bytes);
     }
 }
 

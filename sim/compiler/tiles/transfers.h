@@ -19,6 +19,9 @@ struct Storage {
 Storage storage_at(const Place& place, int element_bytes);
 Storage storage_of(const View& resident, const Tensor& tensor);
 
+/// One of `bands` runs of rows of each segment.
+Storage band_of(const Storage& storage, const Tensor& tensor, int band, int bands);
+
 /// From a box of a tensor to a dense buffer that holds just that box.
 Move box_to_buffer(const Box& box, const Tensor& tensor);
 Move reversed(Move move);

@@ -43,7 +43,8 @@ bool hands_over(const Target& target, const Plan& plan, std::size_t writer) {
     const Tensor& tensor = target.tensor(id);
     const TensorPlan& use = plan.tensors[id];
     return !use.resident && tensor.home == Tensor::Home::free && !tensor.starts_filled &&
-           !is_permuted(instruction) && whole_work(target, instruction) == stored_box(tensor) &&
+           !is_scattered(target, instruction) &&
+           output_box(target, instruction, 0, whole_work(target, instruction)) == stored_box(tensor) &&
            use.first == static_cast<int>(writer) && use.last == use.first + 1 &&
            std::ranges::count(target.network.instructions[writer + 1].inputs, id) == 1;
 }
