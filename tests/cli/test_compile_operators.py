@@ -119,6 +119,7 @@ CASES = {
     "group norm": lambda g: g.group_norm(image(g), IMAGE, 4),
     "batch norm": lambda g: g.batch_norm(g.Relu(image(g)), 24),
     "reductions": lambda g: g.Add(g.ReduceSum(x := image(g), [1, 3]), g.ReduceMax(x, [2])),
+    "arg max": lambda g: g.ArgMax(g.input(IMAGE), axis=1, keepdims=0),
     "nearest": lambda g: resize(g, 2.0, coordinate_transformation_mode="asymmetric", nearest_mode="floor"),
     "bilinear": lambda g: resize(g, 1.5, mode="linear"),
     "constant pad": lambda g: g.Pad(image(g), [0, 1, 2, 0, 0, 2, 1, 3], 1.5),

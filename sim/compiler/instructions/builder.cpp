@@ -131,6 +131,28 @@ void Builder::copy(const View& source, const View& destination) {
     emit({source.tensor}, destination.tensor, move_between(source, destination));
 }
 
+void Builder::turn_and_copy(const View& source, const View& destination) {
+    const int inner = destination.inner_axis();
+    if (inner < 0 || is_constant(source)) return copy(source, destination);
+    const Layout order{.shape = destination.shape,
+                       .channel_axis = inner,
+                       .pixel_strides = destination.strides,
+                       .pitch = static_cast<int>(destination.shape[inner])};
+    const bool from_caller = tensor(source).home == Tensor::Home::input;
+    const bool keeps_f32 = format(destination).type == DataType::f32;
+    copy(keeps_f32 ? source
+                   : turn(*this, source, order, from_caller ? input_turner(*this) : inner_turner(*this)),
+         destination);
+}
+
+std::optional<View> Builder::surroundings(const View& view) const {
+    const Tensor& stored = network.tensors[view.tensor];
+    if (stored.home != Tensor::Home::free || stored.pitch != padded_channels(stored.size.z) ||
+        stored.type == DataType::f32 || 4 * volume(view.shape) < 3 * stored.size.volume())
+        return std::nullopt;
+    return Layout::block({stored.size.y, stored.size.x, stored.size.z}).view_of(view.tensor);
+}
+
 bool Builder::is_in(const View& view, const Layout& layout) const {
     const Tensor& stored = network.tensors[view.tensor];
     if (view.offset != 0 || stored.size != layout.size() || stored.pitch != layout.pitch) return false;
@@ -204,13 +226,13 @@ View Builder::reshape(const View& view, const Shape& shape) {
         if (auto destination = likely.view_of(0).reshaped(view.shape)) {
             View result = allocate_filled(likely, format(view));
             destination->tensor = result.tensor;
-            copy(view, *destination);
+            turn_and_copy(view, *destination);
             return result;
         }
     }
     const View dense = allocate_dense(view.shape, format(view));
     if (is_constant(view)) tensor(dense).home = Tensor::Home::constant;
-    copy(view, dense);
+    turn_and_copy(view, dense);
     return {dense.tensor, 0, shape, dense_strides(shape)};
 }
 
@@ -231,7 +253,7 @@ View Builder::join(const std::vector<View>& parts, int axis) {
     View whole = allocate_filled(layout, keeps_format ? format(largest) : Format{});
     std::int64_t first = 0;
     for (const View& part : parts) {
-        copy(keeps_format ? part : to_half(part), whole.sliced(axis, first, part.shape[axis]));
+        turn_and_copy(keeps_format ? part : to_half(part), whole.sliced(axis, first, part.shape[axis]));
         first += part.shape[axis];
     }
     return whole;
@@ -243,12 +265,8 @@ View Builder::to_half(const View& view) {
     if (stored.type == DataType::u8 && stored != Format{DataType::u8}) return post_process(view, {});
     if (stored.type != DataType::f32) return convert(view, DataType::f16);
 
-    View result = view;
-    if (const auto found = halves_.find(view.tensor); found != halves_.end()) {
-        result.tensor = found->second;
-        return result;
-    }
-    result = like(view, DataType::f16);
+    if (const auto found = halves_.find(view.tensor); found != halves_.end()) return view.in(found->second);
+    View result = like(view, DataType::f16);
     halves_[view.tensor] = result.tensor;
     emit({view.tensor}, result.tensor, Move{0, 0, {{tensor(result).bytes() / 2, 1, 1}}});
     return result;
@@ -267,11 +285,12 @@ View Builder::post_process(const View& view, const PostProcessing& post, Format 
     const DataType type = format(view).type;
     const bool readable = type == DataType::f16 || type == DataType::f32 || type == DataType::u8;
     const View source = readable ? view : to_half(view);
-    const Layout layout = pixel_layout(source, channel_axis(source));
-    const View input = arrange(source, layout);
-    View output = allocate(layout, result);
+    const std::optional<View> whole = surroundings(source);
+    const Layout layout = whole ? Layout::block(whole->shape) : pixel_layout(source, channel_axis(source));
+    const View input = whole ? *whole : arrange(source, layout);
+    const View output = allocate(layout, result);
     emit({input.tensor, input.tensor}, output.tensor, dpu_identity(tensor(input), post));
-    return output;
+    return whole ? source.in(output.tensor) : output;
 }
 
 View Builder::convert(const View& view, DataType type) {

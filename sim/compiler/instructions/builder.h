@@ -44,6 +44,9 @@ public:
     void copy(const View& source, const View& destination);
 
     [[nodiscard]] bool is_in(const View& view, const Layout& layout) const;
+    /// All of the view's tensor, if a DPU can read it and the view leaves little of it out. Work on each
+    /// element alone can then be done there, where it may fuse with the tensor's writer.
+    [[nodiscard]] std::optional<View> surroundings(const View& view) const;
     /// The layout in which the view already is, if it has `channel_axis` along the channels; else a new one.
     [[nodiscard]] Layout pixel_layout(const View& view, int channel_axis) const;
     /// The axis that is cheapest to have along the channels.
@@ -74,6 +77,8 @@ private:
 
     View add_tensor(View view, Xyz size, int pitch, Format format);
     View like(const View& view, DataType type);
+    /// As `copy`, but the DPU may first turn the source so that the move has runs.
+    void turn_and_copy(const View& source, const View& destination);
 
     const PassChoice& passes_;
     std::vector<Arrangement> arranged_;

@@ -27,6 +27,7 @@ void remove_unused(Network& network) {
             continue;
         }
         for (const TensorId input : at->inputs) needed[input] = true;
+        for (const TensorId output : at->outputs) needed[output] = true;
     }
     std::erase_if(network.instructions,
                   [](const Instruction& instruction) { return instruction.outputs.empty(); });

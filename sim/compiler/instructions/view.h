@@ -21,6 +21,8 @@ struct View {
     /// The axis of more than one element whose stride is 1, or -1.
     [[nodiscard]] int inner_axis() const;
 
+    /// The same elements of another tensor with the same sizes.
+    [[nodiscard]] View in(TensorId other) const { return {other, offset, shape, strides}; }
     [[nodiscard]] View transposed(const Axes& order) const;
     [[nodiscard]] View sliced(int axis, std::int64_t first, std::int64_t count, std::int64_t step = 1) const;
     [[nodiscard]] View broadcast(const Shape& wanted) const;

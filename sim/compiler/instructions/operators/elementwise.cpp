@@ -47,11 +47,14 @@ std::optional<int> scale_axis(const Lowering& lowering, const View& view, const 
     if (!lowering.runs(scale_shift_to_depthwise_pass) || !lowering.is_known(node, index) ||
         !is_float(value.type) || view.rank() == 0 || value.shape.size() > view.shape.size())
         return std::nullopt;
-    const int channels = lowering.channel_axis(view);
-    const int own = channels - (view.rank() - static_cast<int>(value.shape.size()));
     const std::int64_t count = volume(value.shape);
-    if (count == 1 || (own >= 0 && value.shape[own] == count && view.shape[channels] == count))
-        return channels;
+    // An image's channels are worth bringing innermost, since the next layer will want them there.
+    const int present = lowering.channel_axis(view);
+    for (const int channels : {present, view.rank() == 4 ? 1 : present}) {
+        const int own = channels - (view.rank() - static_cast<int>(value.shape.size()));
+        if (count == 1 || (own >= 0 && value.shape[own] == count && view.shape[channels] == count))
+            return channels;
+    }
     return std::nullopt;
 }
 

@@ -165,6 +165,22 @@ void lower_reduction(Lowering& lowering, const Node& node) {
     }
 }
 
+void lower_arg_extreme(Lowering& lowering, const Node& node) {
+    if (node.attribute<std::int64_t>("select_last_index", 0) != 0)
+        refuse("select_last_index is not supported");
+    const View view = lowering.operand(node, 0);
+    KernelCall call;
+    call.kernel = "topk";
+    call.attributes =
+        kernels::encode_attributes(kernels::TopKAttributes{.smallest = node.op == "ArgMin" ? 1 : 0}, 4);
+    const View values = along_axis(
+        lowering, view, resolve_axis(node.attribute<std::int64_t>("axis", 0), view.rank()), call, true);
+    const Xyz size = lowering.tensor(values).size;
+    const TensorId indices = lowering.allocate(Layout::block({size.y, size.x, 1}), {DataType::i32}).tensor;
+    lowering.network.instructions.back().outputs.push_back(indices);
+    lowering.define(node, values.in(indices));
+}
+
 }  // namespace
 
 KernelCall softmax_call(const std::string& kernel, int padding) {
@@ -183,6 +199,8 @@ KernelCall softmax_call(const std::string& kernel, int padding) {
 std::span<const Operator> normalisation_operators() {
     static const std::vector<Operator> all = [] {
         std::vector<Operator> list{
+            {"ArgMax", lower_arg_extreme},
+            {"ArgMin", lower_arg_extreme},
             {"BatchNormalization", lower_batch_norm},
             {"GroupNormalization", lower_group_norm},
             {"InstanceNormalization", lower_group_norm},

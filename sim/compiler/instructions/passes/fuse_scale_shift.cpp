@@ -17,7 +17,7 @@ bool fuse_scale_shift(const Fusion& fusion) {
     };
     if (next.operation != DpuOperation::depthwise || next.window != Window{} || !is_linear(post) ||
         !is_linear(next.post) || fusion.writer.permutation != Permutation::zxy ||
-        std::ranges::min(factors) <= 0 || next.weights != half_bytes(std::vector<float>(next.channels, 1)))
+        next.weights != half_bytes(std::vector<float>(next.channels, 1)))
         return false;
 
     // Only an operator with weights has a table with a scale for each channel. Without one, an integer
@@ -26,6 +26,7 @@ bool fuse_scale_shift(const Fusion& fusion) {
         return std::ranges::min(values) == std::ranges::max(values);
     };
     const bool has_table = !fusion.writer.weights.empty();
+    if (std::ranges::min(factors) <= 0 && (!has_table || fusion.input.type != DataType::f16)) return false;
     if (!has_table && (!is_uniform(factors) || !is_uniform(offsets) || fusion.input.type != DataType::f16))
         return false;
 

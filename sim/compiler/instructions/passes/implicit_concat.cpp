@@ -34,8 +34,7 @@ void implicit_concat(Network& network) {
         const auto* move = std::get_if<Move>(&copy.work);
         const Uses& part = uses[copy.inputs[0]];
         if (move == nullptr || part.writers.size() != 1 || part.readers.size() != 1) continue;
-        // A padded tensor has one writer, and its spare channels must stay zero.
-        if (uses[copy.outputs[0]].writers.size() < 2 || copy.type == "Pad") continue;
+
         Instruction& writer = network.instructions[part.writers[0]];
         auto* dpu = std::get_if<DpuOperator>(&writer.work);
         if (dpu == nullptr || dpu->permutation != Permutation::zxy ||

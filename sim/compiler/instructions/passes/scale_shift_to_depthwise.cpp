@@ -11,7 +11,8 @@ const Pass scale_shift_to_depthwise_pass{
 View scale_shift(Builder& builder, const View& view, int axis, std::vector<float> factors,
                  std::vector<float> offsets) {
     if (view.rank() == 0) return scale_shift(builder, view.broadcast({1}), 0, factors, offsets);
-    if (factors.size() == 1 && offsets.size() == 1) axis = builder.channel_axis(view);
+    const bool uniform = factors.size() == 1 && offsets.size() == 1;
+    if (uniform) axis = builder.channel_axis(view);
 
     if (!builder.runs(scale_shift_to_depthwise_pass)) {
         View result = view;
@@ -27,8 +28,9 @@ View scale_shift(Builder& builder, const View& view, int axis, std::vector<float
     }
 
     const View source = builder.format(view).type == DataType::f32 ? view : builder.to_half(view);
-    const Layout layout = builder.pixel_layout(source, axis);
-    const View input = builder.arrange(source, layout);
+    const std::optional<View> whole = uniform ? builder.surroundings(source) : std::nullopt;
+    const Layout layout = whole ? Layout::block(whole->shape) : builder.pixel_layout(source, axis);
+    const View input = whole ? *whole : builder.arrange(source, layout);
     DpuOperator work;
     work.operation = DpuOperation::depthwise;
     work.channels = layout.size().z;
@@ -39,7 +41,7 @@ View scale_shift(Builder& builder, const View& view, int axis, std::vector<float
     work.post.bias = std::move(offsets);
     View output = builder.allocate(layout);
     builder.emit({input.tensor}, output.tensor, std::move(work));
-    return output;
+    return whole ? source.in(output.tensor) : output;
 }
 
 }  // namespace vpu::compiler::lowering
