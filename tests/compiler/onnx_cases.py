@@ -16,6 +16,7 @@ class Case:
     model: Path
     inputs: dict[str, Path]
     outputs: dict[str, np.ndarray]
+    quantisation_error: float  # of those outputs against the float model's
 
 
 class Samples(quantization.CalibrationDataReader):
@@ -37,18 +38,30 @@ def evaluate(model, inputs):
     )
 
 
+def largest_error(outputs, references):
+    errors = []
+    for name, value in references.items():
+        expected = value.astype(np.float64)
+        assert outputs[name].shape == expected.shape
+        errors.append(np.linalg.norm(outputs[name] - expected) / max(np.linalg.norm(expected), 1e-30))
+    return np.max(errors)
+
+
 def write_case(build, folder, quantised=False, opset=20, **quantiser_options):
     graph = Graph()
     build(graph)
     folder.mkdir(parents=True, exist_ok=True)
     model = folder / "model.onnx"
     onnx.save(graph.model(opset), model)
+    outputs = exact = evaluate(model, graph.inputs)
     if quantised:
         options = {"per_channel": True, "activation_type": quantization.QuantType.QUInt8} | quantiser_options
         quantization.quantize_static(model, model, Samples(graph.inputs), **options)
+        outputs = evaluate(model, graph.inputs)
     for name, value in graph.inputs.items():
         np.save(folder / name, value)
-    return Case(model, {name: folder / f"{name}.npy" for name in graph.inputs}, evaluate(model, graph.inputs))
+    inputs = {name: folder / f"{name}.npy" for name in graph.inputs}
+    return Case(model, inputs, outputs, largest_error(outputs, exact))
 
 
 def succeeds(result):
@@ -70,13 +83,7 @@ def worst_error(vpu_sim, case, options=(), chip=()):
     succeeds(vpu_sim("check", blob, *chip))
     inputs = [f"--input={name}={path}" for name, path in case.inputs.items()]
     succeeds(vpu_sim("run", blob, *chip, *inputs, "--output-dir", folder, "--threads=1"))
-
-    errors = []
-    for name, value in case.outputs.items():
-        expected, computed = value.astype(np.float64), np.load(folder / f"{name}.npy")
-        assert computed.shape == (expected.shape or computed.shape)
-        errors.append(np.linalg.norm(computed - expected) / max(np.linalg.norm(expected), 1e-30))
-    return np.max(errors)
+    return largest_error({name: np.load(folder / f"{name}.npy") for name in case.outputs}, case.outputs)
 
 
 def device_us(vpu_sim, blob, *chip):

@@ -74,3 +74,9 @@ def encoder(g, layers=1, tokens=64, width=128, heads=4):
         y = g.linear(g.Gelu(g.linear(x, width, 4 * width)), 4 * width, width)
         x = g.layer_norm(g.Add(x, y), width)
     g.output("hidden", x)
+
+
+def image_filter(g):
+    """An image comes in and one goes out, with little work between them, so that layouts matter."""
+    x = g.Relu(g.conv(g.input((1, 3, 360, 640)), 3, 16, 3))
+    g.output("image", g.conv(g.Relu(g.conv(x, 16, 16, 3)), 16, 3, 3))

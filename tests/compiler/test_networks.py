@@ -43,6 +43,17 @@ def test_other_architecture_matches_onnx_runtime(vpu_sim, tmp_path, name):
     assert worst_error(vpu_sim, write_case(getattr(fresh, name), tmp_path)) <= 3e-3
 
 
+def test_quantised_encoder_differs_less_than_quantising_does(vpu_sim, tmp_path):
+    case = write_case(networks.encoder, tmp_path, quantised=True)
+    assert worst_error(vpu_sim, case) <= case.quantisation_error
+
+
+@pytest.mark.parametrize(("tiles", "cmx_kib"), [(1, 384), (6, 2048)])
+def test_network_on_another_chip(vpu_sim, case_of, tiles, cmx_kib):
+    chip = [f"--set=tiles={tiles}", f"--set=cmx.size_kib={cmx_kib}"]
+    assert worst_error(vpu_sim, case_of("nets/resnet18-fp16"), chip=chip) <= 3e-3
+
+
 def test_latency_is_near_that_of_intels_blobs(vpu_sim, case_of, corpus):
     ratios = {
         name: device_us(vpu_sim, compile_case(vpu_sim, case_of(name))) / device_us(vpu_sim, blob)

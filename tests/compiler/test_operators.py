@@ -32,6 +32,29 @@ def moved_weights(g, x):
     return g.Add(x, rows)
 
 
+def half_precision(g, x):
+    y = g.Conv(g.Cast(x, to=TensorProto.FLOAT16), weights(g, 8, 12, 3, 3).astype(np.float16))
+    return g.Relu(y)
+
+
+def written_out_block(g, x):
+    """Layer normalisation and GELU, as exporters write them for old opsets."""
+    centred = g.Sub(x, g.ReduceMean(x, axes=[-1]))
+    y = g.Div(centred, g.Sqrt(g.Add(g.ReduceMean(g.Pow(centred, 2.0), axes=[-1]), 1e-5)))
+    y = g.linear(y, 14, 32)
+    return g.Mul(g.Mul(y, g.Add(g.Erf(g.Div(y, 2**0.5)), 1.0)), 0.5)
+
+
+def trained_quantised(g, *shape):
+    """Float weights behind a quantiser for each of their first axis, as training leaves them."""
+    parameters = g.random.uniform(0.004, 0.008, shape[0]), np.zeros(shape[0], np.int8)
+    return g.DequantizeLinear(g.QuantizeLinear(weights(g, *shape), *parameters, axis=0), *parameters, axis=0)
+
+
+def rounded(g, x):
+    return g.DequantizeLinear(g.QuantizeLinear(x, 1 / 32, np.int8(3)), 1 / 32, np.int8(3))
+
+
 WINDOW = {"kernel_shape": [3, 3], "strides": [2, 2]}
 UNARY = "Relu LeakyRelu Sigmoid Tanh HardSigmoid HardSwish Gelu Erf Elu Softplus Mish Exp Neg Abs Identity"
 
@@ -118,6 +141,18 @@ CASES = {
     "Expand": (lambda g, x: g.Expand(x, [2, 1, 5, 1]), (3, 1, 7)),
     "DepthToSpace": lambda g, x: g.DepthToSpace(x, blocksize=2, mode="CRD"),
     "SpaceToDepth": lambda g, x: g.SpaceToDepth(x, blocksize=2),
+    "Conv-fp16": half_precision,
+    "Conv-quantised": lambda g, x: g.Conv(rounded(g, x), trained_quantised(g, 20, 12, 3, 3)),
+    "Conv-large": (lambda g, x: g.conv(x, 3, 8, 3, 2), (1, 3, 720, 1280)),
+    "MatMul-quantised": lambda g, x: g.MatMul(rounded(g, x), g.Transpose(trained_quantised(g, 20, 14))),
+    "MatMul-quantised-computed": lambda g, x: g.MatMul(rounded(g, x), rounded(g, g.input((14, 6)))),
+    "MatMul-vector": (lambda g, x: g.MatMul(x, weights(g, 40, 7)), (40,)),
+    "MatMul-long": (lambda g, x: g.linear(x, 25088, 40), (1, 25088)),
+    "QuantizeLinear": lambda g, x: g.QuantizeLinear(x, 1 / 32, np.uint8(120)),
+    "ReduceSum-all": lambda g, x: g.ReduceSum(g.Abs(x), keepdims=0),
+    "Concat-empty": lambda g, x: g.Concat(x, np.zeros((1, 0, 10, 14)), x, axis=1),
+    "constant-output": lambda g, x: g.Cast(g.Shape(x), to=TensorProto.FLOAT),
+    "opset11-block": (written_out_block, IMAGE, 11),
     "folded-mask": causal_mask,
     "folded-positions": positions,
     "folded-moves": moved_weights,

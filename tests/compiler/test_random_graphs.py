@@ -33,6 +33,7 @@ class RandomGraph:
 
     def conv(self, x, channels, height, width, groups=1):
         kernel, stride = self.dice.choice((1, 1, 3, 3, 5)), self.dice.choice((1, 1, 2))
+        kernel = min(kernel, 3) if channels > 128 else kernel  # 16 filters must fit the smallest CMX
         outputs = channels if groups > 1 else self.dice.choice(WIDTHS)
         y = self.g.conv(x, channels, outputs, kernel, stride, groups)
         y = self.g.Relu(y) if self.dice.random() < 0.5 else y
@@ -113,4 +114,7 @@ def test_random_graph_matches_onnx_runtime(vpu_sim, switches, tmp_path, seed):
     options = [f"--management={dice.choice(('partial', 'full'))}"]
     share = dice.choice((0, 0.2, 0.5))
     options += [switch for switch in switches if random.Random(f"{seed}{switch}").random() < share]
-    assert worst_error(vpu_sim, case, options, chip) <= (3e-2 if quantised else 3e-3), [*options, *chip]
+    # Rounding to fp16 tips some values over to the next integer, and later quantisers pass that on. A graph
+    # that amplifies such steps also amplifies those of quantising at all.
+    tolerance = max(3e-2, case.quantisation_error) if quantised else 3e-3
+    assert worst_error(vpu_sim, case, options, chip) <= tolerance, " ".join([*options, *chip])

@@ -11,7 +11,9 @@ from onnx_cases import write_case
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("network", choices=["resnet18", "resnet50", "mobilenet_v2", "encoder"])
+    parser.add_argument(
+        "network", choices=["resnet18", "resnet50", "mobilenet_v2", "encoder", "image_filter"]
+    )
     parser.add_argument("folder", type=Path)
     parser.add_argument("--int8", action="store_true", help="quantise it with ONNX Runtime")
     arguments = parser.parse_args()
