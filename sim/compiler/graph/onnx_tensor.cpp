@@ -26,6 +26,7 @@ Result unpack(std::string_view bytes, Convert convert = {}) {
     for (std::size_t index = 0; index < result.size(); ++index) {
         Stored value{};
         std::memcpy(&value, bytes.data() + index * sizeof value, sizeof value);
+        // NOLINTNEXTLINE(bugprone-signed-char-misuse): it is a number
         result[index] = static_cast<typename Result::value_type>(convert(value));
     }
     return result;
