@@ -79,7 +79,7 @@ void write_chain(const Target& target, const Plan& plan, const Chain& chain, Pro
         const std::int64_t bytes =
             std::min(2 * least, least * room.bytes / chain.bytes()) / cmx_block_bytes * cmx_block_bytes;
         offset -= bytes;
-        StagingPool& own = pools.emplace_back(target.cmx_bytes());
+        StagingPool& own = pools.emplace_back(target);
         own.occupy(cmx_first_byte, target.cmx_bytes());
         own.release(offset, bytes, 0);
         writers.emplace_back(target, plan, index, Xyz{1, chain.bands, 1}, builder, own);
@@ -94,7 +94,7 @@ void write_chain(const Target& target, const Plan& plan, const Chain& chain, Pro
 
 Program write_program(const Target& target, const Plan& plan) {
     ProgramBuilder builder(target, plan);
-    StagingPool pool(target.cmx_bytes());
+    StagingPool pool(target);
     std::vector<std::vector<TensorId>> born(plan.instructions.size()), dying(plan.instructions.size());
     for (TensorId id = 0; id < std::ssize(plan.tensors); ++id) {
         if (plan.tensors[id].first < 0) continue;
