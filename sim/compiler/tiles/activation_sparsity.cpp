@@ -13,9 +13,10 @@ bool writes_whole_sparse_pixels(const Target& target, const Instruction& instruc
     if (dpu == nullptr || is_permuted(instruction) || dpu->operation != DpuOperation::convolution)
         return false;
     const Tensor& output = target.tensor(instruction.outputs.front());
-    const bool rectifies = dpu->post.slope == 0 || dpu->post.low == 0 || (output.type == DataType::u8 && output.zero_point == 0);
-return rectifies && largest_size(plan.work).z == output.pitch &&
-           output.size.z == output.pitch && !output.starts_filled &&
+    const bool rectifies =
+        dpu->post.slope == 0 || dpu->post.low == 0 || (output.type == DataType::u8 && output.zero_point == 0);
+    return rectifies && largest_size(plan.work).z == output.pitch && output.size.z == output.pitch &&
+           !output.starts_filled &&
            plan.weights.block_bytes(output.pitch) <= target.cmx_bytes() / whole_weights_divisor;
 }
 

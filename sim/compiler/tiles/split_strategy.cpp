@@ -8,7 +8,7 @@ namespace {
 
 /// A byte that an instruction holds in every tile is a byte less for prefetching, which is charged at this
 /// share of the time that it takes to load.
-constexpr double lost_prefetch_share = 0.15;
+constexpr double lost_prefetch_share = 0.05;
 /// Activations beyond this share of CMX are expected to spill.
 constexpr double spill_threshold = 0.8;
 

@@ -8,13 +8,18 @@
 namespace vpu::compiler {
 
 /// The CMX that no resident tensor occupies at the moment. It hands out the place that has been free for
-/// the longest, so that a load into it can start as early as possible. Without prefetch it hands out the same place again, so a load waits for the layer before.
+/// the longest, so that a load into it can start as early as possible. Without prefetch it hands out the same
+/// place again, so a load waits for the layer before.
 class StagingPool {
 public:
-    explicit StagingPool(const Target& target) : rotates_(target.passes.runs(tile_pass::prefetch)), free_since_(target.cmx_bytes() / cmx_block_bytes) {}
+    explicit StagingPool(const Target& target)
+        : rotates_(target.passes.runs(tile_pass::prefetch)),
+          free_since_(target.cmx_bytes() / cmx_block_bytes) {}
 
     void occupy(std::uint32_t offset, std::int64_t bytes) { mark(offset, bytes, occupied); }
-    void release(std::uint32_t offset, std::int64_t bytes, int time) { mark(offset, bytes, rotates_ ? time : 0); }
+    void release(std::uint32_t offset, std::int64_t bytes, int time) {
+        mark(offset, bytes, rotates_ ? time : 0);
+    }
 
     std::optional<std::uint32_t> take(std::int64_t bytes);
 
@@ -30,7 +35,7 @@ private:
     void mark(std::uint32_t offset, std::int64_t bytes, int time);
 
     bool rotates_;
-std::vector<int> free_since_;  ///< for each block
+    std::vector<int> free_since_;  ///< for each block
 };
 
 }  // namespace vpu::compiler

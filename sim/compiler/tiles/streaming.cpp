@@ -8,7 +8,7 @@
 namespace vpu::compiler {
 namespace {
 
-constexpr int rounds_in_flight = 3;
+constexpr int rounds_in_flight = 6;
 /// A patch of the MAC array, and two groups of channels.
 constexpr Xyz smallest_useful_piece{16, 4, 32};
 

@@ -73,7 +73,8 @@ TEST_CASE("a wide layer is split by height and writes one halo row to each neigh
 }
 
 TEST_CASE("a deep layer is split by channels and broadcasts, and its weights are loaded once") {
-    const Program program = schedule_on_tiles(convolutions(3, 7, 512), chip_with(), 4, {});
+    const Program program =
+        schedule_on_tiles(convolutions(3, 7, 512), chip_with(), 4, {.disabled = {"swizzling"}});
     const DpuVariant first = dpu_tasks(program, "conv1").front().variants.front();
     CHECK(first.output.size.y == 7);
     CHECK(first.halos[0].tiles == 0b1110);
