@@ -13,7 +13,7 @@ PASSES = """
     fuse-gelu fuse-swish fuse-layer-norm fuse-gather matmul-to-convolution scale-shift-to-depthwise
     low-precision fuse-dequantise input-layout-in-dpu output-layout-in-dpu transpose-in-dpu
     convert-output-in-dpu average-pool-to-depthwise fuse-scale-shift fuse-activations fuse-quantise
-    fuse-permute implicit-concat pack-first-layer align-softmax
+    fuse-permute implicit-concat pack-first-layer align-softmax fuse-pad resize-in-dpu
 """
 
 
@@ -96,6 +96,12 @@ CASES = {
     "patches": lambda g: g.conv(g.input((1, 3, 42, 56)), 3, 32, 14, 14, pad=0),
     "wide padding": lambda g: g.conv(image(g), 24, 8, 3, pad=3),
     "transposed": lambda g: convolve(g, IMAGE, (24, 8, 4, 3), "ConvTranspose", strides=[2, 2], pads=[1] * 4),
+    "transposed to blocks": lambda g: convolve(g, IMAGE, (24, 8, 2, 3), "ConvTranspose", strides=[2, 3]),
+    "padded first": lambda g: g.conv(g.Pad(image(g), [0, 0, 0, 1, 0, 0, 1, 0]), 24, 8, 3, 2, pad=0),
+    "long sum": lambda g: g.linear(g.input((2, 17000)), 17000, 5),
+    "large groups": lambda g: g.layer_norm(g.input((2, 70000)), 70000),
+    "bilinear enlargement": lambda g: g.Resize(image(g), "", [1.0, 1.0, 2.0, 3.0], mode="linear"),
+    "large planes": lambda g: g.Resize(g.input((1, 2, 90, 100)), "", [1.0, 1.0, 2.5, 1.7], mode="linear"),
     "max pool": lambda g: g.MaxPool(image(g), kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4),
     "large max pool": lambda g: g.MaxPool(image(g), kernel_shape=[13, 13], pads=[6] * 4),
     "average pool": lambda g: g.AveragePool(image(g), kernel_shape=[3, 3], pads=[1] * 4),
@@ -112,6 +118,7 @@ CASES = {
     "broadcasts": lambda g: g.Max(g.Sub(image(g), g.input((14, 1))), g.input((1, 1, 14, 18))),
     "constants": lambda g: g.Sub(1.5, g.Mul(g.Add(image(g), g.normal(24, 1, 1)), g.normal(24, 1, 1))),
     "activations": lambda g: g.Clip(g.Elu(g.Tanh(g.PRelu(image(g), g.normal(24, 1, 1)))), -0.3, 0.8),
+    "expanded operand": lambda g: g.Tanh(g.Expand(g.GlobalMaxPool(image(g)), IMAGE)),
     "selection": lambda g: g.Where(g.Greater(x := g.input(TOKENS), 0.25), x, g.Cast(g.Less(x, -1.0), to=1)),
     "softmax of channels": lambda g: g.LogSoftmax(image(g), axis=1),
     "softmax of columns": lambda g: g.Softmax(image(g)),

@@ -71,6 +71,7 @@ Network lower_to_instructions(const Graph& graph, const PassChoice& passes) {
     if (passes.runs(fuse_swish_pass)) fuse_swish(fused);
     if (passes.runs(fuse_layer_norm_pass)) fuse_layer_norm(fused);
     if (passes.runs(fuse_gather_pass)) fuse_gather(fused);
+    if (passes.runs(fuse_pad_pass)) fuse_pad(fused);
     remove_unused(fused);
 
     Network network = lower_nodes(fused, passes);
@@ -90,6 +91,8 @@ std::span<const Pass> instruction_passes() {
         fuse_swish_pass,
         fuse_layer_norm_pass,
         fuse_gather_pass,
+        fuse_pad_pass,
+        resize_in_dpu_pass,
         matmul_to_convolution_pass,
         scale_shift_to_depthwise_pass,
         low_precision_pass,

@@ -92,6 +92,11 @@ KernelCall softmax_call(const std::string& kernel, int padding);
 
 /// Surrounds a view with a value. Negative amounts crop it.
 View pad(Builder& builder, View view, const Shape& before, const Shape& after, float value);
+/// Pads one axis with the view's own elements, in one of `Pad`'s modes.
+View pad_with_own(Builder& builder, const View& view, int axis, std::int64_t before, std::int64_t after,
+                  const std::string& mode);
+/// Along the last two axes.
+View repeat_pixels(Builder& builder, const View& view, std::int64_t down, std::int64_t across);
 /// The mean or the maximum of each channel of `[N][C][H][W]`.
 View pool_globally(Builder& builder, const View& view, DpuOperation operation);
 /// The format that a `QuantizeLinear` writes, if one scale serves the whole tensor. `i8` is stored as `u8`.

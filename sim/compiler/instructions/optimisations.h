@@ -7,11 +7,12 @@ namespace vpu::compiler::lowering {
 
 // These rewrite the graph before it is lowered.
 
-extern const Pass fuse_gelu_pass, fuse_swish_pass, fuse_layer_norm_pass, fuse_gather_pass;
+extern const Pass fuse_gelu_pass, fuse_swish_pass, fuse_layer_norm_pass, fuse_gather_pass, fuse_pad_pass;
 void fuse_gelu(Graph& graph);
 void fuse_swish(Graph& graph);
 void fuse_layer_norm(Graph& graph);
 void fuse_gather(Graph& graph);
+void fuse_pad(Graph& graph);
 
 // These choose how a node is lowered.
 
@@ -19,6 +20,10 @@ extern const Pass matmul_to_convolution_pass, scale_shift_to_depthwise_pass, low
     fuse_dequantise_pass;
 std::optional<View> matmul_to_convolution(Lowering& lowering, const View& left, const Node& node,
                                           bool transposed);
+
+extern const Pass resize_in_dpu_pass;
+/// With the centres of pixels at half coordinates.
+View enlarge_bilinearly(Builder& builder, const View& image, std::int64_t down, std::int64_t across);
 
 /// Whether a pool may read the view's bytes as they are.
 bool stays_quantised(const Builder& builder, const View& view);

@@ -52,7 +52,9 @@ View turn(Builder& builder, const View& view, const Layout& layout, Turner turne
     const Format format = builder.format(input);
 
     if (turner == Turner::dpu) {
-        View output = builder.allocate(turned_layout(before, wanted, before.pitch, before.columns), format);
+        const int columns =
+            layout.columns == before.pitch ? before.pitch : static_cast<int>(view.shape[inner]);
+        View output = builder.allocate(turned_layout(before, wanted, columns, before.columns), format);
         DpuOperator work = dpu_identity(builder.tensor(input));
         work.permutation = Permutation::xzy;
         builder.emit({input.tensor, input.tensor}, output.tensor, work);

@@ -14,6 +14,12 @@ float neutral_value(DpuOperation operation) { return operation == DpuOperation::
 /// One image, and a window that the DPU has.
 View slide_in_dpu(Builder& builder, View image, DpuOperation operation, Slides slides, const Filter* filter,
                   float gain) {
+    if (operation == DpuOperation::convolution && filter->inputs > max_summed_channels) {
+        return sum_in_parts(builder, filter->inputs, [&](std::int64_t first, std::int64_t count) {
+            const Filter part = filter->for_inputs(first, count);
+            return slide_in_dpu(builder, image.sliced(1, first, count), operation, slides, &part, gain);
+        });
+    }
     const auto overhangs = [&](int axis) {
         const Slide& slide = slides[axis];
         return slide.before < 0 ||
@@ -133,32 +139,6 @@ Filter with_holes(const Filter& filter, Slides& slides) {
 
 }  // namespace
 
-View Filter::view() const {
-    const Shape shape{outputs, height, width, inputs};
-    return {0, 0, shape, dense_strides(shape)};
-}
-
-Filter Filter::part(const View& selected, std::int64_t first_output) const {
-    const Shape& shape = selected.shape;
-    Filter result{shape[0], shape[1], shape[2], shape[3], std::vector<float>(volume(shape)), {}, {}};
-    for_each_element(move_between(selected, result.view()),
-                     [&](std::int64_t from, std::int64_t to) { result.values[to] = values[from]; });
-    if (!scales.empty()) result.scales.assign(&scales[first_output], &scales[first_output] + shape[0]);
-    result.bias.assign(&bias[first_output], &bias[first_output] + shape[0]);
-    return result;
-}
-
-Filter Filter::from(Numbers numbers, const Axes& order) {
-    if (numbers.scales.size() > 1 && numbers.axis != order[0]) numbers.apply_scales();
-    const View selected = View{0, 0, numbers.shape, dense_strides(numbers.shape)}.transposed(order);
-    Filter whole;
-    whole.values = std::move(numbers.values);
-    whole.scales = numbers.scales;
-    if (whole.scales.size() == 1) whole.scales.resize(selected.shape[0], numbers.scales[0]);
-    whole.bias.resize(selected.shape[0]);
-    return whole.part(selected);
-}
-
 Shape image_shape(const Shape& shape) {
     if (shape.size() == 3) return {shape[0], shape[1], 1, shape[2]};
     if (shape.size() != 4) refuse("only windows over one or two axes are supported");
@@ -189,15 +169,13 @@ View store_padding(Builder& builder, const View& image, Slides& slides, float va
     return padded;
 }
 
-View load_filter(Builder& builder, const View& input, const Filter& filter, DpuOperator& work) {
-    work.channels = static_cast<int>(filter.outputs);
-    work.post.bias = filter.bias;
-    if (load_quantised_filter(builder, input, filter, work)) return input;
-
-    work.post.scale.assign(filter.outputs, 1);
-    if (!filter.scales.empty()) work.post.scale = filter.scales;
-    work.weights = half_bytes(filter.values);
-    return builder.to_half(input);
+View sum_in_parts(Builder& builder, std::int64_t channels,
+                  const std::function<View(std::int64_t, std::int64_t)>& product) {
+    const std::int64_t step = padded_channels(divide_up(channels, divide_up(channels, max_summed_channels)));
+    View total = product(0, std::min(step, channels));
+    for (std::int64_t first = step; first < channels; first += step)
+        total = add(builder, total, product(first, std::min(step, channels - first)));
+    return total;
 }
 
 View slide_window(Builder& builder, const View& image, DpuOperation operation, Slides slides,

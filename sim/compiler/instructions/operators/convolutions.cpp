@@ -89,6 +89,23 @@ Filter mirrored_filter(Numbers weights, std::int64_t groups) {
     return Filter::from(std::move(mirrored), {0, 1, 2, 3});
 }
 
+/// If the windows neither overlap nor leave gaps, each pixel gives a block: a 1x1 convolution and a move.
+View convolve_to_blocks(Builder& builder, const View& image, const Filter& mirrored) {
+    const std::int64_t height = mirrored.height, width = mirrored.width, channels = mirrored.outputs;
+    Filter flat{height * width * channels, 1, 1, mirrored.inputs, {}, {}, {}};
+    for (std::int64_t tap = height * width; tap-- > 0;) {
+        const Filter part =
+            mirrored.part(mirrored.view().sliced(1, tap / width, 1).sliced(2, tap % width, 1));
+        for (const auto list : {&Filter::values, &Filter::scales, &Filter::bias})
+            (flat.*list).insert((flat.*list).end(), (part.*list).begin(), (part.*list).end());
+    }
+    const Shape& shape = image.shape;
+    const View blocks =
+        convolve(builder, image, {Slide{.outputs = shape[2]}, Slide{.outputs = shape[3]}}, flat, 1);
+    return builder.reshape(blocks, {shape[0], height, width, channels, shape[2], shape[3]})
+        .transposed({0, 3, 4, 1, 5, 2});
+}
+
 /// Spreads the pixels out with zeros between them, and convolves those.
 void lower_transposed_convolution(Lowering& lowering, const Node& node) {
     Slides slides = slides_of(node, lowering.output(node).shape);
@@ -98,6 +115,14 @@ void lower_transposed_convolution(Lowering& lowering, const Node& node) {
 
     View image = input_image(lowering, node);
     image = lowering.arrange(image, Layout::image(image.shape));
+    const auto tiles = [&](int axis) {
+        const Slide& slide = slides[axis];
+        return slide.kernel == slide.stride && slide.dilation == 1 && slide.before == 0 &&
+               slide.outputs == image.shape[2 + axis] * slide.stride;
+    };
+    if (groups == 1 && tiles(0) && tiles(1))
+        return lowering.define(node, convolve_to_blocks(lowering, image, filter));
+
     Shape shape = image.shape, first(2);
     for (int axis = 0; axis < 2; ++axis) {
         const Slide& slide = slides[axis];

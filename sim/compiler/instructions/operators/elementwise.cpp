@@ -26,7 +26,7 @@ Layout common_layout(const Builder& builder, const std::vector<View>& operands) 
     return builder.pixel_layout(lead, builder.channel_axis(lead));
 }
 
-/// A kernel itself broadcasts one pixel, or one channel.
+/// A kernel with several operands itself broadcasts one pixel, or one channel.
 View arrange_operand(Builder& builder, const View& operand, const Layout& layout) {
     View view = operand.broadcast(layout.shape);
     const int channels = layout.channel_axis;
@@ -154,7 +154,12 @@ View map_elements(Builder& builder, const KernelCall& call, std::vector<View> op
     const Layout layout = common_layout(builder, operands);
     std::vector<TensorId> inputs;
     inputs.reserve(operands.size());
-    for (const View& operand : operands) inputs.push_back(arrange_operand(builder, operand, layout).tensor);
+    for (const View& operand : operands) {
+        const bool alone = operands.size() == 1;
+        inputs.push_back((alone ? builder.arrange(operand.broadcast(layout.shape), layout)
+                                : arrange_operand(builder, operand, layout))
+                             .tensor);
+    }
     View output = builder.allocate(layout, {result});
     builder.tensor(output).starts_filled = layout.pitch != layout.size().z;
     KernelCall cut = call;

@@ -9,6 +9,11 @@ namespace {
 
 /// `[batch][M][K]` times `[batch or 1][N][K]`. The second one's pixels serve as weights.
 View multiply_blocks(Builder& builder, const View& left, const View& right) {
+    if (left.shape[2] > max_summed_channels) {
+        return sum_in_parts(builder, left.shape[2], [&](std::int64_t first, std::int64_t count) {
+            return multiply_blocks(builder, left.sliced(2, first, count), right.sliced(2, first, count));
+        });
+    }
     constexpr std::int64_t max_weights = 1 << 16;
     constexpr int patch = 4;
     const Layout layout = Layout::block(left.shape, left.shape[1] > patch ? patch : 1);

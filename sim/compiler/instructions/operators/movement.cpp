@@ -88,22 +88,6 @@ void lower_blocks(Lowering& lowering, const Node& node) {
     }
 }
 
-/// Pads one axis with the view's own elements.
-View pad_with_own(Builder& builder, const View& view, int axis, std::int64_t before, std::int64_t after,
-                  const std::string& mode) {
-    const std::int64_t size = view.shape[axis];
-    const auto border = [&](std::int64_t count, bool leads) {
-        if (mode == "reflect") return view.sliced(axis, leads ? count : size - 2, count, -1);
-        if (mode == "wrap") return view.sliced(axis, leads ? size - count : 0, count);
-        if (mode != "edge") refuse("the mode {} is not supported", mode);
-        return view.sliced(axis, leads ? 0 : size - 1, count, 0);
-    };
-    std::vector<View> parts{view};
-    if (before > 0) parts.insert(parts.begin(), border(before, true));
-    if (after > 0) parts.push_back(border(after, false));
-    return builder.join(parts, axis);
-}
-
 void lower_pad(Lowering& lowering, const Node& node) {
     View view = lowering.operand(node, 0);
     const Shape pads = lowering.integers(node, 1);
@@ -128,6 +112,21 @@ void lower_pad(Lowering& lowering, const Node& node) {
 }
 
 }  // namespace
+
+View pad_with_own(Builder& builder, const View& view, int axis, std::int64_t before, std::int64_t after,
+                  const std::string& mode) {
+    const std::int64_t size = view.shape[axis];
+    const auto border = [&](std::int64_t count, bool leads) {
+        if (mode == "reflect") return view.sliced(axis, leads ? count : size - 2, count, -1);
+        if (mode == "wrap") return view.sliced(axis, leads ? size - count : 0, count);
+        if (mode != "edge") refuse("the mode {} is not supported", mode);
+        return view.sliced(axis, leads ? 0 : size - 1, count, 0);
+    };
+    std::vector<View> parts{view};
+    if (before > 0) parts.insert(parts.begin(), border(before, true));
+    if (after > 0) parts.push_back(border(after, false));
+    return builder.join(parts, axis);
+}
 
 View pad(Builder& builder, View view, const Shape& before, const Shape& after, float value) {
     Shape shape = view.shape;

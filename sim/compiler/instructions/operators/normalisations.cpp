@@ -9,6 +9,9 @@
 namespace vpu::compiler::lowering {
 namespace {
 
+/// A kernel needs a whole row in CMX.
+constexpr std::int64_t max_row_elements = 1 << 16;
+
 View along_axis(Builder& builder, const View& view, int axis, KernelCall call, bool reduces = false) {
     const View source = builder.format(view).type == DataType::u8 ? builder.to_half(view) : view;
     const Layout layout = builder.pixel_layout(source, axis);
@@ -35,6 +38,38 @@ View merge_axes(Builder& builder, const View& view, const Axes& axes) {
     return builder.reshape(view.transposed(order), shape);
 }
 
+View reduce(Builder& builder, View view, Axes axes, const std::string& kernel) {
+    KernelCall call;
+    call.kernel = kernel;
+    call.attributes = kernels::encode_attributes(kernels::ReduceAttributes{1, {0}}, 4);
+    std::int64_t elements = 1;
+    for (const std::int64_t axis : axes) elements *= view.shape[axis];
+    if (axes.size() != 1 && elements <= max_row_elements) {
+        const View merged = merge_axes(builder, view, axes);
+        return along_axis(builder, merged, merged.rank() - 1, call, true);
+    }
+    // Each of these reductions gives the same if it takes an axis at a time.
+    std::ranges::sort(axes, {}, [&](std::int64_t axis) { return view.strides[axis]; });
+    for (const std::int64_t axis : axes) view = along_axis(builder, view, static_cast<int>(axis), call, true);
+    return view;
+}
+
+/// What `mvn1` does, for groups that are too large for it.
+View standardise_in_steps(Builder& builder, const View& view, std::int64_t elements, float epsilon) {
+    std::int64_t row = 1024;
+    while (elements % row != 0) --row;
+    const View groups = builder.reshape(view, {volume(view.shape) / elements, elements / row, row});
+    const auto mean = [&](const View& of) {
+        return builder.reshape(reduce(builder, of, {1, 2}, "reduce_mean"), {groups.shape[0], 1, 1});
+    };
+    const View centred = map_elements(builder, "eltwise_sub", {groups, mean(groups)});
+    const View variance = mean(map_elements(builder, "eltwise_mul", {centred, centred}));
+    const View deviation =
+        map_elements(builder, "activation_sqrt",
+                     {map_elements(builder, "eltwise_add", {variance, builder.scalar(epsilon)})});
+    return builder.reshape(map_elements(builder, "eltwise_div", {centred, deviation}), view.shape);
+}
+
 void lower_softmax(Lowering& lowering, const Node& node) {
     const View view = lowering.operand(node, 0);
     const int axis = resolve_axis(node.attribute<std::int64_t>("axis", -1), view.rank());
@@ -44,10 +79,11 @@ void lower_softmax(Lowering& lowering, const Node& node) {
 
 /// To mean 0 and variance 1 over the last axis of `groups`, a shape with the view's elements.
 View standardise(Builder& builder, const View& view, const Shape& groups, const Node& node) {
+    const float epsilon = node.attribute("epsilon", 1e-5F);
+    if (groups.back() > max_row_elements) return standardise_in_steps(builder, view, groups.back(), epsilon);
     KernelCall call;
     call.kernel = "mvn1";
-    call.attributes =
-        kernels::encode_attributes(kernels::Mvn1Attributes{.epsilon = node.attribute("epsilon", 1e-5F)}, 4);
+    call.attributes = kernels::encode_attributes(kernels::Mvn1Attributes{.epsilon = epsilon}, 4);
     call.pixels_are_planes = true;
     return builder.reshape(
         along_axis(builder, builder.reshape(view, groups), static_cast<int>(groups.size()) - 1, call),
@@ -112,15 +148,6 @@ void lower_lrn(Lowering& lowering, const Node& node) {
                                                  4);
     const View view = lowering.operand(node, 0);
     lowering.define(node, along_axis(lowering, view, resolve_axis(1, view.rank()), call));
-}
-
-View reduce(Builder& builder, const View& view, const Axes& axes, const std::string& kernel) {
-    KernelCall call;
-    call.kernel = kernel;
-    call.attributes = kernels::encode_attributes(kernels::ReduceAttributes{1, {0}}, 4);
-    if (axes.size() == 1) return along_axis(builder, view, static_cast<int>(axes[0]), call, true);
-    const View merged = merge_axes(builder, view, axes);
-    return along_axis(builder, merged, merged.rank() - 1, call, true);
 }
 
 void lower_lp_norm(Lowering& lowering, const Node& node) {

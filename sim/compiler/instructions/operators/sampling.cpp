@@ -3,7 +3,7 @@
 
 #include "models/shave_kernels/attributes.h"
 #include "models/support/error.h"
-#include "sim/compiler/instructions/lowering.h"
+#include "sim/compiler/instructions/optimisations.h"
 
 // Gather and Resize.
 namespace vpu::compiler::lowering {
@@ -97,6 +97,37 @@ bool repeats_pixels(const Interpolation& resize) {
     return resize.coordinates != align_corners && resize.rounding == down;
 }
 
+View interpolate_planes(Builder& builder, const View& planes, Interpolation resize, std::int64_t height,
+                        std::int64_t width) {
+    // The kernel takes whole planes. Large ones are resized as rows, and then as columns.
+    constexpr std::int64_t max_plane_elements = 1 << 15;
+    const Shape& shape = planes.shape;
+    if (std::max(height, shape[1]) > 1 &&
+        std::max(height * width, shape[1] * shape[2]) > max_plane_elements) {
+        View view = planes;
+        for (const auto& [size, scale] : {std::pair(width, resize.scales[1]), {height, resize.scales[0]}}) {
+            resize.scales = {1, scale};
+            const View rows = interpolate_planes(
+                builder, builder.reshape(view, {shape[0] * view.shape[1], 1, view.shape[2]}), resize, 1,
+                size);
+            view = builder.reshape(rows, {shape[0], view.shape[1], size}).transposed({0, 2, 1});
+        }
+        return view;
+    }
+    resize.whole_input = {shape[2], shape[1], shape[0], 1};
+    resize.whole_output = {width, height, shape[0], 1};
+    resize.axes = {2, 3};
+    resize.input_offset = resize.output_offset = {0, 0, 0, 0};
+    const View input = builder.arrange(planes, Layout::block(shape));
+    View result = builder.allocate_filled(Layout::block({shape[0], height, width}));
+    KernelCall call;
+    call.kernel = "interpolate";
+    call.attributes = kernels::encode_attributes(resize, 4);
+    call.cut = KernelCall::Cut::rows;
+    builder.emit({input.tensor}, result.tensor, call);
+    return result;
+}
+
 void lower_resize(Lowering& lowering, const Node& node) {
     Interpolation resize = interpolation_of(node);
     View view = lowering.operand(node, 0);
@@ -121,35 +152,34 @@ void lower_resize(Lowering& lowering, const Node& node) {
         refuse("keep_aspect_ratio_policy is not supported");
     }
 
-    const std::int64_t planes = volume(view.shape) / height / width;
-    if (repeats_pixels(resize) &&
-        std::ranges::all_of(resize.scales, [](float scale) { return scale == std::floor(scale); })) {
-        Shape spaced = view.shape;
-        spaced.back() = 1;
-        spaced.insert(spaced.end(), {width, 1});
-        view = lowering.reshape(view, spaced);
-        spaced[rank - 1] = new_height / height;
-        spaced.back() = new_width / width;
-        return lowering.define(node, view.broadcast(spaced));
+    const bool whole =
+        std::ranges::all_of(resize.scales, [](float scale) { return scale == std::floor(scale); });
+    if (whole && repeats_pixels(resize)) {
+        view = repeat_pixels(lowering, view, new_height / height, new_width / width);
+    } else if (whole && rank == 4 && lowering.runs(resize_in_dpu_pass) &&
+               resize.mode == Interpolation::Mode::linear_onnx &&
+               resize.coordinates <= Interpolation::Coordinates::pytorch_half_pixel) {
+        view = enlarge_bilinearly(lowering, view, new_height / height, new_width / width);
+    } else {
+        view = lowering.reshape(lowering.to_half(view), {volume(view.shape) / height / width, height, width});
+        view = interpolate_planes(lowering, view, resize, new_height, new_width);
     }
-
-    resize.whole_input = {width, height, planes, 1};
-    resize.whole_output = {new_width, new_height, planes, 1};
-    resize.axes = {2, 3};
-    resize.input_offset = resize.output_offset = {0, 0, 0, 0};
-    view = lowering.reshape(lowering.to_half(view), {planes, height, width});
-    view = lowering.arrange(view, Layout::block(view.shape));
-    const View result = lowering.allocate(Layout::block({planes, new_height, new_width}));
-    lowering.tensor(result).starts_filled = new_width % channel_step != 0;
-    KernelCall call;
-    call.kernel = "interpolate";
-    call.attributes = kernels::encode_attributes(resize, 4);
-    call.cut = KernelCall::Cut::rows;
-    lowering.emit({view.tensor}, result.tensor, call);
-    lowering.define(node, result);
+    lowering.define(node, view);
 }
 
 }  // namespace
+
+View repeat_pixels(Builder& builder, const View& view, std::int64_t down, std::int64_t across) {
+    View repeated = view;
+    repeated.shape.insert(repeated.shape.end() - 1, down);
+    repeated.strides.insert(repeated.strides.end() - 1, 0);
+    repeated.shape.push_back(across);
+    repeated.strides.push_back(0);
+    Shape shape = view.shape;
+    shape[shape.size() - 2] *= down;
+    shape.back() *= across;
+    return builder.reshape(repeated, shape);
+}
 
 std::span<const Operator> sampling_operators() {
     static constexpr auto all = std::to_array<Operator>({{"Gather", lower_gather}, {"Resize", lower_resize}});

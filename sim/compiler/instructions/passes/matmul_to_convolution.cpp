@@ -2,6 +2,21 @@
 #include "sim/compiler/instructions/optimisations.h"
 
 namespace vpu::compiler::lowering {
+namespace {
+
+View convolve_rows(Builder& builder, const View& left, const Filter& filter) {
+    const int channels = left.rank() - 1;
+    DpuOperator work;
+    const View input =
+        load_filter(builder, builder.arrange(left, builder.pixel_layout(left, channels)), filter, work);
+    const Layout layout = builder.pixel_layout(input, channels);
+    const TensorId read = builder.arrange(input, layout).tensor;
+    View output = builder.allocate(layout.with_channels(filter.outputs));
+    builder.emit({read}, output.tensor, std::move(work));
+    return output;
+}
+
+}  // namespace
 
 const Pass matmul_to_convolution_pass{
     "matmul-to-convolution",
@@ -17,15 +32,11 @@ std::optional<View> matmul_to_convolution(Lowering& lowering, const View& left, 
     const Filter filter = Filter::from(std::move(matrix), transposed ? Axes{0, 2, 3, 1} : Axes{1, 2, 3, 0});
     if (filter.inputs != left.shape.back()) refuse("its matrices do not fit one another");
 
-    const int channels = left.rank() - 1;
-    DpuOperator work;
-    const View input =
-        load_filter(lowering, lowering.arrange(left, lowering.pixel_layout(left, channels)), filter, work);
-    const Layout layout = lowering.pixel_layout(input, channels);
-    const TensorId read = lowering.arrange(input, layout).tensor;
-    const View output = lowering.allocate(layout.with_channels(filter.outputs));
-    lowering.emit({read}, output.tensor, std::move(work));
-    return output;
+    if (filter.inputs <= max_summed_channels) return convolve_rows(lowering, left, filter);
+    return sum_in_parts(lowering, filter.inputs, [&](std::int64_t first, std::int64_t count) {
+        return convolve_rows(lowering, left.sliced(left.rank() - 1, first, count),
+                             filter.for_inputs(first, count));
+    });
 }
 
 }  // namespace vpu::compiler::lowering
