@@ -128,6 +128,7 @@ CASES = {
         IMAGE,
         21,
     ),
+    "ArgMax": lambda g, x: g.ArgMax(x, axis=1),
     "LRN": lambda g, x: g.LRN(x, size=3, alpha=0.5),
     "Transpose": (lambda g, x: g.Transpose(x, perm=[3, 0, 4, 2, 1]), (2, 3, 4, 5, 6)),
     "Reshape": lambda g, x: g.Reshape(g.conv(x, 12, 20), [0, -1, 7]),

@@ -60,6 +60,7 @@ std::string ablate(const Source& source, const Target& target, const PassChoice&
         const double switched_us = to_us(std::stoll(results[index].text));
         row[3] = fmt::format("{:.1f}", switched_us);
         row[4] = fmt::format("{:.1f}", runs ? switched_us - chosen_us : chosen_us - switched_us);
+        if (row[4] == "-0.0") row[4] = "0.0";
     }
     constexpr auto figure = Column::Kind::number;
     return fmt::format(
