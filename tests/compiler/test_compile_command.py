@@ -130,6 +130,11 @@ def test_all_unsupported_nodes_are_listed_at_once(refusal, tmp_path):
     assert sorted(listed) == ["Conv6", "Det3", "Hardmax5", "NonZero0", "Reshape8"]
 
 
+def test_unsupported_last_node(refusal, tmp_path):
+    case = write_case(lambda g: g.output("y", g.Trilu(g.input((4, 6)))), tmp_path)
+    assert "Trilu0 (Trilu): the operator is not supported" in refusal(case.model)
+
+
 def test_small_file_cannot_ask_for_a_huge_constant(refusal, tmp_path):
     g = Graph()
     g.output("y", g.Add(g.input((1,)), g.ConstantOfShape([40_000, 40_000])))
