@@ -6,6 +6,7 @@ import shutil
 import pandas
 import pytest
 from blob_edits import TRACES
+from test_python_sweep import Elsewhere
 
 import vpu_sim as package
 
@@ -17,7 +18,7 @@ def scenario(tmp_path):
     (data / "app").mkdir(parents=True)
     shutil.copy(TRACES / "tiny-cnn.4000.blob", data / "net.blob")
     (data / "base.yaml").write_text("format: 1\nextends: 4000\nddr: {bandwidth_gb_s: 9}\n")
-    (data / "chip.yaml").write_text("format: 1\nextends: base.yaml\n")
+    (data / "chip.yaml").write_text("format: 1\nextends: base.yaml\n", encoding="utf-16")
     (data / "app/times.csv").write_text("time_us\n0\n100\n2000\n")
     (data / "app/app.yaml").write_text(f"""
 format: 1
@@ -42,3 +43,13 @@ def test_a_stall_raises(scenario, stalling_blob):
     (scenario.parents[1] / "net.blob").write_bytes(stalling_blob)
     with pytest.raises(package.Stall, match="barrier"):
         package.deploy(scenario)
+
+
+@pytest.mark.parametrize("absolute", [False, True])
+def test_workers_need_none_of_a_scenarios_files(scenario, tmp_path, monkeypatch, absolute):
+    monkeypatch.chdir(tmp_path)
+    path = scenario if absolute else scenario.relative_to(tmp_path)
+    vary = {"tiles": [2, 6], "dpu.clock_mhz": [500, 1000]}
+    expected = package.sweep(path, vary)
+    assert len(expected.failed) == 2
+    assert package.sweep(path, vary, executor=Elsewhere(tmp_path / "data")).rows == expected.rows

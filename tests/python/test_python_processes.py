@@ -89,6 +89,8 @@ def test_a_missing_program_is_an_exception(monkeypatch, tmp_path):
     [
         f"vpu_sim.run(blob, iterations={ENDLESS})",
         f"[vpu_sim.exec_async(blob, iterations={ENDLESS}) for _ in range(9)][0].get_result()",
+        "vpu_sim.sweep(blob, {'dpu.clock_mhz': '500:900:1'}, requests=256)",
+        "vpu_sim.sweep(blob, {'dpu.clock_mhz': '500:900:0.1'}, requests=256, executor=ThreadPoolExecutor(1))",
     ],
 )
 def test_an_interrupt_ends_the_children(call):

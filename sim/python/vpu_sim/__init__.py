@@ -15,7 +15,9 @@ from ._results import (
     Latencies,
     Layer,
     RunResult,
+    SweepResult,
 )
+from ._sweep import sweep
 
 __all__ = [
     "BadInput",
@@ -31,9 +33,11 @@ __all__ = [
     "Request",
     "RunResult",
     "Stall",
+    "SweepResult",
     "check",
     "deploy",
     "exec_async",
     "get_result",
     "run",
+    "sweep",
 ]
