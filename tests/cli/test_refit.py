@@ -116,7 +116,10 @@ def benchmarks(vpu_sim, corpus, tmp_path):
 def test_networks_give_the_two_host_sums(refit, benchmarks, vpu_sim, tmp_path):
     settings = ["host.job_scheduler.submit_us=200", "host.os.complete_us=100"]
     truth = yaml.safe_load(vpu_sim("config", "4000", *(f"--set={s}" for s in settings)).stdout)["host"]
-    result = refit(*benchmarks(*settings), "--keep", "ddr.*", "-o", "mine.yaml")
+    # The fit is pulled towards its start, so start from values of the test's own, half of the true ones.
+    start = tmp_path / "start.yaml"
+    start.write_text("extends: 4000\nhost.job_scheduler.submit_us: 100\nhost.os.complete_us: 50\n")
+    result = refit(*benchmarks(*settings), "--config", start, "--keep", "ddr.*", "-o", "mine.yaml")
     assert result.returncode == 0, result.stderr
     assert "cross-validated" in result.stdout
     assert ["all", "6"] in [line.split()[:2] for line in result.stdout.splitlines()]
