@@ -29,7 +29,7 @@ public:
         const int tile = plan_.task(task).engine.unit;
         const Address offset = slot.address % cmx_window_bytes;
         const MemoryRange range{tile, offset, offset + slot.bytes};
-        if (!walk_.order.precedes(walk_.tasks[fetch].end, walk_.tasks[task].head) && is_new(fetch, false)) {
+        if (!precedes_head(walk_.tasks[fetch].end, task) && is_new(fetch, false)) {
             hazards_.add(HazardKind::descriptor_unfetched, [&] {
                 return Hazard{.what = fmt::format(
                                   "Task {} can reach its engine before task {} has fetched its descriptor.",
@@ -63,6 +63,22 @@ private:
         TaskIndex task = 0;
         Address begin = 0, end = 0;
     };
+
+    /// A list leaves a shared FIFO only when a SHAVE is free, so of any two earlier lists one has ended.
+    /// Clocks cannot say "one of two", but what precedes both of those ends precedes the list.
+    [[nodiscard]] bool precedes_head(Moment moment, TaskIndex task) const {
+        if (walk_.order.precedes(moment, walk_.tasks[task].head)) return true;
+        constexpr std::uint32_t lists_searched = 16;
+        const Job& job = plan_.jobs[plan_.job_of[task]];
+        const Queue& queue = plan_.queues[job.queue];
+        int later_ends = 0;
+        for (std::uint32_t back = 1; back <= std::min(job.turn, lists_searched); ++back) {
+            const Moment end = walk_.tasks[plan_.jobs[queue.jobs[job.turn - back]].end - 1].end;
+            if (end != none && walk_.order.precedes(moment, end)) ++later_ends;
+        }
+        // A DPU or a DMA takes its next list while the last still runs.
+        return queue.readers > 1 && later_ends >= queue.readers;
+    }
 
     /// A fetch brings many descriptors, and is blamed once.
     bool is_new(TaskIndex fetch, bool overwrites) { return blamed_.emplace(fetch, overwrites).second; }
