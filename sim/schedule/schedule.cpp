@@ -5,6 +5,7 @@
 #include "models/isa/feed_list.h"
 #include "models/isa/fifo_write.h"
 #include "models/shave/shave_call.h"
+#include "models/support/limits.h"
 #include "sim/schedule/fetch_index.h"
 
 namespace vpu {
@@ -42,6 +43,8 @@ private:
 
     /// Decodes a task and returns its link.
     Address add(ScheduledTask task, Address parent_origin) {
+        if (next_index() == limits::tasks)
+            refuse("the schedule is past the limit of {} tasks", limits::tasks);
         const Address link = naming_descriptor(task.event, [&] {
             visited_.add(task.event.origin);
             return decode(task.event, parent_origin);
@@ -110,11 +113,25 @@ private:
             refuse("work is enqueued for {}, which the blob's tiles do not have", name(queue));
         }
         list.first = next_index();
-        while (pointer != 0)
+        while (pointer != 0) {
+            if (is_dma && read_(pointer, task_bytes(queue.kind)).empty()) {
+                refuse("{} sends {} to {:#x}, which is outside memory", holder_of_pointer(list), name(queue),
+                       pointer);
+            }
             pointer =
                 is_dma ? read_dma(queue, pointer) : read_fetched(queue, pointer % cmx_window_bytes, list);
+        }
         list.end = next_index();
         schedule_.lists.push_back(list);
+    }
+
+    /// What leads to the next task of a list that is being read.
+    [[nodiscard]] std::string holder_of_pointer(const TaskList& list) const {
+        if (next_index() > list.first)
+            return fmt::format("the descriptor at {:#x}", schedule_.tasks.back().event.origin);
+        if (list.enqueue_dma)
+            return fmt::format("the descriptor at {:#x}", schedule_.tasks[*list.enqueue_dma].event.origin);
+        return fmt::format("work item {}", list.work_item.value_or(0));
     }
 
     Address read_dma(Engine queue, Address origin) {
@@ -171,8 +188,9 @@ private:
             refuse("the list of {} loops: descriptor {:#x} links back to offset {:#x}", name(queue),
                    schedule_.tasks.back().event.origin, offset);
         }
-        schedule_.broken_links.push_back(fmt::format(
-            "{} is sent to a descriptor at offset {:#x}, which no DMA fetches for it", name(queue), offset));
+        schedule_.broken_links.push_back(
+            fmt::format("{} is sent by {} to a descriptor at offset {:#x}, which no DMA fetches for it",
+                        name(queue), holder_of_pointer(list), offset));
         return 0;
     }
 

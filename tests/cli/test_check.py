@@ -130,3 +130,20 @@ def test_mutants_of_corpus_blobs_are_caught(vpu_sim_binary, corpus, mutants):
     command = [vpu_sim_binary.parent / "tests" / "test_check", "[mutation]"]
     result = subprocess.run(command, env=os.environ | settings, capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stdout
+
+
+@pytest.mark.parametrize("command", ["check", "inspect"])
+def test_a_link_out_of_memory_names_the_descriptor_that_holds_it(vpu_sim, tmp_path, command):
+    holder = tasks_of(vpu_sim, "tiny-cnn.4000", "DMA 0 DDR")[1]["descriptor"]
+    blob = BlobFile("tiny-cnn.4000")
+    blob.set(blob.dma(1, "link"), 0x1000)
+    result = vpu_sim(command, blob.save(tmp_path))
+    assert result.returncode == 2
+    assert f"the descriptor at {holder} sends DMA 0 DDR to 0x1000" in result.stderr
+
+
+def test_a_link_to_an_unfetched_slot_names_the_descriptor_that_holds_it(vpu_sim, findings):
+    holder = tasks_of(vpu_sim, "tiny-cnn.4000", "DPU 0")[1]["descriptor"]
+    blob = BlobFile("tiny-cnn.4000")
+    blob.set(blob.variant_link(1), 0x7000_8000)
+    assert any(f"sent by the descriptor at {holder}" in finding["what"] for finding in findings(blob))
