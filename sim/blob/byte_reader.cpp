@@ -1,6 +1,7 @@
 #include "sim/blob/byte_reader.h"
 
 #include <flatbuffers/util.h>
+#include <fmt/core.h>
 
 #include "models/support/error.h"
 
@@ -24,14 +25,16 @@ Bytes slice_array(Bytes bytes, std::uint64_t offset, std::uint64_t count, std::u
 }
 
 std::string sanitised(std::string_view text) {
-    std::string result(text.substr(0, text.find('\0')));
-    for (std::size_t at = 0; at < result.size();) {
-        const char* next = &result[at];
+    const std::string terminated(text.substr(0, text.find('\0')));
+    std::string result;
+    for (const char* at = terminated.c_str(); *at != '\0';) {
+        const char* next = at;
         const int code = flatbuffers::FromUTF8(&next);
         if (code < 0x20 || (code >= 0x7F && code < 0xA0)) {
-            result[at++] = '_';
+            result += fmt::format("\\x{:02x}", static_cast<std::uint8_t>(*at++));
         } else {
-            at = next - result.data();
+            result.append(at, next);
+            at = next;
         }
     }
     return result;

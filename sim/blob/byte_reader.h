@@ -29,7 +29,7 @@ inline Bytes as_bytes(std::string_view text) {
 }
 
 /// The text before the first zero, safe for a terminal and for JSON: control characters and bytes that are
-/// not UTF-8 become `_`.
+/// not UTF-8 become `\xNN`.
 std::string sanitised(std::string_view text);
 
 /// `sanitised`, cut to a length that suits a message.

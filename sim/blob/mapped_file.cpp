@@ -24,8 +24,8 @@ namespace {
 SharedBytes map_file(const std::string& path) {
     struct stat status {};
     if (stat(path.c_str(), &status) != 0) refuse_with_errno("opened");
-    if (S_ISDIR(status.st_mode)) refuse("this is a directory, not a blob");
-    if (!S_ISREG(status.st_mode)) refuse("this is a pipe or a device; save the blob to a file first");
+    if (S_ISDIR(status.st_mode)) refuse("this is a directory, not a file");
+    if (!S_ISREG(status.st_mode)) refuse("this is a pipe or a device; save its content to a file first");
     if (status.st_size == 0) refuse("the file is empty");
     if (static_cast<std::uint64_t>(status.st_size) > limits::blob_file_bytes) {
         refuse("the file has {} bytes, past the limit of {} GiB", status.st_size,

@@ -228,7 +228,7 @@ def test_a_narrow_dark_window_needs_no_sideways_scrolling(visit):
 
 def test_names_stay_text(visit, tmp_path):
     names = {
-        b"conv2/WithoutBiases": (b"</script><img src>\xff", "</script><img src>_"),
+        b"conv2/WithoutBiases": (b"</script><img src>\xff", r"</script><img src>\xff"),
         b"conv3/WithoutBiases": (b"<!--<script \"'{}&lt", "<!--<script \"'{}&lt"),
     }
     data = TINY.read_bytes()

@@ -84,9 +84,9 @@ std::vector<ContextNode> read_context_nodes(Bytes model) {
 
 /// A name from Windows has backslashes. One that leads out of the model's folder keeps only its last part.
 std::filesystem::path path_beside_model(std::string_view written) {
-    std::string name = sanitised(written.substr(0, PATH_MAX));
+    std::string name(written.substr(0, PATH_MAX));
     std::ranges::replace(name, '\\', '/');
-    const std::filesystem::path path = std::filesystem::path(name).lexically_normal();
+    const std::filesystem::path path = std::filesystem::path(sanitised(name)).lexically_normal();
     const bool has_drive = name.find(":/") == 1;
     const bool leaves = path.is_absolute() || has_drive || (!path.empty() && *path.begin() == "..");
     return leaves ? path.filename() : path;

@@ -137,7 +137,8 @@ TEST_CASE("a profiled blob names each task's layer and engine") {
 }
 
 TEST_CASE("names keep their UTF-8 and lose what would harm a terminal or JSON") {
-    CHECK(load(TestImage{.network = "r\xC3\xA9seau\x1B\n\xFF\xC3"}.bytes()).network == "r\xC3\xA9seau____");
+    CHECK(load(TestImage{.network = "r\xC3\xA9seau\x1B\n\xFF\xC3"}.bytes()).network ==
+          "r\xC3\xA9seau\\x1b\\x0a\\xff\\xc3");
 }
 
 }  // namespace vpu::test

@@ -128,7 +128,7 @@ TEST_CASE("a path that is no file is refused") {
     const std::string empty = folder.write("empty", "");
     CHECK_THROWS_WITH(load_blob(empty), empty + ": the file is empty");
     CHECK_THROWS_WITH(load_blob(empty + "2"), empty + "2: there is no such file");
-    CHECK_THROWS_WITH(load_blob(folder.path()), folder.path() + ": this is a directory, not a blob");
+    CHECK_THROWS_WITH(load_blob(folder.path()), folder.path() + ": this is a directory, not a file");
 }
 
 TEST_CASE("foreign and unreadable files are refused by name") {
