@@ -1,5 +1,9 @@
 #include "sim/analysis/analysis.h"
 
+#include <fmt/format.h>
+
+#include <map>
+
 #include "sim/analysis/bounds.h"
 #include "sim/analysis/data_flow.h"
 #include "sim/analysis/profiled_layers.h"
@@ -8,6 +12,31 @@
 #include "sim/analysis/waste.h"
 
 namespace vpu {
+namespace {
+
+/// A profiled blob's rows have the model's names, so nothing else would show which kernels these are.
+void note_unknown_kernels(const Timeline& timeline, Analysis& analysis) {
+    std::map<std::uint64_t, std::size_t> first_layers;
+    for (std::size_t task = 0; task < timeline.tasks.size(); ++task) {
+        const auto* shave = std::get_if<ShaveWork>(&timeline.tasks[task].work);
+        if (shave != nullptr && shave->cost_is_default && shave->call->kernel.empty())
+            first_layers.try_emplace(shave->call->fingerprint, analysis.labels[task].layer);
+    }
+    if (first_layers.empty()) return;
+    constexpr std::size_t most_named = 5;
+    std::vector<std::string> kernels;
+    for (const auto& [fingerprint, layer] : first_layers)
+        kernels.push_back(fmt::format("{:016x} in '{}'", fingerprint, analysis.layers[layer].name));
+    if (kernels.size() > most_named) {
+        kernels.resize(most_named);
+        kernels.push_back(fmt::format("and {} more", first_layers.size() - most_named));
+    }
+    analysis.notices.push_back(
+        fmt::format("Unknown SHAVE kernels are timed with shave.default_cycles_per_element: {}.",
+                    fmt::join(kernels, ", ")));
+}
+
+}  // namespace
 
 Analysis analyse(const Blob& blob, const RunResult& run) {
     const Timeline& timeline = run.timeline;
@@ -26,6 +55,7 @@ Analysis analyse(const Blob& blob, const RunResult& run) {
     analysis.named = ownership.has_value();
     if (!ownership) ownership = recovered_layers(blob, flow);
     fill_rows(blob, timeline, flow, *ownership, analysis);
+    note_unknown_kernels(timeline, analysis);
     label_waste(blob, flow, analysis.labels);
 
     analysis.path = critical_path(timeline);

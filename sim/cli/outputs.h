@@ -15,6 +15,11 @@ public:
     /// A file that is written beside one that an option names. An empty path is none.
     void add_implied(const std::string& what, const std::string& path) { outputs_.push_back({what, path}); }
 
+    /// A folder that is made if need be, so that files may go into it. Refuses one that cannot be.
+    void add_folder(const std::string& option, const std::string& path);
+
+    void add_all(const Outputs& others);
+
     /// Refuses, before the work, a path that cannot be written, is named twice or is one of the inputs.
     void check(const std::vector<std::string>& inputs) const;
 
@@ -26,7 +31,10 @@ private:
         std::string option, path;
     };
 
+    [[nodiscard]] bool awaits_folder(const std::string& path) const;
+
     std::deque<Output> outputs_;
+    std::vector<std::string> folders_;
 };
 
 }  // namespace vpu

@@ -29,10 +29,10 @@ std::string ReportFiles::layout_path() const {
     return vcd_.empty() || is_stream ? "" : gtkwave_layout_path(vcd_);
 }
 
-void ReportFiles::check(const std::vector<std::string>& inputs) const {
-    Outputs all = outputs_;
-    all.add_implied("the GTKWave layout of --vcd", layout_path());
-    all.check(inputs);
+void ReportFiles::check(const std::vector<std::string>& inputs, Outputs others) const {
+    others.add_all(outputs_);
+    others.add_implied("the GTKWave layout of --vcd", layout_path());
+    others.check(inputs);
 }
 
 void ReportFiles::write(const Report& report) const {

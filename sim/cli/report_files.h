@@ -10,7 +10,8 @@ class ReportFiles {
 public:
     explicit ReportFiles(CLI::App& command);
 
-    void check(const std::vector<std::string>& inputs) const;
+    /// Checks these outputs together with the others of the command.
+    void check(const std::vector<std::string>& inputs, Outputs others = {}) const;
     void write(const Report& report) const;
     [[nodiscard]] bool takes_stdout() const { return outputs_.takes_stdout(); }
 

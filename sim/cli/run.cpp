@@ -1,6 +1,9 @@
+#include <fmt/core.h>
+
 #include <iostream>
 
 #include "sim/check/check.h"
+#include "sim/cli/number_option.h"
 #include "sim/cli/report_files.h"
 #include "sim/cli/tensor_options.h"
 #include "sim/io/output.h"
@@ -12,15 +15,25 @@ namespace vpu {
 namespace {
 
 void add_run_options(CLI::App& command, RunOptions& options) {
-    command.add_option("--requests", options.requests, "Inferences in flight")->check(CLI::Range(1, 256));
+    command.add_option("--requests", options.requests, "Inferences in flight")
+        ->transform(integer_between(1, 256));
     command.add_option("--iterations", options.iterations, "Inferences in all (default: a steady state)")
-        ->check(CLI::Range(1, 100'000'000));
+        ->transform(integer_between(1, 100'000'000));
     auto* jitter = command.add_option("--jitter", options.jitter_seed, "Vary task times at random");
-    jitter->type_name("SEED");
+    jitter->type_name("SEED")->transform(integer_between(0, INT64_MAX));
     command.add_option("--jitter-spread", options.jitter_spread, "By a factor of up to 1 + this")
-        ->check(CLI::Range(0.0, 1000.0))
+        ->transform(number_between(0, 1000))
         ->capture_default_str()
         ->needs(jitter);
+}
+
+void note_short_run(const RunOptions& options, Analysis& analysis) {
+    if (options.iterations == 0 || options.iterations > options.requests) return;
+    analysis.notices.push_back(
+        fmt::format("With --iterations {} and --requests {}, no request runs twice, so the figures are those "
+                    "of a cold start "
+                    "and not of a steady state.",
+                    options.iterations, options.requests));
 }
 
 class Run {
@@ -35,13 +48,13 @@ public:
 
     ExitStatus operator()() const {
         const std::vector<std::string> inputs = tensors_.with_files({blob_.path, config_.name_or_file});
-        files_.check(inputs);
         Blob blob = load_blob(blob_.path, blob_.index);
         const NpuParameters parameters = load_parameters(blob.platform, config_);
-        tensors_.check(blob, inputs);
+        files_.check(inputs, tensors_.outputs(blob));
         const Explanation explanation = explain_ ? explain(blob, parameters, options_) : Explanation();
         auto [result, analysis, outputs] = tensors_.run(blob, parameters, options_);
         explanation.add_to(analysis);
+        note_short_run(options_, analysis);
 
         const Report report{blob, result, analysis};
         files_.write(report);

@@ -6,7 +6,7 @@
 #include <iostream>
 
 #include "models/support/error.h"
-#include "sim/cli/outputs.h"
+#include "sim/cli/number_option.h"
 #include "sim/io/output.h"
 #include "sim/tensors/layer_folder.h"
 #include "sim/tensors/npy.h"
@@ -78,12 +78,12 @@ TensorOptions::TensorOptions(CLI::App& command) {
     add("--output-dir", output_folder_, "DIR", "Write each output to DIR/NAME.npy");
     auto* expect = add("--expect", expected_, "[NAME=]FILE", "Compare an output; exit with 1 if it differs");
     add("--tolerance", tolerance_, "FLOAT", "The relative L2 error that --expect allows")
-        ->check(CLI::Range(0.0, 1000.0))
+        ->transform(number_between(0, 1000))
         ->capture_default_str()
         ->needs(expect);
     add("--dump-layers", layer_folder_, "DIR", "Write each layer's output, and an index, to DIR");
     add("--threads", threads_, "INT", "Threads for the arithmetic (default: one per core)")
-        ->check(CLI::Range(1, 256));
+        ->transform(integer_between(1, 256));
 }
 
 std::vector<std::string> TensorOptions::with_files(std::vector<std::string> paths) const {
@@ -93,15 +93,18 @@ std::vector<std::string> TensorOptions::with_files(std::vector<std::string> path
     return paths;
 }
 
-void TensorOptions::check(const Blob& blob, const std::vector<std::string>& inputs) const {
-    if (!layer_folder_.empty()) check_folder(layer_folder_);
-    if (output_folder_.empty()) return;
-    check_folder(output_folder_);
-    if (!std::filesystem::exists(output_folder_)) return;
+Outputs TensorOptions::outputs(const Blob& blob) const {
     Outputs files;
-    for (const std::string& path : output_paths(blob, output_folder_))
-        files.add_implied("--output-dir", path);
-    files.check(inputs);
+    if (!layer_folder_.empty()) {
+        files.add_folder("--dump-layers", layer_folder_);
+        files.add_implied("--dump-layers", std::filesystem::path(layer_folder_) / "index.json");
+    }
+    if (!output_folder_.empty()) {
+        files.add_folder("--output-dir", output_folder_);
+        for (const std::string& path : output_paths(blob, output_folder_))
+            files.add_implied("--output-dir", path);
+    }
+    return files;
 }
 
 TensorRun TensorOptions::run(Blob& blob, const NpuParameters& parameters, const RunOptions& options) const {
@@ -118,10 +121,13 @@ TensorRun TensorOptions::run(Blob& blob, const NpuParameters& parameters, const 
     if (!layer_folder_.empty()) request.on_layer = [&](const LayerOutput& output) { layers.add(output); };
 
     TensorRun computed = simulate_with_tensors(blob, parameters, options, std::move(request));
+    // A report may go into one of the folders, also after a stall.
+    for (const std::string& folder : {output_folder_, layer_folder_}) {
+        if (!folder.empty()) make_folder(folder);
+    }
     if (!computed.run.stall.empty()) return computed;
     if (!layer_folder_.empty()) layers.write_index();
     if (!output_folder_.empty()) {
-        make_folder(output_folder_);
         const std::vector<std::string> paths = output_paths(blob, output_folder_);
         for (std::size_t index = 0; index < paths.size(); ++index)
             write_output(paths[index], to_npy(computed.outputs[index]));

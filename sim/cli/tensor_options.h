@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/cli/command.h"
+#include "sim/cli/outputs.h"
 #include "sim/tensors/tensor_run.h"
 
 namespace vpu {
@@ -13,8 +13,8 @@ public:
     /// Adds the files that are read to these.
     [[nodiscard]] std::vector<std::string> with_files(std::vector<std::string> paths) const;
 
-    /// Refuses, before the work, a folder that cannot be written and an output that would replace an input.
-    void check(const Blob& blob, const std::vector<std::string>& inputs) const;
+    /// The folders and files that `run` writes, as far as they are known beforehand.
+    [[nodiscard]] Outputs outputs(const Blob& blob) const;
 
     /// Simulates, and writes the tensors that are asked for. If none is, the run is for timing alone.
     TensorRun run(Blob& blob, const NpuParameters& parameters, const RunOptions& options) const;

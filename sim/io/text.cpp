@@ -68,8 +68,9 @@ std::string nearest_name(std::string_view name, const std::vector<std::string>& 
     std::pair least(true, std::numeric_limits<std::size_t>::max());
     for (const std::string& candidate : candidates) {
         const std::string folded = fold_name(candidate);
-        // A name that only lacks its section or its unit is nearer than any misspelling.
-        const bool lacks_an_end = folded.ends_with('.' + typed) || folded.starts_with(typed + '_');
+        // A name that only lacks its section, its unit or its last part is nearer than any misspelling.
+        const bool lacks_an_end = folded.ends_with('.' + typed) || folded.starts_with(typed + '_') ||
+                                  folded.starts_with(typed + '.');
         const std::pair distance(!lacks_an_end, edit_distance(typed, folded));
         if (distance < least) {
             least = distance;

@@ -142,7 +142,13 @@ void read_placement(const CsvRow& row, DpuWorkload& workload) {
 
 }  // namespace
 
-Platform platform_of_row(const CsvRow& row) { return spelled(row, "arch", platform_spellings); }
+Platform platform_of_row(const CsvRow& row) {
+    // pandas writes 4000.0 for a column of numbers that has a gap.
+    for (const auto& [spelling, platform] : platform_spellings) {
+        if (parse_number(row.text("arch")) == parse_number(spelling)) return platform;
+    }
+    return spelled(row, "arch", platform_spellings);
+}
 
 DpuWorkload workload_of_row(const CsvRow& row) {
     const Xyz input_tensor = tensor_shape(row, "in_shape");

@@ -16,16 +16,19 @@ struct Removal {
     Loss loss = Loss::host;
     std::string kind;
     TimeScales scales;
+    /// With the cost. The reported run is no baseline: with tensors, it has other densities than these runs.
+    Picoseconds latency = 0;
 };
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Removal, loss, kind, scales)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Removal, loss, kind, scales, latency)
 
 std::vector<Removal> plan_removals(const Blob& blob, const RunResult& run) {
     const Analysis analysis = analyse(blob, run);
     const LossMeter meter(blob, run, analysis);
     std::vector<Removal> removals;
     for (const Finding& finding : analysis.findings) {
-        Removal& removal = removals.emplace_back(Removal{finding.loss, finding.kind});
+        Removal& removal =
+            removals.emplace_back(Removal{finding.loss, finding.kind, {}, analysis.latencies.end_to_end});
         for (std::size_t task = 0; task < run.timeline.tasks.size(); ++task) {
             if (const double share = meter.share(finding.loss, task); share > 0)
                 removal.scales[run.timeline.tasks[task].origin] = 1 - share;
@@ -51,8 +54,8 @@ Picoseconds simulate_without(const Removal& removal, Blob& blob, NpuParameters p
 
 void Explanation::add_to(Analysis& analysis) const {
     for (Finding& finding : analysis.findings) {
-        if (const auto found = latency_without.find(finding.loss); found != latency_without.end())
-            finding.saving = analysis.latencies.end_to_end - found->second;
+        if (const auto found = savings.find(finding.loss); found != savings.end())
+            finding.saving = found->second;
     }
     analysis.notices.insert(analysis.notices.end(), notices.begin(), notices.end());
 }
@@ -80,7 +83,7 @@ Explanation explain(Blob& blob, const NpuParameters& parameters, const RunOption
     Explanation explanation;
     for (std::size_t i = 0; i < removals.size(); ++i) {
         if (results[i].ok) {
-            explanation.latency_without[removals[i].loss] = std::stoll(results[i].text);
+            explanation.savings[removals[i].loss] = removals[i].latency - std::stoll(results[i].text);
         } else {
             explanation.notices.push_back(
                 fmt::format("The finding '{}' has no true saving: {}.", removals[i].kind, results[i].text));

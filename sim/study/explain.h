@@ -7,9 +7,9 @@
 
 namespace vpu {
 
-/// What the end-to-end latency would be without each loss.
+/// How much the end-to-end latency falls without each loss.
 struct Explanation {
-    std::map<Loss, Picoseconds> latency_without;
+    std::map<Loss, Picoseconds> savings;
     std::vector<std::string> notices;  ///< on the simulations that failed
 
     /// Sets the savings in the analysis of the same blob, parameters and options.

@@ -121,3 +121,9 @@ def test_variants_are_close_to_the_profiled_inferences(cost, silicon, arch):
     variants = [row for row in rows if row["predicted_cycles"]]
     assert variants == [row for row in rows if row["engine"] == "DPU"]
     assert error_percentiles(variants, "predicted_cycles", "cycles")[0] <= 0.08
+
+
+def test_a_platform_may_be_written_as_any_number(cost):
+    rows = cost(table_of(*(TRANSFER | {"arch": arch} for arch in ["4000", "4000.0", "4E+03", "3720.0"])))
+    times = column(rows, "predicted_us")
+    assert times[0] == times[1] == times[2] != times[3]

@@ -181,3 +181,36 @@ def test_barrier_programming_takes_its_cost_for_every_virtual_barrier(vpu_sim):
     assert use["programming_us"] == pytest.approx(0.25 * len(virtual))
     assert 0 < use["programming_on_path_us"] <= use["programming_us"]
     assert 2 <= use["peak_in_use"] < len({barrier["physical"] for barrier in virtual})
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (["--jitter", "1", "--jitter-spread", "nan"], "--jitter-spread: must be a number, not 'nan'"),
+        (["--jitter", "-1"], "--jitter: must be between 0 and"),
+        (["--requests", "1.5"], "--requests: must be a whole number"),
+        (["--expect", "x.npy", "--tolerance", "nan"], "--tolerance: must be a number"),
+        (["--json", "--all"], "--json: a name is missing before --all"),
+        (["--output-dir", "--all"], "--output-dir: a name is missing before --all"),
+        (["--dump-layers", "-"], "--dump-layers: a folder cannot go to standard output"),
+        (["--dump-layers", "d", "--json", "d/index.json"], "both write to d/index.json"),
+        (["--output-dir", "d", "--csv", "d/features.npy"], "both write to d/features.npy"),
+        (["--output-dir", "d", "--csv", "d/e/layers.csv"], "there is no folder d/e"),
+        (["--set", "dpu=3"], "the nearest valid key is 'dpu."),
+    ],
+)
+def test_slips_in_options_are_named_and_write_nothing(vpu_sim, tmp_path, options, words):
+    result = vpu_sim("run", TINY, *options, cwd=tmp_path)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert words in result.stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_leading_zero_is_not_octal(report):
+    assert report(TINY, "--iterations", "010")["iterations"] == 10
+
+
+@pytest.mark.parametrize(("requests", "iterations", "cold"), [(1, 1, True), (4, 2, True), (2, 8, False)])
+def test_a_run_too_short_for_a_steady_state_says_so(report, requests, iterations, cold):
+    notices = report(TINY, "--requests", requests, "--iterations", iterations)["notices"]
+    assert any("cold start" in notice for notice in notices) == cold

@@ -6,6 +6,7 @@ import struct
 
 import numpy as np
 import pytest
+from blob_edits import TRACES, BlobFile
 
 # The relative L2 error allowed against OpenVINO on a CPU. The quantised references are themselves coarse.
 EXACT = ["maxpool", "maxpool-padded", "slice-pad", "transpose", "embedding", "resize-nearest"]
@@ -320,3 +321,38 @@ def test_resnet_has_the_same_whole_layers_on_every_platform(compute, corpus, tmp
         # Branches may run in either order, and the last layer's padding is arbitrary.
         for layer in other[:-1]:
             assert min(relative_error(layer, twin) for twin in first if twin.shape == layer.shape) < 3e-3
+
+
+@pytest.mark.parametrize("folder", ["out", "out/tensors/"])
+def test_a_report_may_go_into_the_new_output_folder(vpu_sim, saved, tmp_path, folder):
+    image = saved(np.zeros((1, 3, 64, 64), np.float16))
+    options = ["--input", image, "--output-dir", folder, "--json", "out/report.json"]
+    vpu_sim("run", TRACES / "tiny-cnn.4000.blob", *options, cwd=tmp_path, check=True)
+    assert json.loads((tmp_path / "out/report.json").read_text())["tensors"]["outputs"]
+    assert (tmp_path / folder / "features.npy").is_file()
+
+
+def test_all_unknown_kernels_are_named_at_once(vpu_sim, corpus, tmp_path):
+    folder = corpus / "ops/encoder"
+    blob = BlobFile(str(folder / "4000"))
+    code = blob.section(r"shave\.text")
+    for at in range(code.start, code.start + code.size):
+        blob.data[at] ^= 0x55
+    path = blob.save(tmp_path)
+    tasks = json.loads(vpu_sim("inspect", path, "--json", "-").stdout)["tasks"]
+    unknown = {task["fingerprint"] for task in tasks if task.get("tensors")}
+    assert len(unknown) > 1
+
+    message = refusal(vpu_sim("run", path, *inputs_of(folder)))
+    notices = " ".join(json.loads(vpu_sim("run", path, "--json", "-").stdout)["notices"])
+    for fingerprint in unknown:
+        assert message.count(fingerprint) == notices.count(fingerprint) == 1
+
+
+def test_true_savings_compare_runs_of_one_density(vpu_sim, compute, corpus):
+    blob = corpus / "options" / "int8-resblock.4000.activation-sparsity.blob"
+    options = ["--explain", "--set", "assumed_density.activations=0.05"]
+    timed = json.loads(vpu_sim("run", blob, *options, "--json", "-").stdout)
+    computed = compute(blob, *options, *inputs_of(corpus / "ops" / "int8-resblock"))[1]
+    assert computed["latency_us"] != timed["latency_us"]
+    assert computed["findings"][0]["saving_us"] == timed["findings"][0]["saving_us"] > 0
