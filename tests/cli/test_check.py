@@ -101,7 +101,6 @@ def test_cycle_of_waits(vpu_sim, findings):
     [
         ("long-chain.5010", "barrier.fifo_depth=1", "fifo-overflow"),
         ("long-chain.4000", "barrier.per_tile=2", "barrier-table"),
-        ("residual-int8.4000", "cmx.size_kib=128", "out-of-bounds"),
     ],
 )
 def test_limits_are_those_of_the_config(findings, example, setting, kind):
@@ -147,3 +146,9 @@ def test_a_link_to_an_unfetched_slot_names_the_descriptor_that_holds_it(vpu_sim,
     blob = BlobFile("tiny-cnn.4000")
     blob.set(blob.variant_link(1), 0x7000_8000)
     assert any(f"sent by the descriptor at {holder}" in finding["what"] for finding in findings(blob))
+
+
+def test_a_chip_with_too_little_cmx_is_refused(vpu_sim):
+    result = vpu_sim("check", TRACES / "residual-int8.4000.blob", "--set", "cmx.size_kib=128")
+    assert result.returncode == 2
+    assert "185 KiB of a tile's CMX, and cmx.size_kib is 128" in result.stderr
