@@ -152,3 +152,11 @@ def test_a_chip_with_too_little_cmx_is_refused(vpu_sim):
     result = vpu_sim("check", TRACES / "residual-int8.4000.blob", "--set", "cmx.size_kib=128")
     assert result.returncode == 2
     assert "185 KiB of a tile's CMX, and cmx.size_kib is 128" in result.stderr
+
+
+def test_a_read_outside_every_buffer(vpu_sim, findings):
+    tasks = tasks_of(vpu_sim, "tiny-cnn.4000", "DMA 0 DDR")
+    index = next(at for at, task in enumerate(tasks) if task["role"] == "data")
+    blob = BlobFile("tiny-cnn.4000")
+    blob.set(blob.dma(index, "source"), 0x30_0000_0000)
+    assert kinds(findings(blob)) == ["out-of-bounds"]
