@@ -1,6 +1,7 @@
 #include <iostream>
 
 #include "models/support/error.h"
+#include "sim/cli/number_option.h"
 #include "sim/cli/outputs.h"
 #include "sim/gate/diff_output.h"
 #include "sim/gate/source.h"
@@ -14,7 +15,8 @@ class Diff {
 public:
     explicit Diff(CLI::App& command) : json_(outputs_.add(command, "--json", "the changes as JSON")) {
         add_config_options(command, shared_);
-        command.add_option("--requests", requests_, "Inferences in flight")->check(CLI::Range(1, 256));
+        command.add_option("--requests", requests_, "Inferences in flight")
+            ->transform(integer_between(1, 256));
         add_side(command, "A", "-a", a_);
         add_side(command, "B", "-b", b_);
         command.add_option("--by", layer_metric_, "What to compare layers by")

@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "models/support/error.h"
+#include "sim/cli/number_option.h"
 #include "sim/cli/outputs.h"
 #include "sim/io/output.h"
 #include "sim/page/sweep_page.h"
@@ -26,13 +27,13 @@ public:
             ->allow_extra_args(false);
         add_config_options(command, request_.options.config);
         command.add_option("--requests", request_.options.requests, "Inferences of a blob in flight")
-            ->check(CLI::Range(1, 256));
+            ->transform(integer_between(1, 256));
         command
             .add_option("--blob", request_.options.blob_index,
                         "Which blob of a file that holds several, from 0")
             ->type_name("N");
         command.add_option("--jobs", jobs_, "Points at a time (default: one for each core)")
-            ->check(CLI::Range(1, 1024));
+            ->transform(integer_between(1, 1024));
         command
             .add_option("--points", request_.points, "Only the points with these numbers, as in 0,5,10:19")
             ->type_name("NUMBERS");

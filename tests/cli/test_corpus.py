@@ -65,7 +65,7 @@ def test_counts_match_the_compilers_schedule_and_layers_sum_to_the_latency(vpu_s
         "--iterations 2 --jitter 1 --jitter-spread 100",
         "--iterations 2 --jitter 2 --set runtime.interrupt_ns=1e6 --set runtime.program_barrier_ns=1e5",
         "--iterations 2 --jitter 3 --set fifo.dma_depth=4 --set fifo.dpu_depth=4 --set fifo.shave_depth=4",
-        "--set dpu.clock_mhz=1e6 --set shave.clock_mhz=1e6 --set runtime.enqueue_ns=0 --set barrier.latency_ns=0",
+        "--set dpu.clock_mhz=1e6 --set shave.clock_mhz=1e6 --set runtime.enqueue_ns=0",
         "--requests 3 --iterations 4 --jitter 4 --jitter-spread 10",
     ],
 )
