@@ -29,7 +29,7 @@ std::string management_advice(const RunResult& run) {
 }
 
 std::string host_advice(const RunResult& run) {
-    const std::string less = "Do more work in each inference: this cost is the same for any model.";
+    std::string less = "Do more work in each inference: this cost is the same for any model.";
     if (run.requests > 1) return less;
     return less +
            " For throughput, hide it with several requests (ov::InferRequest::start_async; here, "

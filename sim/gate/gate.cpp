@@ -136,6 +136,7 @@ std::string count_verdicts(const GateResult& result) {
     std::map<Verdict, int, std::greater<>> counts;
     for (const EntryResult& entry : result.entries) ++counts[entry.verdict];
     std::vector<std::string> parts;
+    parts.reserve(counts.size());
     for (const auto& [verdict, count] : counts)
         parts.push_back(
             fmt::format("{} {}", count, verdict == Verdict::error ? "not checked" : name(verdict)));

@@ -64,7 +64,7 @@ private:
         return items[random_() % items.size()];
     }
 
-    std::uint64_t get(Address record, const Field& field) {
+    [[nodiscard]] std::uint64_t get(Address record, const Field& field) const {
         std::uint64_t word = 0;
         const Bytes bytes =
             blob_.ddr.read(record + field.byte, divide_up(field.bit + field.width, 8), "a field");
