@@ -26,5 +26,7 @@ foreach(list IN LISTS lists)
 endforeach()
 
 # For the linter. tests/packaging builds the example against the installed library.
-add_executable(platform_example EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/examples/platform/main.cpp)
-target_link_libraries(platform_example PRIVATE vpu::sim)
+if(TARGET vpu::sim)
+    add_executable(platform_example EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/examples/platform/main.cpp)
+    target_link_libraries(platform_example PRIVATE vpu::sim)
+endif()
