@@ -85,7 +85,7 @@ TEST_CASE("Unordered kernels race unless they only warm their code or are halves
 
 TEST_CASE("A list may be enqueued before its fetch if both SHAVEs are held up until then") {
     const int held_up = GENERATE(1, 2);
-    const BarrierMask fetched(1);
+    const BarrierMask fetched{1};
     ShaveSchedule schedule;
     schedule.add_barrier(held_up);
     schedule.add_dma({.post = fetched});
