@@ -101,7 +101,6 @@ def test_cycle_of_waits(vpu_sim, findings):
     [
         ("long-chain.5010", "barrier.fifo_depth=1", "fifo-overflow"),
         ("long-chain.4000", "barrier.per_tile=2", "barrier-table"),
-        ("residual-int8.4000", "cmx.size_kib=128", "out-of-bounds"),
     ],
 )
 def test_limits_are_those_of_the_config(findings, example, setting, kind):
@@ -130,3 +129,34 @@ def test_mutants_of_corpus_blobs_are_caught(vpu_sim_binary, corpus, mutants):
     command = [vpu_sim_binary.parent / "tests" / "test_check", "[mutation]"]
     result = subprocess.run(command, env=os.environ | settings, capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stdout
+
+
+@pytest.mark.parametrize("command", ["check", "inspect"])
+def test_a_link_out_of_memory_names_the_descriptor_that_holds_it(vpu_sim, tmp_path, command):
+    holder = tasks_of(vpu_sim, "tiny-cnn.4000", "DMA 0 DDR")[1]["descriptor"]
+    blob = BlobFile("tiny-cnn.4000")
+    blob.set(blob.dma(1, "link"), 0x1000)
+    result = vpu_sim(command, blob.save(tmp_path))
+    assert result.returncode == 2
+    assert f"the descriptor at {holder} sends DMA 0 DDR to 0x1000" in result.stderr
+
+
+def test_a_link_to_an_unfetched_slot_names_the_descriptor_that_holds_it(vpu_sim, findings):
+    holder = tasks_of(vpu_sim, "tiny-cnn.4000", "DPU 0")[1]["descriptor"]
+    blob = BlobFile("tiny-cnn.4000")
+    blob.set(blob.variant_link(1), 0x7000_8000)
+    assert any(f"sent by the descriptor at {holder}" in finding["what"] for finding in findings(blob))
+
+
+def test_a_chip_with_too_little_cmx_is_refused(vpu_sim):
+    result = vpu_sim("check", TRACES / "residual-int8.4000.blob", "--set", "cmx.size_kib=128")
+    assert result.returncode == 2
+    assert "185 KiB of a tile's CMX, and cmx.size_kib is 128" in result.stderr
+
+
+def test_a_read_outside_every_buffer(vpu_sim, findings):
+    tasks = tasks_of(vpu_sim, "tiny-cnn.4000", "DMA 0 DDR")
+    index = next(at for at, task in enumerate(tasks) if task["role"] == "data")
+    blob = BlobFile("tiny-cnn.4000")
+    blob.set(blob.dma(index, "source"), 0x30_0000_0000)
+    assert kinds(findings(blob)) == ["out-of-bounds"]
