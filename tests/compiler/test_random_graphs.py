@@ -115,6 +115,7 @@ def test_random_graph_matches_onnx_runtime(vpu_sim, switches, tmp_path, seed):
     share = dice.choice((0, 0.2, 0.5))
     options += [switch for switch in switches if random.Random(f"{seed}{switch}").random() < share]
     # Rounding to fp16 tips some values over to the next integer, and later quantisers pass that on. A graph
-    # that amplifies such steps also amplifies those of quantising at all.
-    tolerance = max(3e-2, case.quantisation_error) if quantised else 3e-3
+    # that amplifies such steps amplifies those of quantising at all, and two independent roundings differ by
+    # the root of two times the error of one.
+    tolerance = max(3e-2, 2**0.5 * case.quantisation_error) if quantised else 3e-3
     assert worst_error(vpu_sim, case, options, chip) <= tolerance, " ".join([*options, *chip])
