@@ -56,7 +56,9 @@ Network lower_nodes(const Graph& graph, const PassChoice& passes) {
     };
     for (const ValueId input : graph.inputs) attempt({input}, [&] { add_input(lowering, input); });
     for (const Node& node : graph.nodes) attempt(node.outputs, [&] { lower_node(lowering, node); });
-    for (const ValueId output : graph.outputs) attempt({}, [&] { add_output(lowering, output); });
+    if (faults.empty()) {
+        for (const ValueId output : graph.outputs) attempt({}, [&] { add_output(lowering, output); });
+    }
     if (!faults.empty()) refuse("these nodes cannot be compiled:{}", faults);
     return std::move(lowering.network);
 }
