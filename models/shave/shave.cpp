@@ -14,6 +14,9 @@ Shave::Shave(const sc_core::sc_module_name& name, Engine id, const ShaveParamete
 WorkFifo& Shave::await_work() const {
     for (WorkFifos& fifos = fabric_.fifos;;) {
         WorkFifo& fifo = fifos.at(EngineKind::shave, id_.unit, fifos.has_fifo_per_shave() ? id_.lane : 0);
+        // Of two idle cores the first is served first, so that each inference finds its kernels where the one
+        // before left them cached.
+        if (fifo.reader().lane != id_.lane && !fifo.is_empty()) sc_core::wait(sc_core::SC_ZERO_TIME);
         if (!fifo.is_empty()) return fifo;
         sc_core::wait(fifo.pushed() | fifos.assigned());
     }

@@ -95,3 +95,12 @@ def test_every_container_of_one_blob_gives_the_same_latency(vpu_sim, corpus):
     expected = latency(corpus / "ops/conv3x3-relu/4000.blob")
     for path in (corpus / "wrapped").iterdir():
         assert (latency(path) == expected) != ("batch" in path.name), path
+
+
+@pytest.mark.parametrize("platform", ["3720", "4000", "5010"])
+def test_second_inference_is_already_the_steady_state(vpu_sim, corpus, platform):
+    blob = corpus / f"nets/resnet50-int8-timing/{platform}.blob"
+    report = json.loads(vpu_sim("run", blob, "--iterations", 6, "--json", "-").stdout)
+    spread = report["latency_spread_us"]
+    assert spread["most"]["device"] == pytest.approx(spread["least"]["device"], abs=0.1)
+    assert report["first_latency_us"]["device"] > spread["most"]["device"] + 1
