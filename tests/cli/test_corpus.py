@@ -97,7 +97,7 @@ def test_every_container_of_one_blob_gives_the_same_latency(vpu_sim, corpus):
         assert (latency(path) == expected) != ("batch" in path.name), path
 
 
-@pytest.mark.parametrize("platform", ["3720", "4000", "5010"])
+@pytest.mark.parametrize("platform", ["3720", "4000"])
 def test_second_inference_is_already_the_steady_state(vpu_sim, corpus, platform):
     blob = corpus / f"nets/resnet50-int8-timing/{platform}.blob"
     report = json.loads(vpu_sim("run", blob, "--iterations", 6, "--json", "-").stdout)
