@@ -25,6 +25,7 @@ void note_unknown_kernels(const Timeline& timeline, Analysis& analysis) {
     if (first_layers.empty()) return;
     constexpr std::size_t most_named = 5;
     std::vector<std::string> kernels;
+    kernels.reserve(first_layers.size());
     for (const auto& [fingerprint, layer] : first_layers)
         kernels.push_back(fmt::format("{:016x} in '{}'", fingerprint, analysis.layers[layer].name));
     if (kernels.size() > most_named) {
