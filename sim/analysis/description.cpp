@@ -96,6 +96,7 @@ Xyz output_shape(const DataFlow& flow, std::span<const StepIndex> steps, const S
     // Pieces that each see the whole picture can only differ in their channels.
     if (keeps_channels && first.input.size.x == source.x && first.input.size.y == source.y)
         channels = source.z;
+    channels = std::max<std::int64_t>(channels, 1);  // a damaged descriptor can have none
     return whole_shape(volume / channels, width, static_cast<int>(channels), invariant.window, hints);
 }
 
@@ -144,7 +145,7 @@ Description describe_kernel(const DataFlow& flow, std::span<const StepIndex> ste
     if (values == source.volume()) description.shape = source;
     if (tensors.front().type != tensors.back().type)
         text += fmt::format(" {}->{}", name(tensors.front().type), name(tensors.back().type));
-    const std::int64_t row = row_length(tensors.back());
+    const std::int64_t row = std::max<std::int64_t>(row_length(tensors.back()), 1);
     text += values % row == 0 ? fmt::format(" {}x{}", values / row, row) : fmt::format(" 1x{}", values);
     return description;
 }
