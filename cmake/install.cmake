@@ -48,6 +48,7 @@ install(FILES ${PROJECT_BINARY_DIR}/vpu-sim-config.cmake ${PROJECT_BINARY_DIR}/v
 install(TARGETS vpu-sim)
 # Laid out as in the checkout, since scenarios and suites name their blobs by relative paths.
 install(DIRECTORY configs examples traces DESTINATION ${data_folder})
+install(DIRECTORY sim/python DESTINATION ${data_folder} PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)

@@ -1,0 +1,4 @@
+vpu_folder(USES vpu::support nlohmann_json::nlohmann_json)
+
+# The program looks for its Python package beside itself.
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/sim/python ${PROJECT_BINARY_DIR}/python SYMBOLIC)
