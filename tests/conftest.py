@@ -1,5 +1,6 @@
 """What the tests of the whole program share: the program, the corpus and the silicon measurements."""
 
+import contextlib
 import fcntl
 import os
 import shutil
@@ -7,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from serving import Server
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"
@@ -69,6 +71,19 @@ def vpu_sim(vpu_sim_binary):
         return subprocess.run([vpu_sim_binary, *map(str, arguments)], check=check, **(defaults | options))
 
     return run
+
+
+@pytest.fixture
+def serve(vpu_sim_binary, tmp_path_factory, monkeypatch):
+    """`serve("--queue=1")` starts a server. The test fails if it leaks anything."""
+    monkeypatch.delenv("VPU_SIM_TOKEN", raising=False)
+    with contextlib.ExitStack() as servers:
+
+        def start(*options, environment=None):
+            server = Server(vpu_sim_binary, tmp_path_factory.mktemp("server"), options, environment)
+            return servers.enter_context(contextlib.closing(server))
+
+        yield start
 
 
 @pytest.fixture(scope="session")

@@ -31,6 +31,7 @@ Action kpi_command(CLI::App& command);
 Action deploy_command(CLI::App& command);
 Action sweep_command(CLI::App& command);
 Action compile_command(CLI::App& command);
+Action serve_command(CLI::App& command);
 Action config_command(CLI::App& command);
 
 struct BlobChoice {

@@ -27,6 +27,7 @@ constexpr Command commands[] = {
     {"weights", "Show each layer's weights: size, sparsity and size under each codec", weights_command},
     {"check", "Look for deadlocks and races under every timing", check_command},
     {"compile", "Compile an ONNX model into a blob for the simulator", compile_command},
+    {"serve", "Run blobs and packages for remote clients, over HTTP", serve_command},
     {"config", "List the built-in chips, or print one with all its parameters", config_command},
 };
 

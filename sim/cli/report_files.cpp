@@ -21,17 +21,16 @@ ReportFiles::ReportFiles(CLI::App& command)
       perfetto_(outputs_.add(command, "--perfetto", "a Perfetto trace, as JSON if the name ends in .json")),
       vcd_(outputs_.add(command, "--vcd", "a waveform, with a GTKWave layout beside it")) {}
 
-/// Empty unless the waveform goes to a file: nothing lies beside a pipe, a device or `/dev/stdout`.
-std::string ReportFiles::layout_path() const {
+std::string layout_path_beside(const std::string& vcd) {
     std::error_code ignored;
-    const bool is_stream = vcd_ == "-" || vcd_.starts_with("/dev/std") || vcd_.starts_with("/dev/fd/") ||
-                           std::filesystem::is_other(vcd_, ignored);
-    return vcd_.empty() || is_stream ? "" : gtkwave_layout_path(vcd_);
+    const bool is_stream = vcd == "-" || vcd.starts_with("/dev/std") || vcd.starts_with("/dev/fd/") ||
+                           std::filesystem::is_other(vcd, ignored);
+    return vcd.empty() || is_stream ? "" : gtkwave_layout_path(vcd);
 }
 
 void ReportFiles::check(const std::vector<std::string>& inputs, Outputs others) const {
     others.add_all(outputs_);
-    others.add_implied("the GTKWave layout of --vcd", layout_path());
+    others.add_implied("the GTKWave layout of --vcd", layout_path_beside(vcd_));
     others.check(inputs);
 }
 
@@ -44,7 +43,7 @@ void ReportFiles::write(const Report& report) const {
                      boost::iends_with(perfetto_, ".json") ? to_trace_json(report) : to_perfetto(report));
     }
     if (!vcd_.empty()) write_output(vcd_, to_vcd(report));
-    if (const std::string layout = layout_path(); !layout.empty())
+    if (const std::string layout = layout_path_beside(vcd_); !layout.empty())
         write_output(layout, to_gtkwave_layout(report, vcd_));
 }
 

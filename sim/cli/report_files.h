@@ -16,10 +16,11 @@ public:
     [[nodiscard]] bool takes_stdout() const { return outputs_.takes_stdout(); }
 
 private:
-    [[nodiscard]] std::string layout_path() const;
-
     Outputs outputs_;
     const std::string &json_, &csv_, &html_, &perfetto_, &vcd_;
 };
+
+/// Empty unless the waveform goes to a file: nothing lies beside a pipe, a device or `/dev/stdout`.
+std::string layout_path_beside(const std::string& vcd);
 
 }  // namespace vpu

@@ -5,9 +5,11 @@
 #include "sim/check/check.h"
 #include "sim/cli/number_option.h"
 #include "sim/cli/report_files.h"
+#include "sim/cli/target_option.h"
 #include "sim/cli/tensor_options.h"
 #include "sim/io/output.h"
 #include "sim/report/table.h"
+#include "sim/serve/uploaded_model.h"
 #include "sim/session/session.h"
 #include "sim/study/explain.h"
 
@@ -44,10 +46,13 @@ public:
         add_run_options(command, options_);
         command.add_flag("--all", table_.all, "Show every layer, not only the largest");
         command.add_flag("--explain", explain_, "Simulate again without each cost, for its true saving");
+        // A server's jobs have this: reports show the client's name for the file, which must stand alone.
+        command.add_option("--uploaded-as", uploaded_as_)->group("");
     }
 
     ExitStatus operator()() const {
         const std::vector<std::string> inputs = tensors_.with_files({blob_.path, config_.name_or_file});
+        if (!uploaded_as_.empty()) require_self_contained(blob_.path);
         Blob blob = load_blob(blob_.path, blob_.index);
         const NpuParameters parameters = load_parameters(blob.platform, config_);
         files_.check(inputs, tensors_.outputs(blob));
@@ -56,6 +61,7 @@ public:
         explanation.add_to(analysis);
         note_short_run(options_, analysis);
 
+        if (!uploaded_as_.empty()) blob.path = uploaded_as_;
         const Report report{blob, result, analysis};
         files_.write(report);
         if (result.stall.empty()) {
@@ -74,12 +80,13 @@ private:
     RunOptions options_;
     TableOptions table_;
     bool explain_ = false;
+    std::string uploaded_as_;
     ReportFiles files_;
     TensorOptions tensors_;
 };
 
 }  // namespace
 
-Action run_command(CLI::App& command) { return make_action<Run>(command); }
+Action run_command(CLI::App& command) { return with_target(command, make_action<Run>(command)); }
 
 }  // namespace vpu

@@ -15,23 +15,6 @@
 namespace vpu {
 namespace {
 
-struct TensorArgument {
-    std::string name, path;
-};
-
-/// Names and paths may both have a `=` in them, so this looks for the split that leaves a file.
-TensorArgument split_tensor_argument(const std::string& text) {
-    std::error_code ignored;
-    for (std::size_t at = text.find('='); at != std::string::npos; at = text.find('=', at + 1)) {
-        if (std::filesystem::exists(text.substr(at + 1), ignored))
-            return {text.substr(0, at), text.substr(at + 1)};
-    }
-    const std::size_t first = text.find('=');
-    if (first == std::string::npos || std::filesystem::exists(text, ignored)) return {"", text};
-    if (first + 1 == text.size()) refuse("'{}' names no file; write NAME=FILE.npy", text);
-    return {text.substr(0, first), text.substr(first + 1)};
-}
-
 std::vector<Tensor> read_tensors(const std::vector<std::string>& arguments) {
     std::vector<Tensor> tensors;
     for (const std::string& argument : arguments) {
@@ -65,6 +48,24 @@ private:
 };
 
 }  // namespace
+
+/// Names and paths may both have a `=` in them, so this looks for the split that leaves a file.
+TensorArgument split_tensor_argument(const std::string& text) {
+    std::error_code ignored;
+    // A server's jobs end here, so no part of a client's name is ever tried as a path.
+    if (const std::size_t last = text.rfind('=');
+        last != std::string::npos && text[last + 1] == '/' &&
+        std::filesystem::is_regular_file(text.substr(last + 1), ignored))
+        return {text.substr(0, last), text.substr(last + 1)};
+    for (std::size_t at = text.find('='); at != std::string::npos; at = text.find('=', at + 1)) {
+        if (std::filesystem::exists(text.substr(at + 1), ignored))
+            return {text.substr(0, at), text.substr(at + 1)};
+    }
+    const std::size_t first = text.find('=');
+    if (first == std::string::npos || std::filesystem::exists(text, ignored)) return {"", text};
+    if (first + 1 == text.size()) refuse("'{}' names no file; write NAME=FILE.npy", text);
+    return {text.substr(0, first), text.substr(first + 1)};
+}
 
 TensorOptions::TensorOptions(CLI::App& command) {
     const auto add = [&](const char* option, auto& value, const char* type, const char* help) {

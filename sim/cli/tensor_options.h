@@ -5,6 +5,13 @@
 
 namespace vpu {
 
+struct TensorArgument {
+    std::string name, path;
+};
+
+/// From `NAME=FILE` or `FILE`.
+TensorArgument split_tensor_argument(const std::string& text);
+
 /// The options of `run` that make it compute tensors, and the files that they name.
 class TensorOptions {
 public:

@@ -41,6 +41,12 @@ std::string absolute_on_one_line(const std::string& path) {
     return terminal_safe(std::filesystem::absolute(path, ignored).string());
 }
 
+/// With both paths, GTKWave finds the dump even after the two files have moved.
+std::string gtkwave_paths(const std::string& vcd_path) {
+    return fmt::format("[dumpfile] \"{}\"\n[savefile] \"{}\"\n", absolute_on_one_line(vcd_path),
+                       absolute_on_one_line(gtkwave_layout_path(vcd_path)));
+}
+
 }  // namespace
 
 std::string gtkwave_layout_path(const std::string& vcd_path) {
@@ -51,11 +57,10 @@ std::string gtkwave_layout_path(const std::string& vcd_path) {
 std::string to_gtkwave_layout(const Report& report, const std::string& vcd_path) {
     // At zoom -z, 200 pixels show 2^z time units. This fits the inference into 1000 pixels.
     const double zoom = std::log2(std::max(static_cast<double>(report.analysis.latencies.device) / 5, 2.0));
-    // With both paths, GTKWave finds the dump even after the two files have moved.
     std::string layout = fmt::format(
-        "[dumpfile] \"{}\"\n[savefile] \"{}\"\n[timestart] 0\n[size] 1700 950\n*-{:.6f} -1\n"
+        "{}[timestart] 0\n[size] 1700 950\n*-{:.6f} -1\n"
         "[treeopen] npu.\n[treeopen] npu.pe_0.\n[sst_width] 200\n[signals_width] 400\n",
-        absolute_on_one_line(vcd_path), absolute_on_one_line(gtkwave_layout_path(vcd_path)), zoom);
+        gtkwave_paths(vcd_path), zoom);
 
     const Signals signals(report);
     layout += gtkwave_group("Inference", true, signals,
@@ -76,6 +81,10 @@ std::string to_gtkwave_layout(const Report& report, const std::string& vcd_path)
         counts.insert(counts.end(), {barrier.producers, barrier.consumers, barrier.open});
     return layout + gtkwave_group("FIFO levels", false, signals, levels) +
            gtkwave_group("Barriers", false, signals, counts);
+}
+
+std::string moved_gtkwave_layout(std::string_view layout, const std::string& vcd_path) {
+    return gtkwave_paths(vcd_path).append(layout.substr(std::min(layout.find("[timestart]"), layout.size())));
 }
 
 }  // namespace vpu

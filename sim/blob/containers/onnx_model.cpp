@@ -4,6 +4,7 @@
 #include <climits>
 #include <map>
 #include <protozero/pbf_reader.hpp>
+#include <protozero/pbf_writer.hpp>
 
 #include "models/support/error.h"
 #include "sim/blob/byte_reader.h"
@@ -13,7 +14,7 @@ namespace vpu {
 namespace {
 
 namespace onnx_field {
-constexpr int model_graph = 7;
+constexpr int model_ir_version = 1, model_graph = 7;
 constexpr int graph_node = 1;
 constexpr int node_name = 3, node_op_type = 4, node_attribute = 5;
 constexpr int attribute_name = 1, attribute_integer = 3, attribute_text = 4;
@@ -174,6 +175,26 @@ std::vector<Partition> onnx_partitions(const SharedBytes& model,
         }
     }
     return partitions;
+}
+
+std::string onnx_model_embedding(const std::vector<Partition>& partitions) {
+    std::string bytes;
+    {
+        protozero::pbf_writer model(bytes);
+        model.add_int64(onnx_field::model_ir_version, 8);
+        protozero::pbf_writer graph(model, onnx_field::model_graph);
+        for (const Partition& partition : partitions) {
+            const std::string_view data = as_text(partition.data.bytes);
+            if (data.size() > INT_MAX) refuse("its blob is too large to embed: ONNX ends at 2 GiB");
+            protozero::pbf_writer node(graph, onnx_field::graph_node);
+            node.add_string(onnx_field::node_name, partition.name);
+            node.add_string(onnx_field::node_op_type, "EPContext");
+            protozero::pbf_writer attribute(node, onnx_field::node_attribute);
+            attribute.add_string(onnx_field::attribute_name, "ep_cache_context");
+            attribute.add_string(onnx_field::attribute_text, data.data(), data.size());
+        }
+    }
+    return bytes;
 }
 
 }  // namespace vpu

@@ -15,4 +15,7 @@ bool is_onnx_model(Bytes bytes);
 std::vector<Partition> onnx_partitions(const SharedBytes& model,
                                        const std::optional<std::filesystem::path>& folder);
 
+/// A model of which `onnx_partitions` gives these names and data, all from within itself.
+std::string onnx_model_embedding(const std::vector<Partition>& partitions);
+
 }  // namespace vpu

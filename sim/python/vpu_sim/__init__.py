@@ -5,7 +5,7 @@ Every call runs the `vpu-sim` program in a process of its own, so calls can be r
 
 from ._background import Request, exec_async, get_result
 from ._commands import check, deploy, run
-from ._errors import BadInput, Crash, Error, Stall
+from ._errors import BadInput, Crash, Error, ServerError, Stall
 from ._results import (
     CheckResult,
     DeployResult,
@@ -32,6 +32,7 @@ __all__ = [
     "Layer",
     "Request",
     "RunResult",
+    "ServerError",
     "Stall",
     "SweepResult",
     "check",

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from ._errors import BadInput
 from ._results import CheckResult, DeployResult, RunResult
 from ._tensors import Inputs, read_outputs, write_inputs
 from ._workspace import Blob, File, Value, open_workspace, options, path_argument
@@ -26,13 +27,20 @@ def run(
     html: File | None = None,
     perfetto: File | None = None,
     vcd: File | None = None,
+    target: str | None = None,
+    token: str | None = None,
 ) -> RunResult:
     """Simulates a blob, given as a path or as bytes.
 
     With `inputs`, arrays by name or one bare array, it also computes the result's `outputs`.
-    Raises `Stall` if the schedule cannot finish.
+    With `target`, as in "http://host:8750", that server does the work; `token` defaults to $VPU_SIM_TOKEN.
+    Raises `Stall` if the schedule cannot finish, and `ServerError` if the server fails.
     """
     with open_workspace() as workspace:
+        if token is not None:
+            if not token.strip().isprintable():
+                raise BadInput("a token has only printable characters")
+            workspace.launcher.environment["VPU_SIM_TOKEN"] = token  # an argument would show in ps
         output_folder = workspace.scratch / "outputs"
         arguments = [
             "run",
@@ -40,6 +48,7 @@ def run(
             *options(blob=blob_index, config=config, set=set, requests=requests, iterations=iterations),
             *options(jitter=jitter, jitter_spread=jitter_spread, explain=explain, threads=threads),
             *options(dump_layers=dump_layers, csv=csv, html=html, perfetto=perfetto, vcd=vcd),
+            *options(target=target),
         ]
         if inputs is None:
             return RunResult.of(workspace.report(arguments, json), {})

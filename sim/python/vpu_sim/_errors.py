@@ -19,5 +19,9 @@ class Stall(Error):
         self.json = json or {}
 
 
+class ServerError(Error):
+    """The server of `target` cannot be reached, refuses the request, or failed to finish the job."""
+
+
 class Crash(Error):
     """The program could not start, or died without an answer."""

@@ -37,6 +37,7 @@ class Launcher:
 
     def __init__(self) -> None:
         self.folder = Path.cwd()
+        self.environment: dict[str, str] = {}  # beyond this process's
         self._lock = threading.Lock()
         self._running: set[subprocess.Popen[bytes]] = set()
         self._killed = False
@@ -73,6 +74,7 @@ class Launcher:
                 process = subprocess.Popen(
                     [program, *arguments],
                     cwd=folder,
+                    env=os.environ | self.environment,
                     stdin=subprocess.DEVNULL,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.PIPE,

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ._errors import BadInput, Crash, Stall
+from ._errors import BadInput, Crash, ServerError, Stall
 from ._process import Launcher, request_launcher
 
 File = str | os.PathLike[str]
@@ -72,6 +72,8 @@ class Workspace:
             for text in (done.stdout, done.stderr)
         )
         messages = messages.removeprefix("vpu-sim: ").strip()
+        if done.returncode == BAD_INPUT and messages.startswith("the server at http://"):
+            raise ServerError(messages)
         if done.returncode == BAD_INPUT:
             raise BadInput(messages.removesuffix(" (see --help)"))
         if done.returncode < 0:

@@ -1,0 +1,161 @@
+#include "sim/cli/target_option.h"
+
+#include <boost/algorithm/string/predicate.hpp>
+#include <iostream>
+
+#include "models/support/error.h"
+#include "sim/cli/report_files.h"
+#include "sim/cli/tensor_options.h"
+#include "sim/cli/token_options.h"
+#include "sim/io/output.h"
+#include "sim/serve/client.h"
+#include "sim/tensors/tensor_files.h"
+#include "sim/trace/gtkwave.h"
+
+namespace vpu {
+namespace {
+
+/// Where the results of a remote run go. The server chooses only the names within a folder.
+class Destinations {
+public:
+    void add(const ResultKind& kind, const std::string& path) {
+        const std::string option(kind.option);
+        paths_[std::string(kind.name)] = {option, path};
+        if (kind.is_folder) {
+            outputs_.add_folder(option, path);
+            folders_.push_back(path);
+        } else {
+            outputs_.add_implied(option, path);
+        }
+        if (option == "--vcd") outputs_.add_implied("the GTKWave layout of --vcd", layout_path_beside(path));
+    }
+
+    void check(const std::vector<std::string>& inputs) const { outputs_.check(inputs); }
+
+    /// Writes nothing unless every path passes.
+    void write(const JobAnswer& answer, const std::vector<std::string>& inputs) const {
+        Outputs all;
+        for (const auto& [name, content] : answer.files) {
+            if (const std::size_t slash = name.find('/'); slash != name.npos)
+                all.add_implied(paths_.at(name.substr(0, slash)).option, path_of(name));
+        }
+        all.add_all(outputs_);
+        all.check(inputs);
+
+        if (answer.exit_status != static_cast<int>(ExitStatus::bad_input) || !answer.files.empty())
+            std::ranges::for_each(folders_, make_folder);
+        for (const auto& [name, content] : answer.files) {
+            if (name != layout_result) {
+                write_output(path_of(name), content);
+            } else if (const std::string vcd = path_of("trace.vcd"); !layout_path_beside(vcd).empty()) {
+                write_output(layout_path_beside(vcd), moved_gtkwave_layout(content, vcd));
+            }
+        }
+        if (!outputs_.takes_stdout()) write_output("-", answer.standard_output);
+    }
+
+private:
+    struct Destination {
+        std::string option, path;
+    };
+
+    [[nodiscard]] std::string path_of(const std::string& name) const {
+        const std::size_t slash = name.find('/');
+        const std::filesystem::path path = paths_.at(name.substr(0, slash)).path;
+        return slash == name.npos ? path : path / name.substr(slash + 1);
+    }
+
+    std::map<std::string, Destination> paths_;  ///< by the result's name
+    std::vector<std::string> folders_;
+    Outputs outputs_;
+};
+
+const ResultKind* result_kind_of(const std::string& option, const std::string& path) {
+    const bool is_json_trace = option == "--perfetto" && boost::iends_with(path, ".json");
+    const auto* kind = is_json_trace ? std::ranges::find(result_kinds, "trace.json", &ResultKind::name)
+                                     : std::ranges::find(result_kinds, option, &ResultKind::option);
+    return kind == result_kinds.end() ? nullptr : kind;
+}
+
+/// Turns a parsed `run` into a job. An option that the protocol does not carry is refused, never dropped.
+class RemoteRun {
+public:
+    explicit RemoteRun(const CLI::App& command) {
+        for (const CLI::Option* option : command.get_options()) {
+            if (option->count() > 0) take(*option);
+        }
+    }
+
+    ExitStatus run_on(const HostAndPort& server, const std::string& token) {
+        job_.add_model(model_.path, model_.index);
+        job_.add_config(config_);
+        for (const auto& [name, path] : inputs_) job_.request.inputs.push_back(job_.add_tensor(name, path));
+        for (const auto& [name, path] : expected_)
+            job_.request.expected.push_back(job_.add_tensor(name, path));
+        destinations_.check(files_read_);
+
+        const JobAnswer answer = job_.run(server, token);
+        destinations_.write(answer, files_read_);
+        std::cerr << answer.standard_error;
+        return static_cast<ExitStatus>(answer.exit_status);
+    }
+
+private:
+    void take(const CLI::Option& option) {
+        const std::string bare = option.get_single_name();
+        const std::string name = "--" + bare;
+        const std::string& value = option.results().front();
+        if (name == "--target" || name == "--token") return;
+        if (option.get_positional()) {
+            model_.path = files_read_.emplace_back(value);
+        } else if (name == "--token-file") {
+            files_read_.push_back(value);
+        } else if (name == "--config") {
+            config_.name_or_file = files_read_.emplace_back(value);
+        } else if (name == "--set") {
+            config_.overrides = option.results();
+        } else if (name == "--input" || name == "--expect") {
+            for (const std::string& text : option.results()) {
+                auto& tensors = name == "--input" ? inputs_ : expected_;
+                files_read_.push_back(tensors.emplace_back(split_tensor_argument(text)).path);
+            }
+        } else if (std::ranges::count(job_number_options, bare) > 0) {
+            if (name == "--blob") model_.index = option.as<int>();
+            job_.request.numbers[bare] = name == "--blob" ? option.as<int>() : option.as<double>();
+        } else if (std::ranges::count(job_flag_options, bare) > 0) {
+            if (option.as<bool>()) job_.request.flags.insert(bare);
+        } else if (const ResultKind* kind = result_kind_of(name, value)) {
+            job_.request.results.emplace(kind->name);
+            destinations_.add(*kind, value);
+        } else if (name.starts_with("--operator")) {
+            refuse(
+                "--operators cannot be used with --target: a server runs only those that it was started "
+                "with");
+        } else {
+            refuse("{} cannot be used with --target", name);
+        }
+    }
+
+    RemoteJob job_;
+    BlobChoice model_;
+    ConfigChoice config_;
+    std::vector<TensorArgument> inputs_, expected_;
+    std::vector<std::string> files_read_;
+    Destinations destinations_;
+};
+
+}  // namespace
+
+Action with_target(CLI::App& command, Action local) {
+    auto* target = command.add_option("--target", "Run on the vpu-sim serve at this address");
+    target->type_name("http://HOST:PORT")->group("Remote");
+    const auto token = std::make_shared<TokenOptions>(command, "Remote");
+    for (const char* option : {"--token", "--token-file"}) command.get_option(option)->needs(target);
+    return [&command, target, token, run_here = std::move(local)] {
+        if (target->count() == 0) return run_here();
+        const HostAndPort server = HostAndPort::of_url(target->results().front());
+        return RemoteRun(command).run_on(server, token->read());
+    };
+}
+
+}  // namespace vpu

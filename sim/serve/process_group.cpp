@@ -1,0 +1,126 @@
+#include "sim/serve/process_group.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <cstring>
+
+#include "sim/serve/confinement.h"
+
+namespace vpu {
+namespace {
+
+constexpr int cannot_execute = 127;
+
+std::vector<char*> pointers_to(std::vector<std::string>& words) {
+    std::vector<char*> pointers(words.size() + 1);
+    std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
+    return pointers;
+}
+
+// The next three run between `fork` and `exec` in a process that has threads, so they must not allocate.
+
+bool open_as(int descriptor, const char* path, int flags) {
+    const int opened = open(path, flags, 0600);
+    return opened == descriptor || (opened >= 0 && dup2(opened, descriptor) >= 0 && close(opened) == 0);
+}
+
+/// Has the kernel kill the caller's whole group once the pipe's other end is closed.
+void die_with_pipe(int pipe) {
+    fcntl(pipe, F_SETOWN, -getpid());
+    fcntl(pipe, F_SETSIG, SIGKILL);
+    fcntl(pipe, F_SETFL, O_ASYNC);
+    fcntl(pipe, F_SETFD, 0);
+}
+
+[[noreturn]] void become_leader(char** command, char** environment, const char* folder, int lifeline,
+                                const Confinement& confinement) {
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    die_with_pipe(lifeline);
+    // If the machine runs out of memory between two of our checks, the kernel is to kill a job.
+    if (const Descriptor score(open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC)); score) {
+        [[maybe_unused]] const ssize_t written = write(score.get(), "1000", 4);
+    }
+    const rlimit no_core{};
+    setrlimit(RLIMIT_CORE, &no_core);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, nullptr);
+
+    constexpr int appending = O_WRONLY | O_CREAT | O_APPEND;
+    if (chdir(folder) == 0 && open_as(STDIN_FILENO, "/dev/null", O_RDONLY) &&
+        open_as(STDOUT_FILENO, "stdout", appending) && open_as(STDERR_FILENO, "stderr", appending) &&
+        confinement.enter())
+        execve(command[0], command, environment);
+    _exit(cannot_execute);
+}
+
+/// From a file of /proc with lines like `Pss:  12 kB`. It is 0 once the process is gone.
+double bytes_listed(const std::filesystem::path& path, std::string_view label) {
+    std::array<char, 8192> text{};
+    const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    if (!file || read(file.get(), text.data(), text.size() - 1) <= 0) return 0;
+    const std::size_t at = std::string_view(text.data()).find(label);
+    return at == std::string_view::npos ? 0 : 1024 * std::atof(&text[at + label.size()]);
+}
+
+}  // namespace
+
+ProcessGroup::ProcessGroup(std::vector<std::string> command, std::vector<std::string> environment,
+                           const std::filesystem::path& folder) {
+    const Confinement confinement(folder);
+    std::vector<char*> words = pointers_to(command), variables = pointers_to(environment);
+    std::array<int, 2> ends{-1, -1};
+    const bool has_pipe = pipe2(ends.data(), O_CLOEXEC) == 0;
+    const Descriptor their_end(ends[0]);
+    lifeline_ = Descriptor(ends[1]);
+
+    leader_ = has_pipe ? fork() : -1;
+    if (leader_ < 0) throw std::system_error(errno, std::generic_category(), "cannot start the job");
+    if (leader_ == 0) become_leader(words.data(), variables.data(), folder.c_str(), ends[0], confinement);
+    setpgid(leader_, leader_);  // whichever of us comes first
+    end_descriptor_ = Descriptor(static_cast<int>(syscall(SYS_pidfd_open, leader_, 0)));
+}
+
+bool ProcessGroup::has_ended() const {
+    // The leader is left unreaped, which keeps the group's number from being used again before `end`.
+    siginfo_t info{};
+    return waitid(P_PID, leader_, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
+}
+
+bool ProcessGroup::holds_more_than(double bytes) const {
+    std::vector<std::filesystem::path> members;
+    for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
+        const pid_t process = std::atoi(entry.path().filename().c_str());
+        if (process > 0 && getpgid(process) == leader_) members.push_back(entry.path());
+    }
+    const auto total = [&](const char* file, std::string_view label) {
+        double sum = 0;
+        for (const std::filesystem::path& member : members) sum += bytes_listed(member / file, label);
+        return sum;
+    };
+    // The first is quick to read, and never below the second.
+    return total("status", "\nVmRSS:") > bytes && total("smaps_rollup", "\nPss:") > bytes;
+}
+
+int ProcessGroup::end() {
+    if (leader_ == 0) return status_;
+    kill(-leader_, SIGKILL);
+    // The server adopts orphans, so this awaits the leader's descendants too.
+    for (int status = 0;;) {
+        const pid_t process = waitpid(-leader_, &status, 0);
+        if (process == leader_) status_ = status;
+        if (process < 0 && errno != EINTR) break;
+    }
+    leader_ = 0;
+    return status_;
+}
+
+}  // namespace vpu

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace vpu {
+
+/// Each is an option of `serve` under the same name.
+struct ServerLimits {
+    double upload_mib = 2048;
+    double cache_mib = 8192;
+    double job_seconds = 600;
+    double job_memory_mib = 8192;
+    double output_mib = 1024;
+    int workers = 1;
+    int queue = 256;
+    int connections = 384;
+    double idle_seconds = 30;
+    double slowest_kib_s = 16;
+};
+
+struct ServerOptions {
+    std::string host = "127.0.0.1";
+    int port = 8750;
+    std::string token;
+    std::vector<std::string> job_arguments;  ///< for every `run`, from whoever starts the server
+    ServerLimits limits;
+};
+
+/// Prints its URL once it listens, and serves until SIGINT, SIGTERM or SIGHUP.
+void serve_jobs(const ServerOptions& options);
+
+}  // namespace vpu

@@ -1,0 +1,50 @@
+#include "sim/serve/uploaded_model.h"
+
+#include <algorithm>
+
+#include "models/support/error.h"
+#include "sim/blob/byte_reader.h"
+#include "sim/blob/containers/containers.h"
+#include "sim/blob/containers/onnx_model.h"
+
+namespace vpu {
+namespace {
+
+bool names_another_file(const SharedBytes& file) {
+    const auto is_elsewhere = [](const Partition& partition) { return !partition.file.empty(); };
+    return is_onnx_model(file.bytes) &&
+           std::ranges::any_of(onnx_partitions(file, std::nullopt), is_elsewhere);
+}
+
+}  // namespace
+
+SharedBytes self_contained_model(const std::string& path, std::optional<int> blob_index) {
+    try {
+        SharedBytes file = map_file(path);
+        if (!names_another_file(file)) return file;
+        const std::filesystem::path folder = std::filesystem::path(path).parent_path();
+        Blob unused;
+        unwrap(file, folder, blob_index, unused);  // refuses as a local run does
+
+        // The others only keep their places, since reports number the blobs.
+        std::vector<Partition> partitions = onnx_partitions(file, folder);
+        for (int index = 0; index < std::ssize(partitions); ++index) {
+            if (index != blob_index.value_or(0)) partitions[index].data = {as_bytes("-")};
+        }
+        const auto model = std::make_shared<const std::string>(onnx_model_embedding(partitions));
+        return {as_bytes(*model), model};
+    } catch (const BadInput& error) {
+        refuse("{}: {}", path, error.what());
+    }
+}
+
+void require_self_contained(const std::string& path) {
+    try {
+        if (names_another_file(map_file(path)))
+            refuse("an uploaded model cannot keep its blob in another file; embed it, or use run --target");
+    } catch (const BadInput& error) {
+        refuse("{}: {}", path, error.what());
+    }
+}
+
+}  // namespace vpu
