@@ -4,7 +4,5 @@ find_package(Threads REQUIRED)
 vpu_folder(USES vpu::blob vpu::config vpu::http
            PRIVATE vpu::io vpu::session nlohmann_json::nlohmann_json Threads::Threads ${CRYPTO_LIBRARY})
 target_compile_definitions(vpu_serve PRIVATE VPU_SIM_VERSION="${PROJECT_VERSION}" OPENSSL_API_COMPAT=10101)
-# Nothing here is hot.
-if(NOT VPU_SIM_SANITIZE)
-    target_compile_options(vpu_serve PRIVATE -O1)
-endif()
+# The time goes to the kernel, to SHA-256 and to the jobs, so optimising would only slow the build.
+target_compile_options(vpu_serve PRIVATE -O0)

@@ -43,6 +43,8 @@ void die_with_pipe(int pipe) {
                                 const Confinement& confinement) {
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    // What the server itself was started with, such as a pipe that held the token, is not for jobs.
+    close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
     die_with_pipe(lifeline);
     // If the machine runs out of memory between two of our checks, the kernel is to kill a job.
     if (const Descriptor score(open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC)); score) {

@@ -51,8 +51,7 @@ void Service::admit(const HttpHead& request) const {
 }
 
 std::string Service::status_json() const {
-    using Json = nlohmann::json;
-    Json running = Json::array();
+    nlohmann::json running = nlohmann::json::array();
     int queued = 0;
     for (const JobQueue::Job& job : queue.jobs()) {
         if (job.process == 0) {
