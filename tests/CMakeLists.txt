@@ -30,3 +30,7 @@ if(TARGET vpu::sim)
     add_executable(platform_example EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/examples/platform/main.cpp)
     target_link_libraries(platform_example PRIVATE vpu::sim)
 endif()
+
+# For the linter too. tests/python builds it as a user would.
+add_library(plugin_example MODULE EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/examples/custom_operator/soft_clip.cpp)
+target_include_directories(plugin_example PRIVATE ${PROJECT_SOURCE_DIR}/sim/operators)

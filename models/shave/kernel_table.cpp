@@ -10,6 +10,7 @@
 #include <xxhash.h>
 
 #include "embedded/shave_table.h"
+#include "models/custom_operators/custom_operator.h"
 #include "models/isa/encoders.h"
 
 namespace vpu {
@@ -44,7 +45,7 @@ std::string_view named_kernel(Bytes code) {
     text.remove_prefix(named_kernel_prefix.size());
     const auto is_letter = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
     const bool is_name = text.size() <= max_name_bytes && std::ranges::all_of(text, is_letter);
-    return is_name ? text : std::string_view{};
+    return is_name || custom::is_operator_name(text) ? text : std::string_view{};
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "models/shave/shave.h"
 
 #include "models/block/descriptor_errors.h"
+#include "models/custom_operators/invocation.h"
 #include "models/shave/shave_call.h"
 
 namespace vpu {
@@ -43,7 +44,10 @@ const Shave::CostedCall& Shave::call_of(const TaskEvent& task, const ShaveInvoca
     if (costed.call) return costed;
 
     ShaveCall call = read_call(fabric_.platform, invocation, range, fabric_.ddr.reader());
-    costed.cost = shave_cost(fabric_.platform, call, parameters_);
+    const bool is_custom = !call.range.is_cache_operation && custom::is_operator_name(call.kernel);
+    costed.cost = is_custom
+                      ? custom_kernel_cost(custom::formula_cycles(call, fabric_.ddr.reader()), parameters_)
+                      : shave_cost(fabric_.platform, call, parameters_);
     costed.call = std::make_shared<const ShaveCall>(std::move(call));
     return costed;
 }

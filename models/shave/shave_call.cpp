@@ -1,5 +1,6 @@
 #include "models/shave/shave_call.h"
 
+#include "models/custom_operators/signature.h"
 #include "models/shave/kernel_table.h"
 #include "models/support/error.h"
 
@@ -24,6 +25,8 @@ ShaveCall read_call(Platform platform, const ShaveInvocation& invocation, Bytes 
         }
         identify(call, code);
     }
+    if (!call.range.is_cache_operation && custom::is_operator_name(call.kernel))
+        call.outputs = static_cast<int>(custom::read_signature(call.arguments, read).outputs.size());
     return call;
 }
 

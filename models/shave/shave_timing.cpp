@@ -143,4 +143,10 @@ ShaveCost shave_cost(Platform platform, const ShaveCall& call, const ShaveParame
             .bound = cost == nullptr ? "default kernel cost" : time.largest()};
 }
 
+ShaveCost custom_kernel_cost(double formula_cycles, const ShaveParameters& parameters) {
+    return {.cycles = parameters.call_cycles + formula_cycles / parameters.kernel_speedup,
+            .cold_cycles = parameters.cold_start_us * parameters.clock_mhz,
+            .bound = "user's cost formula"};
+}
+
 }  // namespace vpu

@@ -18,4 +18,8 @@ struct ShaveCost {
 /// `call` must have been through `identify`, unless it is a cache operation.
 ShaveCost shave_cost(Platform platform, const ShaveCall& call, const ShaveParameters& parameters);
 
+/// A user's formula stands for the kernel's loops; entering it and filling the caches cost what they always
+/// do.
+ShaveCost custom_kernel_cost(double formula_cycles, const ShaveParameters& parameters);
+
 }  // namespace vpu

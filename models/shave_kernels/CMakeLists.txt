@@ -1,1 +1,1 @@
-vpu_folder(USES vpu::values)
+vpu_folder(USES vpu::values PRIVATE vpu::custom_operators)

@@ -1,5 +1,7 @@
 #include "models/shave_kernels/kernels.h"
 
+#include "models/custom_operators/custom_operator.h"
+#include "models/shave_kernels/custom_kernel.h"
 #include "models/shave_kernels/registry.h"
 #include "models/support/error.h"
 
@@ -31,6 +33,10 @@ void require_tensors(const Kernel& kernel, const ShaveCall& call) {
     for (const ShaveTensor& tensor : call.arguments.tensors) TensorView::require_usable(tensor);
 }
 
+bool is_custom(const ShaveCall& call) {
+    return !call.range.is_cache_operation && custom::is_operator_name(call.kernel);
+}
+
 /// Finds the kernel, checks its tensors and does `work`, naming the kernel in any refusal.
 void with_kernel(const ShaveCall& call, const std::function<void(const Kernel&)>& work) {
     if (call.range.is_cache_operation) return;
@@ -47,10 +53,15 @@ void with_kernel(const ShaveCall& call, const std::function<void(const Kernel&)>
 }  // namespace kernels
 
 void require_kernel(const ShaveCall& call) {
-    kernels::with_kernel(call, [](const kernels::Kernel&) {});
+    if (kernels::is_custom(call)) {
+        custom::require_operator(call.kernel);
+    } else {
+        kernels::with_kernel(call, [](const kernels::Kernel&) {});
+    }
 }
 
 ValueCounts run_kernel(const ShaveCall& call, const Memories& memories, ThreadPool& pool) {
+    if (kernels::is_custom(call)) return kernels::run_custom_kernel(call, memories);
     kernels::Call bound{.stream{0, memories.read_ddr, call.arguments.attributes}, .pool = pool};
     kernels::with_kernel(call, [&](const kernels::Kernel& kernel) {
         const std::span tensors(call.arguments.tensors);

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <set>
 
+#include "models/custom_operators/invocation.h"
 #include "sim/analysis/bounds.h"
 #include "sim/analysis/data_flow.h"
 #include "sim/analysis/profiled_layers.h"
@@ -37,6 +39,15 @@ void note_unknown_kernels(const Timeline& timeline, Analysis& analysis) {
                     fmt::join(kernels, ", ")));
 }
 
+void note_custom_operators(const Timeline& timeline, Analysis& analysis) {
+    std::set<std::string_view> names;
+    for (const TaskEvent& task : timeline.tasks) {
+        if (const std::string_view own = custom::operator_of(task); !own.empty()) names.insert(own);
+    }
+    if (!names.empty())
+        analysis.notices.push_back(fmt::format("{}: {}.", custom::cost_notice, fmt::join(names, ", ")));
+}
+
 }  // namespace
 
 Analysis analyse(const Blob& blob, const RunResult& run) {
@@ -57,6 +68,7 @@ Analysis analyse(const Blob& blob, const RunResult& run) {
     if (!ownership) ownership = recovered_layers(blob, flow);
     fill_rows(blob, timeline, flow, *ownership, analysis);
     note_unknown_kernels(timeline, analysis);
+    note_custom_operators(timeline, analysis);
     label_waste(blob, flow, analysis.labels);
 
     analysis.path = critical_path(timeline);

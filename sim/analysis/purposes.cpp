@@ -1,6 +1,7 @@
 #include "sim/analysis/purposes.h"
 
 #include <algorithm>
+#include "models/custom_operators/custom_operator.h"
 
 namespace vpu {
 namespace {
@@ -100,6 +101,7 @@ bool is_identity(const DpuWork& work) {
 
 std::string_view kernel_operation(const ShaveCall& call) {
     std::string_view operation = call.kernel;
+    if (custom::is_operator_name(operation)) return operation;
     for (const std::string_view family : {"activation_", "eltwise_"}) {
         if (operation.starts_with(family)) operation.remove_prefix(family.size());
     }

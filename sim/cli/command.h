@@ -32,6 +32,7 @@ Action deploy_command(CLI::App& command);
 Action sweep_command(CLI::App& command);
 Action compile_command(CLI::App& command);
 Action serve_command(CLI::App& command);
+Action operators_command(CLI::App& command);
 Action config_command(CLI::App& command);
 
 struct BlobChoice {

@@ -5,6 +5,7 @@
 
 #include "models/support/error.h"
 #include "sim/io/output.h"
+#include "sim/operators/loading.h"
 #include "sim/tensors/tensor_files.h"
 
 namespace vpu {
@@ -60,10 +61,12 @@ bool Outputs::awaits_folder(const std::string& path) const {
 }
 
 void Outputs::check(const std::vector<std::string>& inputs) const {
+    std::vector<std::string> read = custom::loaded_files();
+    read.insert(read.end(), inputs.begin(), inputs.end());
     for (auto output = outputs_.begin(); output != outputs_.end(); ++output) {
         if (output->path.empty()) continue;
         if (!awaits_folder(output->path)) check_output(output->path);
-        for (const std::string& input : inputs) {
+        for (const std::string& input : read) {
             if (!input.empty() && is_same_file(output->path, input))
                 refuse("{} would overwrite the input {}", output->option, input);
         }

@@ -5,6 +5,7 @@
 
 #include "models/support/error.h"
 #include "sim/cli/command.h"
+#include "sim/cli/operator_options.h"
 
 namespace vpu {
 namespace {
@@ -28,6 +29,7 @@ constexpr Command commands[] = {
     {"check", "Look for deadlocks and races under every timing", check_command},
     {"compile", "Compile an ONNX model into a blob for the simulator", compile_command},
     {"serve", "Run blobs and packages for remote clients, over HTTP", serve_command},
+    {"operators", "List the custom operators of a .py file or a plug-in", operators_command},
     {"config", "List the built-in chips, or print one with all its parameters", config_command},
 };
 
@@ -50,6 +52,7 @@ int run_program(int argc, char** argv) {
     for (const Command& command : commands) {
         CLI::App* options = program.add_subcommand(command.name, command.summary);
         actions[options] = command.declare(*options);
+        if (takes_operators(command.name)) actions[options] = with_operators(*options, actions[options]);
     }
 
     try {

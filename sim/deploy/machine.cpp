@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "models/custom_operators/invocation.h"
 #include "models/host/host.h"
 #include "sim/deploy/residents.h"
 
@@ -131,6 +132,7 @@ void Machine::read_gauges() {
 
 void Machine::record(const TaskEvent& event) {
     if (const auto* shave = std::get_if<ShaveWork>(&event.work)) used_default_cost_ |= shave->cost_is_default;
+    used_formula_ |= !custom::operator_of(event).empty();
     if (const auto* dpu = std::get_if<DpuWork>(&event.work)) assumed_density_ |= dpu->density_assumed;
     deployment_.log.add(event);
 }
@@ -257,6 +259,7 @@ void Machine::finish() {
     }
     if (used_default_cost_)
         notices.emplace_back("Some SHAVE kernels have only a default cost; 'run' on each blob says which.");
+    if (used_formula_) notices.push_back(fmt::format("{}.", custom::cost_notice));
     if (assumed_density_)
         notices.emplace_back("Some sparse tensors have an assumed density; 'run' on each blob says which.");
 }

@@ -105,7 +105,7 @@ private:
     std::vector<PeTally> pes_;
     std::vector<Gauge> gauges_;
     std::uint64_t inferences_ = 0;
-    bool used_default_cost_ = false, assumed_density_ = false;
+    bool used_default_cost_ = false, used_formula_ = false, assumed_density_ = false;
 };
 
 }  // namespace vpu

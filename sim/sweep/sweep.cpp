@@ -3,6 +3,7 @@
 #include <numeric>
 #include <set>
 
+#include "models/custom_operators/custom_operator.h"
 #include "models/support/error.h"
 #include "sim/io/text.h"
 #include "sim/session/parameters.h"
@@ -73,9 +74,17 @@ std::map<std::string, std::vector<std::string>> Sweep::files() const {
     return files;
 }
 
+/// Custom operators' costs are in their files.
+static std::string operators_fingerprint() {
+    std::string parts;
+    for (const auto& [key, known] : custom::operators())
+        parts += key + (known.file.empty() ? "" : fingerprint_of_file(known.file));
+    return parts;
+}
+
 std::string Sweep::journal_key(const SweepRow& row) {
     // The program's bytes, since builds of one version can differ.
-    static const std::string program = fingerprint_of_file("/proc/self/exe");
+    static const std::string program = fingerprint_of_file("/proc/self/exe") + operators_fingerprint();
     std::string& input = fingerprints_[row.input];
     if (input.empty()) input = fingerprint_of(subjects_.at(row.input)->fingerprint());
     std::string parts = program + input;

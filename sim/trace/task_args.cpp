@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include "models/custom_operators/custom_operator.h"
 
 namespace vpu {
 namespace {
@@ -110,6 +111,7 @@ void add_work_args(Trace& trace, const ShaveWork& work) {
     trace.add_count("Bytes", outputs.bytes());
     if (work.cold_time != 0) trace.add_us("Cold us", work.cold_time);
     if (work.cost_is_default) trace.add_text("Assumed", "default kernel cost");
+    if (custom::is_operator_name(call.kernel)) trace.add_text("Assumed", "user's cost formula");
 }
 
 }  // namespace

@@ -4,6 +4,8 @@ import psutil
 import pytest
 from blob_edits import BlobFile
 
+from vpu_sim._operator_registry import registry
+
 
 @pytest.fixture(autouse=True)
 def scratch(vpu_sim_binary, tmp_path_factory, monkeypatch):
@@ -16,6 +18,12 @@ def scratch(vpu_sim_binary, tmp_path_factory, monkeypatch):
     yield folder
     assert not list(folder.glob("vpu-sim-*"))
     assert not [child for child in psutil.Process().children() if child.name() == "vpu-sim"]
+
+
+@pytest.fixture(autouse=True)
+def no_operators():
+    yield
+    registry.clear()
 
 
 @pytest.fixture

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "models/custom_operators/custom_operator.h"
+#include "sim/compiler/graph/custom_nodes.h"
 #include "sim/compiler/graph/onnx_model.h"
 #include "sim/compiler/graph/steps.h"
 #include "sim/io/text.h"
@@ -52,9 +54,14 @@ private:
     }
 
     void add(Node node) {
-        if (!is_known_operator(node.op)) throw Unsupported("the operator is not supported");
+        const bool is_custom = custom::find_operator(node.op) != nullptr;
+        if (!is_custom && !is_known_operator(node.op)) throw Unsupported("the operator is not supported");
         if (std::ranges::any_of(node.inputs, [&](ValueId input) { return is_unknown(input); }))
             return leave_out(node);
+        if (is_custom) {
+            infer_custom_outputs({graph_, node});
+            return graph_.nodes.push_back(std::move(node));
+        }
         if (node.op != "Split" && node.outputs.size() > 1) {
             if (std::any_of(node.outputs.begin() + 1, node.outputs.end(),
                             [&](ValueId output) -> bool { return used_[output]; }))

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "models/custom_operators/custom_operator.h"
 #include "sim/compiler/graph/graph_level.h"
 #include "sim/compiler/graph/onnx_tensor.h"
 #include "sim/compiler/graph/site.h"
@@ -59,6 +60,20 @@ struct Declared {
         return has_rank && std::ranges::count(value.shape, dynamic_size) == 0;
     }
 };
+
+/// A custom operator must be given every attribute, and these are the kinds that a node can hold.
+void require_plain_attributes(const Message& message, const Node& node) {
+    namespace field = attribute_proto;
+    for (const std::string_view bytes : message.texts(node_proto::attribute)) {
+        const Message attribute(bytes);
+        const std::int64_t type = attribute.integer(field::type);
+        if (type == field::real || type == field::integer || type == field::text || type == field::reals ||
+            type == field::integers)
+            continue;
+        refuse("node {} ({}): its attribute {} must be a number, a list of numbers or a string",
+               in_quotes(node.name), node.op, in_quotes(attribute.text(field::name)));
+    }
+}
 
 class ModelReader {
 public:
@@ -139,6 +154,10 @@ private:
         node.name = message.text(node_proto::name);
         if (node.name.empty()) node.name = fmt::format("{}_{}", node.op, graph_.nodes.size());
         while (!node_names_.insert(node.name).second) node.name += fmt::format("_{}", graph_.nodes.size());
+        if (const custom::Operator* known = custom::find_operator(custom::full_name(node.op))) {
+            node.op = known->name;  // with a domain, so that no pass takes it for ONNX's own
+            require_plain_attributes(message, node);
+        }
 
         for (const std::string_view input : message.texts(node_proto::input))
             node.inputs.push_back(input.empty() ? no_value : find(input, "node " + in_quotes(node.name)));

@@ -4,6 +4,7 @@
 
 #include "models/support/error.h"
 #include "sim/compiler/instructions/fusion.h"
+#include "sim/compiler/instructions/operators/custom.h"
 #include "sim/compiler/instructions/optimisations.h"
 #include "sim/compiler/instructions/patterns.h"
 #include "sim/compiler/instructions/uses.h"
@@ -15,6 +16,7 @@ namespace {
 void lower_node(Lowering& lowering, const Node& node) {
     lowering.layer = node.name;
     lowering.layer_type = node.op;
+    if (lower_if_custom(lowering, node)) return;
     for (std::size_t i = 1; i < node.outputs.size() && node.op != "Split"; ++i) {
         if (node.outputs[i] != no_value && lowering.is_read(node.outputs[i]))
             refuse("only its first output is supported");

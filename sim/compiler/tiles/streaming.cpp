@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "models/custom_operators/custom_operator.h"
 #include "models/support/error.h"
 #include "sim/compiler/tiles/dpu_tasks.h"
 
@@ -49,6 +50,14 @@ std::int64_t staged_input_bytes(const Target& target, const Plan& plan, std::siz
         if (stages_input(target, plan, index, i, cuts)) bytes += input_bytes(target, instruction, i, piece);
     }
     return bytes;
+}
+
+std::string advice_on_cutting(const Instruction& instruction) {
+    const auto* call = std::get_if<KernelCall>(&instruction.work);
+    if (call == nullptr || call->cut != KernelCall::Cut::none || !custom::is_operator_name(call->kernel))
+        return "";
+    return fmt::format("; {} takes whole tensors, unless it is declared as cut into rows or elements",
+                       call->kernel);
 }
 
 }  // namespace
@@ -112,8 +121,8 @@ Xyz choose_cuts(const Target& target, const Plan& plan, std::size_t index, std::
     const auto bytes = [&](Xyz cuts) { return staging_bytes(target, plan, index, cuts); };
     const Xyz size = largest_size(plan.instructions[index].work), finest = finest_cuts(target, plan, index);
     if (bytes(finest) > room_bytes) {
-        refuse("layer '{}' needs at least {} KiB of CMX at once, and a tile has {} KiB for tensors",
-               instruction.layer, bytes(finest) / 1024, room_bytes / 1024);
+        refuse("layer '{}' needs at least {} KiB of CMX at once, and a tile has {} KiB for tensors{}",
+               instruction.layer, bytes(finest) / 1024, room_bytes / 1024, advice_on_cutting(instruction));
     }
     Xyz cuts{1, plan.instructions[index].bands, 1};
     if (const DpuOperator* dpu = dpu_of(instruction)) {

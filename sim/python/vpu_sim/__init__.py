@@ -6,6 +6,8 @@ Every call runs the `vpu-sim` program in a process of its own, so calls can be r
 from ._background import Request, exec_async, get_result
 from ._commands import check, deploy, run
 from ._errors import BadInput, Crash, Error, ServerError, Stall
+from ._operator_registry import OperatorCall, TensorType
+from ._operators import load_operators, operator, remove_operator
 from ._results import (
     CheckResult,
     DeployResult,
@@ -30,15 +32,20 @@ __all__ = [
     "Hazard",
     "Latencies",
     "Layer",
+    "OperatorCall",
     "Request",
     "RunResult",
     "ServerError",
     "Stall",
     "SweepResult",
+    "TensorType",
     "check",
     "deploy",
     "exec_async",
     "get_result",
+    "load_operators",
+    "operator",
+    "remove_operator",
     "run",
     "sweep",
 ]

@@ -46,8 +46,10 @@ class Launcher:
         """Another process gets a launcher of its own."""
         return type(self), ()
 
-    def run(self, arguments: Sequence[str], folder: Path) -> subprocess.CompletedProcess[bytes]:
-        with self._start(arguments, folder) as process:
+    def run(
+        self, arguments: Sequence[str], folder: Path, inherited: Sequence[int] = ()
+    ) -> subprocess.CompletedProcess[bytes]:
+        with self._start(arguments, folder, inherited) as process:
             try:
                 output, messages = process.communicate()
             finally:
@@ -65,7 +67,9 @@ class Launcher:
             for process in self._running:
                 process.kill()
 
-    def _start(self, arguments: Sequence[str], folder: Path) -> subprocess.Popen[bytes]:
+    def _start(
+        self, arguments: Sequence[str], folder: Path, inherited: Sequence[int]
+    ) -> subprocess.Popen[bytes]:
         program = find_program()
         with self._lock:
             if self._killed:
@@ -78,6 +82,7 @@ class Launcher:
                     stdin=subprocess.DEVNULL,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.PIPE,
+                    pass_fds=inherited,
                 )
             except OSError as error:
                 raise Crash(f"cannot start {program}: {error.strerror}") from error

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ._errors import BadInput, Crash, ServerError, Stall
+from ._operator_link import serving_operators
 from ._process import Launcher, request_launcher
 
 File = str | os.PathLike[str]
@@ -66,7 +68,11 @@ class Workspace:
 
     def call(self, arguments: Sequence[str]) -> tuple[str, str]:
         """Standard output, and the messages. A finding is no error here."""
-        done = self.launcher.run(arguments, self.folder)
+        with serving_operators(arguments) as doors:
+            linked = [*arguments, *(f"--operator-socket={door}" for door in doors)]
+            return self._answer(self.launcher.run(linked, self.folder, doors))
+
+    def _answer(self, done: subprocess.CompletedProcess[bytes]) -> tuple[str, str]:
         output, messages = (
             self.without_scratch(text.decode(errors="backslashreplace"))
             for text in (done.stdout, done.stderr)

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "models/custom_operators/custom_operator.h"
+
+// Calls as Python reads and writes them, without their tensors' bytes.
+namespace vpu::custom {
+
+nlohmann::json tensors_to_json(const std::vector<Tensor>& tensors);
+std::vector<Tensor> tensors_from_json(const nlohmann::json& tensors);
+
+nlohmann::json call_to_json(const Call& call);
+Call call_from_json(const nlohmann::json& call);
+
+std::string_view name(Cut cut);
+Cut cut_named(std::string_view text);
+
+}  // namespace vpu::custom

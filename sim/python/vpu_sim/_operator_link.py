@@ -1,0 +1,148 @@
+"""Serves this process's operators to the program; sim/operators/python_link.h is the other end."""
+
+import json
+import socket
+import struct
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from io import BufferedReader
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._errors import BadInput
+from ._operator_registry import OperatorCall, PluginOperator, PythonOperator, TensorType, registry
+
+Json = dict[str, Any]
+
+LINK_VERSION = 1
+LENGTH = struct.Struct("=I")
+COMMANDS_WITH_OPERATORS = {"run", "compile", "check", "kpi", "diff", "sweep", "deploy"}
+
+# By the program's names. NumPy has no bfloat16, and the program no bool or float64.
+DTYPES = {"f32": "float32", "f16": "float16", "i64": "int64", "i32": "int32", "u32": "uint32"}
+DTYPES |= {"i16": "int16", "i8": "int8", "u8": "uint8"}
+TYPE_NAMES = {dtype: name for name, dtype in DTYPES.items()} | {"bool": "u8", "float64": "f32"}
+
+
+def types_from_json(tensors: Sequence[Json]) -> list[TensorType]:
+    for tensor in tensors:
+        if tensor["type"] not in DTYPES:
+            raise BadInput(f"NumPy has no tensors of type {tensor['type']}")
+    return [TensorType(np.dtype(DTYPES[tensor["type"]]), tuple(tensor["shape"])) for tensor in tensors]
+
+
+def types_to_json(types: Sequence[TensorType]) -> list[Json]:
+    for dtype, _ in types:
+        if dtype.name not in TYPE_NAMES:
+            raise BadInput(f"the NPU has no tensors of type {dtype}")
+    return [{"type": TYPE_NAMES[dtype.name], "shape": shape} for dtype, shape in types]
+
+
+def attribute_value(attribute: Json) -> object:
+    kind, content = attribute["kind"], bytes(attribute["bytes"])
+    if kind == "string":
+        return content.decode(errors="surrogateescape")
+    values = np.frombuffer(content, np.int64 if kind.startswith("int") else np.float32).tolist()
+    return values if kind.endswith("s") else values[0]
+
+
+def call_from_json(call: Json) -> OperatorCall:
+    attributes = {key: attribute_value(value) for key, value in call["attributes"].items()}
+    return OperatorCall(types_from_json(call["inputs"]), types_from_json(call["outputs"]), attributes)
+
+
+def read_exactly(stream: BufferedReader, size_bytes: int) -> bytearray:
+    content = bytearray(size_bytes)
+    if stream.readinto(content) != size_bytes:
+        raise EOFError
+    return content
+
+
+def read_array(stream: BufferedReader, tensor: TensorType) -> NDArray[Any]:
+    size_bytes = int(np.prod(tensor.shape, dtype=np.int64)) * tensor.dtype.itemsize
+    return np.frombuffer(read_exactly(stream, size_bytes), tensor.dtype).reshape(tensor.shape)
+
+
+class OperatorService:
+    """Each of the program's processes sends a connection through the door, and gets a thread."""
+
+    def __init__(self, door: socket.socket, operators: Mapping[str, PythonOperator | PluginOperator]) -> None:
+        self._door = door
+        self._operators = dict(operators)
+        self.failures: list[BadInput] = []
+
+    def serve(self) -> None:
+        """Until the door is shut."""
+        while descriptors := socket.recv_fds(self._door, 1, 1)[1]:
+            connection = socket.socket(fileno=descriptors[0])
+            connection.set_inheritable(False)
+            connection.setblocking(True)  # whatever socket.setdefaulttimeout says
+            threading.Thread(target=self._converse, args=[connection], daemon=True).start()
+
+    def _converse(self, connection: socket.socket) -> None:
+        with suppress(EOFError, OSError), connection, connection.makefile("rb") as stream:
+            while True:
+                question = json.loads(
+                    read_exactly(stream, LENGTH.unpack(read_exactly(stream, LENGTH.size))[0])
+                )
+                try:
+                    answer, arrays = self._answer(question, stream)
+                except BadInput as error:
+                    self.failures.append(error)
+                    answer, arrays = {"error": str(error).encode(errors="replace").decode()}, []
+                text = json.dumps(answer).encode()
+                connection.sendall(
+                    b"".join([LENGTH.pack(len(text)), text, *(each.tobytes() for each in arrays)])
+                )
+
+    def _answer(self, question: Json, stream: BufferedReader) -> tuple[Json, list[NDArray[Any]]]:
+        if question["ask"] == "operators":
+            if question["version"] != LINK_VERSION:
+                raise BadInput("the program and the Python package are of different versions")
+            return {"operators": list(map(entry_of, self._operators.values()))}, []
+        operator, call = self._operators[question["operator"]], call_from_json(question["call"])
+        assert isinstance(operator, PythonOperator)
+        if question["ask"] == "outputs":
+            return {"outputs": types_to_json(operator.infer_outputs(call))}, []
+        if question["ask"] == "cycles":
+            return {"cycles": repr(operator.count_cycles(call))}, []
+        return {}, operator.compute(call, [read_array(stream, tensor) for tensor in call.inputs])
+
+
+def entry_of(operator: PythonOperator | PluginOperator) -> Json:
+    if isinstance(operator, PluginOperator):
+        return {"name": operator.name, "plugin": str(operator.file)}
+    return {"name": operator.name, "cut": operator.cut, "whole_inputs": operator.whole_inputs}
+
+
+def is_remote(arguments: Sequence[str]) -> bool:
+    return any(argument.partition("=")[0] == "--target" for argument in arguments)
+
+
+@contextmanager
+def serving_operators(arguments: Sequence[str]) -> Iterator[list[int]]:
+    """Gives the descriptor that the program has to inherit, if the command can use any operator.
+
+    A refusal that a user's exception caused gets that as its cause, for the sake of its traceback.
+    """
+    if not registry or arguments[0] not in COMMANDS_WITH_OPERATORS or is_remote(arguments):
+        yield []
+        return
+    door, programs_end = socket.socketpair(type=socket.SOCK_SEQPACKET)
+    with door, programs_end:
+        door.setblocking(True)
+        programs_end.setblocking(True)
+        service = OperatorService(door, registry)
+        doorman = threading.Thread(target=service.serve, daemon=True)
+        doorman.start()
+        try:
+            yield [programs_end.fileno()]
+        except BadInput as error:
+            error.__cause__ = service.failures[0].__cause__ if service.failures else None
+            raise
+        finally:
+            door.shutdown(socket.SHUT_RDWR)
+            doorman.join()
