@@ -16,5 +16,5 @@ def cycles(call: vpu_sim.OperatorCall) -> float:
 
 
 @vpu_sim.operator("com.example.SoftClip", cycles=cycles, cut="elements")
-def soft_clip(x: NDArray[np.float32], *, limit: float = 1.0) -> NDArray[np.float32]:
+def soft_clip(x: NDArray[np.float32], *, limit: float = 1.0) -> NDArray[np.floating]:
     return x / (1 + np.abs(x) / limit)

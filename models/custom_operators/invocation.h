@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "models/custom_operators/signature.h"
 #include "models/timeline/events.h"
 
@@ -21,6 +23,17 @@ double formula_cycles(const ShaveCall& shave, const DdrReader& read);
 
 /// Empty unless the task runs a custom operator.
 std::string_view operator_of(const TaskEvent& task);
+
+/// In order, each once.
+template <typename Tasks, typename Event = std::identity>
+std::set<std::string_view> operators_in(const Tasks& tasks, Event event_of = {}) {
+    std::set<std::string_view> names;
+    for (const auto& task : tasks) {
+        if (const std::string_view own = operator_of(std::invoke(event_of, task)); !own.empty())
+            names.insert(own);
+    }
+    return names;
+}
 
 /// For a report that has such tasks.
 constexpr std::string_view cost_notice = "Custom operators are timed by their authors' cost formulas";

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <map>
-#include <set>
 
 #include "models/custom_operators/invocation.h"
 #include "sim/analysis/bounds.h"
@@ -40,10 +39,7 @@ void note_unknown_kernels(const Timeline& timeline, Analysis& analysis) {
 }
 
 void note_custom_operators(const Timeline& timeline, Analysis& analysis) {
-    std::set<std::string_view> names;
-    for (const TaskEvent& task : timeline.tasks) {
-        if (const std::string_view own = custom::operator_of(task); !own.empty()) names.insert(own);
-    }
+    const auto names = custom::operators_in(timeline.tasks);
     if (!names.empty())
         analysis.notices.push_back(fmt::format("{}: {}.", custom::cost_notice, fmt::join(names, ", ")));
 }

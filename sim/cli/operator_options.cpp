@@ -20,7 +20,10 @@ Action with_operators(CLI::App& command, Action action) {
         ->allow_extra_args(false);
     // The Python package passes its own operators this way.
     command.add_option("--operator-socket", choice->door)->group("");
-    return [choice, then = std::move(action)] {
+    return [&command, choice, then = std::move(action)] {
+        // A remote run refuses them.
+        if (const CLI::Option* target = command.get_option_no_throw("--target"); target != nullptr && *target)
+            return then();
         if (choice->door) custom::load_callers_operators(*choice->door);
         for (const std::string& file : choice->files) custom::load_operators(file);
         return then();

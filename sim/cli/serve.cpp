@@ -3,6 +3,7 @@
 #include "models/support/error.h"
 #include "sim/cli/number_option.h"
 #include "sim/cli/token_options.h"
+#include "sim/operators/loading.h"
 #include "sim/serve/server.h"
 #include "sim/study/workers.h"
 
@@ -24,6 +25,17 @@ void add_limit_options(CLI::App& command, ServerLimits& limits) {
     add("--connections", limits.connections, integer_between(1, 65536), "Clients at a time");
     add("--idle-seconds", limits.idle_seconds, amount, "How long a client may be silent");
     add("--slowest-kib-s", limits.slowest_kib_s, amount, "The least rate at which it must send and read");
+}
+
+/// In a worker, so that no operator's code ever runs in the server itself.
+void require_loadable(const std::vector<std::string>& files) {
+    const auto load = [&](std::size_t) {
+        std::ranges::for_each(files, custom::load_operators);
+        return std::string();
+    };
+    run_in_workers(1, 1, load, [](std::size_t, const WorkerResult& result) {
+        if (!result.ok) refuse("{}", result.text);
+    });
 }
 
 class Serve {
@@ -52,6 +64,7 @@ public:
                 refuse("{}: there is no such file", file);
             options.job_arguments.push_back("--operators=" + std::filesystem::absolute(file).string());
         }
+        if (!operators_.empty()) require_loadable(operators_);
         serve_jobs(options);
         return ExitStatus::fine;
     }

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "models/custom_operators/invocation.h"
 #include "models/support/words.h"
 #include "sim/inspect/inspect.h"
 #include "sim/inspect/task_fields.h"
@@ -31,6 +32,8 @@ std::string summary_text(const Blob& blob, const Schedule& schedule) {
                                          : "of tasks and layers");
     if (blob.compiler_estimate_us)
         text += fact("Compiler", fmt::format("estimates {:.1f} us", *blob.compiler_estimate_us));
+    if (const auto names = custom::operators_in(schedule.tasks, &ScheduledTask::event); !names.empty())
+        text += fact("Operators", fmt::format("{} (custom; load with --operators)", fmt::join(names, ", ")));
     for (const std::string& notice : blob.notices) text += fact("Note", notice);
     for (const std::string& link : schedule.broken_links) text += fact("Fault", link);
     return text;

@@ -1,6 +1,7 @@
 #include "sim/sweep/sweep.h"
 
 #include <numeric>
+#include <random>
 #include <set>
 
 #include "models/custom_operators/custom_operator.h"
@@ -52,6 +53,15 @@ SweepRow row_at(std::size_t point, const std::vector<std::string>& inputs, const
     return row;
 }
 
+/// Custom operators' costs are in their files. One that the calling process defines matches no earlier run.
+std::string operators_fingerprint() {
+    std::string parts;
+    for (const auto& [key, known] : custom::operators())
+        parts += key + (known.file.empty() ? std::to_string(std::random_device()())
+                                           : fingerprint_of_file(known.file));
+    return parts;
+}
+
 }  // namespace
 
 Sweep::Sweep(const SweepRequest& request) : axes_(parse_axes(request)) {
@@ -72,14 +82,6 @@ std::map<std::string, std::vector<std::string>> Sweep::files() const {
     std::map<std::string, std::vector<std::string>> files;
     for (const auto& [input, subject] : subjects_) files[input] = subject->files();
     return files;
-}
-
-/// Custom operators' costs are in their files.
-static std::string operators_fingerprint() {
-    std::string parts;
-    for (const auto& [key, known] : custom::operators())
-        parts += key + (known.file.empty() ? "" : fingerprint_of_file(known.file));
-    return parts;
 }
 
 std::string Sweep::journal_key(const SweepRow& row) {

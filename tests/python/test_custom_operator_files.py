@@ -84,28 +84,28 @@ def test_it_shows_under_its_own_name(vpu_sim, example, tmp_path):
     tasks = json.loads(vpu_sim("inspect", example / "model.blob", "--json", "-").stdout)["tasks"]
     calls = [task for task in tasks if task.get("kernel") == "com.example.SoftClip"]
     assert sum(np.prod(call["tensors"][-1]["shape"]) for call in calls) == 32 * 28 * 28
+    assert "com.example.SoftClip (custom" in vpu_sim("inspect", example / "model.blob").stdout
     assert "com.example.SoftClip  elements" in vpu_sim("operators", example / "soft_clip.so").stdout
 
 
 def test_every_study_takes_operators(vpu_sim, example, tmp_path):
     blob = example / "model.blob"
-    (tmp_path / "suite.yaml").write_text(
-        f"format: 1\nbaseline: kpi.json\nchecks: [{{metric: device_us, tolerance_percent: 1}}]\nentries: [{{blob: {blob}}}]\n"
-    )
-    (tmp_path / "app.yaml").write_text(
-        f"format: 1\nduration_ms: 2\ndevices: {{npu: {{config: 4000}}}}\nmodels: {{clip: {{blob: {blob}, arrivals: closed}}}}\n"
-    )
+    suite = {"baseline": "kpi.json", "checks": [{"metric": "device_us", "tolerance_percent": 1}]}
+    (tmp_path / "suite.yaml").write_text(json.dumps({"format": 1, "entries": [{"blob": str(blob)}]} | suite))
+    scenario = {"format": 1, "duration_ms": 2, "devices": {"npu": {"config": 4000}}}
+    models = {"clip": {"blob": str(blob), "arrivals": "closed"}}
+    (tmp_path / "app.yaml").write_text(json.dumps(scenario | {"models": models}))
     studies = [
         ["kpi", "suite.yaml", "--update"],
         ["diff", blob, blob],
         ["deploy", "app.yaml"],
-        ["sweep", example / "model.onnx", "--vary", "shave.clock_mhz=500,1000"],
+        ["sweep", example / "model.onnx", "--vary", "shave.clock_mhz=500,1000", "--json", "-"],
     ]
     for study in studies:
         operators = SCRIPT if study[0] == "sweep" else example / "soft_clip.so"
         done = vpu_sim(*study, "--operators", operators, cwd=tmp_path)
         assert done.returncode == 0, done.stderr
-        assert study[0] in ("kpi", "diff") or "cost formulas" in done.stdout + done.stderr
+        assert study[0] == "kpi" or "cost formulas" in done.stdout + done.stderr
 
 
 @pytest.mark.parametrize("kind", ["script", "plugin"])
@@ -146,3 +146,17 @@ def test_files_neither_clash_nor_get_overwritten(vpu_sim, example):
 
 def test_the_program_carries_the_header(vpu_sim):
     assert vpu_sim("operators", "--header").stdout == (ROOT / "sim/operators/vpu_sim_operator.h").read_text()
+
+
+def test_a_server_runs_its_own_operators_and_never_the_clients(vpu_sim, serve, example, expected):
+    package.operator("com.example.SoftClip", cycles=lambda _: 1)(lambda x, limit: 0 * x)
+    blob, x = example / "model.blob", np.load(example / "x.npy")
+    for operators in (SCRIPT, example / "soft_clip.so"):
+        server = serve("--operators", operators)
+        assert_close(package.run(blob, inputs=x, target=server.url).outputs["y"], expected)
+    with pytest.raises(package.BadInput, match="SoftClip is not loaded"):
+        package.run(blob, inputs=x, target=serve().url)
+
+    done = vpu_sim("serve", "--port=0", "--operators", example / "x.npy")
+    assert done.returncode == 2
+    assert "x.npy: it is neither" in done.stderr

@@ -55,6 +55,8 @@ private:
 
     void add(Node node) {
         const bool is_custom = custom::find_operator(node.op) != nullptr;
+        if (!is_custom && custom::is_operator_name(node.op))
+            throw Unsupported("the operator is not supported, and no custom operator of that name is loaded");
         if (!is_custom && !is_known_operator(node.op)) throw Unsupported("the operator is not supported");
         if (std::ranges::any_of(node.inputs, [&](ValueId input) { return is_unknown(input); }))
             return leave_out(node);
