@@ -73,6 +73,9 @@ void run_swish(Call& call) {
 }
 
 double magnitude(double x) { return std::abs(x); }
+double tanh_gelu(double x) {
+    return x * logistic(2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi * (x + 0.044715 * x * x * x));
+}
 double hard_swish(double x) { return x * hard_sigmoid(x); }
 double mish(double x) { return x * std::tanh(soft_plus(x)); }
 double negative(double x) { return -x; }
@@ -106,6 +109,7 @@ Family activations() {
         {"activation_exp", unary<std::exp>},
         {"activation_floor", unary<std::floor>},
         {"activation_gelu", run_gelu},
+        {"activation_gelu_tanh", unary<tanh_gelu>},
         {"activation_hardsigmoid", run_hard_sigmoid},
         {"activation_hsigmoid", unary<hard_sigmoid>},
         {"activation_hswish", unary<hard_swish>},

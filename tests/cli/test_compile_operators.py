@@ -13,7 +13,7 @@ PASSES = """
     fuse-gelu fuse-swish fuse-layer-norm fuse-gather matmul-to-convolution scale-shift-to-depthwise
     low-precision fuse-dequantise input-layout-in-dpu output-layout-in-dpu transpose-in-dpu
     convert-output-in-dpu average-pool-to-depthwise fuse-scale-shift fuse-activations fuse-quantise
-    fuse-permute implicit-concat pack-first-layer align-softmax fuse-pad resize-in-dpu
+    fuse-permute implicit-concat pack-first-layer align-softmax fuse-pad resize-in-dpu fuse-rms-norm
 """
 
 
@@ -123,6 +123,7 @@ CASES = {
     "softmax of channels": lambda g: g.LogSoftmax(image(g), axis=1),
     "softmax of columns": lambda g: g.Softmax(image(g)),
     "layer norm": lambda g: g.layer_norm(tokens(g), 48),
+    "RMS norm": lambda g: g.rms_norm(tokens(g), 48),
     "group norm": lambda g: g.group_norm(image(g), IMAGE, 4),
     "batch norm": lambda g: g.batch_norm(g.Relu(image(g)), 24),
     "reductions": lambda g: g.Add(g.ReduceSum(x := image(g), [1, 3]), g.ReduceMax(x, [2])),

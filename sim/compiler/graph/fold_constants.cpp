@@ -26,6 +26,13 @@ bool fold_constants(const Site& site, std::int64_t& budget) {
     const auto is_fixed = [&](ValueId input) {
         return input == no_value || site.graph.values[input].constant;
     };
+    // Exporters leave empty slices, such as the rest of a head that is rotated whole, for a `Concat` to drop.
+    if (op == "Slice" && elements(site.output().shape) == 0 &&
+        std::ranges::count(site.graph.outputs, site.node.outputs[0]) == 0) {
+        site.output().constant = std::make_shared<const Constant>(
+            is_float(site.output().type) ? Constant(Reals()) : Constant(Integers()));
+        return true;
+    }
     if (op == "DequantizeLinear") return false;
     if (op != "Shape" && op != "Size" && !std::ranges::all_of(site.node.inputs, is_fixed)) return false;
 

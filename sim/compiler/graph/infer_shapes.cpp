@@ -89,6 +89,21 @@ Shape of_gemm(const Site& site) {
     return shape;
 }
 
+Shape of_attention(const Site& site) {
+    Shape shape = site.shape(0);
+    const Shape& values = site.shape(2);
+    if (shape.size() != values.size() || (shape.size() != 3 && shape.size() != 4))
+        refuse("it needs inputs of three or four axes");
+    shape.back() = values.back();
+    if (shape.size() == 4) return shape;
+    const std::int64_t query_heads = site.number("q_num_heads", 0),
+                       value_heads = site.number("kv_num_heads", 0);
+    if (value_heads < 1 || query_heads < 1 || query_heads >= max_elements)
+        refuse("it needs its numbers of heads");
+    shape.back() = values.back() / value_heads * query_heads;
+    return shape;
+}
+
 Shape of_reduction(const Site& site) {
     const Shape& input = site.shape();
     const Integers axes =
@@ -151,14 +166,16 @@ Shape of_pad(const Site& site) {
 DataType result_type(const Site& site) {
     const std::string& op = site.node.op;
     if (op == "Cast") return onnx_type(site.number("to", 0));
-    if (op == "Where" || op == "DequantizeLinear" || op == "CastLike") return site.input(1).type;
+    if (op == "Where" || op == "RMSNormalization" || op == "DequantizeLinear" || op == "CastLike")
+        return site.input(1).type;
     if (op == "QuantizeLinear")
         return site.has(2)                           ? site.input(2).type
                : site.number("output_dtype", 0) != 0 ? onnx_type(site.number("output_dtype", 0))
                                                      : DataType::u8;
     if (op == "ConstantOfShape") return site.has(1) ? site.input(1).type : DataType::f32;
     if (op == "Shape" || op == "Size" || op.starts_with("Arg")) return DataType::i64;
-    if (op == "Equal" || op.starts_with("Less") || op.starts_with("Greater")) return DataType::u8;
+    if (op == "Equal" || op == "IsNaN" || op.starts_with("Less") || op.starts_with("Greater"))
+        return DataType::u8;
     return site.input(0).type;
 }
 
@@ -170,7 +187,7 @@ const std::map<std::string, ShapeRule, std::less<>>& shape_rules() {
             {"Identity Cast CastLike Relu LeakyRelu Clip Sigmoid Tanh HardSigmoid HardSwish Gelu Erf Elu "
              "Selu Celu "
              "Softplus Softsign Mish Exp Log Sqrt Reciprocal Neg Abs Sign Floor Ceil Round Sin Cos Tan Asin "
-             "Acos Atan Sinh Cosh Asinh Acosh Atanh Not Trilu "
+             "Acos Atan Sinh Cosh Asinh Acosh Atanh Not Trilu IsNaN Swish CumSum RotaryEmbedding "
              "LRN LpNormalization",
              same_shape},
             {"Add Sub Mul Div Pow Mod Min Max PRelu And Or Xor Equal Less LessOrEqual Greater GreaterOrEqual",
@@ -181,11 +198,13 @@ const std::map<std::string, ShapeRule, std::less<>>& shape_rules() {
             {"Conv ConvTranspose MaxPool AveragePool", infer_window},
             {"GlobalAveragePool GlobalMaxPool", of_global_pool},
             {"BatchNormalization InstanceNormalization", per_channel},
-            {"LayerNormalization", of_layer_norm},
+            {"LayerNormalization RMSNormalization", of_layer_norm},
             {"Softmax LogSoftmax", along_axis},
             {"QuantizeLinear DequantizeLinear", of_quantiser},
             {"MatMul", of_matmul},
             {"Gemm", of_gemm},
+            {"Einsum", infer_einsum},
+            {"Attention", of_attention},
             {"Where", of_where},
             {"Expand", of_expand},
             {"ConstantOfShape", of_fill},

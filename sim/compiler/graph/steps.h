@@ -16,6 +16,8 @@ bool is_known_operator(std::string_view op);
 Shape infer_window(const Site& site);
 /// The same for an operator that rearranges elements. It also sets the shapes of a `Split`'s other outputs.
 Shape infer_movement(const Site& site);
+/// The same for `Einsum`. Its equation becomes `input_labels` and `output_labels`, a number for each axis.
+Shape infer_einsum(const Site& site);
 
 /// Gives the node's outputs their content, if that does not depend on the model's inputs. Each element is
 /// taken from `budget`, so that a small file cannot fill the memory.

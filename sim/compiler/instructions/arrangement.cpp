@@ -67,7 +67,8 @@ Layout Builder::pixel_layout(const View& view, int channel_axis) const {
 }
 
 View Builder::arrange(const View& view, const Layout& layout) {
-    if (format(view).type != DataType::f32 && is_in(view, layout)) return layout.view_of(view.tensor);
+    if (!narrows(view) && is_in(view, layout)) return layout.view_of(view.tensor);
+    if (in_fp32) return copy_to(view, layout);
     for (const Arrangement& done : arranged_) {
         if (done.source == view && is_in(done.result, layout)) return layout.view_of(done.result.tensor);
     }
@@ -82,7 +83,7 @@ View Builder::arrange_with_zeros(const View& view, const Layout& layout) {
 }
 
 View Builder::copy_to(const View& view, const Layout& layout) {
-    View result = allocate_filled(layout, format(view).type == DataType::f32 ? Format{} : format(view));
+    View result = allocate_filled(layout, narrows(view) ? Format{} : format(view));
     if (is_constant(view)) {
         tensor(result).home = Tensor::Home::constant;
         tensor(result).starts_filled = false;
@@ -122,7 +123,7 @@ View Builder::join(const std::vector<View>& parts, int axis) {
                                            : Layout::pixels(shape, channels);
     const bool alike =
         std::ranges::all_of(parts, [&](const View& part) { return format(part) == format(largest); });
-    const bool keeps_format = alike && format(largest).type != DataType::f32;
+    const bool keeps_format = alike && !narrows(largest);
 
     View whole = allocate_filled(layout, keeps_format ? format(largest) : Format{});
     std::int64_t first = 0;

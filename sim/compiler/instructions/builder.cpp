@@ -1,12 +1,18 @@
 #include "sim/compiler/instructions/builder.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "models/support/error.h"
 #include "models/values/float16.h"
 
 namespace vpu::compiler::lowering {
+
+float kept_from_zero(float value) {
+    constexpr float least_half = 0x1p-24F;
+    return value != 0 && std::abs(value) < least_half ? std::copysign(least_half, value) : value;
+}
 
 std::vector<std::uint8_t> half_bytes(std::span<const float> values) {
     std::vector<std::uint8_t> bytes(2 * values.size());
@@ -72,9 +78,17 @@ View Builder::like(const View& view, DataType type) {
 }
 
 View Builder::constant(const Shape& shape, std::span<const float> values) {
-    View view = allocate_dense(shape);
-    tensor(view).home = Tensor::Home::constant;
-    tensor(view).content = half_bytes(values);
+    View view = allocate_dense(shape, {in_fp32 ? DataType::f32 : DataType::f16});
+    Tensor& stored = tensor(view);
+    stored.home = Tensor::Home::constant;
+    if (in_fp32) {
+        stored.content.resize(values.size_bytes());
+        std::memcpy(stored.content.data(), values.data(), values.size_bytes());
+    } else {
+        std::vector<float> kept(values.size());
+        std::ranges::transform(values, kept.begin(), kept_from_zero);
+        stored.content = half_bytes(kept);
+    }
     return view;
 }
 

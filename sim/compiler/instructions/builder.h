@@ -23,6 +23,7 @@ public:
 
     Network network;
     std::string layer, layer_type;  ///< of the instructions to come
+    bool in_fp32 = false;           ///< kernels and moves to come keep `f32`, in place of making it `f16`
 
     [[nodiscard]] bool runs(const Pass& pass) const { return passes_.runs(pass); }
     [[nodiscard]] Tensor& tensor(const View& view) { return network.tensors[view.tensor]; }
@@ -34,7 +35,7 @@ public:
     View allocate_filled(const Layout& layout, Format format = {});
     /// Row-major, without padding.
     View allocate_dense(const Shape& shape, Format format = {});
-    /// In `f16`, where values beyond its range saturate.
+    /// In `f16` unless `in_fp32`. Values beyond its range saturate, and none but 0 becomes 0.
     View constant(const Shape& shape, std::span<const float> values);
     View constant(const Shape& shape, std::span<const std::int64_t> values, DataType type);
     View scalar(float value) { return constant({}, std::span(&value, 1)); }
@@ -76,6 +77,10 @@ private:
     };
 
     View add_tensor(View view, Xyz size, int pitch, Format format);
+    /// Whether a move of the view makes `f16` of it.
+    [[nodiscard]] bool narrows(const View& view) const {
+        return format(view).type == DataType::f32 && !in_fp32;
+    }
     View like(const View& view, DataType type);
     /// As `copy`, but the DPU may first turn the source so that the move has runs.
     void turn_and_copy(const View& source, const View& destination);
@@ -88,6 +93,9 @@ private:
 /// The DPU has no copy; adding a tensor to itself and halving the sum is one.
 DpuOperator dpu_identity(const Tensor& input, PostProcessing post = {});
 bool is_dpu_identity(const Instruction& instruction);
+
+/// A number too small for `f16` becomes its least one, so that an epsilon still keeps a divisor from zero.
+float kept_from_zero(float value);
 
 std::vector<std::uint8_t> half_bytes(std::span<const float> values);
 

@@ -7,6 +7,7 @@
 #include "sim/compiler/instructions/operators/custom.h"
 #include "sim/compiler/instructions/optimisations.h"
 #include "sim/compiler/instructions/patterns.h"
+#include "sim/compiler/instructions/precision.h"
 #include "sim/compiler/instructions/uses.h"
 
 namespace vpu::compiler {
@@ -21,9 +22,10 @@ void lower_node(Lowering& lowering, const Node& node) {
         if (node.outputs[i] != no_value && lowering.is_read(node.outputs[i]))
             refuse("only its first output is supported");
     }
-    for (const auto family : {activation_operators, convolution_operators, elementwise_operators,
-                              matrix_operators, movement_operators, normalisation_operators, pool_operators,
-                              quantiser_operators, sampling_operators}) {
+    for (const auto family :
+         {activation_operators, attention_operators, convolution_operators, elementwise_operators,
+          matrix_operators, movement_operators, normalisation_operators, pool_operators, quantiser_operators,
+          sampling_operators}) {
         for (const Operator& known : family()) {
             if (known.name == node.op) return known.lower(lowering, node);
         }
@@ -33,9 +35,11 @@ void lower_node(Lowering& lowering, const Node& node) {
 
 /// Stands in for what a refused node would compute, so that later nodes are judged on their own.
 void stand_in_for(Lowering& lowering, const std::vector<ValueId>& values) {
-    const View any = lowering.allocate_dense({});
     for (const ValueId value : values) {
-        if (value != no_value) lowering.define(value, any.broadcast(lowering.graph.values[value].shape));
+        if (value == no_value) continue;
+        const Value& described = lowering.graph.values[value];
+        const Format format{is_wide_integer(described.type) ? described.type : DataType::f16};
+        lowering.define(value, lowering.allocate_dense({}, format).broadcast(described.shape));
     }
 }
 
@@ -57,7 +61,13 @@ Network lower_nodes(const Graph& graph, const PassChoice& passes) {
         }
     };
     for (const ValueId input : graph.inputs) attempt({input}, [&] { add_input(lowering, input); });
-    for (const Node& node : graph.nodes) attempt(node.outputs, [&] { lower_node(lowering, node); });
+    for (const ValueId mask : mask_inputs(graph)) attempt({mask}, [&] { saturate_input(lowering, mask); });
+    const std::vector<bool> in_fp32 = nodes_in_fp32(graph);
+    for (std::size_t index = 0; index < graph.nodes.size(); ++index) {
+        lowering.in_fp32 = in_fp32[index];
+        attempt(graph.nodes[index].outputs, [&] { lower_node(lowering, graph.nodes[index]); });
+    }
+    lowering.in_fp32 = false;
     if (faults.empty()) {
         for (const ValueId output : graph.outputs) attempt({}, [&] { add_output(lowering, output); });
     }
@@ -71,9 +81,13 @@ Network lower_nodes(const Graph& graph, const PassChoice& passes) {
 Network lower_to_instructions(const Graph& graph, const PassChoice& passes) {
     using namespace lowering;
     Graph fused = graph;
+    bypass_float_casts(fused);
+    rewrite_softmax_guards(fused);
     if (passes.runs(fuse_gelu_pass)) fuse_gelu(fused);
     if (passes.runs(fuse_swish_pass)) fuse_swish(fused);
     if (passes.runs(fuse_layer_norm_pass)) fuse_layer_norm(fused);
+    fuse_root_mean_squares(fused);
+    if (passes.runs(fuse_rms_norm_pass)) fuse_rms_norm(fused);
     if (passes.runs(fuse_gather_pass)) fuse_gather(fused);
     if (passes.runs(fuse_pad_pass)) fuse_pad(fused);
     remove_unused(fused);
@@ -94,6 +108,7 @@ std::span<const Pass> instruction_passes() {
         fuse_gelu_pass,
         fuse_swish_pass,
         fuse_layer_norm_pass,
+        fuse_rms_norm_pass,
         fuse_gather_pass,
         fuse_pad_pass,
         resize_in_dpu_pass,

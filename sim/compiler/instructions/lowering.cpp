@@ -44,16 +44,17 @@ const Node* Lowering::only_reader(const Node& node) const {
 
 View Lowering::stored(ValueId value) {
     std::optional<View>& view = views_[value];
-    if (view) return *view;
     const Value& described = graph.values[value];
+    const auto* floats = std::get_if<std::vector<float>>(described.constant.get());
+    if (floats != nullptr && in_fp32) return constant(described.shape, *floats);
+    if (view) return *view;
     if (const auto found = numbers_.find(value); found != numbers_.end()) {
         Numbers real = found->second;
         real.apply_scales();
         return view.emplace(constant(described.shape, real.values));
     }
     if (!described.constant) refuse("nothing computes {}", described.name);
-    if (const auto* floats = std::get_if<std::vector<float>>(described.constant.get()))
-        return view.emplace(constant(described.shape, *floats));
+    if (floats != nullptr) return view.emplace(constant(described.shape, *floats));
     return view.emplace(
         constant(described.shape, std::get<std::vector<std::int64_t>>(*described.constant), described.type));
 }
@@ -74,6 +75,9 @@ View Lowering::operand(const Node& node, std::size_t index) {
 }
 
 void Lowering::define(ValueId value, const View& view) {
+    const DataType type = graph.values[value].type;
+    if (is_wide_integer(type) && format(view).type != type)
+        refuse("it would compute integers of type {} in fp16, which rounds them", name(type));
     views_[value] = view.shape == graph.values[value].shape ? view : reshape(view, graph.values[value].shape);
 }
 

@@ -63,6 +63,7 @@ struct Operator {
 };
 
 std::span<const Operator> activation_operators();
+std::span<const Operator> attention_operators();
 std::span<const Operator> convolution_operators();
 std::span<const Operator> elementwise_operators();
 std::span<const Operator> matrix_operators();
@@ -73,6 +74,7 @@ std::span<const Operator> quantiser_operators();
 std::span<const Operator> sampling_operators();
 
 void add_input(Lowering& lowering, ValueId value);
+void saturate_input(Lowering& lowering, ValueId value);
 void add_output(Lowering& lowering, ValueId value);
 
 /// Runs a kernel whose operands are broadcast to one shape.
@@ -87,6 +89,15 @@ View scale_shift(Builder& builder, const View& view, int axis, std::vector<float
 View multiply_by_input(Lowering& lowering, const View& view, const Node& node, std::size_t index);
 View add_input_to(Lowering& lowering, const View& view, const Node& node, std::size_t index);
 
+/// As `MatMul` does.
+View multiply_views(Builder& builder, View left, View right);
+void lower_einsum(Lowering& lowering, const Node& node);
+
+/// A kernel needs a whole row in CMX.
+constexpr std::int64_t max_row_elements = 1 << 16;
+/// The result's other axes keep their order. A single reduced axis stays, with size 1.
+View reduce(Builder& builder, View view, Axes axes, const std::string& kernel);
+View softmax(Builder& builder, const View& view, int axis);
 /// Along the channels, of which the last `padding` take no part.
 KernelCall softmax_call(const std::string& kernel, int padding);
 
@@ -95,6 +106,9 @@ View pad(Builder& builder, View view, const Shape& before, const Shape& after, f
 /// Pads one axis with the view's own elements, in one of `Pad`'s modes.
 View pad_with_own(Builder& builder, const View& view, int axis, std::int64_t before, std::int64_t after,
                   const std::string& mode);
+/// What the node's input `indices` picks from its input `data`. The result has its elements in order, in any
+/// shape.
+View gather(Lowering& lowering, const Node& node, std::size_t data, std::size_t indices, std::int64_t axis);
 /// Along the last two axes.
 View repeat_pixels(Builder& builder, const View& view, std::int64_t down, std::int64_t across);
 /// The mean or the maximum of each channel of `[N][C][H][W]`.

@@ -7,10 +7,12 @@ namespace vpu::compiler::lowering {
 
 // These rewrite the graph before it is lowered.
 
-extern const Pass fuse_gelu_pass, fuse_swish_pass, fuse_layer_norm_pass, fuse_gather_pass, fuse_pad_pass;
+extern const Pass fuse_gelu_pass, fuse_swish_pass, fuse_layer_norm_pass, fuse_rms_norm_pass, fuse_gather_pass,
+    fuse_pad_pass;
 void fuse_gelu(Graph& graph);
 void fuse_swish(Graph& graph);
 void fuse_layer_norm(Graph& graph);
+void fuse_rms_norm(Graph& graph);
 void fuse_gather(Graph& graph);
 void fuse_pad(Graph& graph);
 

@@ -13,10 +13,14 @@ Patterns::Patterns(const Graph& graph) : graph_(graph), writers_(graph.values.si
     }
 }
 
-const Node* Patterns::writer(ValueId value, std::string_view op) const {
+const Node* Patterns::writer(ValueId value) const {
     if (value == no_value || value >= std::ssize(writers_) || writers_[value] < 0) return nullptr;
-    const Node& node = graph_.nodes[writers_[value]];
-    return node.op == op ? &node : nullptr;
+    return &graph_.nodes[writers_[value]];
+}
+
+const Node* Patterns::writer(ValueId value, std::string_view op) const {
+    const Node* node = writer(value);
+    return node != nullptr && node->op == op ? node : nullptr;
 }
 
 ValueId Patterns::input(ValueId value, std::string_view op, std::size_t index) const {
@@ -43,6 +47,16 @@ ValueId Patterns::beside(ValueId value, std::string_view op, double number) cons
     const ValueId first = input(value, op, 0), second = input(value, op, 1);
     if (is_about(second, number)) return first;
     return (op == "Add" || op == "Mul") && is_about(first, number) ? second : no_value;
+}
+
+ValueId Patterns::squared(ValueId value) const {
+    const ValueId factor = input(value, "Mul", 0);
+    return factor != no_value && factor == input(value, "Mul", 1) ? factor : beside(value, "Pow", 2);
+}
+
+bool is_outer_product(const Graph& graph, const Node& product) {
+    const Shape &left = graph.values[product.inputs[0]].shape, &right = graph.values[product.inputs[1]].shape;
+    return left.size() > 1 && right.size() > 1 && left.back() == 1;
 }
 
 void remove_unused(Graph& graph) {

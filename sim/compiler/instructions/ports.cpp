@@ -37,6 +37,11 @@ void add_input(Lowering& lowering, ValueId value) {
     lowering.define(value, input.type == DataType::bf16 ? lowering.to_half(view) : view);
 }
 
+void saturate_input(Lowering& lowering, ValueId value) {
+    lowering.layer = lowering.graph.values[value].name;
+    lowering.define(value, lowering.post_process(lowering.operand(value), {}));
+}
+
 void add_output(Lowering& lowering, ValueId value) {
     const Value& output = lowering.graph.values[value];
     const View port = add_port(lowering, output, Tensor::Home::output, lowering.network.outputs);

@@ -51,6 +51,9 @@ struct Layout {
     [[nodiscard]] View view_of(TensorId tensor) const;
 };
 
+/// Integers that fp16 cannot all hold.
+inline bool is_wide_integer(DataType type) { return !is_float(type) && bits(type) > 8; }
+
 std::int64_t volume(const Shape& shape);
 Shape dense_strides(const Shape& shape);
 int padded_channels(std::int64_t channels);

@@ -146,7 +146,12 @@ Shape image_shape(const Shape& shape) {
 }
 
 Slides slides_of(const Node& node, const Shape& output) {
-    const Shape image = image_shape(output);
+    const std::vector<Slide> all = all_slides_of(node, output);
+    if (all.size() > 2) refuse("windows over {} axes are not supported", all.size());
+    return {all.size() == 2 ? all.front() : Slide{}, all.back()};
+}
+
+std::vector<Slide> all_slides_of(const Node& node, const Shape& output) {
     const std::size_t axes = output.size() - 2;
     const auto list = [&](std::string_view key, std::size_t length, std::int64_t least) {
         Shape values = node.attribute(key, Shape(length, least));
@@ -156,9 +161,9 @@ Slides slides_of(const Node& node, const Shape& output) {
     };
     const Shape kernel = list("kernel_shape", axes, 1), strides = list("strides", axes, 1),
                 dilations = list("dilations", axes, 1), pads = list("pads", 2 * axes, 0);
-    Slides slides;
+    std::vector<Slide> slides(axes);
     for (std::size_t i = 0; i < axes; ++i)
-        slides[2 - axes + i] = {kernel[i], strides[i], dilations[i], pads[i], image[4 - axes + i]};
+        slides[i] = {kernel[i], strides[i], dilations[i], pads[i], output[2 + i]};
     return slides;
 }
 

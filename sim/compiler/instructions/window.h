@@ -29,6 +29,8 @@ using Slides = std::array<Slide, 2>;
 
 /// A node's window over one or two axes; one becomes the width.
 Slides slides_of(const Node& node, const Shape& output);
+/// A node's window along each of its axes, however many.
+std::vector<Slide> all_slides_of(const Node& node, const Shape& output);
 /// `[N][C][H][W]` of a tensor with one or two axes after its channels.
 Shape image_shape(const Shape& shape);
 

@@ -12,6 +12,7 @@ namespace {
 
 constexpr int scale_multiplier_bits = 15, most_scale_shift = 63;
 constexpr int slope_multiplier_bits = 11, most_slope_shift = 31;
+constexpr float largest_float = std::numeric_limits<float>::max();
 constexpr double largest_integer_bias = 0x1p30;
 
 /// A multiplier below 2^`width` and a right shift.
@@ -103,7 +104,10 @@ PpeProgram program_ppe(const Target& target, const Instruction& instruction) {
 
     for (int channel = 0; channel < (ppe.scales_from_table ? dpu.channels : 1); ++channel) {
         double scale = post.scale.at(post.scale.size() > 1 ? channel : 0) / unit;
-        const double bias = post.bias.at(post.bias.size() > 1 ? channel : 0) / unit;
+        // A mask may be infinite, or have become so when it was scaled.
+        const double bias =
+            std::clamp(post.bias.at(post.bias.size() > 1 ? channel : 0), -largest_float, largest_float) /
+            unit;
         double factor = 1;
         if (folds || (!integer && own_weights && scale == 0)) {
             factor = scale / largest;

@@ -68,8 +68,10 @@ void lower_hard_sigmoid(Lowering& lowering, const Node& node) {
              two_reals(node.attribute("alpha", 0.2F), node.attribute("beta", 0.5F)));
 }
 
-/// The form with tanh differs from the exact one by less than fp16 resolves near 1.
-void lower_gelu(Lowering& lowering, const Node& node) { activate(lowering, node, "activation_gelu"); }
+void lower_gelu(Lowering& lowering, const Node& node) {
+    const bool with_tanh = node.attribute<std::string>("approximate", "none") == "tanh";
+    activate(lowering, node, with_tanh ? "activation_gelu_tanh" : "activation_gelu");
+}
 
 void lower_reciprocal(Lowering& lowering, const Node& node) {
     lowering.define(node,
@@ -82,6 +84,7 @@ void leak(Lowering& lowering, const Node& node, float slope) {
 }
 
 void lower_relu(Lowering& lowering, const Node& node) {
+    if (is_wide_integer(lowering.output(node).type)) return activate(lowering, node, "activation_relu");
     lowering.define(node, lowering.post_process(lowering.operand(node, 0), {.low = 0}));
 }
 void lower_leaky_relu(Lowering& lowering, const Node& node) {
@@ -104,10 +107,11 @@ void lower_clip(Lowering& lowering, const Node& node) {
     const auto is_fixed = [&](std::size_t bound) {
         return !Lowering::has(node, bound) || lowering.is_known(node, bound);
     };
-    if (is_float(type) && is_fixed(1) && is_fixed(2)) {
+    if (is_float(type) && !lowering.in_fp32 && is_fixed(1) && is_fixed(2)) {
         PostProcessing post;
         if (Lowering::has(node, 2)) post.high = lowering.reals(node, 2).at(0);
-        if (Lowering::has(node, 1)) post.low = std::min(lowering.reals(node, 1).at(0), post.high);
+        if (Lowering::has(node, 1))
+            post.low = std::min(kept_from_zero(lowering.reals(node, 1).at(0)), post.high);
         // For floats, the PPE has an upper limit but no lower one other than ReLU's.
         if ((post.low == 0 || std::isinf(post.low)) && post.high >= 0)
             return lowering.define(node, lowering.post_process(view, post));

@@ -62,10 +62,56 @@ View input_image(Lowering& lowering, const Node& node) {
     return lowering.reshape(lowering.operand(node, 0), image_shape(lowering.input(node, 0).shape));
 }
 
+/// For each frame of the result, an image with the frames of its window side by side in each group's
+/// channels.
+View stack_frames(Builder& builder, View clips, const Slide& time, std::int64_t groups) {
+    clips = builder.arrange(clips, Layout::pixels(clips.shape, 1));
+    clips = pad(builder, clips, {0, 0, time.before, 0, 0}, {0, 0, time.after(clips.shape[2]), 0, 0}, 0);
+    const Shape &shape = clips.shape, &strides = clips.strides;
+    const std::int64_t channels = shape[1] / groups;
+    const View windows{clips.tensor,
+                       clips.offset,
+                       {shape[0], time.outputs, groups, time.kernel, channels, shape[3], shape[4]},
+                       {strides[0], strides[2] * time.stride, strides[1] * channels,
+                        strides[2] * time.dilation, strides[1], strides[3], strides[4]}};
+    return builder.reshape(windows, {shape[0] * time.outputs, time.kernel * shape[1], shape[3], shape[4]});
+}
+
+/// The DPU slides over two axes, so the third goes into the channels.
+void convolve_clips(Lowering& lowering, const Node& node, Numbers weights) {
+    const Shape &result = lowering.output(node).shape, kernel = weights.shape;
+    const std::vector<Slide> slides = all_slides_of(node, result);
+    const auto groups = node.attribute<std::int64_t>("group", 1);
+    const View clips = lowering.operand(node, 0);
+    const Shape& shape = clips.shape;
+    const auto is_pointwise = [&](int axis) {
+        return slides[axis].kernel == 1 && slides[axis].stride == 1 &&
+               slides[axis].outputs == shape[2 + axis];
+    };
+    weights.shape = {kernel[0], kernel[1], kernel[2], kernel[3] * kernel[4]};
+    if (is_pointwise(1) && is_pointwise(2)) {
+        Filter filter = Filter::from(std::move(weights), {0, 2, 3, 1});
+        take_bias(lowering, node, filter);
+        const View image = lowering.reshape(clips, {shape[0], shape[1], shape[2], shape[3] * shape[4]});
+        return lowering.define(
+            node, convolve(lowering, image, {slides[0], Slide{.outputs = image.shape[3]}}, filter, groups));
+    }
+    Filter filter = Filter::from(std::move(weights), {0, 3, 2, 1});
+    filter.height = kernel[3];
+    filter.width = kernel[4];
+    filter.inputs = kernel[2] * kernel[1];
+    take_bias(lowering, node, filter);
+    const View frames = convolve(lowering, stack_frames(lowering, clips, slides[0], groups),
+                                 {slides[1], slides[2]}, filter, groups);
+    lowering.define(node, lowering.reshape(frames, {result[0], result[2], result[1], result[3], result[4]})
+                              .transposed({0, 2, 1, 3, 4}));
+}
+
 void lower_convolution(Lowering& lowering, const Node& node) {
-    const Slides slides = slides_of(node, lowering.output(node).shape);
     Numbers weights = lowering.numbers(node, 1);
     if (weights.axis != 0) weights.apply_scales();
+    if (weights.shape.size() == 5) return convolve_clips(lowering, node, std::move(weights));
+    const Slides slides = slides_of(node, lowering.output(node).shape);
     weights.shape = image_shape(weights.shape);
     Filter filter = Filter::from(std::move(weights), {0, 2, 3, 1});
     take_bias(lowering, node, filter);

@@ -44,8 +44,9 @@ View arrange_operand(Builder& builder, const View& operand, const Layout& layout
 std::optional<int> scale_axis(const Lowering& lowering, const View& view, const Node& node,
                               std::size_t index) {
     const Value& value = lowering.input(node, index);
-    if (!lowering.runs(scale_shift_to_depthwise_pass) || !lowering.is_known(node, index) ||
-        !is_float(value.type) || view.rank() == 0 || value.shape.size() > view.shape.size())
+    if (!lowering.runs(scale_shift_to_depthwise_pass) || lowering.in_fp32 ||
+        !lowering.is_known(node, index) || !is_float(value.type) || view.rank() == 0 ||
+        value.shape.size() > view.shape.size())
         return std::nullopt;
     const std::int64_t count = volume(value.shape);
     // An image's channels are worth bringing innermost, since the next layer will want them there.
@@ -118,6 +119,13 @@ void lower_quotient(Lowering& lowering, const Node& node) {
     lowering.define(node, scale_shift(lowering, view, *axis, factors, {0}));
 }
 
+void lower_is_nan(Lowering& lowering, const Node& node) {
+    KernelCall call;
+    call.kernel = "eltwise_not_equal";
+    const View view = lowering.operand(node, 0);
+    lowering.define(node, map_elements(lowering, call, {view, view}, DataType::u8));
+}
+
 void lower_remainder(Lowering& lowering, const Node& node) {
     lower_with_kernel(lowering, node,
                       node.attribute<std::int64_t>("fmod", 0) != 0 ? "eltwise_mod" : "eltwise_floor_mod");
@@ -160,7 +168,7 @@ View map_elements(Builder& builder, const KernelCall& call, std::vector<View> op
                                 : arrange_operand(builder, operand, layout))
                              .tensor);
     }
-    View output = builder.allocate(layout, {result});
+    View output = builder.allocate(layout, {builder.in_fp32 && is_float(result) ? DataType::f32 : result});
     builder.tensor(output).starts_filled = layout.pitch != layout.size().z;
     KernelCall cut = call;
     cut.cut = KernelCall::Cut::pixels;
@@ -175,7 +183,7 @@ View map_elements(Builder& builder, const std::string& kernel, std::vector<View>
 }
 
 View add(Builder& builder, const View& first, const View& second) {
-    if (volume(first.shape) != volume(second.shape) ||
+    if (builder.in_fp32 || volume(first.shape) != volume(second.shape) ||
         volume(first.shape) != volume(common_shape({first, second})))
         return map_elements(builder, "eltwise_add", {first, second});
     DpuOperator work;
@@ -209,8 +217,8 @@ View add_input_to(Lowering& lowering, const View& view, const Node& node, std::s
 std::span<const Operator> elementwise_operators() {
     static const std::vector<Operator> all = [] {
         std::vector<Operator> list{
-            {"Add", lower_sum},     {"Div", lower_quotient},   {"Mean", lower_sum}, {"Mod", lower_remainder},
-            {"Mul", lower_product}, {"Sub", lower_difference}, {"Sum", lower_sum}};
+            {"Add", lower_sum},       {"Div", lower_quotient}, {"IsNaN", lower_is_nan},   {"Mean", lower_sum},
+            {"Mod", lower_remainder}, {"Mul", lower_product},  {"Sub", lower_difference}, {"Sum", lower_sum}};
         for (const auto& entry : binary_kernels) list.push_back({entry.first, lower_binary});
         return list;
     }();

@@ -35,6 +35,44 @@ View multiply_blocks(Builder& builder, const View& left, const View& right) {
     return builder.join(results, 2);
 }
 
+View multiply_by_matrix(Lowering& lowering, const View& left, const Node& node, bool transposed) {
+    if (const auto product = matmul_to_convolution(lowering, left, node, transposed)) return *product;
+    const View right = lowering.operand(node, 1);
+    return multiply_views(lowering, left, transposed ? right.transposed({1, 0}) : right);
+}
+
+void require_floats(const Lowering& lowering, const Node& node) {
+    if (!is_float(lowering.output(node).type)) refuse("products of integer matrices are not supported");
+}
+
+void lower_matmul(Lowering& lowering, const Node& node) {
+    require_floats(lowering, node);
+    const View left = lowering.operand(node, 0);
+    // Only an outer product is computed in fp32, and that is a product of elements.
+    lowering.define(node, lowering.in_fp32 ? multiply_by_input(lowering, left, node, 1)
+                                           : multiply_by_matrix(lowering, left, node, false));
+}
+
+void lower_gemm(Lowering& lowering, const Node& node) {
+    require_floats(lowering, node);
+    View left = lowering.operand(node, 0);
+    if (left.rank() != 2 || lowering.input(node, 1).shape.size() != 2) refuse("its inputs are not matrices");
+    if (node.attribute<std::int64_t>("transA", 0) != 0) left = left.transposed({1, 0});
+    View result = multiply_by_matrix(lowering, left, node, node.attribute<std::int64_t>("transB", 0) != 0);
+
+    const float alpha = node.attribute("alpha", 1.0F), beta = node.attribute("beta", 1.0F);
+    if (Lowering::has(node, 2) && beta != 0) {
+        if (alpha != beta) result = scale_shift(lowering, result, 1, {alpha / beta}, {0});
+        result = add_input_to(lowering, result, node, 2);
+        if (beta != 1) result = scale_shift(lowering, result, 1, {beta}, {0});
+    } else if (alpha != 1) {
+        result = scale_shift(lowering, result, 1, {alpha}, {0});
+    }
+    lowering.define(node, result);
+}
+
+}  // namespace
+
 View multiply_views(Builder& builder, View left, View right) {
     if (left.rank() == 1) left = builder.reshape(left, {1, left.shape[0]});
     if (right.rank() == 1) right = builder.reshape(right, {right.shape[0], 1});
@@ -63,43 +101,9 @@ View multiply_views(Builder& builder, View left, View right) {
     return builder.reshape(multiply_blocks(builder, left, right.transposed({0, 2, 1})), with(rows, columns));
 }
 
-View multiply_by_matrix(Lowering& lowering, const View& left, const Node& node, bool transposed) {
-    if (const auto product = matmul_to_convolution(lowering, left, node, transposed)) return *product;
-    const View right = lowering.operand(node, 1);
-    return multiply_views(lowering, left, transposed ? right.transposed({1, 0}) : right);
-}
-
-void require_floats(const Lowering& lowering, const Node& node) {
-    if (!is_float(lowering.output(node).type)) refuse("products of integer matrices are not supported");
-}
-
-void lower_matmul(Lowering& lowering, const Node& node) {
-    require_floats(lowering, node);
-    lowering.define(node, multiply_by_matrix(lowering, lowering.operand(node, 0), node, false));
-}
-
-void lower_gemm(Lowering& lowering, const Node& node) {
-    require_floats(lowering, node);
-    View left = lowering.operand(node, 0);
-    if (left.rank() != 2 || lowering.input(node, 1).shape.size() != 2) refuse("its inputs are not matrices");
-    if (node.attribute<std::int64_t>("transA", 0) != 0) left = left.transposed({1, 0});
-    View result = multiply_by_matrix(lowering, left, node, node.attribute<std::int64_t>("transB", 0) != 0);
-
-    const float alpha = node.attribute("alpha", 1.0F), beta = node.attribute("beta", 1.0F);
-    if (Lowering::has(node, 2) && beta != 0) {
-        if (alpha != beta) result = scale_shift(lowering, result, 1, {alpha / beta}, {0});
-        result = add_input_to(lowering, result, node, 2);
-        if (beta != 1) result = scale_shift(lowering, result, 1, {beta}, {0});
-    } else if (alpha != 1) {
-        result = scale_shift(lowering, result, 1, {alpha}, {0});
-    }
-    lowering.define(node, result);
-}
-
-}  // namespace
-
 std::span<const Operator> matrix_operators() {
-    static constexpr auto all = std::to_array<Operator>({{"Gemm", lower_gemm}, {"MatMul", lower_matmul}});
+    static constexpr auto all =
+        std::to_array<Operator>({{"Einsum", lower_einsum}, {"Gemm", lower_gemm}, {"MatMul", lower_matmul}});
     return all;
 }
 

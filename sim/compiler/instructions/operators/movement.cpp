@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "models/support/error.h"
 #include "sim/compiler/instructions/optimisations.h"
@@ -136,7 +137,14 @@ View pad(Builder& builder, View view, const Shape& before, const Shape& after, f
         view = view.sliced(axis, cut, view.shape[axis] - cut + std::min<std::int64_t>(after[axis], 0));
     }
     if (shape == view.shape) return view;
-    if (value != 0 || builder.format(view).type == DataType::f32) view = builder.to_half(view);
+    const DataType type = builder.format(view).type;
+    if (is_wide_integer(type) && std::abs(value) >= 0x1p24F) refuse("its value is too large to stay exact");
+    if ((value != 0 && !is_wide_integer(type)) || type == DataType::f32) view = builder.to_half(view);
+    const auto filled = [&](const Shape& sizes) {
+        return is_wide_integer(type)
+                   ? builder.constant(sizes, Shape(volume(sizes), static_cast<std::int64_t>(value)), type)
+                   : builder.constant(sizes, std::vector(volume(sizes), value));
+    };
 
     const Layout layout = Layout::pixels(shape, builder.channel_axis(view));
     View padded = builder.allocate(layout, builder.format(view));
@@ -150,8 +158,7 @@ View pad(Builder& builder, View view, const Shape& before, const Shape& after, f
             const View border = inside.sliced(axis, start, count);
             Shape pixel(view.rank(), 1);
             pixel[layout.channel_axis] = border.shape[layout.channel_axis];
-            builder.copy(builder.constant(pixel, std::vector(volume(pixel), value)).broadcast(border.shape),
-                         border);
+            builder.copy(filled(pixel).broadcast(border.shape), border);
         }
         inside = inside.sliced(axis, first, view.shape[axis]);
     }

@@ -9,9 +9,6 @@
 namespace vpu::compiler::lowering {
 namespace {
 
-/// A kernel needs a whole row in CMX.
-constexpr std::int64_t max_row_elements = 1 << 16;
-
 View along_axis(Builder& builder, const View& view, int axis, KernelCall call, bool reduces = false) {
     const View source = builder.format(view).type == DataType::u8 ? builder.to_half(view) : view;
     const Layout layout = builder.pixel_layout(source, axis);
@@ -38,20 +35,27 @@ View merge_axes(Builder& builder, const View& view, const Axes& axes) {
     return builder.reshape(view.transposed(order), shape);
 }
 
-View reduce(Builder& builder, View view, Axes axes, const std::string& kernel) {
-    KernelCall call;
-    call.kernel = kernel;
-    call.attributes = kernels::encode_attributes(kernels::ReduceAttributes{1, {0}}, 4);
-    std::int64_t elements = 1;
-    for (const std::int64_t axis : axes) elements *= view.shape[axis];
-    if (axes.size() != 1 && elements <= max_row_elements) {
+/// `call` must give the same if it takes an axis at a time, after which `last` takes the last one.
+View reduce_axes(Builder& builder, View view, Axes axes, const KernelCall& call, const KernelCall& last) {
+    if (axes.size() != 1 && volume(view.transposed(axes).shape) <= max_row_elements) {
         const View merged = merge_axes(builder, view, axes);
-        return along_axis(builder, merged, merged.rank() - 1, call, true);
+        return along_axis(builder, merged, merged.rank() - 1, last, true);
     }
-    // Each of these reductions gives the same if it takes an axis at a time.
     std::ranges::sort(axes, {}, [&](std::int64_t axis) { return view.strides[axis]; });
-    for (const std::int64_t axis : axes) view = along_axis(builder, view, static_cast<int>(axis), call, true);
+    for (const std::int64_t axis : axes)
+        view = along_axis(builder, view, static_cast<int>(axis), axis == axes.back() ? last : call, true);
     return view;
+}
+
+/// `sqrt(mean(x * x) + epsilon)`, without a square in fp16.
+View root_mean_square(Builder& builder, const View& view, const Axes& axes, float epsilon) {
+    const auto call_with = [](float added) {
+        KernelCall call;
+        call.kernel = "reduce_square";
+        call.attributes = kernels::encode_attributes(kernels::ReduceSquareAttributes{{1, {0}}, added}, 4);
+        return call;
+    };
+    return reduce_axes(builder, view, axes, call_with(0), call_with(epsilon));
 }
 
 /// What `mvn1` does, for groups that are too large for it.
@@ -59,14 +63,10 @@ View standardise_in_steps(Builder& builder, const View& view, std::int64_t eleme
     std::int64_t row = 1024;
     while (elements % row != 0) --row;
     const View groups = builder.reshape(view, {volume(view.shape) / elements, elements / row, row});
-    const auto mean = [&](const View& of) {
-        return builder.reshape(reduce(builder, of, {1, 2}, "reduce_mean"), {groups.shape[0], 1, 1});
-    };
-    const View centred = map_elements(builder, "eltwise_sub", {groups, mean(groups)});
-    const View variance = mean(map_elements(builder, "eltwise_mul", {centred, centred}));
-    const View deviation =
-        map_elements(builder, "activation_sqrt",
-                     {map_elements(builder, "eltwise_add", {variance, builder.scalar(epsilon)})});
+    const Shape per_group{groups.shape[0], 1, 1};
+    const View mean = builder.reshape(reduce(builder, groups, {1, 2}, "reduce_mean"), per_group);
+    const View centred = map_elements(builder, "eltwise_sub", {groups, mean});
+    const View deviation = builder.reshape(root_mean_square(builder, centred, {1, 2}, epsilon), per_group);
     return builder.reshape(map_elements(builder, "eltwise_div", {centred, deviation}), view.shape);
 }
 
@@ -90,12 +90,38 @@ View standardise(Builder& builder, const View& view, const Shape& groups, const 
         view.shape);
 }
 
-void lower_layer_norm(Lowering& lowering, const Node& node) {
-    const View view = lowering.operand(node, 0);
+/// The view's shape with the axes that the node normalises merged into one.
+Shape normalised_rows(const View& view, const Node& node) {
     Shape groups(view.shape.begin(),
                  view.shape.begin() + resolve_axis(node.attribute<std::int64_t>("axis", -1), view.rank()));
     groups.push_back(volume(view.shape) / volume(groups));
-    View result = standardise(lowering, view, groups, node);
+    return groups;
+}
+
+void lower_rms_norm(Lowering& lowering, const Node& node) {
+    const View view = lowering.operand(node, 0);
+    const View rows = lowering.to_half(lowering.reshape(view, normalised_rows(view, node)));
+    const std::int64_t length = rows.shape.back();
+    if (length > max_row_elements) refuse("its rows are longer than {} elements", max_row_elements);
+    const Layout layout = lowering.pixel_layout(rows, rows.rank() - 1);
+    // The scale is left to the DPU, as a layer normalisation's is.
+    const View ones = lowering.constant({length}, std::vector<float>(length, 1));
+    const std::vector inputs{lowering.arrange(rows, layout).tensor,
+                             lowering.arrange(ones, Layout::pixels({length}, 0)).tensor};
+    View result = lowering.allocate(layout);
+    lowering.tensor(result).starts_filled = layout.pitch != length;
+    KernelCall call;
+    call.kernel = "rms_norm";
+    call.attributes = kernels::encode_attributes(kernels::OneReal{node.attribute("epsilon", 1e-5F)}, 4);
+    call.cut = KernelCall::Cut::pixels;
+    lowering.emit(inputs, result.tensor, call);
+    result = lowering.reshape(result, view.shape);
+    lowering.define(node, Lowering::has(node, 1) ? multiply_by_input(lowering, result, node, 1) : result);
+}
+
+void lower_layer_norm(Lowering& lowering, const Node& node) {
+    const View view = lowering.operand(node, 0);
+    View result = standardise(lowering, view, normalised_rows(view, node), node);
     if (Lowering::has(node, 1)) result = multiply_by_input(lowering, result, node, 1);
     if (Lowering::has(node, 2)) result = add_input_to(lowering, result, node, 2);
     lowering.define(node, result);
@@ -173,20 +199,64 @@ constexpr auto reduction_kernels = std::to_array<std::pair<std::string_view, std
     {"ReduceSumSquare", "reduce_sum"},
 });
 
-void lower_reduction(Lowering& lowering, const Node& node) {
-    View view = lowering.operand(node, 0);
+Axes reduced_axes(const Lowering& lowering, const Node& node, int rank) {
     Axes axes = Lowering::has(node, 1) ? lowering.integers(node, 1) : Axes{};
-    if (node.op == "ReduceSumSquare") view = map_elements(lowering, "eltwise_mul", {view, view});
-    if (axes.empty()) {
-        if (node.attribute<std::int64_t>("noop_with_empty_axes", 0) != 0) return lowering.define(node, view);
-        for (int axis = 0; axis < view.rank(); ++axis) axes.push_back(axis);
+    if (axes.empty() && node.attribute<std::int64_t>("noop_with_empty_axes", 0) == 0) {
+        for (int axis = 0; axis < rank; ++axis) axes.push_back(axis);
     }
-    for (std::int64_t& axis : axes) axis = resolve_axis(axis, view.rank());
+    for (std::int64_t& axis : axes) axis = resolve_axis(axis, rank);
     std::ranges::sort(axes);
     axes.erase(std::unique(axes.begin(), axes.end()), axes.end());
+    return axes;
+}
+
+void lower_root_mean_square(Lowering& lowering, const Node& node) {
+    const View view = lowering.operand(node, 0);
+    View root = root_mean_square(lowering, view, reduced_axes(lowering, node, view.rank()),
+                                 node.attribute("epsilon", 0.0F));
+    if (const float factor = node.attribute("factor", 1.0F); factor != 1)
+        root = scale_shift(lowering, root, 0, {factor}, {0});
+    if (node.attribute<std::int64_t>("inverse", 0) != 0)
+        root = map_elements(lowering, "eltwise_div", {lowering.scalar(1), root});
+    lowering.define(node, root);
+}
+
+void lower_cumulative_sum(Lowering& lowering, const Node& node) {
+    const View view = lowering.operand(node, 0);
+    KernelCall call;
+    call.kernel = "cum_sum";
+    call.attributes =
+        kernels::encode_attributes(kernels::CumSumAttributes{0, node.attribute<std::int64_t>("exclusive", 0),
+                                                             node.attribute<std::int64_t>("reverse", 0)},
+                                   4);
+    lowering.define(
+        node, along_axis(lowering, view, resolve_axis(lowering.integers(node, 1).at(0), view.rank()), call));
+}
+
+/// A kernel would need the axis along the channels, which for a few branches means mostly padding.
+bool is_cheaper_to_add_slices(const View& view, int axis) {
+    constexpr std::int64_t most_slices = 4;
+    return view.shape[axis] <= most_slices && view.inner_axis() != axis;
+}
+
+View add_slices(Builder& builder, const View& view, int axis) {
+    View total = view.sliced(axis, 0, 1);
+    for (std::int64_t place = 1; place < view.shape[axis]; ++place)
+        total = add(builder, total, view.sliced(axis, place, 1));
+    return total;
+}
+
+void lower_reduction(Lowering& lowering, const Node& node) {
+    View view = lowering.operand(node, 0);
+    const Axes axes = reduced_axes(lowering, node, view.rank());
+    if (node.op == "ReduceSumSquare") view = map_elements(lowering, "eltwise_mul", {view, view});
+    if (axes.empty()) return lowering.define(node, view);
     if (node.op == "ReduceMean" && view.rank() == 4 && axes == Axes{2, 3} &&
         is_float(lowering.output(node).type))
         return lowering.define(node, pool_globally(lowering, view, DpuOperation::average_pool));
+    if (node.op == "ReduceSum" && axes.size() == 1 && is_float(lowering.output(node).type) &&
+        is_cheaper_to_add_slices(view, static_cast<int>(axes[0])))
+        return lowering.define(node, add_slices(lowering, view, static_cast<int>(axes[0])));
     for (const auto& [op, kernel] : reduction_kernels) {
         if (op == node.op) lowering.define(node, reduce(lowering, view, axes, std::string(kernel)));
     }
@@ -205,10 +275,21 @@ void lower_arg_extreme(Lowering& lowering, const Node& node) {
     const Xyz size = lowering.tensor(values).size;
     const TensorId indices = lowering.allocate(Layout::block({size.y, size.x, 1}), {DataType::i32}).tensor;
     lowering.network.instructions.back().outputs.push_back(indices);
-    lowering.define(node, values.in(indices));
+    lowering.define(node, lowering.convert(values.in(indices), DataType::i64));
 }
 
 }  // namespace
+
+View reduce(Builder& builder, View view, Axes axes, const std::string& kernel) {
+    KernelCall call;
+    call.kernel = kernel;
+    call.attributes = kernels::encode_attributes(kernels::ReduceAttributes{1, {0}}, 4);
+    return reduce_axes(builder, std::move(view), std::move(axes), call, call);
+}
+
+View softmax(Builder& builder, const View& view, int axis) {
+    return along_axis(builder, view, axis, softmax_call("softmax", 0));
+}
 
 KernelCall softmax_call(const std::string& kernel, int padding) {
     KernelCall call;
@@ -229,12 +310,15 @@ std::span<const Operator> normalisation_operators() {
             {"ArgMax", lower_arg_extreme},
             {"ArgMin", lower_arg_extreme},
             {"BatchNormalization", lower_batch_norm},
+            {"CumSum", lower_cumulative_sum},
             {"GroupNormalization", lower_group_norm},
             {"InstanceNormalization", lower_group_norm},
             {"LayerNormalization", lower_layer_norm},
             {"LogSoftmax", lower_softmax},
             {"LpNormalization", lower_lp_norm},
             {"LRN", lower_lrn},
+            {"RMSNormalization", lower_rms_norm},
+            {"RootMeanSquare", lower_root_mean_square},
             {"Softmax", lower_softmax},
         };
         for (const auto& entry : reduction_kernels) list.push_back({entry.first, lower_reduction});

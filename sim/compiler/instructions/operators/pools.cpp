@@ -20,11 +20,8 @@ std::vector<float> border_factors(const Slide& slide, std::int64_t size) {
     return factors;
 }
 
-void lower_average_pool(Lowering& lowering, const Node& node) {
-    const Slides slides = slides_of(node, lowering.output(node).shape);
-    const View image =
-        lowering.reshape(lowering.operand(node, 0), image_shape(lowering.input(node, 0).shape));
-    View result = slide_window(lowering, image, DpuOperation::average_pool, slides, nullptr,
+View pool_average(Builder& builder, const View& image, const Slides& slides, const Node& node) {
+    View result = slide_window(builder, image, DpuOperation::average_pool, slides, nullptr,
                                1 / static_cast<float>(slides[0].kernel * slides[1].kernel));
     if (node.attribute<std::int64_t>("count_include_pad", 0) == 0) {
         std::vector<float> factors;
@@ -34,17 +31,33 @@ void lower_average_pool(Lowering& lowering, const Node& node) {
         }
         if (std::ranges::max(factors) > 1)
             result =
-                map_elements(lowering, "eltwise_mul",
-                             {result, lowering.constant({slides[0].outputs, slides[1].outputs}, factors)});
+                map_elements(builder, "eltwise_mul",
+                             {result, builder.constant({slides[0].outputs, slides[1].outputs}, factors)});
     }
-    lowering.define(node, result);
+    return result;
 }
 
-void lower_max_pool(Lowering& lowering, const Node& node) {
-    const Slides slides = slides_of(node, lowering.output(node).shape);
-    const View image =
-        lowering.reshape(lowering.operand(node, 0), image_shape(lowering.input(node, 0).shape));
-    lowering.define(node, slide_window(lowering, image, DpuOperation::max_pool, slides, nullptr));
+View pool_maximum(Builder& builder, const View& image, const Slides& slides, const Node& /*node*/) {
+    return slide_window(builder, image, DpuOperation::max_pool, slides, nullptr);
+}
+
+/// Over three axes, it pools each frame and then along time.
+template <View (*pool)(Builder&, const View&, const Slides&, const Node&)>
+void lower_pool(Lowering& lowering, const Node& node) {
+    const View input = lowering.operand(node, 0);
+    const Shape &shape = input.shape, &result = lowering.output(node).shape;
+    if (input.rank() != 5) {
+        const Slides slides = slides_of(node, result);
+        return lowering.define(node,
+                               pool(lowering, lowering.reshape(input, image_shape(shape)), slides, node));
+    }
+    const std::vector<Slide> slides = all_slides_of(node, result);
+    const std::int64_t pixels = result[3] * result[4];
+    View view = lowering.reshape(input.transposed({0, 2, 1, 3, 4}),
+                                 {shape[0] * shape[2], shape[1], shape[3], shape[4]});
+    view = pool(lowering, view, {slides[1], slides[2]}, node);
+    view = lowering.reshape(view, {shape[0], shape[2], shape[1], pixels}).transposed({0, 2, 1, 3});
+    lowering.define(node, pool(lowering, view, {slides[0], Slide{.outputs = pixels}}, node));
 }
 
 template <DpuOperation operation>
@@ -80,10 +93,10 @@ View pool_globally(Builder& builder, const View& view, DpuOperation operation) {
 
 std::span<const Operator> pool_operators() {
     static constexpr auto all = std::to_array<Operator>({
-        {"AveragePool", lower_average_pool},
+        {"AveragePool", lower_pool<pool_average>},
         {"GlobalAveragePool", lower_global_pool<DpuOperation::average_pool>},
         {"GlobalMaxPool", lower_global_pool<DpuOperation::max_pool>},
-        {"MaxPool", lower_max_pool},
+        {"MaxPool", lower_pool<pool_maximum>},
     });
     return all;
 }

@@ -81,10 +81,10 @@ void lower_cast(Lowering& lowering, const Node& node) {
         call.kernel = "eltwise_not_equal";
         return lowering.define(node, map_elements(lowering, call, {view, lowering.scalar(0)}, DataType::u8));
     }
-    if (is_float(type))
-        return lowering.define(node, is_float(lowering.input(node, 0).type) ? view : lowering.to_half(view));
+    if (is_float(type) && is_float(lowering.input(node, 0).type)) return lowering.define(node, view);
+    if (is_float(type) && !lowering.in_fp32) return lowering.define(node, lowering.to_half(view));
     if (lowering.format(view) != Format{lowering.format(view).type}) view = lowering.to_half(view);
-    lowering.define(node, lowering.convert(view, type));
+    lowering.define(node, lowering.convert(view, is_float(type) ? DataType::f32 : type));
 }
 
 }  // namespace

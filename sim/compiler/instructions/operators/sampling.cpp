@@ -54,11 +54,7 @@ View gather_computed(Builder& builder, const View& data, int axis, const View& i
 }
 
 void lower_gather(Lowering& lowering, const Node& node) {
-    const View data = lowering.stored(node, 0);
-    const int axis = resolve_axis(node.attribute<std::int64_t>("axis", 0), data.rank());
-    lowering.define(node, lowering.input(node, 1).constant
-                              ? gather_constant(lowering, data, axis, lowering.integers(node, 1))
-                              : gather_computed(lowering, data, axis, lowering.operand(node, 1)));
+    lowering.define(node, gather(lowering, node, 0, 1, node.attribute<std::int64_t>("axis", 0)));
 }
 
 /// The position of a string attribute among `choices`, of which the first is its default.
@@ -168,6 +164,14 @@ void lower_resize(Lowering& lowering, const Node& node) {
 }
 
 }  // namespace
+
+View gather(Lowering& lowering, const Node& node, std::size_t data, std::size_t indices, std::int64_t axis) {
+    const View table = lowering.stored(node, data);
+    const int along = resolve_axis(axis, table.rank());
+    return lowering.input(node, indices).constant
+               ? gather_constant(lowering, table, along, lowering.integers(node, indices))
+               : gather_computed(lowering, table, along, lowering.operand(node, indices));
+}
 
 View repeat_pixels(Builder& builder, const View& view, std::int64_t down, std::int64_t across) {
     View repeated = view;

@@ -19,12 +19,6 @@ ValueId centred(const Graph& graph, const Patterns& patterns, ValueId value) {
     return averaged(graph, patterns, patterns.input(value, "Sub", 1)) == x ? x : no_value;
 }
 
-ValueId squared(const Patterns& patterns, ValueId value) {
-    const ValueId factor = patterns.input(value, "Mul", 0);
-    return factor != no_value && factor == patterns.input(value, "Mul", 1) ? factor
-                                                                           : patterns.beside(value, "Pow", 2);
-}
-
 }  // namespace
 
 const Pass fuse_layer_norm_pass{
@@ -39,7 +33,7 @@ void fuse_layer_norm(Graph& graph) {
         for (std::size_t side = 0; side < 2 && x != no_value; ++side) {
             const std::optional<float> epsilon = patterns.scalar(patterns.input(sum, "Add", side));
             const ValueId square = averaged(graph, patterns, patterns.input(sum, "Add", 1 - side));
-            if (epsilon && centred(graph, patterns, squared(patterns, square)) == x)
+            if (epsilon && centred(graph, patterns, patterns.squared(square)) == x)
                 node = {node.name, "LayerNormalization", {x}, node.outputs, {{"epsilon", *epsilon}}};
         }
     }

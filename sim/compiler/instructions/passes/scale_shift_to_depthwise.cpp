@@ -11,6 +11,7 @@ const Pass scale_shift_to_depthwise_pass{
 View scale_shift(Builder& builder, const View& view, int axis, std::vector<float> factors,
                  std::vector<float> offsets) {
     if (view.rank() == 0) return scale_shift(builder, view.broadcast({1}), 0, factors, offsets);
+    for (float& offset : offsets) offset = kept_from_zero(offset);
     const bool uniform = factors.size() == 1 && offsets.size() == 1;
     if (uniform) axis = builder.channel_axis(view);
 

@@ -1,0 +1,184 @@
+#include "sim/compiler/instructions/precision.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "sim/compiler/instructions/patterns.h"
+#include "sim/compiler/instructions/view.h"
+
+namespace vpu::compiler::lowering {
+namespace {
+
+bool is_one_of(const Node& node, std::initializer_list<std::string_view> ops) {
+    return std::ranges::count(ops, node.op) > 0;
+}
+
+bool only_moves(const Node& node) {
+    return is_one_of(node, {"Concat", "Expand", "Flatten", "Identity", "Reshape", "Slice", "Split", "Squeeze",
+                            "Tile", "Transpose", "Unsqueeze"});
+}
+
+bool magnifies_rounding(const Graph& graph, const Node& node) {
+    if (node.op == "Cast") return !is_float(graph.values[node.outputs[0]].type);
+    return is_one_of(node, {"Ceil", "Cos", "Equal", "Floor", "Greater", "GreaterOrEqual", "Less",
+                            "LessOrEqual", "Mod", "Round", "Sin", "Tan"});
+}
+
+bool has_fp32_form(const Graph& graph, const Node& node) {
+    if (node.op == "MatMul") return is_outer_product(graph, node);
+    return only_moves(node) || magnifies_rounding(graph, node) ||
+           is_one_of(node, {"Abs", "Add", "Cast", "Clip", "Div", "Exp", "Log", "Max", "Min", "Mul", "Neg",
+                            "Pow", "Reciprocal", "Sqrt", "Sub", "Where"});
+}
+
+/// The inputs and constants that reach a value through nothing but moves, sums and selections.
+std::vector<ValueId> terms_of(const Graph& graph, const Patterns& patterns, ValueId sum) {
+    std::set<ValueId> seen;
+    std::vector<ValueId> terms;
+    for (std::vector<ValueId> open{sum}; !open.empty();) {
+        const ValueId value = open.back();
+        open.pop_back();
+        if (value == no_value || !is_float(graph.values[value].type) || !seen.insert(value).second) continue;
+        if (const Node* node = patterns.writer(value); node == nullptr) {
+            terms.push_back(value);
+        } else if (only_moves(*node) || is_one_of(*node, {"Add", "Where"})) {
+            open.insert(open.end(), node->inputs.begin(), node->inputs.end());
+        }
+    }
+    return terms;
+}
+
+/// An input may, for all that the graph says.
+bool may_hold_minus_infinity(const Graph& graph, const Patterns& patterns, ValueId mask) {
+    return std::ranges::any_of(terms_of(graph, patterns, mask), [&](ValueId term) {
+        const auto* numbers = std::get_if<std::vector<float>>(graph.values[term].constant.get());
+        return numbers == nullptr ||
+               std::ranges::count(*numbers, -std::numeric_limits<float>::infinity()) > 0;
+    });
+}
+
+/// The smallest tensor that tells which of a softmax's rows are wholly masked.
+ValueId mask_of(const Graph& graph, const Patterns& patterns, const Node& softmax) {
+    const ValueId scores = softmax.inputs[0];
+    const Shape& shape = graph.values[scores].shape;
+    if (softmax.attribute<std::int64_t>("axis", -1) != std::ssize(shape) - 1) return no_value;
+    const auto masks = [&](ValueId value) { return may_hold_minus_infinity(graph, patterns, value); };
+    const ValueId first = patterns.input(scores, "Add", 0), second = patterns.input(scores, "Add", 1);
+    if (masks(first) == masks(second)) return masks(scores) ? scores : no_value;
+    const ValueId mask = masks(first) ? first : second;
+    return graph.values[mask].shape.empty() ? scores : mask;
+}
+
+/// The node that takes the root of `sum`, if that is a mean or a sum of squares, with or without an epsilon.
+std::optional<Node> root_of_squares(const Graph& graph, const Patterns& patterns, const Node& root) {
+    ValueId sum = root.inputs[0];
+    float epsilon = 0;
+    for (const std::size_t side : {0, 1}) {
+        if (const std::optional<float> added = patterns.scalar(patterns.input(root.inputs[0], "Add", side))) {
+            epsilon = *added;
+            sum = patterns.input(root.inputs[0], "Add", 1 - side);
+        }
+    }
+    const Node* reduction = patterns.writer(sum);
+    if (reduction == nullptr || !is_one_of(*reduction, {"ReduceMean", "ReduceSum", "ReduceSumSquare"}) ||
+        reduction->attribute<std::int64_t>("noop_with_empty_axes", 0) != 0)
+        return std::nullopt;
+    const ValueId terms = reduction->inputs[0];
+    const ValueId x = reduction->op == "ReduceSumSquare" ? terms : patterns.squared(terms);
+    if (x == no_value || graph.values[x].shape != graph.values[terms].shape) return std::nullopt;
+
+    const std::int64_t count =
+        reduction->op == "ReduceMean" ? 1 : volume(graph.values[x].shape) / volume(graph.values[sum].shape);
+    return Node{root.name,
+                "RootMeanSquare",
+                {x, patterns.input(sum, reduction->op, 1)},
+                root.outputs,
+                {{"epsilon", epsilon / static_cast<float>(count)},
+                 {"factor", std::sqrt(static_cast<float>(count))},
+                 {"inverse", std::int64_t{root.op == "Pow" && patterns.is_about(root.inputs[1], -0.5)}}}};
+}
+
+}  // namespace
+
+void bypass_float_casts(Graph& graph) {
+    std::vector<ValueId> source(graph.values.size());
+    std::iota(source.begin(), source.end(), 0);
+    for (Node& node : graph.nodes) {
+        for (ValueId& input : node.inputs) input = input == no_value ? no_value : source[input];
+        if (node.op == "Cast" && is_float(graph.values[node.inputs[0]].type) &&
+            is_float(graph.values[node.outputs[0]].type))
+            source[node.outputs[0]] = node.inputs[0];
+    }
+}
+
+void fuse_root_mean_squares(Graph& graph) {
+    const Patterns patterns(graph);
+    for (Node& node : graph.nodes) {
+        const ValueId exponent = node.op == "Pow" ? node.inputs[1] : no_value;
+        if (node.op != "Sqrt" && !patterns.is_about(exponent, 0.5) && !patterns.is_about(exponent, -0.5))
+            continue;
+        if (std::optional<Node> fused = root_of_squares(graph, patterns, node)) node = std::move(*fused);
+    }
+}
+
+void rewrite_softmax_guards(Graph& graph) {
+    const Patterns patterns(graph);
+    for (Node& node : graph.nodes) {
+        if (node.op != "Where" || patterns.scalar(node.inputs[1]) != 0) continue;
+        const ValueId weights = node.inputs[2];
+        const Node* softmax = patterns.writer(weights, "Softmax");
+        if (softmax == nullptr || patterns.input(node.inputs[0], "IsNaN") != weights) continue;
+        if (const ValueId mask = mask_of(graph, patterns, *softmax); mask != no_value)
+            node = {node.name, "ClearMaskedRows", {weights, mask}, node.outputs, {}};
+    }
+}
+
+std::set<ValueId> mask_inputs(const Graph& graph) {
+    const Patterns patterns(graph);
+    std::set<ValueId> masks;
+    for (const Node& node : graph.nodes) {
+        const bool attends = node.op == "Attention" && node.inputs.size() > 3;
+        if (!attends && node.op != "Softmax") continue;
+        for (const ValueId term : terms_of(graph, patterns, node.inputs[attends ? 3 : 0])) {
+            const Value& value = graph.values[term];
+            if (!value.constant &&
+                (attends || volume(value.shape) < volume(graph.values[node.inputs[0]].shape)))
+                masks.insert(term);
+        }
+    }
+    return masks;
+}
+
+std::vector<bool> nodes_in_fp32(const Graph& graph) {
+    // A value is rounded if fp16 had to compute it, and counts if it comes from wide integers.
+    std::vector<bool> rounded(graph.values.size()), counts(graph.values.size());
+    const auto any = [](const std::vector<ValueId>& values, const std::vector<bool>& marks) {
+        return std::ranges::any_of(values, [&](ValueId value) { return value != no_value && marks[value]; });
+    };
+    const auto can_be_exact = [&](const Node& node) {
+        return has_fp32_form(graph, node) && !any(node.inputs, rounded);
+    };
+    for (const Node& node : graph.nodes) {
+        const bool widens = node.op == "Cast" && is_wide_integer(graph.values[node.inputs[0]].type);
+        for (const ValueId output : node.outputs) {
+            if (output == no_value || !is_float(graph.values[output].type)) continue;
+            rounded[output] = !can_be_exact(node);
+            counts[output] = widens || any(node.inputs, counts);
+        }
+    }
+
+    std::vector<bool> wanted(graph.values.size()), result(graph.nodes.size());
+    for (const ValueId output : graph.outputs) wanted[output] = counts[output];
+    for (std::size_t index = graph.nodes.size(); index-- > 0;) {
+        const Node& node = graph.nodes[index];
+        result[index] = can_be_exact(node) && (magnifies_rounding(graph, node) || any(node.outputs, wanted));
+        for (const ValueId input : node.inputs) {
+            if (result[index] && input != no_value && is_float(graph.values[input].type))
+                wanted[input] = true;
+        }
+    }
+    return result;
+}
+
+}  // namespace vpu::compiler::lowering
