@@ -3,7 +3,9 @@
 namespace vpu {
 
 void add_blob_options(CLI::App& command, BlobChoice& choice) {
-    command.add_option("BLOB", choice.path, "A model compiled for the NPU, in any of its containers")
+    command
+        .add_option("BLOB", choice.path,
+                    "A model compiled for the NPU, in any of its containers, or a package")
         ->required();
     command.add_option("--blob", choice.index, "Which blob of a file that holds several, from 0")
         ->type_name("N");

@@ -1,18 +1,27 @@
+#include <boost/algorithm/string/predicate.hpp>
 #include <iostream>
 
 #include "models/support/error.h"
+#include "models/support/words.h"
+#include "sim/blob/byte_reader.h"
+#include "sim/cli/number_option.h"
 #include "sim/cli/outputs.h"
 #include "sim/compiler/driver/ablation.h"
 #include "sim/compiler/driver/options.h"
 #include "sim/io/output.h"
+#include "sim/operators/loading.h"
+#include "sim/package/package_output.h"
+#include "sim/package/partitioner.h"
 #include "sim/report/user_text.h"
+#include "sim/session/changes.h"
 
 namespace vpu {
 namespace {
 
 class CompileCommand {
 public:
-    explicit CompileCommand(CLI::App& command) : blob_(outputs_.add(command, "-o,--output", "the blob")) {
+    explicit CompileCommand(CLI::App& command)
+        : blob_(outputs_.add(command, "-o,--output", "the blob, or a package if the name ends in .vpkg")) {
         command.add_option("MODEL", source_.path, "An ONNX model, float or quantised as QDQ");
         add_config_options(command, config_);
         command.add_option("--tiles", tiles_, "Tiles to use (default: 4, or as many as your config sets)")
@@ -34,7 +43,19 @@ public:
             ->excludes("--dump");
         command.add_flag("--list-passes", list_passes_, "Print each pass with its level and default")
             ->excludes("--dump", "--ablate", "--output");
-        command.footer("The blob holds no SHAVE machine code, so it is for the simulator only.");
+        command.add_flag("--package", package_, "Write a package, whatever its name")->group("Packages");
+        command.add_option("--pin", pins_, "Put a node on a device; NODE may have * and ? in it")
+            ->type_name("NODE=npu|cpu")
+            ->group("Packages")
+            ->allow_extra_args(false);
+        command
+            .add_option("--min-ops-per-byte", min_ops_per_byte_,
+                        "What an NPU island must do for each byte that is copied (default: 1)")
+            ->transform(number_between(0, 1e12))
+            ->group("Packages");
+        command.footer(
+            "A package leaves to the CPU what the NPU cannot run. "
+            "The blob holds no SHAVE machine code, so it is for the simulator only.");
     }
 
     ExitStatus operator()() const {
@@ -52,6 +73,13 @@ public:
         const compiler::PassChoice passes = compiler::parse_passes(disabled_, enabled_);
         compiler::Target target = compiler::choose_target(config_, tiles_);
         target.full_management = management_ == "full";
+        if (package_ || boost::iends_with(blob_, ".vpkg")) {
+            if (prints) refuse("--dump and --ablate apply to a blob, not to a package");
+            write_package(target);
+            return ExitStatus::fine;
+        }
+        if (!pins_.empty() || min_ops_per_byte_)
+            refuse("--pin and --min-ops-per-byte need a package: -o MODEL.vpkg");
         if (level_)
             write_output("-", compiler::dump_level(compiler::parse_level(*level_), source_, target, passes));
         if (ablate_) write_output("-", compiler::ablate(source_, target, passes));
@@ -71,13 +99,36 @@ private:
             target.chip.cmx.size_kib);
     }
 
+    void write_package(const compiler::Target& target) const {
+        const auto [content, files] = compile_package({.model_path = source_.path,
+                                                       .shapes = compiler::parse_shapes(source_.shapes),
+                                                       .pins = pins_,
+                                                       .min_ops_per_byte = min_ops_per_byte_,
+                                                       .overrides = changes_from_stock(target.chip),
+                                                       .tiles = target.tiles,
+                                                       .management = management_,
+                                                       .disabled = disabled_,
+                                                       .enabled = enabled_,
+                                                       .operator_files = custom::loaded_files()});
+        outputs_.check(files);
+        const Package package = read_package({as_bytes(content)}, blob_);
+        write_output(blob_, content);
+        std::cerr
+            << fmt::format(
+                   "vpu-sim: wrote {}, in {}; it holds no machine code, so it is for the simulator only\n",
+                   blob_ == "-" ? "the package" : terminal_safe(blob_),
+                   counted(std::ssize(package.parts), "part"))
+            << placement_table(package, false);
+    }
+
     compiler::Source source_;
     ConfigChoice config_;
     std::optional<int> tiles_;
     std::string management_ = "full";
-    std::vector<std::string> disabled_, enabled_;
+    std::vector<std::string> disabled_, enabled_, pins_;
+    std::optional<double> min_ops_per_byte_;
     std::optional<std::string> level_;
-    bool ablate_ = false, list_passes_ = false;
+    bool ablate_ = false, list_passes_ = false, package_ = false;
     Outputs outputs_;
     const std::string& blob_;
 };

@@ -2,6 +2,8 @@
 
 #include "sim/cli/command.h"
 #include "sim/io/output.h"
+#include "sim/report/user_text.h"
+#include "sim/session/changes.h"
 #include "sim/session/parameters.h"
 
 namespace vpu {
@@ -15,10 +17,22 @@ Action config_command(CLI::App& command) {
         ->allow_extra_args(false)
         ->needs(chip);
 
-    return [choice] {
+    const CLI::Option* changes =
+        command.add_flag("--changes")
+            ->description("Print only what differs from the stock chip, as KEY=VALUE")
+            ->needs(chip);
+
+    return [choice, changes] {
         if (!choice->name_or_file.empty()) {
             NpuParameters parameters = load_parameters(*choice);
-            write_output("-", config_to_yaml(table_of(parameters)));
+            std::string text;
+            if (changes->count() == 0) {
+                text = config_to_yaml(table_of(parameters));
+            } else {
+                for (const std::string& change : changes_from_stock(parameters))
+                    text += terminal_safe(change) + '\n';
+            }
+            write_output("-", text);
             return ExitStatus::fine;
         }
         std::string list;

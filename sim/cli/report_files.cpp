@@ -4,11 +4,13 @@
 #include <filesystem>
 
 #include "sim/io/output.h"
+#include "sim/page/package_page.h"
 #include "sim/page/page.h"
 #include "sim/report/csv.h"
 #include "sim/report/json.h"
 #include "sim/trace/gtkwave.h"
 #include "sim/trace/perfetto.h"
+#include "sim/trace/run_trace.h"
 #include "sim/trace/trace_json.h"
 #include "sim/trace/vcd.h"
 
@@ -38,13 +40,22 @@ void ReportFiles::write(const Report& report) const {
     if (!json_.empty()) write_output(json_, to_json(report));
     if (!csv_.empty()) write_output(csv_, to_csv(report));
     if (!html_.empty()) write_output(html_, to_html(report));
-    if (!perfetto_.empty()) {
-        write_output(perfetto_,
-                     boost::iends_with(perfetto_, ".json") ? to_trace_json(report) : to_perfetto(report));
-    }
+    if (wants_trace()) write_trace(trace_of(report));
     if (!vcd_.empty()) write_output(vcd_, to_vcd(report));
     if (const std::string layout = layout_path_beside(vcd_); !layout.empty())
         write_output(layout, to_gtkwave_layout(report, vcd_));
+}
+
+void ReportFiles::write(const PackageRun& run, const PackageReport& report) const {
+    if (!json_.empty()) write_output(json_, package_json(report));
+    if (!csv_.empty()) write_output(csv_, package_csv(report));
+    if (!html_.empty()) write_output(html_, make_package_page(package_json(report)));
+    if (wants_trace()) write_trace(package_trace(run, report));
+}
+
+void ReportFiles::write_trace(const Trace& trace) const {
+    write_output(perfetto_,
+                 boost::iends_with(perfetto_, ".json") ? to_trace_json(trace) : to_perfetto(trace));
 }
 
 }  // namespace vpu

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/cli/outputs.h"
+#include "sim/package/package_output.h"
 #include "sim/report/report.h"
 
 namespace vpu {
@@ -13,9 +14,13 @@ public:
     /// Checks these outputs together with the others of the command.
     void check(const std::vector<std::string>& inputs, Outputs others = {}) const;
     void write(const Report& report) const;
+    void write(const PackageRun& run, const PackageReport& report) const;
+    [[nodiscard]] bool wants_trace() const { return !perfetto_.empty(); }
     [[nodiscard]] bool takes_stdout() const { return outputs_.takes_stdout(); }
 
 private:
+    void write_trace(const Trace& trace) const;
+
     Outputs outputs_;
     const std::string &json_, &csv_, &html_, &perfetto_, &vcd_;
 };

@@ -2,6 +2,7 @@
 
 #include <iostream>
 
+#include "models/support/error.h"
 #include "sim/check/check.h"
 #include "sim/cli/number_option.h"
 #include "sim/cli/report_files.h"
@@ -38,9 +39,14 @@ void note_short_run(const RunOptions& options, Analysis& analysis) {
                     options.iterations, options.requests));
 }
 
+void print_stall(const std::string& path, const std::vector<std::string>& lines) {
+    std::cerr << "vpu-sim: " << path << ": the schedule stalls\n";
+    for (const std::string& line : lines) std::cerr << "  " << line << '\n';
+}
+
 class Run {
 public:
-    explicit Run(CLI::App& command) : files_(command), tensors_(command) {
+    explicit Run(CLI::App& command) : command_(command), files_(command), tensors_(command) {
         add_blob_options(command, blob_);
         add_config_options(command, config_);
         add_run_options(command, options_);
@@ -53,6 +59,11 @@ public:
     ExitStatus operator()() const {
         const std::vector<std::string> inputs = tensors_.with_files({blob_.path, config_.name_or_file});
         if (!uploaded_as_.empty()) require_self_contained(blob_.path);
+        return !blob_.index && is_package(blob_.path) ? run_whole_package(inputs) : run_blob(inputs);
+    }
+
+private:
+    [[nodiscard]] ExitStatus run_blob(const std::vector<std::string>& inputs) const {
         Blob blob = load_blob(blob_.path, blob_.index);
         const NpuParameters parameters = load_parameters(blob.platform, config_);
         files_.check(inputs, tensors_.outputs(blob));
@@ -66,15 +77,35 @@ public:
         files_.write(report);
         if (result.stall.empty()) {
             if (!files_.takes_stdout()) write_output("-", to_table(report, table_));
-            return report_mismatches(analysis);
+            return analysis.values ? report_mismatches(analysis.values->outputs) : ExitStatus::fine;
         }
-        std::cerr << "vpu-sim: " << blob.path << ": the schedule stalls\n";
-        for (const std::string& line : result.stall) std::cerr << "  " << line << '\n';
+        print_stall(blob.path, result.stall);
         for (const std::string& line : explain_stall(blob, parameters)) std::cerr << line << '\n';
         return ExitStatus::finding;
     }
 
-private:
+    [[nodiscard]] ExitStatus run_whole_package(const std::vector<std::string>& inputs) const {
+        for (const char* option : {"--vcd", "--explain", "--dump-layers"}) {
+            if (command_.count(option) > 0) refuse_for_package(option);
+        }
+        if (options_.requests > 1) refuse_for_package("--requests");
+        Package package = read_package(blob_.path);
+        files_.check(inputs, tensors_.outputs(package));
+        if (!uploaded_as_.empty()) package.path = uploaded_as_;
+
+        const PackageRun run =
+            tensors_.run(package, {.config = config_, .options = options_, .traces = files_.wants_trace()});
+        const PackageReport report = package_report(run);
+        files_.write(run, report);
+        if (!run.stall.empty()) {
+            print_stall(package.path, run.stall);
+            return ExitStatus::finding;
+        }
+        if (!files_.takes_stdout()) write_output("-", package_table(run, report, table_.all));
+        return run.summaries ? report_mismatches(*run.summaries) : ExitStatus::fine;
+    }
+
+    const CLI::App& command_;
     BlobChoice blob_;
     ConfigChoice config_;
     RunOptions options_;

@@ -94,7 +94,13 @@ std::vector<std::string> TensorOptions::with_files(std::vector<std::string> path
     return paths;
 }
 
-Outputs TensorOptions::outputs(const Blob& blob) const {
+Outputs TensorOptions::outputs(const Blob& blob) const { return outputs(output_paths(blob, output_folder_)); }
+
+Outputs TensorOptions::outputs(const Package& package) const {
+    return outputs(output_paths(names_of(package.outputs), output_folder_));
+}
+
+Outputs TensorOptions::outputs(const std::vector<std::string>& output_paths) const {
     Outputs files;
     if (!layer_folder_.empty()) {
         files.add_folder("--dump-layers", layer_folder_);
@@ -102,14 +108,17 @@ Outputs TensorOptions::outputs(const Blob& blob) const {
     }
     if (!output_folder_.empty()) {
         files.add_folder("--output-dir", output_folder_);
-        for (const std::string& path : output_paths(blob, output_folder_))
-            files.add_implied("--output-dir", path);
+        for (const std::string& path : output_paths) files.add_implied("--output-dir", path);
     }
     return files;
 }
 
+bool TensorOptions::wants_tensors() const {
+    return !inputs_.empty() || !expected_.empty() || !output_folder_.empty() || !layer_folder_.empty();
+}
+
 TensorRun TensorOptions::run(Blob& blob, const NpuParameters& parameters, const RunOptions& options) const {
-    if (inputs_.empty() && expected_.empty() && output_folder_.empty() && layer_folder_.empty()) {
+    if (!wants_tensors()) {
         TensorRun timed{simulate(blob, parameters, options)};
         timed.analysis = analyse(blob, timed.run);
         return timed;
@@ -128,18 +137,29 @@ TensorRun TensorOptions::run(Blob& blob, const NpuParameters& parameters, const 
     }
     if (!computed.run.stall.empty()) return computed;
     if (!layer_folder_.empty()) layers.write_index();
-    if (!output_folder_.empty()) {
-        const std::vector<std::string> paths = output_paths(blob, output_folder_);
-        for (std::size_t index = 0; index < paths.size(); ++index)
-            write_output(paths[index], to_npy(computed.outputs[index]));
-    }
+    write_outputs(computed.outputs);
     return computed;
 }
 
-ExitStatus report_mismatches(const Analysis& analysis) {
+PackageRun TensorOptions::run(const Package& package, PackageRequest request) const {
+    if (wants_tensors())
+        request.tensors = {read_tensors(inputs_), read_tensors(expected_), tolerance_, threads_};
+    PackageRun computed = run_package(package, std::move(request));
+    if (!output_folder_.empty()) make_folder(output_folder_);
+    write_outputs(computed.outputs);
+    return computed;
+}
+
+void TensorOptions::write_outputs(const std::vector<Tensor>& outputs) const {
+    if (output_folder_.empty()) return;
+    const std::vector<std::string> paths = output_paths(names_of(outputs), output_folder_);
+    for (std::size_t index = 0; index < paths.size(); ++index)
+        write_output(paths[index], to_npy(outputs[index]));
+}
+
+ExitStatus report_mismatches(const std::vector<OutputSummary>& outputs) {
     ExitStatus status = ExitStatus::fine;
-    if (!analysis.values) return status;
-    for (const auto& [name, type, shape, error] : analysis.values->outputs) {
+    for (const auto& [name, type, shape, error] : outputs) {
         if (!error || error->matches()) continue;
         std::cerr << fmt::format(
             "vpu-sim: the output '{}' is not as expected: its relative L2 error is {:.3g}, and {:g} is "

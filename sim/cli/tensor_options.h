@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/cli/outputs.h"
+#include "sim/package/package_run.h"
 #include "sim/tensors/tensor_run.h"
 
 namespace vpu {
@@ -22,11 +23,17 @@ public:
 
     /// The folders and files that `run` writes, as far as they are known beforehand.
     [[nodiscard]] Outputs outputs(const Blob& blob) const;
+    [[nodiscard]] Outputs outputs(const Package& package) const;
 
     /// Simulates, and writes the tensors that are asked for. If none is, the run is for timing alone.
     TensorRun run(Blob& blob, const NpuParameters& parameters, const RunOptions& options) const;
+    [[nodiscard]] PackageRun run(const Package& package, PackageRequest request) const;
 
 private:
+    [[nodiscard]] bool wants_tensors() const;
+    [[nodiscard]] Outputs outputs(const std::vector<std::string>& output_paths) const;
+    void write_outputs(const std::vector<Tensor>& outputs) const;
+
     std::vector<std::string> inputs_, expected_;  ///< as typed: `NAME=FILE` or `FILE`
     std::string output_folder_, layer_folder_;
     double tolerance_ = default_tolerance;
@@ -34,6 +41,6 @@ private:
 };
 
 /// Names on standard error the outputs that are not as expected.
-ExitStatus report_mismatches(const Analysis& analysis);
+ExitStatus report_mismatches(const std::vector<OutputSummary>& outputs);
 
 }  // namespace vpu

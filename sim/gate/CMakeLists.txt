@@ -1,1 +1,1 @@
-vpu_folder(USES vpu::config PRIVATE vpu::deploy vpu::study vpu::report vpu::io nlohmann_json::nlohmann_json)
+vpu_folder(USES vpu::config PRIVATE vpu::deploy vpu::package vpu::study vpu::report vpu::io nlohmann_json::nlohmann_json)

@@ -54,6 +54,12 @@ Measurement measurement_from_report(const nlohmann::json& report) {
     for (const std::string level : {"device", "firmware", "end_to_end"})
         measured.metrics.push_back({level + "_us", as_stored(figure_at(report.at("latency_us"), level))});
     measured.metrics.push_back({"throughput_fps", as_stored(figure_at(report, "throughput_fps"))});
+    if (report.contains("measured_us") && !report["measured_us"].is_null()) {
+        for (const std::string part : {"cpu", "copies"})
+            measured.metrics.push_back(
+                {"measured_" + part + "_us", as_stored(figure_at(report["measured_us"], part))});
+        measured.metrics.push_back({"measured_total_us", as_stored(figure_at(report, "total_us"))});
+    }
     if (report.value("layer_names", "") == "recovered") measured.names = Measurement::Names::recovered;
 
     std::set<std::string> names;

@@ -8,6 +8,7 @@
 #include "sim/deploy/deploy.h"
 #include "sim/gate/json_input.h"
 #include "sim/io/text_file.h"
+#include "sim/package/package_output.h"
 #include "sim/report/json.h"
 #include "sim/session/session.h"
 #include "sim/study/workers.h"
@@ -17,6 +18,12 @@ namespace {
 
 std::string simulated_report(const BlobRun& run) {
     if (run.is_scenario) return deploy_json({run.path, run.config});
+    if (!run.index && is_package(run.path)) {
+        if (run.requests > 1) refuse_for_package("--requests");
+        const Package package = read_package(run.path);
+        return package_json(
+            package_report(run_package(package, {.config = run.config, .measures_cpu = run.measures_cpu})));
+    }
     Blob blob = load_blob(run.path, run.index);
     const RunResult result =
         simulate(blob, load_parameters(blob.platform, run.config), {.requests = run.requests});

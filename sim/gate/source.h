@@ -15,7 +15,8 @@ struct BlobRun {
     std::optional<int> index;
     ConfigChoice config;
     int requests = 1;
-    bool is_scenario = false;  ///< `path` is then a scenario for `deploy`
+    bool is_scenario = false;   ///< `path` is then a scenario for `deploy`
+    bool measures_cpu = false;  ///< of a package; such times differ from run to run
 };
 
 struct RunOutcome {

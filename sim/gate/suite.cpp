@@ -93,6 +93,8 @@ SuiteEntry read_suite_entry(const YamlNode& node, const std::vector<Check>& shar
     SuiteEntry entry{.place = node.place(),
                      .run = read_blob_run(node),
                      .checks = combined_checks(shared_checks, read_checks(node))};
+    entry.run.measures_cpu = std::ranges::any_of(
+        entry.checks, [](const Check& check) { return check.metric.starts_with("measured_"); });
     const YamlNode* const name = node.find("name");
     entry.name = name != nullptr ? name->text() : std::filesystem::path(entry.run.path).stem().string();
     if (entry.name.empty()) node.reject("needs a name");

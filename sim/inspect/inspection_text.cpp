@@ -14,10 +14,6 @@ namespace {
 
 constexpr std::size_t tasks_shown_per_queue = 3;
 
-std::string fact(std::string_view label, std::string_view text) {
-    return wrapped(fmt::format("{:<12}", label), terminal_safe(text));
-}
-
 std::string summary_text(const Blob& blob, const Schedule& schedule) {
     std::vector<std::string> versions;
     for (const auto& [what, version] : blob.versions) versions.push_back(fmt::format("{} {}", what, version));

@@ -5,12 +5,29 @@
 
 namespace vpu {
 
+std::vector<std::string> layer_columns() {
+    return {"name",
+            "type",
+            "start_us",
+            "end_us",
+            "latency_us",
+            "dpu_us",
+            "shave_us",
+            "dma_us",
+            "bound",
+            "kind",
+            "serves",
+            "firmware_us",
+            "stride_penalty_us",
+            "ddr_bytes",
+            "macs",
+            "mac_use_percent"};
+}
+
 std::string to_csv(const Report& report) {
     constexpr int to_picoseconds = 6;
     CsvWriter csv;
-    csv.cells({"name", "type", "start_us", "end_us", "latency_us", "dpu_us", "shave_us", "dma_us", "bound",
-               "kind", "serves", "firmware_us", "stride_penalty_us", "ddr_bytes", "macs", "mac_use_percent"});
-    csv.end_row();
+    csv.cells(layer_columns()).end_row();
     for (const Layer& layer : report.analysis.layers) {
         const Usage& usage = layer.usage;
         csv.text(terminal_safe(layer.name)).text(terminal_safe(layer.type));

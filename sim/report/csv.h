@@ -6,6 +6,8 @@
 
 namespace vpu {
 
+std::vector<std::string> layer_columns();
+
 /// A row for each layer, under the names that the JSON report uses.
 std::string to_csv(const Report& report);
 

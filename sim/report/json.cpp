@@ -103,24 +103,10 @@ Json json_of(const Report& report, const Finding& finding) {
             {"layers", std::move(layers)}};
 }
 
-Json json_of(const OutputSummary& output) {
-    Json expected;
-    if (const auto& error = output.error) {
-        expected = {{"matches", error->matches()},
-                    {"relative_l2_error", error->relative_l2},
-                    {"max_absolute_error", error->max_absolute},
-                    {"tolerance", error->tolerance}};
-    }
-    return {{"name", valid_utf8(output.name)},
-            {"type", output.type},
-            {"shape", output.shape},
-            {"expected", expected}};
-}
-
 Json tensors_json(const Analysis& analysis, const ValueSummary& values) {
     const auto name_of = [&](LayerIndex layer) { return valid_utf8(analysis.layers[layer].name); };
     Json outputs = Json::array();
-    for (const OutputSummary& output : values.outputs) outputs.push_back(json_of(output));
+    for (const OutputSummary& output : values.outputs) outputs.push_back(output_json(output));
     Json layers = Json::array();
     for (const LayerRange& range : values.ranges) {
         layers.push_back({{"name", name_of(range.layer)},
@@ -189,6 +175,20 @@ void add_list(std::string& text, const Report& report, const std::string& key,
 }
 
 }  // namespace
+
+Json output_json(const OutputSummary& output) {
+    Json expected;
+    if (const auto& error = output.error) {
+        expected = {{"matches", error->matches()},
+                    {"relative_l2_error", error->relative_l2},
+                    {"max_absolute_error", error->max_absolute},
+                    {"tolerance", error->tolerance}};
+    }
+    return {{"name", valid_utf8(output.name)},
+            {"type", output.type},
+            {"shape", output.shape},
+            {"expected", expected}};
+}
 
 // A line for each field, finding and layer, which reads and diffs well.
 std::string to_json(const Report& report) {

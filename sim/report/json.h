@@ -1,5 +1,6 @@
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
 #include <string>
 
 #include "sim/report/report.h"
@@ -10,5 +11,7 @@ namespace vpu {
 constexpr int report_schema = 1;
 
 std::string to_json(const Report& report);
+
+nlohmann::ordered_json output_json(const OutputSummary& output);
 
 }  // namespace vpu

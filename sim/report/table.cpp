@@ -7,6 +7,7 @@
 #include <numeric>
 #include <utility>
 
+#include "models/support/words.h"
 #include "sim/report/findings_text.h"
 #include "sim/report/text_layout.h"
 #include "sim/report/user_text.h"
@@ -29,20 +30,6 @@ std::string busy_cell(Picoseconds time) { return time == 0 ? "-" : us_cell(time)
 
 std::string mac_cell(const Usage& usage) {
     return usage.macs == 0 ? "-" : fmt::format("{:.0f}", mac_use_percent(usage));
-}
-
-std::string counted(std::int64_t count, std::string_view noun) {
-    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
-std::string size_text(std::uint64_t bytes) {
-    const auto size = static_cast<double>(bytes);
-    if (bytes < 1000) return fmt::format("{} B", bytes);
-    return bytes < 1000'000 ? fmt::format("{:.1f} kB", size / 1e3) : fmt::format("{:.1f} MB", size / 1e6);
-}
-
-std::string fact(std::string_view label, std::string_view text) {
-    return wrapped(fmt::format("{:<12}", label), text);
 }
 
 /// The indices of the `count` layers with the largest measure, largest first.

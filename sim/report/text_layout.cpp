@@ -1,5 +1,7 @@
 #include "sim/report/text_layout.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <numeric>
 
@@ -74,6 +76,16 @@ std::string wrapped(std::string_view lead, std::string_view text) {
     }
     end_line(lines);
     return lines;
+}
+
+std::string fact(std::string_view label, std::string_view text) {
+    return wrapped(fmt::format("{:<12}", label), text);
+}
+
+std::string size_text(std::uint64_t bytes) {
+    const auto size = static_cast<double>(bytes);
+    if (bytes < 1000) return fmt::format("{} B", bytes);
+    return bytes < 1000'000 ? fmt::format("{:.1f} kB", size / 1e3) : fmt::format("{:.1f} MB", size / 1e6);
 }
 
 }  // namespace vpu

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,5 +26,11 @@ std::string lay_out(const std::vector<Column>& columns, const std::vector<TextRo
 
 /// Breaks text at spaces into lines that fit. The first begins with `lead`, and the rest align with it.
 std::string wrapped(std::string_view lead, std::string_view text);
+
+/// A label, and its text beside it.
+std::string fact(std::string_view label, std::string_view text);
+
+/// As in `3.2 MB`.
+std::string size_text(std::uint64_t bytes);
 
 }  // namespace vpu

@@ -12,21 +12,6 @@ namespace {
 
 constexpr std::size_t saturating_layers_shown = 5;
 
-std::string value_fact(std::string_view label, std::string_view text) {
-    return wrapped(fmt::format("{:<12}", label), text);
-}
-
-std::string output_text(const OutputSummary& output) {
-    std::string text = fmt::format("{}, {} {}", output.name, output.type, fmt::join(output.shape, "x"));
-    if (const auto& error = output.error) {
-        text +=
-            fmt::format(": {}, with a relative L2 error of {:.3g} ({:g} allowed) and at most {:.3g} apart",
-                        error->matches() ? "as expected" : "NOT as expected", error->relative_l2,
-                        error->tolerance, error->max_absolute);
-    }
-    return text;
-}
-
 std::string overflow_text(const Analysis& analysis, const ValueSummary& values) {
     if (!values.first_overflow) return "no value was too large for fp16";
     const LayerRange& first = *std::ranges::find(values.ranges, *values.first_overflow, &LayerRange::layer);
@@ -42,7 +27,7 @@ std::string saturation_text(const Analysis& analysis, const ValueSummary& values
     if (quantised == 0) return {};
     std::vector<LayerRange> shown = values.ranges;
     std::erase_if(shown, [](const LayerRange& range) { return !range.quantised || range.saturated == 0; });
-    std::string text = value_fact(
+    std::string text = fact(
         "Saturation",
         fmt::format("{} of {} quantised layers cut values off at the end of their range{}", shown.size(),
                     quantised, !all && shown.size() > saturating_layers_shown ? "; --all lists each" : ""));
@@ -67,13 +52,23 @@ std::string saturation_text(const Analysis& analysis, const ValueSummary& values
 
 }  // namespace
 
+std::string output_text(const OutputSummary& output) {
+    std::string text = fmt::format("{}, {} {}", output.name, output.type, fmt::join(output.shape, "x"));
+    if (const auto& error = output.error) {
+        text +=
+            fmt::format(": {}, with a relative L2 error of {:.3g} ({:g} allowed) and at most {:.3g} apart",
+                        error->matches() ? "as expected" : "NOT as expected", error->relative_l2,
+                        error->tolerance, error->max_absolute);
+    }
+    return text;
+}
+
 std::string values_text(const Report& report, bool all) {
     const Analysis& analysis = report.analysis;
     if (!analysis.values) return {};
     std::string text = "\n";
-    for (const OutputSummary& output : analysis.values->outputs)
-        text += value_fact("Output", output_text(output));
-    return text + value_fact("Overflow", overflow_text(analysis, *analysis.values)) +
+    for (const OutputSummary& output : analysis.values->outputs) text += fact("Output", output_text(output));
+    return text + fact("Overflow", overflow_text(analysis, *analysis.values)) +
            saturation_text(analysis, *analysis.values, all);
 }
 

@@ -27,17 +27,20 @@ std::string safe_file_name(std::string_view name) {
 }
 
 std::vector<std::string> output_paths(const Blob& blob, const std::filesystem::path& folder) {
+    return output_paths(names_of(blob.outputs), folder);
+}
+
+std::vector<std::string> output_paths(const std::vector<std::string>& names,
+                                      const std::filesystem::path& folder) {
     // A name that is safe as it is keeps its file, wherever it stands in the list.
-    std::set<std::string> reserved;
-    for (const BlobTensor& output : blob.outputs) reserved.insert(output.name);
+    const std::set<std::string> reserved(names.begin(), names.end());
 
     std::set<std::string> taken;
     std::vector<std::string> paths;
-    for (const BlobTensor& output : blob.outputs) {
-        const std::string safe = safe_file_name(output.name);
+    for (const std::string& name : names) {
+        const std::string safe = safe_file_name(name);
         std::string stem = safe;
-        for (int copy = 2; (stem != output.name && reserved.contains(stem)) || !taken.insert(stem).second;
-             ++copy)
+        for (int copy = 2; (stem != name && reserved.contains(stem)) || !taken.insert(stem).second; ++copy)
             stem = fmt::format("{}-{}", safe, copy);
         paths.push_back(folder / (stem + ".npy"));
     }

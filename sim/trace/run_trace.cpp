@@ -21,7 +21,7 @@ std::string us_and_ns(Picoseconds time) {
 
 class RunTracer {
 public:
-    explicit RunTracer(const Report& report)
+    RunTracer(const Report& report, HostLead lead)
         : report_(report),
           timeline_(report.run.timeline),
           analysis_(report.analysis),
@@ -34,7 +34,7 @@ public:
         for (const Layer& layer : analysis_.layers) layer_names_.push_back(text(layer.name));
 
         const Index inference = trace_.add_group("Inference");
-        add_request(inference);
+        add_request(inference, lead);
         add_critical_path(inference);
         add_engines();
         add_tasks();
@@ -74,7 +74,7 @@ private:
         return layer_name_of(task);
     }
 
-    void add_request(Index group) {
+    void add_request(Index group, HostLead lead) {
         const InferenceEvent& inference = timeline_.inference;
         const bool stalled = !report_.run.stall.empty();
         const Index track = trace_.add_track(group, "Request");
@@ -87,11 +87,11 @@ private:
         add_lines("Stall", report_.run.stall);
         if (stalled) return;
 
-        // Viewers have no time before 0, so what precedes the device is drawn where the next request has it.
-        const Index next = trace_.add_track(group, "Next request");
+        const bool wraps = lead == HostLead::in_next_request;
+        const Index next = wraps ? trace_.add_track(group, "Next request") : track;
         for (const HostSpan& span : inference.host) {
             if (span.end == span.start) continue;
-            const bool precedes = span.start < inference.device_start;
+            const bool precedes = wraps && span.start < inference.device_start;
             const Picoseconds shift = precedes ? inference.completed - inference.submitted : 0;
             add_slice(precedes ? next : track, text(span.item), text("Host"), span.start + shift,
                       span.end + shift);
@@ -260,6 +260,6 @@ private:
 
 }  // namespace
 
-Trace trace_of(const Report& report) { return RunTracer(report).take(); }
+Trace trace_of(const Report& report, HostLead lead) { return RunTracer(report, lead).take(); }
 
 }  // namespace vpu

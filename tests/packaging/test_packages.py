@@ -98,7 +98,7 @@ def test_wheel(call, source, like_the_build, python, device_us, tmp_path):
     (wheel,) = tmp_path.glob("vpu_sim-*-py3-none-linux_*.whl")
     with zipfile.ZipFile(wheel) as archive:
         others = [
-            name for name in archive.namelist() if not re.search(r"\.dist-info/|^vpu_sim/\w+\.py$", name)
+            name for name in archive.namelist() if not re.search(r"\.dist-info/|^vpu_sim/[\w/]+\.py$", name)
         ]
     assert sorted(Path(name).name for name in others) == ["py.typed", "vpu-sim"]
 

@@ -9,6 +9,7 @@
 #include "sim/blob/containers/onnx_model.h"
 #include "sim/blob/containers/onnx_runtime_bin.h"
 #include "sim/blob/containers/openvino.h"
+#include "sim/blob/containers/package_file.h"
 #include "sim/blob/elf_file.h"
 
 namespace vpu {
@@ -48,7 +49,12 @@ public:
 
     SharedBytes run(const std::optional<std::filesystem::path>& folder) {
         // A model is only ever the outermost layer.
-        if (is_litert_model(data_.bytes)) {
+        if (is_package_file(data_.bytes)) {
+            choose("vpu-sim package", package_partitions(data_));
+            blob_.notices.emplace_back(
+                "This is one NPU part of a package. The package's CPU parts and its choice of chip do not "
+                "apply.");
+        } else if (is_litert_model(data_.bytes)) {
             choose("LiteRT model", litert_partitions(data_));
         } else if (is_onnx_model(data_.bytes)) {
             choose("ONNX Runtime EPContext model", onnx_partitions(data_, folder));

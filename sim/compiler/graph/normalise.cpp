@@ -150,6 +150,10 @@ std::vector<Node> normalise(Graph& graph, Node node, int opset) {
         node.attributes["nearest_mode"] = "floor";
     }
     if (site.number("block_size", 0) != 0) throw Unsupported("it is quantised in blocks");
+    if (node.op == "DequantizeLinear" && site.number("output_dtype", 0) != 0)
+        throw Unsupported("it states the type of its result");
+    if (node.op == "SpaceToDepth" && node.attribute<std::string>("mode", "DCR") != "DCR")
+        throw Unsupported("only its mode DCR is supported");
     if (site.number("training_mode", 0) != 0) throw Unsupported("it is in training mode");
     if (opset < 13 && (node.op == "Softmax" || node.op == "LogSoftmax")) return flattened_softmax(site);
     if (node.op == "GroupNormalization") return group_normalisation(site);

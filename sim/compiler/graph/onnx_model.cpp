@@ -32,7 +32,7 @@ namespace info_proto {
 constexpr int name = 1, type = 2, tensor_type = 1, elem_type = 1, shape = 2, dim = 1, dim_value = 1;
 }
 
-constexpr int oldest_opset = 9, newest_opset = 21;
+constexpr int oldest_opset = 9, newest_opset = 28;
 constexpr std::int64_t dynamic_size = -1;
 
 Message message_of(const SharedBytes& file) {

@@ -8,6 +8,7 @@ from ._commands import check, deploy, run
 from ._errors import BadInput, Crash, Error, ServerError, Stall
 from ._operator_registry import OperatorCall, TensorType
 from ._operators import load_operators, operator, remove_operator
+from ._package import Package, compile, load
 from ._results import (
     CheckResult,
     DeployResult,
@@ -33,6 +34,7 @@ __all__ = [
     "Latencies",
     "Layer",
     "OperatorCall",
+    "Package",
     "Request",
     "RunResult",
     "ServerError",
@@ -40,9 +42,11 @@ __all__ = [
     "SweepResult",
     "TensorType",
     "check",
+    "compile",
     "deploy",
     "exec_async",
     "get_result",
+    "load",
     "load_operators",
     "operator",
     "remove_operator",

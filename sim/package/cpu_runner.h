@@ -1,0 +1,25 @@
+#pragma once
+
+#include "sim/bridge/mailbox.h"
+#include "sim/bridge/python.h"
+#include "sim/package/ports.h"
+
+namespace vpu {
+
+/// Runs a package's CPU parts on ONNX Runtime, in one Python process. What only CPU parts read stays there.
+class CpuRunner {
+public:
+    /// Python starts in the background. 0 threads is one for each core.
+    CpuRunner(const Package& package, int threads);
+
+    /// Adds the part's results that the NPU or the caller needs to `tensors`, and gives its measured time.
+    Picoseconds run(std::size_t part, Tensors& tensors);
+
+private:
+    const Package& package_;
+    int threads_;
+    Mailbox mailbox_;
+    PythonChild python_;
+};
+
+}  // namespace vpu

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <optional>
+
+#include "sim/blob/mapped_file.h"
+#include "sim/config/config.h"
+#include "sim/tensors/tensor.h"
+
+namespace vpu {
+
+/// An input or output of the whole model, or of a part.
+struct ModelPort {
+    std::string name;
+    ElementType type;
+    std::optional<Shape> shape;  ///< an output's may differ from run to run
+};
+
+struct PackagePart {
+    bool on_npu = false;
+    std::vector<std::string> inputs, outputs;
+    std::int64_t macs = 0;
+    SharedBytes content;           ///< a blob, or an ONNX model
+    std::vector<ModelPort> forms;  ///< of an NPU part's outputs, as the model has them
+};
+
+struct PlacedNode {
+    std::string name, type;
+    bool on_npu = false;
+    bool runs = false;  ///< otherwise it was computed while compiling, or no output needs it
+    std::optional<std::size_t> part;
+    std::string reason;  ///< why it is on the CPU
+    std::optional<std::int64_t> macs;
+};
+
+/// A model that is split between the NPU and the CPU. Its parts run in their order.
+struct Package {
+    std::string path, model;
+    ConfigChoice chip;  ///< that it was compiled for
+    std::vector<ModelPort> inputs, outputs;
+    std::vector<PackagePart> parts;
+    std::vector<PlacedNode> nodes;
+    std::vector<std::string> notices;
+
+    [[nodiscard]] double npu_mac_percent() const;
+    [[nodiscard]] bool is_output(const std::string& tensor) const;
+
+    /// Whether a later part on that device reads the tensor.
+    [[nodiscard]] bool is_read_after(std::size_t part, const std::string& tensor, bool on_npu) const;
+};
+
+constexpr std::string_view device_name(bool on_npu) { return on_npu ? "npu" : "cpu"; }
+
+/// For an option that only one blob can take.
+[[noreturn]] void refuse_for_package(std::string_view option);
+
+/// By its content. False for a file that cannot be read.
+bool is_package(const std::string& path);
+
+/// Opens no other file. Every refusal starts with the path.
+Package read_package(const std::string& path);
+Package read_package(const SharedBytes& file, const std::string& path);
+
+}  // namespace vpu

@@ -1,0 +1,148 @@
+"""Whole ONNX models, split between the NPU and the CPU."""
+
+import os
+import secrets
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from numpy.typing import NDArray
+
+from ._commands import run
+from ._errors import BadInput
+from ._package_file import pack, read_manifest
+from ._results import Row, RunResult
+from ._tensors import Inputs
+from ._workspace import Blob, File, Value, open_workspace, options, path_argument
+
+if TYPE_CHECKING:
+    import onnx
+
+
+class Package:
+    """A compiled model with all that it needs to run. `compile` and `load` make one."""
+
+    def __init__(self, content: bytes, target: str | None = None) -> None:
+        manifest = read_manifest(content)
+        self._content = content
+        self.target = target
+        try:
+            self.name: str = manifest["model"]
+            self.inputs: list[Row] = manifest["inputs"]
+            self.outputs: list[Row] = manifest["outputs"]
+            self.parts: list[Row] = manifest["parts"]
+            self.nodes: list[Row] = manifest["nodes"]
+            self.notices: list[str] = manifest["notices"]
+            self.placement: dict[str, str] = {node["name"]: node["device"] for node in self.nodes}
+            self.reasons: dict[str, str] = {n["name"]: n["reason"] for n in self.nodes if n["reason"]}
+            on_npu = sum(part["macs"] for part in self.parts if part["device"] == "npu")
+            self.npu_mac_percent: float = 100 * on_npu / max(sum(part["macs"] for part in self.parts), 1)
+        except (KeyError, TypeError) as error:
+            raise BadInput(f"the package is corrupt: its manifest is incomplete ({error})") from error
+
+    def __repr__(self) -> str:
+        devices = ", ".join(part["device"] for part in self.parts)
+        return f"<Package {self.name!r}: {devices}; {self.npu_mac_percent:.1f}% of its MACs on the NPU>"
+
+    def __bytes__(self) -> bytes:
+        return self._content
+
+    def save(self, path: File) -> None:
+        """Replaces the file whole or not at all."""
+        final = Path(os.path.realpath(path))
+        partial = final.with_name(f".vpu-sim-{secrets.token_hex(8)}")
+        try:
+            if final.exists() and not final.is_file():
+                final.write_bytes(self._content)  # a device or a pipe
+                return
+            partial.write_bytes(self._content)
+            if final.exists():
+                partial.chmod(final.stat().st_mode)
+            partial.replace(final)
+        except OSError as error:
+            raise BadInput(f"cannot write {os.fspath(path)}: {error.strerror}") from error
+        finally:
+            if partial.exists():
+                partial.unlink()
+
+    def simulate(self, inputs: Inputs | None = None, **keywords: Any) -> RunResult:
+        """The report, with the outputs if there are inputs. It takes the keywords of `vpu_sim.run`."""
+        default = {} if self.target is None else {"target": self.target}
+        return run(self._content, inputs=inputs, **(default | keywords))
+
+    def run(self, inputs: Inputs, **keywords: Any) -> dict[str, NDArray[Any]]:
+        """The model's outputs by name. It takes the keywords of `vpu_sim.run`."""
+        result = self.simulate(inputs, **keywords)
+        if layer := result.json["tensors"]["first_overflow"]:
+            message = (
+                f"values overflow the NPU's fp16 from '{layer}' on; pin that node and its readers to the CPU"
+            )
+            warnings.warn(message, RuntimeWarning, stacklevel=2)
+        return result.outputs
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Starts a refusal with the file's path, if there is one."""
+    try:
+        yield
+    except BadInput as error:
+        if isinstance(source, str | os.PathLike):
+            raise BadInput(f"{os.fspath(source)}: {error}") from error
+        raise
+
+
+def load(package: Blob, *, target: str | None = None) -> Package:
+    """Opens a saved package, given as a path or as bytes. With `target`, it runs on that server."""
+    with naming(package):
+        try:
+            is_content = isinstance(package, bytes | bytearray)
+            return Package(bytes(package) if is_content else Path(package).read_bytes(), target)
+        except OSError as error:
+            raise BadInput(error.strerror) from error
+
+
+def compile(
+    model: "Blob | onnx.ModelProto",
+    *,
+    shapes: Mapping[str, Sequence[int]] | None = None,
+    pin: Mapping[str, str] | None = None,
+    min_ops_per_byte: float = 1,
+    config: File | None = None,
+    set: Mapping[str, Value] | None = None,
+    tiles: int | None = None,
+    management: str | None = None,
+    disable: Sequence[str] = (),
+    enable: Sequence[str] = (),
+    target: str | None = None,
+) -> Package:
+    """Splits an ONNX model between the NPU and the CPU, and compiles the NPU's parts.
+
+    `shapes` fixes dynamic inputs. `pin` maps the names of nodes, or patterns for them, to "npu" or "cpu".
+    An island of nodes beside the CPU's stays there if it has fewer than `min_ops_per_byte` for its copies.
+    With `target`, the package runs on that server. The other keywords are the options of `vpu-sim compile`.
+    """
+    # They take half a second to import.
+    from ._partition.packaging import package_members
+    from ._partition.source import open_model
+
+    if not min_ops_per_byte >= 0:
+        raise BadInput(f"min_ops_per_byte must be 0 or more, not {min_ops_per_byte}")
+    chosen = options(config=config, set=set, tiles=tiles, management=management)
+    for option, passes in {"--disable": disable, "--enable": enable}.items():
+        chosen += [f"{option}={name}" for name in ([passes] if isinstance(passes, str) else passes)]
+
+    with open_workspace() as workspace:
+        changes, _ = workspace.call(
+            ["config", *options(set=set), "--changes", path_argument(config or "4000")]
+        )
+        with naming(model):
+            source = open_model(model)
+            manifest, parts = package_members(
+                source, workspace, chosen, shapes or {}, pin or {}, min_ops_per_byte
+            )
+    name = Path(model).stem if isinstance(model, str | os.PathLike) else source.graph.name
+    chip = {"platform": "4000", "set": changes.splitlines()}
+    return Package(pack({"model": name, "chip": chip} | manifest, parts), target)

@@ -1,0 +1,139 @@
+"""Takes a model's nodes in order, computes all that does not depend on its inputs, and keeps the rest."""
+
+import numpy as np
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+
+from .._errors import BadInput
+from .graph import Graph, Node, attribute, subgraphs
+from .inference import Evaluator, result_types
+from .inlining import function_body, inlined_nodes
+from .source import Shapes, input_types
+
+# A node may make this many elements more than it reads, so that a small file cannot fill the memory.
+FREE_FOLDED_ELEMENTS = 1 << 24
+
+RANDOM_OPERATORS = {
+    "Bernoulli",
+    "Dropout",
+    "Multinomial",
+    "RandomNormal",
+    "RandomNormalLike",
+    "RandomUniform",
+    "RandomUniformLike",
+}
+WEIGHT_TYPES = {TensorProto.INT4, TensorProto.UINT4, TensorProto.INT8, TensorProto.UINT8, TensorProto.INT32}
+
+
+def is_random(node: onnx.NodeProto) -> bool:
+    inner_nodes = (inner for graph in subgraphs(node) for inner in graph.node)
+    return node.op_type in RANDOM_OPERATORS or any(map(is_random, inner_nodes))
+
+
+def dense(sparse: onnx.SparseTensorProto) -> TensorProto:
+    values, places = numpy_helper.to_array(sparse.values), numpy_helper.to_array(sparse.indices)
+    array = np.zeros(tuple(sparse.dims), values.dtype)
+    array.flat[places if places.ndim == 1 else np.ravel_multi_index(tuple(places.T), array.shape)] = values
+    return numpy_helper.from_array(array)
+
+
+class Folder:
+    def __init__(self, model: onnx.ModelProto, shapes: Shapes) -> None:
+        types = input_types(model, shapes)
+        self.graph = Graph(model, list(types), [output.name for output in model.graph.output], types)
+        self._evaluator = Evaluator(self.graph)
+        self.widened_weights = 0
+        for constant in model.graph.initializer:
+            self._define(constant.name, constant)
+        for sparse in model.graph.sparse_initializer:
+            self._define(sparse.values.name, dense(sparse))
+
+    def add(self, node: Node) -> None:
+        graph = self.graph
+        for tensor in node.inputs:
+            if tensor not in graph.types:
+                raise BadInput(f"node '{node.name}' needs '{tensor}', which nothing before it defines")
+        for tensor in node.outputs:
+            if tensor in graph.types:
+                raise BadInput(f"the tensor '{tensor}' is defined twice")
+        if (body := self._body(node)) is not None:
+            for inner in inlined_nodes(node, body):
+                self.add(inner)
+            return
+
+        graph.all_nodes.append(node)
+        if (results := self._stated_results(node)) is None:
+            graph.types |= result_types(graph, node)
+            if self._is_integer_weight(node):
+                graph.weights[node.outputs[0]] = node
+                return
+            results = self._evaluator.results(node) if self._can_fold(node) else None
+        if results is None:
+            graph.nodes.append(node)
+            return
+        self.widened_weights += node.op == "DequantizeLinear"
+        for tensor, result in zip(node.outputs, results, strict=False):
+            self._define(tensor, result)
+
+    def _define(self, name: str, constant: TensorProto) -> None:
+        if constant.name != name:
+            named = TensorProto()
+            named.CopyFrom(constant)
+            named.name, constant = name, named
+        self.graph.constants[name] = constant
+        self.graph.types[name] = helper.make_tensor_type_proto(constant.data_type, constant.dims)
+
+    def _body(self, node: Node) -> onnx.GraphProto | None:
+        if node.op == "If" and node.inputs and node.inputs[0] in self.graph.constants:
+            is_true = numpy_helper.to_array(self.graph.constants[node.inputs[0]]).any()
+            return attribute(node.proto, "then_branch" if is_true else "else_branch").g
+        return function_body(self.graph.model, node)
+
+    def _stated_results(self, node: Node) -> list[TensorProto] | None:
+        """Of the nodes that need no arithmetic."""
+        if node.op == "Constant" and (value := attribute(node.proto, "value")).HasField("t"):
+            return [value.t]
+        shape = self.graph.shape(node.inputs[0]) if node.op in ("Shape", "Size") and node.inputs else None
+        if shape is None:
+            return None
+        end = attribute(node.proto, "end")
+        sizes = np.array(shape, np.int64)[attribute(node.proto, "start").i : end.i if end.name else None]
+        return [numpy_helper.from_array(sizes if node.op == "Shape" else np.array(sizes.prod()))]
+
+    def _is_integer_weight(self, node: Node) -> bool:
+        return (
+            node.op == "DequantizeLinear"
+            and bool(node.inputs and node.outputs)
+            and all(tensor in self.graph.constants for tensor in node.inputs)
+            and self.graph.element_type(node.inputs[0]) in WEIGHT_TYPES
+            and attribute(node.proto, "block_size").i == 0
+        )
+
+    def _can_fold(self, node: Node) -> bool:
+        if self.graph.computed_inputs(node) or is_random(node.proto):
+            return False
+        made, read = (sum(map(self.graph.elements, tensors)) for tensors in (node.outputs, node.inputs))
+        return made <= read + FREE_FOLDED_ELEMENTS
+
+
+def fold(model: onnx.ModelProto, shapes: Shapes) -> Graph:
+    folder = Folder(model, shapes)
+    for node in model.graph.node:
+        folder.add(Node(node, node.name))
+    graph = folder.graph
+    for tensor in graph.outputs:
+        if tensor not in graph.types:
+            raise BadInput(f"nothing computes the output '{tensor}'")
+    if folder.widened_weights:
+        graph.notices.append(
+            f"Weights quantised in blocks or to small floats ({folder.widened_weights} tensors) were "
+            "dequantised while compiling, and are timed as floats."
+        )
+
+    needed, used = set(graph.outputs), []
+    for node in reversed(graph.nodes):
+        if needed.intersection(node.outputs):
+            needed.update(node.inputs)
+            used.append(node)
+    graph.nodes = used[::-1]
+    return graph

@@ -1,0 +1,37 @@
+"""Models with operators that the NPU lacks, and ONNX Runtime's outputs for them."""
+
+import numpy as np
+import onnxruntime
+from onnx_graph import Graph
+
+
+def mixed_network():
+    """`CumSum` lies in its middle, and `Hardmax` on a side branch that rejoins."""
+    g = Graph()
+    x = g.Relu(g.conv(g.input((1, 3, 16, 16)), 3, 16, 3))
+    side = g.Hardmax(g.input((1, 16, 16, 16)), axis=1)
+    y = g.Relu(g.conv(g.CumSum(g.conv(x, 16, 16, 3), np.int64(2)), 16, 16, 3))
+    g.classify(g.conv(g.Add(y, side), 16, 32, 3), 32)
+    g.output("features", y)
+    return g
+
+
+def reference(model, inputs):
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.log_severity_level = 3
+    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+    return dict(
+        zip([output.name for output in session.get_outputs()], session.run(None, inputs), strict=True)
+    )
+
+
+def assert_same(outputs, expected, tolerance=3e-3):
+    assert list(outputs) == list(expected)
+    for name, wanted in expected.items():
+        got = outputs[name]
+        assert (got.dtype, got.shape) == (wanted.dtype, wanted.shape), name
+        if wanted.dtype.kind == "f":
+            assert np.linalg.norm(got - wanted) <= tolerance * np.linalg.norm(wanted), name
+        else:
+            assert np.array_equal(got, wanted), name
