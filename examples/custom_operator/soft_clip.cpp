@@ -31,8 +31,12 @@ double cycles(const VpuSimCall* call) {
     return cycles_per_vector * std::ceil(static_cast<double>(call->elements) / lanes);
 }
 
-constexpr VpuSimOperator soft_clip{
-    .name = "com.example.SoftClip", .cut = VPU_SIM_CUT_ELEMENTS, .compute = compute, .cycles = cycles};
+constexpr VpuSimOperator soft_clip{.name = "com.example.SoftClip",
+                                   .cut = VPU_SIM_CUT_ELEMENTS,
+                                   .whole_inputs = 0,
+                                   .compute = compute,
+                                   .cycles = cycles,
+                                   .infer_outputs = nullptr};
 constexpr VpuSimPlugin plugin{
     .version = VPU_SIM_PLUGIN_VERSION, .operator_count = 1, .operators = &soft_clip};
 

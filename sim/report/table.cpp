@@ -75,7 +75,9 @@ std::string layer_section(const Report& report, const TableOptions& options) {
             TextRow{layer.name, us_cell(layer.latency), one_decimal(report.percent(layer.latency)),
                     busy_cell(layer.usage.dpu), mac_cell(layer.usage), busy_cell(layer.usage.shave),
                     busy_cell(layer.usage.dma), layer.bound});
-        if (with_types) row.insert(row.begin() + 1, layer.type);
+        // A custom operator's domain would leave no room for its name.
+        if (with_types)
+            row.insert(row.begin() + 1, layer.type.substr(options.all ? 0 : layer.type.rfind('.') + 1));
     };
     const Layer total{.name = "total", .latency = analysis.latencies.device, .usage = analysis.totals.usage};
     Layer other = total;

@@ -1,6 +1,7 @@
 """The worked example, and `--operators`."""
 
 import json
+import re
 import runpy
 import sys
 
@@ -75,6 +76,7 @@ def test_the_example_is_the_same_in_python_and_as_a_plugin(vpu_sim, example, exp
 def test_it_shows_under_its_own_name(vpu_sim, example, tmp_path):
     files = ["--json", tmp_path / "report", "--perfetto", tmp_path / "trace"]
     table = vpu_sim("run", "model.blob", "--operators", "soft_clip.so", *files, cwd=example).stdout
+    assert re.search(r"clip +SoftClip ", table)
     assert "cost formulas: com.example.SoftClip" in table
     layers = {layer["name"]: layer for layer in json.loads((tmp_path / "report").read_text())["layers"]}
     assert layers["clip"]["type"] == "com.example.SoftClip"

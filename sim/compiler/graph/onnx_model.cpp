@@ -75,6 +75,16 @@ void require_plain_attributes(const Message& message, const Node& node) {
     }
 }
 
+/// False if it has nodes, and none is read as one of ONNX's own.
+bool needs_opset(const Message& graph) {
+    const auto nodes = graph.texts(graph_proto::node);
+    return nodes.empty() || std::ranges::any_of(nodes, [](std::string_view bytes) {
+               const Message node(bytes);
+               return is_standard(node.text(node_proto::domain)) &&
+                      custom::find_operator(custom::full_name(node.text(node_proto::op_type))) == nullptr;
+           });
+}
+
 class ModelReader {
 public:
     ModelReader(const std::filesystem::path& path, const Message& graph)
@@ -239,6 +249,7 @@ OnnxModel read_onnx(const std::string& path, const std::map<std::string, Shape>&
         if (is_standard(import.text(model_proto::opset_domain)))
             opset = import.integer(model_proto::opset_version);
     }
+    if (!needs_opset(model.child(model_proto::graph))) opset = newest_opset;
     if (opset < oldest_opset || opset > newest_opset)
         refuse("its opset is {}; convert it to one from {} to {}", opset, oldest_opset, newest_opset);
     const Message graph = model.child(model_proto::graph);

@@ -77,6 +77,8 @@ class PythonOperator(Operator):
 
     def count_cycles(self, call: OperatorCall) -> float:
         cycles: object = guarded("it", self.cycles, self._with_defaults(call))
+        if isinstance(cycles, np.ndarray) and cycles.ndim == 0:
+            cycles = cycles.item()
         if not isinstance(cycles, numbers.Real):
             raise BadInput(f"it must give a number, not {type(cycles).__name__}")
         return guarded("it", float, cycles)
