@@ -30,7 +30,11 @@ class CustomGraph(Graph):
         ]
         results = [helper.make_empty_tensor_value_info(name) for name in self.outputs]
         graph = helper.make_graph(self.nodes, "model", inputs, results, self.constants)
-        opsets = [helper.make_opsetid("", 20), helper.make_opsetid("test", 1)]
+        opsets = [
+            helper.make_opsetid("", 20),
+            helper.make_opsetid("test", 1),
+            helper.make_opsetid("com.example", 1),
+        ]
         onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=9), folder / "model.onnx")
         return folder / "model.onnx"
 

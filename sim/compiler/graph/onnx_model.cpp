@@ -99,7 +99,10 @@ public:
         for (const std::string_view bytes : message_.texts(graph_proto::node)) read_node(Message(bytes));
         for (const std::string_view bytes : message_.texts(graph_proto::output))
             graph_.outputs.push_back(find(Declared(bytes).value.name, "the model's output list"));
-        if (graph_.inputs.empty() || graph_.outputs.empty()) refuse("the model needs an input and an output");
+        // A custom operator runs even on constants alone.
+        const auto is_custom = [](const Node& node) { return custom::find_operator(node.op) != nullptr; };
+        const bool has_work = !graph_.inputs.empty() || std::ranges::any_of(graph_.nodes, is_custom);
+        if (!has_work || graph_.outputs.empty()) refuse("the model needs an input and an output");
         read_declarations();
         graph_.weight_files = tensors_.files();
         return std::move(graph_);

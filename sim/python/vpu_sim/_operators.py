@@ -143,7 +143,9 @@ def custom_output_types(
         if isinstance(known, PluginOperator):
             return list(ask_plugin(known, given, usual, attributes))
         values = {key: attribute_value(attribute) for key, attribute in attributes.items()}
-        return list(known.infer_outputs(OperatorCall(given, usual, values)))
+        results = known.infer_outputs(OperatorCall(given, usual, values))
+        types_to_json(results)  # refuses a type that the NPU lacks
+        return list(results)
     except BadInput as error:
         raise BadInput(f"node '{node.name or node.op_type}' ({known.name}): {error}") from error.__cause__
 

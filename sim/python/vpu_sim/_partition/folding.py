@@ -5,6 +5,8 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from .._errors import BadInput
+from .._operators import is_custom
+from .custom_nodes import custom_result_types, require_none_inside
 from .graph import Graph, Node, attribute, subgraphs
 from .inference import Evaluator, result_types
 from .inlining import function_body, inlined_nodes
@@ -56,11 +58,17 @@ class Folder:
         for tensor in node.outputs:
             if tensor in graph.types:
                 raise BadInput(f"the tensor '{tensor}' is defined twice")
+        if is_custom(node.proto):
+            graph.types |= custom_result_types(graph, node)
+            graph.all_nodes.append(node)
+            graph.nodes.append(node)
+            return
         if (body := self._body(node)) is not None:
             for inner in inlined_nodes(node, body):
                 self.add(inner)
             return
 
+        require_none_inside(node.proto)
         graph.all_nodes.append(node)
         if (results := self._stated_results(node)) is None:
             graph.types |= result_types(graph, node)

@@ -18,6 +18,8 @@ from .source import Shapes
 from .submodel import declaration, submodel
 from .work import macs
 
+UNKNOWN_OPERATOR_ADVICE = ". If it is a custom operator, load it with --operators or vpu_sim.load_operators"
+
 
 def port(graph: Graph, tensor: str, role: str) -> Json:
     if element_type := graph.element_type(tensor):
@@ -40,7 +42,8 @@ def cpu_model(graph: Graph, nodes: Sequence[Node], inputs: Sequence[str], output
     except EncodeError as error:
         raise BadInput("one of its CPU parts has more than the 2 GB of weights that ONNX allows") from error
     except BadInput as error:
-        raise BadInput(f"neither the NPU nor the CPU can run all of it. {error}") from error
+        advice = UNKNOWN_OPERATOR_ADVICE if "is not a registered function/op" in str(error) else ""
+        raise BadInput(f"neither the NPU nor the CPU can run all of it. {error}{advice}") from error
     return content
 
 

@@ -6,6 +6,8 @@ from fnmatch import fnmatchcase
 from onnx import TensorProto
 
 from .._errors import BadInput
+from .._operators import is_custom
+from .custom_nodes import off_the_npu
 from .graph import Graph, Node
 from .npu_compiler import NpuCompiler
 from .phases import Phase, islands, order_in_phases
@@ -68,7 +70,9 @@ class Placer:
         opset_refusal = self._compiler.refusal_of_opset(standard_opset(self._graph.model))
         for node in self._graph.nodes:
             pinned = "it is pinned to the CPU" if self._pins.get(node) == "cpu" else ""
-            if reason := pinned or opset_refusal or obstacle(self._graph, node):
+            # The compiler alone judges a custom node, since the CPU is no choice for it.
+            hindrance = "" if is_custom(node.proto) else opset_refusal or obstacle(self._graph, node)
+            if reason := pinned or hindrance:
                 self._keep_on_cpu(node, reason)
         while True:
             phases = order_in_phases(self._graph, self.reasons)
@@ -79,6 +83,8 @@ class Placer:
                 return parts
 
     def _keep_on_cpu(self, node: Node, reason: str) -> None:
+        if is_custom(node.proto):
+            raise off_the_npu(node, reason)
         if self._pins.get(node) == "npu":
             raise BadInput(f"node '{node.name}' ({node.op}) is pinned to the NPU, but {reason}")
         self.reasons[node] = reason
@@ -117,7 +123,8 @@ class Placer:
         }
         for island in (island for phase in phases if phase.on_npu for island in islands(graph, phase.nodes)):
             inputs, outputs = graph.boundary(island)
-            if cpu_tensors.isdisjoint(inputs + outputs) or any(node in self._pins for node in island):
+            must_stay = any(node in self._pins or is_custom(node.proto) for node in island)
+            if must_stay or cpu_tensors.isdisjoint(inputs + outputs):
                 continue
             work = sum(operations(graph, node) for node in island)
             copied_bytes = sum(map(graph.size_bytes, inputs + outputs))
