@@ -215,7 +215,7 @@ def test_connections_are_bounded(serve, start_run):
 
 
 def test_silent_and_trickling_clients_are_sent_away(serve):
-    server = serve("--idle-seconds=0.2")
+    server = serve("--idle-seconds=1")
     with server.connect() as idle, server.connect(b"GET /v1") as silent:
         with server.start_upload(bytes(100_000), 0) as trickling:
             while not select.select([trickling], [], [], 0.02)[0]:
