@@ -311,3 +311,50 @@ def test_jobs_end_with_the_server(serve, start_run, stop):
         assert (status, list(server.temporary.iterdir())) == (0, [])
     message = "gave no whole answer" if stop == signal.SIGKILL else "503: the server is stopping"
     assert all(message in failure_of(client) for client in clients)
+
+
+# Within a job, these operators act up as they are loaded, and then wait to be killed.
+UNRULY_OPERATORS = """
+import contextlib, os, subprocess, time
+if "/job-" in os.environ["TMPDIR"]:
+    with contextlib.suppress(PermissionError):
+        open(__file__ + ".written", "w").close()
+    subprocess.Popen(["sleep", "600"])
+    {}
+    time.sleep(600)
+
+import vpu_sim
+vpu_sim.operator("test.Same", cycles=lambda call: 1)(lambda x: x)
+"""
+
+
+@pytest.fixture
+def serve_unruly(serve, tmp_path):
+    def start(*options, deed=""):
+        (tmp_path / "unruly.py").write_text(UNRULY_OPERATORS.format(deed))
+        return serve("--operators", tmp_path / "unruly.py", *options)
+
+    return start
+
+
+@pytest.mark.parametrize("victim", ["job", "server"])
+def test_all_of_a_jobs_processes_are_confined_and_end_with_it(serve_unruly, start_run, tmp_path, victim):
+    server = serve_unruly()
+    client = start_run(server, "--jitter=1")
+    job = server.running_job()
+    family = eventually(lambda: len(found := job.children(recursive=True)) == 2 and found)
+    assert (tmp_path / "unruly.py.written").exists() != server.status()["landlock"]
+    if victim == "job":
+        job.kill()
+    else:
+        server.process.kill()
+        server.process.wait(60)
+    failure_of(client)
+    eventually(lambda: all(map(is_gone, family)))
+
+
+@pytest.mark.parametrize(
+    "deed", ['held = b"x" * (300 << 20)', 'open(os.environ["TMPDIR"] + "/large", "w").truncate(300 << 20)']
+)
+def test_the_memory_limit_covers_children_and_temporary_files(serve_unruly, start_run, deed):
+    assert "--job-memory-mib" in failure_of(start_run(serve_unruly("--job-memory-mib=250", deed=deed)))

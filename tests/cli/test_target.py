@@ -13,6 +13,7 @@ import pytest
 from blob_edits import TRACES, BlobFile
 
 BLOB = TRACES / "tiny-cnn.4000.profiled.blob"
+OPERATORS = TRACES.parent / "examples/custom_operator/soft_clip.py"
 NAME = 'my "net" <ü>.blob'
 
 
@@ -213,6 +214,7 @@ def test_bad_targets_and_options_are_named(vpu_sim):
             ([f"--target=https://{address}"], "https is not supported"),
             ([f"--target=http://{address}", "--token=a b"], "--token: a token is"),
             ([f"--target=http://{address}", "--uploaded-as=x"], "--uploaded-as cannot be used with --target"),
+            ([f"--target=http://{address}", f"--operators={OPERATORS}"], "--operators cannot be used with"),
             (["--token=secret"], "--token requires --target"),
         ]:
             result = vpu_sim("run", BLOB, *options)
