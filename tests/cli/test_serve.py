@@ -330,9 +330,9 @@ vpu_sim.operator("test.Same", cycles=lambda call: 1)(lambda x: x)
 
 @pytest.fixture
 def serve_unruly(serve, tmp_path):
-    def start(*options, deed=""):
+    def start(deed=""):
         (tmp_path / "unruly.py").write_text(UNRULY_OPERATORS.format(deed))
-        return serve("--operators", tmp_path / "unruly.py", *options)
+        return serve("--operators", tmp_path / "unruly.py", "--job-memory-mib=250")  # ample without a deed
 
     return start
 
@@ -357,4 +357,4 @@ def test_all_of_a_jobs_processes_are_confined_and_end_with_it(serve_unruly, star
     "deed", ['held = b"x" * (300 << 20)', 'open(os.environ["TMPDIR"] + "/large", "w").truncate(300 << 20)']
 )
 def test_the_memory_limit_covers_children_and_temporary_files(serve_unruly, start_run, deed):
-    assert "--job-memory-mib" in failure_of(start_run(serve_unruly("--job-memory-mib=250", deed=deed)))
+    assert "--job-memory-mib" in failure_of(start_run(serve_unruly(deed)))
