@@ -102,7 +102,7 @@ public:
 
 private:
     void take(const CLI::Option& option) {
-        const std::string bare = option.get_single_name();
+        const std::string& bare = option.get_single_name();
         const std::string name = "--" + bare;
         const std::string& value = option.results().front();
         if (name == "--target" || name == "--token") return;

@@ -25,7 +25,7 @@ def test_a_saved_package_gives_onnx_runtimes_outputs_through_a_server(serve, tmp
     assert_same(remote.outputs, local.outputs, tolerance=0)
     assert (remote.latency_us, remote.json["package"]) == (local.latency_us, local.json["package"])
     written = b"".join(file.read_bytes() for file in files.values()) + json.dumps(remote.json).encode()
-    assert server.temporary.name.encode() + b"/vpu-sim-serve-" not in written
+    assert b"vpu-sim-serve-" not in written
     assert server.status()["cache"]["uploads"] == 1 + len(g.inputs)
 
     with pytest.raises(vpu_sim.BadInput, match="--explain does not apply to a whole package"):
@@ -44,7 +44,7 @@ def test_a_cpu_part_cannot_read_the_servers_files(serve, tmp_path):
     g = Graph()
     g.output("y", g.CumSum(g.input((4,)), np.int64(0)))
     model = g.model()
-    manifest = read_manifest(bytes(vpu_sim.compile(model)))
+    manifest = read_manifest(bytes(vpu_sim.compile(model, pin={"*": "cpu"})))
     (axis,) = model.graph.initializer
     onnx.external_data_helper.set_external_data(axis, "model.upload", length=8)  # the job's folder has it
     axis.ClearField("raw_data")
@@ -56,5 +56,5 @@ def test_tensors_may_have_names_that_look_like_paths_and_options(serve):
     g = Graph()
     g.inputs = {name: g.normal(4) for name in ("--json=../a=b", "/dev/null", "[a,b]")}
     g.output("../../y=/", g.CumSum(g.Sum(*g.inputs), np.int64(0)))
-    outputs = vpu_sim.compile(g.model(), target=serve().url).run(g.inputs)
+    outputs = vpu_sim.compile(g.model(), pin={"*": "cpu"}, target=serve().url).run(g.inputs)
     assert_same(outputs, reference(g.model(), g.inputs))
