@@ -6,6 +6,8 @@ from onnx import TensorProto, numpy_helper
 from onnx_cases import worst_error, write_case
 
 IMAGE = (1, 12, 10, 14)
+CLIPS = (2, 6, 5, 7, 8)
+PADDED = np.tile(np.arange(10) < 8, (10, 1))
 
 
 def weights(g, *shape):
@@ -14,6 +16,14 @@ def weights(g, *shape):
 
 def positive(g, x):
     return g.Add(g.Abs(x), 0.5)
+
+
+def grid(*indices):
+    return np.stack(np.meshgrid(*indices, indexing="ij"), axis=-1)
+
+
+def keys_and_values(g, *shape):
+    return g.input((*shape, 14)), g.input((*shape, 6))
 
 
 def causal_mask(g, x):
@@ -138,6 +148,11 @@ CASES = {
     "Concat": lambda g, x: g.Concat(g.conv(x, 12, 5), x, g.normal(1, 2, 10, 14), axis=1),
     "Gather": lambda g, x: g.Gather(x, [[3, -1], [0, 3]], axis=2),
     "Gather-computed": lambda g, x: g.Add(x, g.Gather(g.normal(50, 14), g.input(np.arange(0, 50, 5)))),
+    "GatherND": lambda g, x: g.GatherND(g.Relu(x), grid([0], [9, 6, 3], [-4, -2])),
+    "ScatterND": lambda g, x: g.ScatterND(
+        g.conv(x, 12, 12), grid([0], [1, 4], [2, 3, 4]), g.input((1, 2, 3, 14))
+    ),
+    "ScatterND-constant": (lambda g, x: g.ScatterND(weights(g, 6, 9), grid([1, 2], [0, 4, 8]), x), (2, 3)),
     "Tile": lambda g, x: g.Tile(x, [1, 2, 3, 2]),
     "Expand": (lambda g, x: g.Expand(x, [2, 1, 5, 1]), (3, 1, 7)),
     "DepthToSpace": lambda g, x: g.DepthToSpace(x, blocksize=2, mode="CRD"),
@@ -152,7 +167,67 @@ CASES = {
     "QuantizeLinear": lambda g, x: g.QuantizeLinear(x, 1 / 32, np.uint8(120)),
     "ReduceSum-all": lambda g, x: g.ReduceSum(g.Abs(x), keepdims=0),
     "Concat-empty": lambda g, x: g.Concat(x, np.zeros((1, 0, 10, 14)), x, axis=1),
+    "Concat-empty-slice": lambda g, x: g.Concat(g.Relu(x), g.Slice(x, [14], [99], [3]), axis=3),
+    "ReduceSum-branches": lambda g, x: g.ReduceSum(
+        g.Reshape(g.conv(x, 12, 48), [1, 3, 16, 10, 14]), [1], keepdims=0
+    ),
     "constant-output": lambda g, x: g.Cast(g.Shape(x), to=TensorProto.FLOAT),
+    "Conv-3d": (
+        lambda g, x: g.Conv(x, weights(g, 10, 6, 3, 2, 3), weights(g, 10), pads=[1, 0, 1] * 2),
+        CLIPS,
+    ),
+    "Conv-3d-groups": (
+        lambda g, x: g.Conv(x, weights(g, 4, 3, 2, 3, 3), group=2, strides=[2, 1, 2], dilations=[2, 1, 1]),
+        CLIPS,
+    ),
+    "Conv-3d-time": (
+        lambda g, x: g.Conv(x, weights(g, 8, 6, 3, 1, 1), pads=[1, 0, 0] * 2, strides=[2, 1, 1]),
+        CLIPS,
+    ),
+    "MaxPool-3d": (
+        lambda g, x: g.MaxPool(x, kernel_shape=[2, 3, 3], strides=[2] * 3, pads=[0, 1, 1] * 2),
+        CLIPS,
+    ),
+    "AveragePool-3d": (lambda g, x: g.AveragePool(x, kernel_shape=[3, 3, 2], pads=[1, 1, 0] * 2), CLIPS),
+    "CumSum": lambda g, x: g.CumSum(x, -2),
+    "Einsum": lambda g, x: g.Einsum(x, g.input((1, 12, 9, 14)), equation="bhlk,bhtk->bhlt"),
+    "Einsum-implicit": lambda g, x: g.Einsum(x, weights(g, 14, 5), equation="...k, ka"),
+    "Einsum-three": lambda g, x: g.Einsum(x, weights(g, 10, 3), weights(g, 14, 3), equation="bchw,hr,wr->rb"),
+    "Einsum-outer": (lambda g, x: g.Einsum(x, g.input((5,)), equation="i,j->ji"), (7,)),
+    "Einsum-diagonal": (lambda g, x: g.Einsum(x, equation="iji->ji"), (5, 3, 5)),
+    "opset23-Attention": (
+        lambda g, x: g.Attention(x, *keys_and_values(g, 1, 4, 7), g.input((10, 7))),
+        IMAGE,
+        23,
+    ),
+    "opset23-Attention-causal": (
+        lambda g, x: g.Attention(
+            x, *keys_and_values(g, 1, 12, 10), g.input(PADDED), is_causal=1, softcap=2.0
+        ),
+        IMAGE,
+        23,
+    ),
+    "opset23-Attention-tokens": (
+        lambda g, x: g.Attention(x, *keys_and_values(g, 2, 7), q_num_heads=6, kv_num_heads=2, scale=0.3),
+        (2, 5, 42),
+        23,
+    ),
+    "opset23-RMSNormalization": (lambda g, x: g.RMSNormalization(x, weights(g, 10, 14), axis=2), IMAGE, 23),
+    "opset23-RotaryEmbedding": (
+        lambda g, x: g.RotaryEmbedding(
+            x, weights(g, 30, 7), weights(g, 30, 7), g.input(np.arange(5, 15)[None])
+        ),
+        IMAGE,
+        23,
+    ),
+    "opset23-RotaryEmbedding-interleaved": (
+        lambda g, x: g.RotaryEmbedding(
+            x, weights(g, 2, 5, 4), weights(g, 2, 5, 4), interleaved=1, num_heads=3, rotary_embedding_dim=8
+        ),
+        (2, 5, 42),
+        23,
+    ),
+    "opset24-Swish": (lambda g, x: g.Swish(x, alpha=1.5), IMAGE, 24),
     "opset11-block": (written_out_block, IMAGE, 11),
     "folded-mask": causal_mask,
     "folded-positions": positions,

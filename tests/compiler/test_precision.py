@@ -41,6 +41,7 @@ EXACT = {
     "bins of an input": lambda g: g.Cast(
         g.Clip(g.Mul(g.input((7, 9)), 9001.0), -9e3, 9e3), to=TensorProto.INT32
     ),
+    "assignment": lambda g: g.ScatterND(integers(g, 5, 7), [[1], [3]], integers(g, 2, 7)),
     "IsNaN": lambda g: g.IsNaN(g.input(np.float32([1, np.nan, -np.inf, 0]))),
 }
 
@@ -142,10 +143,25 @@ def test_floats_survive_the_range_of_fp16(vpu_sim, tmp_path, name):
     assert error_of(vpu_sim, tmp_path, CLOSE[name]) <= 1e-3
 
 
-def test_integers_that_only_fp16_could_compute_are_refused(vpu_sim, tmp_path):
-    case = write_case(lambda g: g.output("y", g.ReduceSumSquare(integers(g, 9, low=0, high=99))), tmp_path)
+def test_stale_infinities_do_not_reach_spare_channels(vpu_sim, tmp_path):
+    """With these passes off, the second kernel's result is staged where the first one's was."""
+
+    def build(g):
+        infinite = g.Exp(g.input(g.normal(64, 64, mean=40)))
+        g.output("y", g.linear(g.Tanh(g.Slice(infinite, [0], [40], [1])), 40, 16))
+
+    assert worst_error(vpu_sim, write_case(build, tmp_path), ["--disable", "keep-in-cmx,prefetch"]) <= 1e-3
+
+
+@pytest.mark.parametrize(
+    ("build", "reason"),
+    [
+        (lambda g: g.ReduceSumSquare(integers(g, 9, low=0, high=99)), "integers of type i64 in fp16"),
+        (lambda g: g.GatherND(integers(g, 9), [[0], [1], [3]]), "its indices are not evenly spaced"),
+    ],
+)
+def test_what_would_be_wrong_is_refused(vpu_sim, tmp_path, build, reason):
+    case = write_case(lambda g: g.output("y", build(g)), tmp_path)
     result = vpu_sim("compile", case.model, "-o", tmp_path / "model.blob")
     assert result.returncode == 2
-    assert (
-        "ReduceSumSquare0 (ReduceSumSquare): it would compute integers of type i64 in fp16" in result.stderr
-    )
+    assert reason in result.stderr

@@ -104,6 +104,18 @@ Shape of_attention(const Site& site) {
     return shape;
 }
 
+Shape of_indexing(const Site& site) {
+    if (site.number("batch_dims", 0) != 0) throw Unsupported("it has batch_dims");
+    Shape shape = site.shape(1);
+    const Shape& data = site.shape(0);
+    if (shape.empty() || shape.back() > std::ssize(data)) refuse("its indices do not fit its data");
+    if (site.node.op == "ScatterND") return data;
+    const std::int64_t depth = shape.back();
+    shape.pop_back();
+    shape.insert(shape.end(), data.begin() + depth, data.end());
+    return shape;
+}
+
 Shape of_reduction(const Site& site) {
     const Shape& input = site.shape();
     const Integers axes =
@@ -204,6 +216,7 @@ const std::map<std::string, ShapeRule, std::less<>>& shape_rules() {
             {"MatMul", of_matmul},
             {"Gemm", of_gemm},
             {"Einsum", infer_einsum},
+            {"GatherND ScatterND", of_indexing},
             {"Attention", of_attention},
             {"Where", of_where},
             {"Expand", of_expand},

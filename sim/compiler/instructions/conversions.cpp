@@ -56,7 +56,8 @@ View Builder::convert(const View& view, DataType type) {
     const DataType from = format(view).type;
     if (from == type) return view;
     View result = like(view, type);
-    tensor(result).starts_filled = tensor(result).pitch != tensor(result).size.z && bits(type) <= 16;
+    tensor(result).starts_filled =
+        tensor(result).pitch != tensor(result).size.z && (bits(type) <= 16 || in_fp32);
     KernelCall call;
     call.kernel = from == DataType::f16 && type == DataType::f32 ? "convert_p00" : "convert";
     call.cut = KernelCall::Cut::pixels;

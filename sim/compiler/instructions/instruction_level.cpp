@@ -24,8 +24,8 @@ void lower_node(Lowering& lowering, const Node& node) {
     }
     for (const auto family :
          {activation_operators, attention_operators, convolution_operators, elementwise_operators,
-          matrix_operators, movement_operators, normalisation_operators, pool_operators, quantiser_operators,
-          sampling_operators}) {
+          indexing_operators, matrix_operators, movement_operators, normalisation_operators, pool_operators,
+          quantiser_operators, sampling_operators}) {
         for (const Operator& known : family()) {
             if (known.name == node.op) return known.lower(lowering, node);
         }

@@ -66,6 +66,7 @@ std::span<const Operator> activation_operators();
 std::span<const Operator> attention_operators();
 std::span<const Operator> convolution_operators();
 std::span<const Operator> elementwise_operators();
+std::span<const Operator> indexing_operators();
 std::span<const Operator> matrix_operators();
 std::span<const Operator> movement_operators();
 std::span<const Operator> normalisation_operators();

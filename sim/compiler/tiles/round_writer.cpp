@@ -179,7 +179,10 @@ void RoundWriter::store_output(std::size_t output, const Shares& work, const Vie
             result.z = static_cast<int>(stored_box(tensor).size.volume() / result.x / result.y);
             builder_.transfers().copy(permuted_to_tensor(box, result, *dpu), buffer, builder_.storage(id));
         } else if (!view.shared) {
-            builder_.transfers().copy(reversed(box_to_buffer(box, tensor)), buffer, builder_.storage(id));
+            Move move = reversed(box_to_buffer(box, tensor));
+            // A kernel leaves a buffer's spare channels stale, and they must not replace the tensor's zeros.
+            if (dpu == nullptr && tensor.starts_filled) move.loops.back().count = tensor.size.z;
+            builder_.transfers().copy(move, buffer, builder_.storage(id));
         } else {
             View own = view, others = view;
             own.held = {};
