@@ -58,6 +58,13 @@ def test_a_side_branch_from_an_input_does_not_split_the_npu_part():
     assert devices(compiled(g)) == ["cpu", "npu"]
 
 
+def test_an_empty_slice_does_not_split_the_npu_part():
+    g = Graph()
+    x = conv(g, g.input(IMAGE))
+    g.output("y", conv(g, g.Concat(x, g.Slice(x, [8], [99], [3]), axis=3)))
+    assert devices(compiled(g)) == ["npu"]
+
+
 def test_a_skip_connection_around_the_cpu_makes_no_cycle():
     g = Graph()
     x = conv(g, g.input(IMAGE))

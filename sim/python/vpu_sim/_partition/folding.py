@@ -75,7 +75,7 @@ class Folder:
             if self._is_integer_weight(node):
                 graph.weights[node.outputs[0]] = node
                 return
-            results = self._evaluator.results(node) if self._can_fold(node) else None
+            results = self._evaluator.results(node) if self._can_fold(node) else self._empty_results(node)
         if results is None:
             graph.nodes.append(node)
             return
@@ -107,6 +107,13 @@ class Folder:
         end = attribute(node.proto, "end")
         sizes = np.array(shape, np.int64)[attribute(node.proto, "start").i : end.i if end.name else None]
         return [numpy_helper.from_array(sizes if node.op == "Shape" else np.array(sizes.prod()))]
+
+    def _empty_results(self, node: Node) -> list[TensorProto] | None:
+        """Exporters leave empty slices for a `Concat` to drop. Running them would cut an NPU part in two."""
+        shape = self.graph.shape(node.outputs[0]) if node.op == "Slice" and node.outputs else None
+        if shape is None or 0 not in shape:
+            return None
+        return [TensorProto(data_type=self.graph.element_type(node.outputs[0]), dims=shape)]
 
     def _is_integer_weight(self, node: Node) -> bool:
         return (
