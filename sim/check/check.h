@@ -5,6 +5,9 @@
 
 namespace vpu {
 
+/// Rises when a field of the JSON is removed or changes its meaning.
+constexpr int check_schema = 1;
+
 struct CheckedTask {
     Engine engine;
     Address descriptor = 0;

@@ -9,8 +9,6 @@ namespace {
 
 using CheckJson = nlohmann::ordered_json;
 
-constexpr int check_schema = 1;
-
 template <typename Value>
 CheckJson value_or_null(const std::optional<Value>& value) {
     return value ? CheckJson(*value) : CheckJson();

@@ -2,6 +2,7 @@
 
 #include "sim/cli/outputs.h"
 #include "sim/io/output.h"
+#include "sim/package/package_check.h"
 #include "sim/session/parameters.h"
 
 namespace vpu {
@@ -17,14 +18,23 @@ public:
 
     ExitStatus operator()() const {
         outputs_.check({blob_.path, config_.name_or_file});
+        if (!blob_.index && is_package(blob_.path)) {
+            const auto [is_safe, json, text] = check_package(read_package(blob_.path), config_);
+            return report(is_safe, json, text);
+        }
         const Blob blob = load_blob(blob_.path, blob_.index);
-        const SafetyReport result = check_schedule(blob, load_parameters(blob.platform, config_));
-        if (!json_.empty()) write_output(json_, safety_json(blob, result));
-        if (!outputs_.takes_stdout()) write_output("-", safety_text(blob, result));
-        return result.hazards.total() == 0 ? ExitStatus::fine : ExitStatus::finding;
+        const SafetyReport result =
+            check_schedule(blob, load_parameters(blob.platform, config_for_file(blob_.path, config_)));
+        return report(result.hazards.total() == 0, safety_json(blob, result), safety_text(blob, result));
     }
 
 private:
+    [[nodiscard]] ExitStatus report(bool is_safe, const std::string& json, const std::string& text) const {
+        if (!json_.empty()) write_output(json_, json);
+        if (!outputs_.takes_stdout()) write_output("-", text);
+        return is_safe ? ExitStatus::fine : ExitStatus::finding;
+    }
+
     BlobChoice blob_;
     ConfigChoice config_;
     Outputs outputs_;

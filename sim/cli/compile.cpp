@@ -88,8 +88,17 @@ public:
     }
 
 private:
+    [[nodiscard]] compiler::LoweredModel lowered_model(const compiler::PassChoice& passes) const {
+        try {
+            return compiler::lower_model(source_, passes);
+        } catch (const BadInput& error) {
+            if (!boost::contains(error.what(), "these nodes cannot be compiled")) throw;
+            refuse("{}\nA package runs such nodes on the CPU: -o MODEL.vpkg", error.what());
+        }
+    }
+
     void write_blob(const compiler::Target& target, const compiler::PassChoice& passes) const {
-        const compiler::LoweredModel model = compiler::lower_model(source_, passes);
+        const compiler::LoweredModel model = lowered_model(passes);
         outputs_.check(model.files);
         write_output(blob_, compiler::compile(model.network, target, passes));
         std::cerr << fmt::format(

@@ -2,6 +2,7 @@
 
 #include "sim/cli/outputs.h"
 #include "sim/io/output.h"
+#include "sim/package/package_output.h"
 
 namespace vpu {
 namespace {
@@ -15,6 +16,12 @@ public:
 
     ExitStatus operator()() const {
         outputs_.check({blob_.path});
+        if (!blob_.index && is_package(blob_.path)) {
+            const Package package = read_package(blob_.path);
+            if (!json_.empty()) write_output(json_, package_json(package_contents(package)));
+            if (!outputs_.takes_stdout()) write_output("-", contents_table(package, all_));
+            return ExitStatus::fine;
+        }
         const Blob blob = load_blob(blob_.path, blob_.index);
         const Schedule schedule = read_schedule(blob);
         if (!json_.empty()) write_output(json_, inspection_json(blob, schedule));

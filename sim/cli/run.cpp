@@ -65,7 +65,7 @@ public:
 private:
     [[nodiscard]] ExitStatus run_blob(const std::vector<std::string>& inputs) const {
         Blob blob = load_blob(blob_.path, blob_.index);
-        const NpuParameters parameters = load_parameters(blob.platform, config_);
+        const NpuParameters parameters = load_parameters(blob.platform, config_for_file(blob_.path, config_));
         files_.check(inputs, tensors_.outputs(blob));
         const Explanation explanation = explain_ ? explain(blob, parameters, options_) : Explanation();
         auto [result, analysis, outputs] = tensors_.run(blob, parameters, options_);

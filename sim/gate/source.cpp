@@ -26,7 +26,8 @@ std::string simulated_report(const BlobRun& run) {
     }
     Blob blob = load_blob(run.path, run.index);
     const RunResult result =
-        simulate(blob, load_parameters(blob.platform, run.config), {.requests = run.requests});
+        simulate(blob, load_parameters(blob.platform, config_for_file(run.path, run.config)),
+                 {.requests = run.requests});
     return to_json({blob, result, analyse(blob, result)});
 }
 

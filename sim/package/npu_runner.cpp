@@ -79,7 +79,7 @@ TensorRun simulate_part(Blob& blob, const PackagePart& part, const NpuParameters
 
 std::string answer_of_worker(const PackagePart& part, const NpuParameters& chip,
                              const PackageRequest& request, const Tensors& tensors) {
-    Blob blob = load_blob({part.content.bytes.begin(), part.content.bytes.end()}, "its blob");
+    Blob blob = part.blob("its blob");
     if (!std::ranges::equal(blob.outputs, part.forms, {}, &BlobTensor::name, &ModelPort::name))
         refuse("its blob has other outputs than the manifest lists");
     const auto [run, analysis, outputs] = simulate_part(blob, part, chip, request, tensors);

@@ -123,6 +123,17 @@ SharedBytes map_package(const std::string& path) {
 
 }  // namespace
 
+Blob PackagePart::blob(const std::string& name) const {
+    return load_blob({content.bytes.begin(), content.bytes.end()}, name);
+}
+
+ConfigChoice Package::chip_with(const ConfigChoice& chosen) const {
+    if (!chosen.name_or_file.empty()) return chosen;
+    ConfigChoice config = chip;
+    config.overrides.insert(config.overrides.end(), chosen.overrides.begin(), chosen.overrides.end());
+    return config;
+}
+
 double Package::npu_mac_percent() const {
     double on_npu = 0, all = 0;
     for (const PackagePart& part : parts) {
@@ -153,6 +164,10 @@ bool is_package(const std::string& path) {
     } catch (const BadInput&) {
         return false;
     }
+}
+
+ConfigChoice config_for_file(const std::string& path, const ConfigChoice& chosen) {
+    return is_package(path) ? read_package(path).chip_with(chosen) : chosen;
 }
 
 Package read_package(const std::string& path) { return read_package(map_package(path), path); }

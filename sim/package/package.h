@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "sim/blob/blob.h"
 #include "sim/blob/mapped_file.h"
 #include "sim/config/config.h"
 #include "sim/tensors/tensor.h"
@@ -21,6 +22,9 @@ struct PackagePart {
     std::int64_t macs = 0;
     SharedBytes content;           ///< a blob, or an ONNX model
     std::vector<ModelPort> forms;  ///< of an NPU part's outputs, as the model has them
+
+    /// Of an NPU part. `name` stands for its path.
+    [[nodiscard]] Blob blob(const std::string& name) const;
 };
 
 struct PlacedNode {
@@ -41,6 +45,9 @@ struct Package {
     std::vector<PlacedNode> nodes;
     std::vector<std::string> notices;
 
+    /// Overrides without a config's name apply to the package's own chip.
+    [[nodiscard]] ConfigChoice chip_with(const ConfigChoice& chosen) const;
+
     [[nodiscard]] double npu_mac_percent() const;
     [[nodiscard]] bool is_output(const std::string& tensor) const;
 
@@ -55,6 +62,9 @@ constexpr std::string_view device_name(bool on_npu) { return on_npu ? "npu" : "c
 
 /// By its content. False for a file that cannot be read.
 bool is_package(const std::string& path);
+
+/// The config for a blob of this file: `chip_with` for a package, and otherwise the chosen one.
+ConfigChoice config_for_file(const std::string& path, const ConfigChoice& chosen);
 
 /// Opens no other file. Every refusal starts with the path.
 Package read_package(const std::string& path);

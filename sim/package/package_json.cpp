@@ -29,6 +29,27 @@ std::vector<std::string> operators_of(const Package& package, std::size_t part) 
     return types;
 }
 
+Json part_json(const Package& package, std::size_t number) {
+    const PackagePart& part = package.parts[number];
+    const auto is_inside = [&](const PlacedNode& node) { return node.runs && node.part == number; };
+    return {{"part", number},
+            {"device", device_name(part.on_npu)},
+            {"nodes", std::ranges::count_if(package.nodes, is_inside)},
+            {"operators", operators_of(package, number)},
+            {"macs", part.macs},
+            {"inputs", part.inputs},
+            {"outputs", part.outputs}};
+}
+
+Json ports_json(const std::vector<ModelPort>& ports) {
+    Json rows = Json::array();
+    for (const ModelPort& port : ports)
+        rows.push_back({{"name", port.name},
+                        {"type", name(port.type)},
+                        {"shape", port.shape ? Json(*port.shape) : Json()}});
+    return rows;
+}
+
 Json node_json(const PlacedNode& node) {
     return {{"name", node.name},
             {"type", node.type},
@@ -44,7 +65,7 @@ public:
     explicit ReportMerger(const PackageRun& run) : run_(run) {
         const Package& package = run.package;
         report_ = {{"schema", report_schema},
-                   {"package", {{"path", valid_utf8(package.path)}, {"model", package.model}}},
+                   {"package", package_heading(package)},
                    {"chip", nullptr},
                    {"latency_us", {{"device", 0.0}, {"firmware", 0.0}, {"end_to_end", 0.0}}},
                    {"measured_us", nullptr},
@@ -92,17 +113,10 @@ private:
             return Json{{"bytes", made.bytes},
                         {"measured_us", run_.is_measured ? Json(to_us(made.time)) : Json()}};
         };
-        const auto is_inside = [&](const PlacedNode& node) { return node.runs && node.part == number; };
-        Json row{{"part", number},
-                 {"device", device_name(part.on_npu)},
-                 {"time", part.on_npu ? "simulated" : "measured"},
-                 {"start_us", to_us(run.start)},
-                 {"time_us", run.time ? Json(to_us(*run.time)) : Json()},
-                 {"nodes", std::ranges::count_if(run_.package.nodes, is_inside)},
-                 {"operators", operators_of(run_.package, number)},
-                 {"macs", part.macs},
-                 {"inputs", part.inputs},
-                 {"outputs", part.outputs}};
+        Json row = part_json(run_.package, number);
+        row.update({{"time", part.on_npu ? "simulated" : "measured"},
+                    {"start_us", to_us(run.start)},
+                    {"time_us", run.time ? Json(to_us(*run.time)) : Json()}});
         if (part.on_npu) {
             row.update({{"latency_us", run.report["latency_us"]},
                         {"latency_items", run.report["latency_items"]},
@@ -121,10 +135,7 @@ private:
         }
         for (const auto& [key, sum] : report_["counts"].items())
             sum = sum.get<std::int64_t>() + own["counts"][key].get<std::int64_t>();
-        for (const Json& notice : own["notices"]) {
-            if (std::count(report_["notices"].begin(), report_["notices"].end(), notice) == 0)
-                report_["notices"].push_back(notice);
-        }
+        add_new_lines(report_["notices"], own["notices"]);
         for (const Json& engine : own["engines"]) add_engine(engine);
 
         add_layers(part, own["layers"]);
@@ -203,6 +214,32 @@ private:
 }  // namespace
 
 PackageReport package_report(const PackageRun& run) { return ReportMerger(run).merge(); }
+
+PackageReport package_contents(const Package& package) {
+    Json contents{{"schema", report_schema},
+                  {"package", package_heading(package)},
+                  {"chip", {{"platform", package.chip.name_or_file}, {"set", package.chip.overrides}}},
+                  {"npu_mac_percent", package.npu_mac_percent()},
+                  {"notices", package.notices},
+                  {"inputs", ports_json(package.inputs)},
+                  {"outputs", ports_json(package.outputs)},
+                  {"parts", Json::array()},
+                  {"nodes", Json::array()}};
+    for (std::size_t part = 0; part < package.parts.size(); ++part)
+        contents["parts"].push_back(part_json(package, part));
+    for (const PlacedNode& node : package.nodes) contents["nodes"].push_back(node_json(node));
+    return contents;
+}
+
+PackageReport package_heading(const Package& package) {
+    return {{"path", valid_utf8(package.path)}, {"model", package.model}};
+}
+
+void add_new_lines(PackageReport& lines, const PackageReport& more) {
+    for (const Json& line : more) {
+        if (std::count(lines.begin(), lines.end(), line) == 0) lines.push_back(line);
+    }
+}
 
 std::string package_json(const PackageReport& report) {
     std::vector<std::string> fields;

@@ -9,6 +9,15 @@ using PackageReport = nlohmann::ordered_json;
 
 PackageReport package_report(const PackageRun& run);
 
+/// What a package holds, without running it.
+PackageReport package_contents(const Package& package);
+std::string contents_table(const Package& package, bool all);
+
+PackageReport package_heading(const Package& package);
+
+/// Adds those of `more` that `lines` lacks.
+void add_new_lines(PackageReport& lines, const PackageReport& more);
+
 /// With a line for each field, part, node and layer.
 std::string package_json(const PackageReport& report);
 

@@ -25,18 +25,12 @@ Picoseconds measure_copy(const Tensor& tensor) {
     return 1000 * least.count();
 }
 
-NpuParameters chip_for(const Package& package, const ConfigChoice& chosen) {
-    ConfigChoice config = chosen.name_or_file.empty() ? package.chip : ConfigChoice{chosen.name_or_file};
-    config.overrides.insert(config.overrides.end(), chosen.overrides.begin(), chosen.overrides.end());
-    return load_parameters(config);
-}
-
 class PartSequence {
 public:
     PartSequence(const Package& package, PackageRequest request)
         : package_(package),
           request_(std::move(request)),
-          chip_(chip_for(package, request_.config)),
+          chip_(load_parameters(package.chip_with(request_.config))),
           run_{.package = package,
                .is_measured = request_.tensors || request_.measures_cpu,
                .notices = package.notices} {

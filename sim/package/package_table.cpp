@@ -5,6 +5,7 @@
 
 #include "models/support/words.h"
 #include "sim/package/package_output.h"
+#include "sim/package/ports.h"
 #include "sim/report/text_layout.h"
 #include "sim/report/user_text.h"
 #include "sim/report/values_text.h"
@@ -17,6 +18,11 @@ constexpr auto figure = Column::Kind::number;
 
 std::string time_cell(const PackageReport& time_us) {
     return time_us.is_number() ? fmt::format("{:.1f}", time_us.get<double>()) : "-";
+}
+
+std::string heading_line(const Package& package) {
+    return fact("Package", fmt::format("{} ({}, in {})", package.path, package.model,
+                                       counted(std::ssize(package.parts), "part")));
 }
 
 std::string parts_section(const PackageReport& report, bool all) {
@@ -157,13 +163,33 @@ std::string placement_table(const Package& package, bool all) {
                      fmt::format("{} ({}){}: {}", node->name, node->type,
                                  count > 1 ? fmt::format(" and {} like it", count - 1) : "", node->reason));
     }
-    if (shown < lines.size()) text += fact("", "and more, which run --all lists");
+    if (shown < lines.size()) text += fact("", "and more, which inspect --all lists");
+    return text;
+}
+
+std::string contents_table(const Package& package, bool all) {
+    const ConfigChoice& chip = package.chip;
+    std::string text =
+        heading_line(package) +
+        fact("Chip", fmt::format("{}{}{}", chip.name_or_file, chip.overrides.empty() ? "" : " with ",
+                                 fmt::join(chip.overrides, ", "))) +
+        fact("Inputs", ports_text(package.inputs)) + fact("Outputs", ports_text(package.outputs)) +
+        placement_table(package, all);
+    const PackageReport contents = package_contents(package);
+    int blobs = 0;
+    for (const PackageReport& part : contents["parts"]) {
+        const std::vector<std::string> operators = part["operators"];
+        text += fact("Part " + part["part"].dump(),
+                     fmt::format("{}, {}: {}",
+                                 part["device"] == "npu" ? fmt::format("NPU (--blob {})", blobs++) : "CPU",
+                                 counted(part["nodes"], "node"), fmt::join(operators, ", ")));
+    }
+    for (const std::string& notice : package.notices) text += fact("Note", notice);
     return text;
 }
 
 std::string package_table(const PackageRun& run, const PackageReport& report, bool all) {
-    std::string text = fact("Package", fmt::format("{} ({}, in {})", run.package.path, run.package.model,
-                                                   counted(std::ssize(run.package.parts), "part")));
+    std::string text = heading_line(run.package);
     if (const PackageReport& chip = report["chip"]; !chip.is_null())
         text += fact("Chip", chip["name"].get<std::string>()) +
                 fact("Validation", chip["validation"].get<std::string>());

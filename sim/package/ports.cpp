@@ -16,13 +16,6 @@ std::string form_text(const ModelPort& port) {
     return fmt::format("{} {}", name(port.type), port.shape ? shape_text(*port.shape) : "of any shape");
 }
 
-std::string ports_text(const std::vector<ModelPort>& ports) {
-    std::vector<std::string> all;
-    all.reserve(ports.size());
-    for (const ModelPort& port : ports) all.push_back(fmt::format("'{}' ({})", port.name, form_text(port)));
-    return all.empty() ? "none" : fmt::format("{}", fmt::join(all, ", "));
-}
-
 [[noreturn]] void refuse_form(std::string_view noun, const ModelPort& port, const Tensor& tensor,
                               std::string_view hint) {
     refuse("the {} '{}' is {}, and the tensor given for it is {} {}{}", noun, port.name, form_text(port),
@@ -84,6 +77,13 @@ Tensor converted_input(const Tensor& given, const ModelPort& port) {
 }
 
 }  // namespace
+
+std::string ports_text(const std::vector<ModelPort>& ports) {
+    std::vector<std::string> all;
+    all.reserve(ports.size());
+    for (const ModelPort& port : ports) all.push_back(fmt::format("'{}' ({})", port.name, form_text(port)));
+    return all.empty() ? "none" : fmt::format("{}", fmt::join(all, ", "));
+}
 
 Tensors model_inputs(const Package& package, std::vector<Tensor> given, std::vector<std::string>& notices) {
     Tensors inputs = match_ports("input", package.inputs, std::move(given));

@@ -9,6 +9,9 @@ namespace vpu {
 
 using Tensors = std::map<std::string, Tensor>;
 
+/// As in `'image' (f32 1x3x8x8), 'mask' (bool 1x8)`.
+std::string ports_text(const std::vector<ModelPort>& ports);
+
 /// The inputs in the model's own types. Refuses a wrong name, shape or type and a missing input, and adds a
 /// notice for each that is rounded.
 Tensors model_inputs(const Package& package, std::vector<Tensor> given, std::vector<std::string>& notices);

@@ -5,12 +5,16 @@ import onnxruntime
 from onnx_graph import Graph
 
 
+def unsupported(g, x):
+    return g.Shrink(x, lambd=0.25, bias=0.25)
+
+
 def mixed_network():
-    """`CumSum` lies in its middle, and `Hardmax` on a side branch that rejoins."""
+    """`Shrink` lies in its middle, and `Hardmax` on a side branch that rejoins."""
     g = Graph()
     x = g.Relu(g.conv(g.input((1, 3, 16, 16)), 3, 16, 3))
     side = g.Hardmax(g.input((1, 16, 16, 16)), axis=1)
-    y = g.Relu(g.conv(g.CumSum(g.conv(x, 16, 16, 3), np.int64(2)), 16, 16, 3))
+    y = g.Relu(g.conv(unsupported(g, g.conv(x, 16, 16, 3)), 16, 16, 3))
     g.classify(g.conv(g.Add(y, side), 16, 32, 3), 32)
     g.output("features", y)
     return g

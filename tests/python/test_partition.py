@@ -7,7 +7,7 @@ import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 from onnx_graph import Graph
-from split_models import assert_same, mixed_network, reference
+from split_models import assert_same, mixed_network, reference, unsupported
 
 import vpu_sim
 from vpu_sim._partition import npu_compiler
@@ -37,16 +37,12 @@ def conv(g, x):
     return g.conv(x, 16, 16, 3)
 
 
-def unsupported(g, x):
-    return g.CumSum(x, np.int64(2))
-
-
 def test_only_the_unsupported_nodes_stay_on_the_cpu():
     g = mixed_network()
     package = vpu_sim.compile(g.model())
     assert list(package.placement) == [node.name for node in g.nodes]
     assert devices(package) == ["npu", "cpu", "npu"]
-    assert cpu_types(package) == ["CumSum", "Hardmax"]
+    assert cpu_types(package) == ["Hardmax", "Shrink"]
     assert set(package.reasons.values()) == {"the compiler refuses it: the operator is not supported"}
     assert package.npu_mac_percent == 100
 
@@ -71,7 +67,7 @@ def test_a_skip_connection_around_the_cpu_makes_no_cycle():
     g.output("y", conv(g, g.Add(g.Add(x, unsupported(g, x)), g.Relu(g.input(IMAGE)))))
     package = compiled(g)
     assert devices(package) == ["npu", "cpu", "npu"]
-    assert cpu_types(package) == ["CumSum"]
+    assert cpu_types(package) == ["Shrink"]
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -137,7 +133,7 @@ def test_pins_take_names_and_patterns_and_later_ones_win():
     [
         ({"pin": {"Conv9": "cpu"}}, "no node has that name"),
         ({"pin": {"Conv0": "gpu"}}, "the devices are npu and cpu"),
-        ({"pin": {"CumSum1": "npu"}}, r"'CumSum1' \(CumSum\) is pinned to the NPU, but the compiler refuses"),
+        ({"pin": {"Shrink1": "npu"}}, r"'Shrink1' \(Shrink\) is pinned to the NPU, but the compiler refuses"),
         ({"min_ops_per_byte": -1}, "0 or more"),
         ({"shapes": {"x": [1]}}, "the inputs are input0"),
         ({"shapes": {"input0": [2, 16, 8, 8]}}, "is 1x16x8x8, so it cannot be made 2x16x8x8"),
@@ -163,7 +159,7 @@ def test_bad_models(tmp_path):
     with pytest.raises(vpu_sim.BadInput, match=r"neither the NPU nor the CPU.*Imaginary"):
         vpu_sim.compile(model)
     del model.graph.node[2]
-    with pytest.raises(vpu_sim.BadInput, match="'CumSum3' needs 'Relu2_0', which nothing before it defines"):
+    with pytest.raises(vpu_sim.BadInput, match="'Shrink3' needs 'Relu2_0', which nothing before it defines"):
         vpu_sim.compile(model)
 
 
@@ -206,7 +202,7 @@ def test_shape_arithmetic_behind_an_unsupported_node_is_folded():
     rows = g.Concat(g.Mul(g.Slice(g.Shape(x), [0], [2]), [1, 8]), [-1], axis=0)
     g.output("y", g.linear(g.Reshape(x, rows), 8, 64))
     package = compiled(g)
-    assert cpu_types(package) == ["CumSum"]
+    assert cpu_types(package) == ["Shrink"]
     assert package.placement["Shape2"] == "npu"
 
 

@@ -51,9 +51,7 @@ public:
         // A model is only ever the outermost layer.
         if (is_package_file(data_.bytes)) {
             choose("vpu-sim package", package_partitions(data_));
-            blob_.notices.emplace_back(
-                "This is one NPU part of a package. The package's CPU parts and its choice of chip do not "
-                "apply.");
+            blob_.notices.emplace_back("This is one NPU part of a package; its CPU parts are left out.");
         } else if (is_litert_model(data_.bytes)) {
             choose("LiteRT model", litert_partitions(data_));
         } else if (is_onnx_model(data_.bytes)) {

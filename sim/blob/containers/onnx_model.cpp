@@ -73,7 +73,9 @@ std::vector<ContextNode> read_context_nodes(Bytes model) {
         refuse("truncated or corrupt: the file starts like an ONNX model, but its graph cannot be read");
     }
     if (nodes.empty()) {
-        refuse("this is an ONNX model with no EPContext node, not a blob; compile it for the NPU first");
+        refuse(
+            "this is an ONNX model with no EPContext node, not a blob; compile it for the NPU first, "
+            "with scripts/compile-model or with vpu-sim compile -o MODEL.vpkg");
     }
     const std::string provider = printable_name(nodes.front().provider);
     std::erase_if(nodes, [](const ContextNode& node) {

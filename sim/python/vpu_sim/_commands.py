@@ -30,7 +30,7 @@ def run(
     target: str | None = None,
     token: str | None = None,
 ) -> RunResult:
-    """Simulates a blob, given as a path or as bytes.
+    """Simulates a blob or a package, given as a path or as bytes.
 
     With `inputs`, arrays by name or one bare array, it also computes the result's `outputs`.
     With `target`, as in "http://host:8750", that server does the work; `token` defaults to $VPU_SIM_TOKEN.

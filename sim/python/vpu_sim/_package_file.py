@@ -12,15 +12,18 @@ MAGIC = b"VPUSIMPK"
 FORMAT = 1
 HEADER = struct.Struct("<8sII")  # magic, format, members
 MEMBER = struct.Struct("<IIQ")  # kind, CRC-32, bytes
-KINDS = {"manifest": 0, "npu": 1, "cpu": 2}
+MANIFEST_KIND, PART_KINDS = 0, {"npu": 1, "cpu": 2}
+
+
+def kinds_of(manifest: Json) -> list[int]:
+    return [MANIFEST_KIND, *(PART_KINDS[part["device"]] for part in manifest["parts"])]
 
 
 def pack(manifest: Json, parts: Sequence[bytes]) -> bytes:
     members = [json.dumps(manifest).encode(), *parts]
-    kinds = ["manifest", *(part["device"] for part in manifest["parts"])]
     table = [
-        MEMBER.pack(KINDS[kind], zlib.crc32(member), len(member))
-        for kind, member in zip(kinds, members, strict=True)
+        MEMBER.pack(kind, zlib.crc32(member), len(member))
+        for kind, member in zip(kinds_of(manifest), members, strict=True)
     ]
     return b"".join([HEADER.pack(MAGIC, FORMAT, len(members)), *table, *members])
 
@@ -47,6 +50,9 @@ def read_manifest(content: bytes) -> Json:
         start += size
     try:
         manifest: Json = json.loads(bytes(members[0]))
-    except ValueError as error:
-        raise BadInput("the package is corrupt: its manifest is not JSON") from error
+        kinds = kinds_of(manifest)
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise BadInput("the package is corrupt: its manifest cannot be read") from error
+    if kinds != [kind for kind, _, _ in table]:
+        raise BadInput("the package is corrupt: its manifest lists other parts than it holds")
     return manifest

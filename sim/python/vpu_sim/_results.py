@@ -80,15 +80,21 @@ class RunResult:
     findings: list[Finding] = field(repr=False)
     outputs: dict[str, NDArray[Any]] = field(repr=False, compare=False)
     json: Json = field(repr=False)
+    # Of a package. Its `latency_us` is that of the NPU's parts alone.
+    measured_us: dict[str, float] | None = field(default=None, compare=False)
+    total_us: float | None = field(default=None, compare=False)
+    parts: list[Row] = field(default_factory=list, repr=False)
+    nodes: list[Row] = field(default_factory=list, repr=False)
 
     @classmethod
     def of(cls, report: Json, outputs: dict[str, NDArray[Any]]) -> Self:
         copied = ("throughput_fps", "counts", "notices", "layers", "engines", "findings")
+        of_package = ("measured_us", "total_us", "parts", "nodes") if "package" in report else ()
         return cls(
             latency_us=Latencies(*(report["latency_us"][level] for level in Latencies._fields)),
             outputs=outputs,
             json=report,
-            **{name: report[name] for name in copied},
+            **{name: report[name] for name in copied + of_package},
         )
 
 
