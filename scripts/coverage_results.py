@@ -35,7 +35,7 @@ class Result:
     tolerance: float = 0
     contrast: float = 0
     npu_mac_percent: float = 0
-    macs_are_known: bool = True  # not if a node's sizes depend on the data; the share then leaves it out
+    macs_are_known: bool = True  # not if a node's sizes depend on the data
     npu_parts: int = 0
     cpu_parts: int = 0
     device_us: float = 0

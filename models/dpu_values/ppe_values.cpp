@@ -130,6 +130,7 @@ std::uint32_t PpeValues::convert(float value, ValueCounts& counts) const {
             return settings_.rounding == Rounding::down ? std::bit_cast<std::uint32_t>(clamped) >> 16
                                                         : to_bf16(clamped);
         case PpeOutput::f16:
+            counts.note_f16(clamped);
             if (std::abs(clamped) >= f16_overflow) ++counts.overflowed;
             return to_f16(settings_.saturates_f16 ? std::clamp(clamped, -max_f16, max_f16) : clamped);
         case PpeOutput::integer: break;

@@ -57,6 +57,7 @@ ValueCounts store_dense(const ShaveTensor& tensor, const Extent& extent, Writabl
             float value = 0;
             std::memcpy(&value, &copy.bytes[dense], sizeof value);
             const std::uint16_t half = to_f16(value);
+            counts.note_f16(value);
             counts.overflowed += std::isfinite(value) && !std::isfinite(from_f16(half)) ? 1 : 0;
             std::memcpy(&memory[stored], &half, sizeof half);
         } else {

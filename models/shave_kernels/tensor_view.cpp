@@ -60,6 +60,7 @@ void write_element(DataType type, std::uint8_t* base, std::int64_t bit, double v
     std::uint8_t* bytes = base + (bit >> 3);
     if (type == DataType::f16) {
         const std::uint16_t half = to_f16(static_cast<float>(value));
+        counts.note_f16(static_cast<float>(value));
         counts.overflowed += (half & 0x7FFFU) == 0x7C00U && std::isfinite(value) ? 1 : 0;
         put_word(bytes, half);
     } else if (type == DataType::f32) {

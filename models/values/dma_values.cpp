@@ -123,6 +123,7 @@ Bytes convert_staged(DmaConversion conversion, WritableBytes bytes, ValueCounts&
         const std::uint16_t narrow = to_half ? to_f16(value) : to_bf16(value);
         std::memcpy(&bytes[i / 2], &narrow, sizeof narrow);
         ++counts.written;
+        if (to_half) counts.note_f16(value);
         if (to_half && std::isfinite(value) && std::abs(value) > max_f16) ++counts.overflowed;
     }
     return bytes.first(bytes.size() / 2);

@@ -15,6 +15,10 @@ struct LayerRange {
     std::int64_t overflowed = 0;  ///< too large for fp16
     std::int64_t saturated = 0;   ///< cut at the end of an integer type's range
     bool quantised = false;       ///< a DPU writes its output as integers
+    float largest_f16 = 0;        ///< in magnitude, before rounding
+
+    /// Even its largest value keeps fewer than 8 of fp16's 11 bits.
+    [[nodiscard]] bool underflows() const { return largest_f16 > 0 && largest_f16 < 0x1p-17F; }
 };
 
 /// An output against the tensor that was expected.
@@ -38,6 +42,7 @@ struct ValueSummary {
     std::vector<OutputSummary> outputs;
     std::vector<LayerRange> ranges;  ///< of the layers that compute values, in the order in which they start
     std::optional<LayerIndex> first_overflow;
+    std::optional<LayerIndex> first_underflow;
 };
 
 }  // namespace vpu

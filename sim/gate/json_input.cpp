@@ -54,6 +54,11 @@ Measurement measurement_from_report(const nlohmann::json& report) {
     for (const std::string level : {"device", "firmware", "end_to_end"})
         measured.metrics.push_back({level + "_us", as_stored(figure_at(report.at("latency_us"), level))});
     measured.metrics.push_back({"throughput_fps", as_stored(figure_at(report, "throughput_fps"))});
+    if (report.contains("package")) {
+        double cpu_nodes = 0;
+        for (const auto& part : report.at("parts")) cpu_nodes += part.at("device") == "cpu" ? figure_at(part, "nodes") : 0;
+        measured.metrics.push_back({"cpu_nodes", cpu_nodes});
+    }
     if (report.contains("measured_us") && !report["measured_us"].is_null()) {
         for (const std::string part : {"cpu", "copies"})
             measured.metrics.push_back(

@@ -134,13 +134,14 @@ ConfigChoice Package::chip_with(const ConfigChoice& chosen) const {
     return config;
 }
 
-double Package::npu_mac_percent() const {
+std::optional<double> Package::npu_mac_percent() const {
     double on_npu = 0, all = 0;
     for (const PackagePart& part : parts) {
         all += static_cast<double>(part.macs);
         on_npu += part.on_npu ? static_cast<double>(part.macs) : 0;
     }
-    return 100 * on_npu / std::max(all, 1.0);
+    const bool all_known = std::ranges::all_of(nodes, [](const PlacedNode& node) { return node.macs.has_value(); });
+    return all_known && all > 0 ? std::optional(100 * on_npu / all) : std::nullopt;
 }
 
 bool Package::is_output(const std::string& tensor) const {

@@ -48,7 +48,9 @@ struct Package {
     /// Overrides without a config's name apply to the package's own chip.
     [[nodiscard]] ConfigChoice chip_with(const ConfigChoice& chosen) const;
 
-    [[nodiscard]] double npu_mac_percent() const;
+    /// None if there are no MACs, or if some depend on the data.
+    [[nodiscard]] std::optional<double> npu_mac_percent() const;
+
     [[nodiscard]] bool is_output(const std::string& tensor) const;
 
     /// Whether a later part on that device reads the tensor.

@@ -13,6 +13,11 @@ namespace {
 
 using Json = PackageReport;
 
+template <typename Value>
+Json or_null(const std::optional<Value>& value) {
+    return value ? Json(*value) : Json();
+}
+
 double picosecond_sum(double a_us, double b_us) { return to_us(from_us(a_us) + from_us(b_us)); }
 
 /// The operators that a part runs, most frequent first.
@@ -46,7 +51,7 @@ Json ports_json(const std::vector<ModelPort>& ports) {
     for (const ModelPort& port : ports)
         rows.push_back({{"name", port.name},
                         {"type", name(port.type)},
-                        {"shape", port.shape ? Json(*port.shape) : Json()}});
+                        {"shape", or_null(port.shape)}});
     return rows;
 }
 
@@ -54,10 +59,10 @@ Json node_json(const PlacedNode& node) {
     return {{"name", node.name},
             {"type", node.type},
             {"device", device_name(node.on_npu)},
-            {"part", node.part ? Json(*node.part) : Json()},
+            {"part", or_null(node.part)},
             {"runs", node.runs},
             {"reason", node.on_npu ? Json() : Json(node.reason)},
-            {"macs", node.macs ? Json(*node.macs) : Json()}};
+            {"macs", or_null(node.macs)}};
 }
 
 class ReportMerger {
@@ -71,7 +76,7 @@ public:
                    {"measured_us", nullptr},
                    {"total_us", nullptr},
                    {"throughput_fps", 0.0},
-                   {"npu_mac_percent", package.npu_mac_percent()},
+                   {"npu_mac_percent", or_null(package.npu_mac_percent())},
                    {"counts", {{"dma", 0}, {"dpu_invariants", 0}, {"dpu_variants", 0}, {"shave", 0}}},
                    {"assumed_us", {{"default_shave_costs", 0.0}, {"densities", 0.0}}},
                    {"layer_names", "profiled"}};
@@ -82,7 +87,7 @@ public:
         for (const PlacedNode& node : package.nodes) report_["nodes"].push_back(node_json(node));
         if (run.summaries) {
             report_["tensors"] = {
-                {"outputs", Json::array()}, {"first_overflow", nullptr}, {"layers", Json::array()}};
+                {"outputs", Json::array()}, {"first_overflow", nullptr}, {"first_underflow", nullptr}, {"layers", Json::array()}};
             for (const OutputSummary& output : *run.summaries)
                 report_["tensors"]["outputs"].push_back(output_json(output));
         }
@@ -145,8 +150,9 @@ private:
         }
         if (!own.contains("tensors") || !report_.contains("tensors")) return;
         Json& tensors = report_["tensors"];
-        if (tensors["first_overflow"].is_null())
-            rename(tensors["first_overflow"] = own["tensors"]["first_overflow"]);
+        for (const char* first : {"first_overflow", "first_underflow"}) {
+            if (tensors[first].is_null()) rename(tensors[first] = own["tensors"][first]);
+        }
         for (Json& range : own["tensors"]["layers"]) {
             rename(range["name"]);
             tensors["layers"].push_back(range);
@@ -219,7 +225,7 @@ PackageReport package_contents(const Package& package) {
     Json contents{{"schema", report_schema},
                   {"package", package_heading(package)},
                   {"chip", {{"platform", package.chip.name_or_file}, {"set", package.chip.overrides}}},
-                  {"npu_mac_percent", package.npu_mac_percent()},
+                  {"npu_mac_percent", or_null(package.npu_mac_percent())},
                   {"notices", package.notices},
                   {"inputs", ports_json(package.inputs)},
                   {"outputs", ports_json(package.outputs)},

@@ -117,6 +117,7 @@ Json tensors_json(const Analysis& analysis, const ValueSummary& values) {
     }
     return {{"outputs", std::move(outputs)},
             {"first_overflow", values.first_overflow ? Json(name_of(*values.first_overflow)) : Json()},
+            {"first_underflow", values.first_underflow ? Json(name_of(*values.first_underflow)) : Json()},
             {"layers", std::move(layers)}};
 }
 

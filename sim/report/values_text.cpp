@@ -63,13 +63,18 @@ std::string output_text(const OutputSummary& output) {
     return text;
 }
 
+std::string underflow_fact(const std::string& layer) {
+    return fact("Underflow", fmt::format("all values of {} are too small for fp16 to hold well", layer));
+}
+
 std::string values_text(const Report& report, bool all) {
     const Analysis& analysis = report.analysis;
     if (!analysis.values) return {};
     std::string text = "\n";
     for (const OutputSummary& output : analysis.values->outputs) text += fact("Output", output_text(output));
-    return text + fact("Overflow", overflow_text(analysis, *analysis.values)) +
-           saturation_text(analysis, *analysis.values, all);
+    text += fact("Overflow", overflow_text(analysis, *analysis.values));
+    if (const auto& layer = analysis.values->first_underflow) text += underflow_fact(analysis.layers[*layer].name);
+    return text + saturation_text(analysis, *analysis.values, all);
 }
 
 }  // namespace vpu

@@ -79,10 +79,13 @@ void summarise_ranges(const Computation& computation, TensorRun& result) {
         range.written += counts.written;
         range.overflowed += counts.overflowed;
         range.saturated += counts.saturated;
+        range.largest_f16 = std::max(range.largest_f16, counts.largest_f16);
         const auto* dpu = std::get_if<DpuWork>(&task.work);
         range.quantised |= dpu != nullptr && !is_float(dpu->invariant.output_type);
         if (counts.overflowed > 0 && !values.first_overflow) values.first_overflow = layer;
     }
+    const auto underflow = std::ranges::find_if(values.ranges, &LayerRange::underflows);
+    if (underflow != values.ranges.end()) values.first_underflow = underflow->layer;
 }
 
 void summarise_outputs(const TensorRequest& request, TensorRun& result) {

@@ -263,7 +263,8 @@ def test_a_weightless_export_is_refused(vpu_sim, corpus, conv):
 
 def test_the_first_overflow_is_named(vpu_sim, compute, conv, saved):
     blob = conv / "4000.profiled.blob"
-    assert compute(blob, *inputs_of(conv))[1]["tensors"]["first_overflow"] is None
+    ordinary = compute(blob, *inputs_of(conv))[1]["tensors"]
+    assert ordinary["first_overflow"] is ordinary["first_underflow"] is None
     large = saved(np.sign(np.load(conv / "input0.npy")) * np.float16(60000))
     outputs, report = compute(blob, "--input", large)
     name = report["tensors"]["first_overflow"]

@@ -6,6 +6,7 @@ import json
 import random
 import shutil
 import struct
+import sys
 import zlib
 from pathlib import Path
 
@@ -190,6 +191,8 @@ def test_the_gate_takes_measured_time_only_when_asked(folder, vpu_sim, monkeypat
     assert gate("{metric: measured_total_us, min: 1}") == 0
 
     monkeypatch.setenv("VPU_SIM_PYTHON", "/no/python")
+    assert gate("{metric: cpu_nodes, min: 2, max: 2}") == 0
+    assert gate("{metric: cpu_nodes, max: 1}") == 1
     exact = "{metric: end_to_end_us, tolerance_percent: 0}, {layer: Conv0, tolerance_percent: 0}"
     assert gate(exact, "--update") == 0
     assert "measured" not in Path("kpi.baseline.json").read_text()
@@ -252,6 +255,33 @@ def test_an_overflow_of_fp16_warns():
     g.output("z", g.Tanh("y"))
     with pytest.warns(RuntimeWarning, match="overflow"):
         api.compile(g.model()).run(g.inputs)
+
+
+@pytest.mark.parametrize(
+    "shrink",
+    [lambda g, x: g.MatMul(x, np.full((16, 16), 1e-4)), lambda g, x: g.Pow(x, np.float32(2))],
+    ids=["dpu", "shave"],
+)
+def test_an_underflow_of_fp16_warns(shrink, recwarn):
+    g = Graph()
+    g.output("y", g.Tanh(shrink(g, g.input((1, 16)))))
+    model = g.model()
+    package = api.compile(model)
+    for value in (0, 1):
+        package.run({"input0": np.full((1, 16), value, np.float32)})
+    assert not recwarn
+    tiny = {"input0": np.full((1, 16), 1e-3, np.float32)}
+    with pytest.warns(RuntimeWarning, match=f"underflow .* '{model.graph.node[0].op_type}"):
+        package.run(tiny)
+
+
+def test_cpu_parts_run_in_the_callers_python(folder, monkeypatch):
+    Path("python").write_text(f'#!/bin/sh\ntouch {Path.cwd()}/used\nexec {sys.executable} "$@"\n')
+    Path("python").chmod(0o755)
+    monkeypatch.delenv("VPU_SIM_PYTHON", raising=False)
+    monkeypatch.setattr(sys, "executable", str(Path("python").absolute()))
+    api.load("m.vpkg").simulate()
+    assert Path("used").exists()
 
 
 def test_a_failure_on_the_cpu_names_its_part():

@@ -369,6 +369,17 @@ def test_macs(build, expected):
     assert macs(graph, graph.nodes[-2]) == expected
 
 
+def test_the_share_of_macs_is_unknown_if_some_depend_on_the_data():
+    g = Graph()
+    g.output("y", conv(g, g.input(IMAGE)))
+    rows = g.Compress(g.input((3, 5)), g.input(np.ones(3, bool)), axis=0)
+    g.output("z", g.MatMul(rows, g.normal(5, 2)))
+    package = compiled(g)
+    report = package.simulate()
+    assert package.npu_mac_percent is report.json["npu_mac_percent"] is None
+    assert any("share of the MACs is unknown" in notice for notice in report.notices)
+
+
 def test_sparse_weights_are_read():
     g = Graph()
     g.output("y", g.MatMul(g.input((4, 3)), "sparse"))

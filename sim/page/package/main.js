@@ -19,7 +19,7 @@ function timesCard({ latency_us: npu, measured_us: measured, total_us: total, np
       ["CPU, measured", measured && microseconds(measured.cpu)],
       ["Copies, measured", measured && microseconds(measured.copies)],
       ["Together", measured && microseconds(total)],
-      ["MACs on the NPU", percent(macs)],
+      ["MACs on the NPU", macs === null ? null : percent(macs)],
       ["Validation", chip?.validation],
     ]));
 }

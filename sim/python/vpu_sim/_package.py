@@ -21,6 +21,13 @@ if TYPE_CHECKING:
     import onnx
 
 
+def npu_mac_percent(parts: Sequence[Row], nodes: Sequence[Row]) -> float | None:
+    """None if there are no MACs, or if some depend on the data."""
+    macs: int = sum(part["macs"] for part in parts)
+    on_npu: int = sum(part["macs"] for part in parts if part["device"] == "npu")
+    return 100 * on_npu / macs if macs and all(node["macs"] is not None for node in nodes) else None
+
+
 class Package:
     """A compiled model with all that it needs to run. `compile` and `load` make one."""
 
@@ -37,14 +44,14 @@ class Package:
             self.notices: list[str] = manifest["notices"]
             self.placement: dict[str, str] = {node["name"]: node["device"] for node in self.nodes}
             self.reasons: dict[str, str] = {n["name"]: n["reason"] for n in self.nodes if n["reason"]}
-            on_npu = sum(part["macs"] for part in self.parts if part["device"] == "npu")
-            self.npu_mac_percent: float = 100 * on_npu / max(sum(part["macs"] for part in self.parts), 1)
+            self.npu_mac_percent: float | None = npu_mac_percent(self.parts, self.nodes)
         except (KeyError, TypeError) as error:
             raise BadInput(f"the package is corrupt: its manifest is incomplete ({error})") from error
 
     def __repr__(self) -> str:
         devices = ", ".join(part["device"] for part in self.parts)
-        return f"<Package {self.name!r}: {devices}; {self.npu_mac_percent:.1f}% of its MACs on the NPU>"
+        share = "" if self.npu_mac_percent is None else f"; {self.npu_mac_percent:.1f}% of its MACs on the NPU"
+        return f"<Package {self.name!r}: {devices}{share}>"
 
     def __bytes__(self) -> bytes:
         return self._content
@@ -75,11 +82,10 @@ class Package:
     def run(self, inputs: Inputs, **keywords: Any) -> dict[str, NDArray[Any]]:
         """The model's outputs by name. It takes the keywords of `vpu_sim.run`."""
         result = self.simulate(inputs, **keywords)
-        if layer := result.json["tensors"]["first_overflow"]:
-            message = (
-                f"values overflow the NPU's fp16 from '{layer}' on; pin that node and its readers to the CPU"
-            )
-            warnings.warn(message, RuntimeWarning, stacklevel=2)
+        for fault in ("overflow", "underflow"):
+            if layer := result.json["tensors"][f"first_{fault}"]:
+                advice = "if that matters, pin that node and its readers to the CPU"
+                warnings.warn(f"values {fault} the NPU's fp16 in '{layer}'; {advice}", RuntimeWarning, 2)
         return result.outputs
 
 

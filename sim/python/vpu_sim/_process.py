@@ -4,6 +4,7 @@ import functools
 import importlib.metadata
 import os
 import subprocess
+import sys
 import threading
 from collections.abc import Sequence
 from concurrent.futures import CancelledError
@@ -78,7 +79,7 @@ class Launcher:
                 process = subprocess.Popen(
                     [program, *arguments],
                     cwd=folder,
-                    env=os.environ | self.environment,
+                    env={"VPU_SIM_PYTHON": sys.executable} | os.environ | self.environment,
                     stdin=subprocess.DEVNULL,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.PIPE,

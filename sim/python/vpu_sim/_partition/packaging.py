@@ -122,8 +122,8 @@ def package_members(
 
     if uncounted := [node.name for node in graph.nodes if macs(graph, node) is None]:
         graph.notices.append(
-            f"The share of MACs leaves out nodes whose MACs are not known before they run: {len(uncounted)}, "
-            f"from '{uncounted[0]}' on."
+            f"The NPU's share of the MACs is unknown, since those of some nodes depend on the data: "
+            f"{len(uncounted)}, from '{uncounted[0]}' on."
         )
     for declared in model.graph.output:  # for a type that nothing else tells
         if not graph.types[declared.name].ListFields():
