@@ -11,7 +11,7 @@ struct ValueCounts {
     std::int64_t written = 0;
     std::int64_t overflowed = 0;  ///< floats whose magnitude was too large for fp16
     std::int64_t saturated = 0;  ///< integers that were cut at the end of their range; a ReLU's zeros are not
-    float largest_f16 = 0;  ///< the largest magnitude among the floats that became fp16, before rounding
+    float largest_f16 = 0;       ///< the largest magnitude among the floats that became fp16, before rounding
 
     /// Passes over a NaN.
     void note_f16(float value) { largest_f16 = std::max(largest_f16, std::abs(value)); }

@@ -56,7 +56,8 @@ Measurement measurement_from_report(const nlohmann::json& report) {
     measured.metrics.push_back({"throughput_fps", as_stored(figure_at(report, "throughput_fps"))});
     if (report.contains("package")) {
         double cpu_nodes = 0;
-        for (const auto& part : report.at("parts")) cpu_nodes += part.at("device") == "cpu" ? figure_at(part, "nodes") : 0;
+        for (const auto& part : report.at("parts"))
+            cpu_nodes += part.at("device") == "cpu" ? figure_at(part, "nodes") : 0;
         measured.metrics.push_back({"cpu_nodes", cpu_nodes});
     }
     if (report.contains("measured_us") && !report["measured_us"].is_null()) {

@@ -140,7 +140,8 @@ std::optional<double> Package::npu_mac_percent() const {
         all += static_cast<double>(part.macs);
         on_npu += part.on_npu ? static_cast<double>(part.macs) : 0;
     }
-    const bool all_known = std::ranges::all_of(nodes, [](const PlacedNode& node) { return node.macs.has_value(); });
+    const bool all_known =
+        std::ranges::all_of(nodes, [](const PlacedNode& node) { return node.macs.has_value(); });
     return all_known && all > 0 ? std::optional(100 * on_npu / all) : std::nullopt;
 }
 

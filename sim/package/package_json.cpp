@@ -49,9 +49,7 @@ Json part_json(const Package& package, std::size_t number) {
 Json ports_json(const std::vector<ModelPort>& ports) {
     Json rows = Json::array();
     for (const ModelPort& port : ports)
-        rows.push_back({{"name", port.name},
-                        {"type", name(port.type)},
-                        {"shape", or_null(port.shape)}});
+        rows.push_back({{"name", port.name}, {"type", name(port.type)}, {"shape", or_null(port.shape)}});
     return rows;
 }
 
@@ -86,8 +84,10 @@ public:
         for (const std::string& line : run.stall) report_["stall"].push_back(line);
         for (const PlacedNode& node : package.nodes) report_["nodes"].push_back(node_json(node));
         if (run.summaries) {
-            report_["tensors"] = {
-                {"outputs", Json::array()}, {"first_overflow", nullptr}, {"first_underflow", nullptr}, {"layers", Json::array()}};
+            report_["tensors"] = {{"outputs", Json::array()},
+                                  {"first_overflow", nullptr},
+                                  {"first_underflow", nullptr},
+                                  {"layers", Json::array()}};
             for (const OutputSummary& output : *run.summaries)
                 report_["tensors"]["outputs"].push_back(output_json(output));
         }

@@ -138,7 +138,7 @@ std::string outputs_section(const PackageRun& run, const PackageReport& report) 
     for (const OutputSummary& output : *run.summaries) text += fact("Output", output_text(output));
     const PackageReport& layer = report["tensors"]["first_overflow"];
     text += fact("Overflow", layer.is_null() ? "no value was too large for fp16"
-                                                   : "fp16 first overflows in " + layer.get<std::string>());
+                                             : "fp16 first overflows in " + layer.get<std::string>());
     const PackageReport& too_small = report["tensors"]["first_underflow"];
     return too_small.is_null() ? text : text + underflow_fact(too_small);
 }
@@ -158,8 +158,9 @@ std::string placement_table(const Package& package, bool all) {
     const auto on_npu = std::ranges::count(package.nodes, true, &PlacedNode::on_npu);
     const std::optional<double> macs = package.npu_mac_percent();
     std::string text =
-        fact("Placement", fmt::format("{} of {}{} are on the NPU", on_npu,
-                                      counted(std::ssize(package.nodes), "node"), macs ? fmt::format(" and {:.1f}% of the MACs", *macs) : ""));
+        fact("Placement",
+             fmt::format("{} of {}{} are on the NPU", on_npu, counted(std::ssize(package.nodes), "node"),
+                         macs ? fmt::format(" and {:.1f}% of the MACs", *macs) : ""));
     const std::size_t shown = all ? lines.size() : std::min(lines.size(), package_rows_shown);
     for (const auto& [node, count] : std::span(lines).first(shown)) {
         text += fact(node == lines[0].first ? "On the CPU" : "",

@@ -73,7 +73,8 @@ std::string values_text(const Report& report, bool all) {
     std::string text = "\n";
     for (const OutputSummary& output : analysis.values->outputs) text += fact("Output", output_text(output));
     text += fact("Overflow", overflow_text(analysis, *analysis.values));
-    if (const auto& layer = analysis.values->first_underflow) text += underflow_fact(analysis.layers[*layer].name);
+    if (const auto& layer = analysis.values->first_underflow)
+        text += underflow_fact(analysis.layers[*layer].name);
     return text + saturation_text(analysis, *analysis.values, all);
 }
 

@@ -22,7 +22,8 @@ static const char* infer_label(const struct VpuSimCall* call) {
 
 // The table's entry for each row's largest element, plus the last offset.
 static const char* compute_label(const struct VpuSimCall* call) {
-    const struct VpuSimAttribute *offsets = attribute(call, "offsets"), *complaint = attribute(call, "complaint");
+    const struct VpuSimAttribute *offsets = attribute(call, "offsets"),
+                                 *complaint = attribute(call, "complaint");
     if (complaint != NULL) return complaint->text;
     const int64_t length = call->inputs[0].shape[1];
     const int32_t* table = call->inputs[1].data;
@@ -39,7 +40,8 @@ static const char* compute_label(const struct VpuSimCall* call) {
 static double label_cycles(const struct VpuSimCall* call) { return (double)call->elements; }
 
 const struct VpuSimPlugin* vpu_sim_plugin(void) {
-    static const struct VpuSimOperator label = {"test.Label", VPU_SIM_CUT_ROWS, 1U << 1, compute_label, label_cycles, infer_label};
+    static const struct VpuSimOperator label = {"test.Label",  VPU_SIM_CUT_ROWS, 1U << 1,
+                                                compute_label, label_cycles,     infer_label};
     static const struct VpuSimPlugin plugin = {VERSION, 1, &label};
     return &plugin;
 }

@@ -50,7 +50,9 @@ class Package:
 
     def __repr__(self) -> str:
         devices = ", ".join(part["device"] for part in self.parts)
-        share = "" if self.npu_mac_percent is None else f"; {self.npu_mac_percent:.1f}% of its MACs on the NPU"
+        share = (
+            "" if self.npu_mac_percent is None else f"; {self.npu_mac_percent:.1f}% of its MACs on the NPU"
+        )
         return f"<Package {self.name!r}: {devices}{share}>"
 
     def __bytes__(self) -> bytes:
@@ -76,7 +78,7 @@ class Package:
 
     def simulate(self, inputs: Inputs | None = None, **keywords: Any) -> RunResult:
         """The report, with the outputs if there are inputs. It takes the keywords of `vpu_sim.run`."""
-        default = {} if self.target is None else {"target": self.target}
+        default: dict[str, Any] = {} if self.target is None else {"target": self.target}
         return run(self._content, inputs=inputs, **(default | keywords))
 
     def run(self, inputs: Inputs, **keywords: Any) -> dict[str, NDArray[Any]]:
@@ -104,8 +106,8 @@ def load(package: Blob, *, target: str | None = None) -> Package:
     """Opens a saved package, given as a path or as bytes. With `target`, it runs on that server."""
     with naming(package):
         try:
-            is_content = isinstance(package, bytes | bytearray)
-            return Package(bytes(package) if is_content else Path(package).read_bytes(), target)
+            content = package if isinstance(package, bytes | bytearray) else Path(package).read_bytes()
+            return Package(bytes(content), target)
         except OSError as error:
             raise BadInput(error.strerror) from error
 

@@ -133,8 +133,8 @@ class Folder:
 
 def fold(model: onnx.ModelProto, shapes: Shapes) -> Graph:
     folder = Folder(model, shapes)
-    for node in model.graph.node:
-        folder.add(Node(node, node.name))
+    for proto in model.graph.node:
+        folder.add(Node(proto, proto.name))
     graph = folder.graph
     for tensor in graph.outputs:
         if tensor not in graph.types:

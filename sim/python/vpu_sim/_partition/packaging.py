@@ -106,7 +106,8 @@ def package_members(
     if fixed_outputs and (not parts or parts[-1].on_npu):
         parts.append(Phase(on_npu=False, nodes=[]))
 
-    rows, contents = [], []
+    rows: list[Json] = []
+    contents = []
     for part in parts:
         read, made = graph.boundary(part.nodes)
         made += fixed_outputs if part is parts[-1] else []

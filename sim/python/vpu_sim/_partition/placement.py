@@ -30,7 +30,7 @@ COPY_START_BYTES = 1024
 
 def resolve_pins(graph: Graph, pins: Mapping[str, str]) -> dict[Node, str]:
     """A key is a node's name, or else a pattern for names. Later keys win."""
-    devices = {}
+    devices: dict[Node, str] = {}
     for key, device in pins.items():
         if str(device).lower() not in ("npu", "cpu"):
             raise BadInput(f"'{key}' is pinned to '{device}', and the devices are npu and cpu")
