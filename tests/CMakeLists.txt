@@ -4,7 +4,8 @@ include(Catch)
 add_library(test_main OBJECT support/main.cpp)
 target_compile_options(test_main PRIVATE -O0)
 target_include_directories(test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_compile_definitions(test_main PUBLIC VPU_SIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_definitions(test_main PUBLIC VPU_SIM_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                           VPU_SIM_SANITIZED=$<BOOL:${VPU_SIM_SANITIZE}>)
 target_link_libraries(test_main PUBLIC Catch2::Catch2 PkgConfig::SYSTEMC)
 
 # vpu_tests(library...): the calling folder's Catch2 cases, each in a process of its own, since SystemC

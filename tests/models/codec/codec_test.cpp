@@ -5,6 +5,7 @@
 #include "models/codec/stream_field.h"
 #include "models/support/error.h"
 #include "samples.h"
+#include "support/rounds.h"
 
 namespace vpu::test {
 namespace {
@@ -29,7 +30,7 @@ TEST_CASE("codecs are found by their names") {
 
 TEST_CASE("every codec gives back the bytes that it was given") {
     const Format format = any_format();
-    for (unsigned seed = 0; seed < 1000; ++seed) {
+    for (unsigned seed = 0; seed < rounds(1000); ++seed) {
         std::mt19937 random(seed);
         const Buffer bytes = sample_weights(random);
         CAPTURE(seed, name(format.codec));
@@ -51,8 +52,8 @@ TEST_CASE("a stream of another size than expected is refused") {
 
 TEST_CASE("a damaged stream is refused or gives the expected number of bytes") {
     const Format format = any_format();
-    int refused = 0;
-    for (unsigned seed = 0; seed < 2000; ++seed) {
+    unsigned refused = 0;
+    for (unsigned seed = 0; seed < rounds(2000); ++seed) {
         std::mt19937 random(seed);
         const Buffer bytes = sample_weights(random);
         Buffer stream = compress(format.codec, bytes, format.mode);
@@ -70,7 +71,7 @@ TEST_CASE("a damaged stream is refused or gives the expected number of bytes") {
             ++refused;
         }
     }
-    CHECK(refused > 500);
+    CHECK(refused > rounds(500));
 }
 
 TEST_CASE("the fields of a stream follow one another and hold all its bits") {

@@ -9,6 +9,7 @@
 #include "sim/session/session.h"
 #include "sim/study/workers.h"
 #include "support/programs.h"
+#include "support/rounds.h"
 
 namespace vpu::test {
 namespace {
@@ -77,7 +78,7 @@ void check_names(Management style) {
 
 TEST_CASE("random programs on random chips pass the check") {
     const NpuParameters chip = stock_chip();
-    for (unsigned seed = 0; seed < 400; ++seed) {
+    for (unsigned seed = 0; seed < rounds(400); ++seed) {
         const RandomCase made = random_case(seed, chip);
         const SafetyReport report = check_schedule(made.blob, made.chip);
         INFO("seed " << seed << "\n" << safety_text(made.blob, report));
@@ -96,7 +97,7 @@ TEST_CASE("random programs on random chips run every variant under jitter") {
         return ran == made.variants ? std::string()
                                     : fmt::format("{} of {} variants ran", ran, made.variants);
     };
-    run_in_workers(60, 2, run_case, [](std::size_t seed, const WorkerResult& result) {
+    run_in_workers(rounds(60), 2, run_case, [](std::size_t seed, const WorkerResult& result) {
         INFO("seed " << seed << ": " << result.text);
         CHECK((result.ok && result.text.empty()));
     });
