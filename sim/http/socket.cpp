@@ -34,7 +34,7 @@ HostAndPort numeric_address(const void* address, socklen_t size) {
     std::array<char, NI_MAXSERV> port{};
     getnameinfo(static_cast<const sockaddr*>(address), size, host.data(), host.size(), port.data(),
                 port.size(), NI_NUMERICHOST | NI_NUMERICSERV);
-    return {host.data(), std::atoi(port.data())};
+    return {host.data(), static_cast<int>(std::strtol(port.data(), nullptr, 10))};
 }
 
 Descriptor open_socket(const addrinfo& address) {
@@ -140,7 +140,7 @@ void Socket::linger() {
             if (read_some(discarded) == 0) return;
         }
     } catch (const ConnectionError&) {
-        // The peer has had its chance.
+        return;  // The peer has had its chance.
     }
 }
 

@@ -70,7 +70,7 @@ double bytes_listed(const std::filesystem::path& path, std::string_view label) {
     const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
     if (!file || read(file.get(), text.data(), text.size() - 1) <= 0) return 0;
     const std::size_t at = std::string_view(text.data()).find(label);
-    return at == std::string_view::npos ? 0 : 1024 * std::atof(&text[at + label.size()]);
+    return at == std::string_view::npos ? 0 : 1024 * std::strtod(&text[at + label.size()], nullptr);
 }
 
 }  // namespace
@@ -100,7 +100,7 @@ bool ProcessGroup::has_ended() const {
 bool ProcessGroup::holds_more_than(double bytes) const {
     std::vector<std::filesystem::path> members;
     for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
-        const pid_t process = std::atoi(entry.path().filename().c_str());
+        const auto process = static_cast<pid_t>(std::strtol(entry.path().filename().c_str(), nullptr, 10));
         if (process > 0 && getpgid(process) == leader_) members.push_back(entry.path());
     }
     const auto total = [&](const char* file, std::string_view label) {

@@ -21,7 +21,7 @@ SweepJournal::SweepJournal(std::string path)
     : path_(std::move(path)), file_(std::fopen(path_.c_str(), "a+e"), &std::fclose) {
     if (!file_) fail();
     if (!std::filesystem::is_regular_file(path_)) refuse("the journal {} is not a regular file", path_);
-    std::rewind(file_.get());
+    if (std::fseek(file_.get(), 0, SEEK_SET) != 0) fail();
     // Workers do not inherit this kind of lock. Some file systems have none, and then the sweep goes on.
     if (lockf(fileno(file_.get()), F_TLOCK, 0) != 0 && (errno == EACCES || errno == EAGAIN))
         refuse("another sweep is writing {}", path_);

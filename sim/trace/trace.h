@@ -19,7 +19,7 @@ enum class TextId : std::uint32_t {};
 class TextPool {
 public:
     TextPool() = default;
-    TextPool(TextPool&&) = default;  // a copy's index would point into the original
+    TextPool(TextPool&&) noexcept = default;  // a copy's index would point into the original
     TextPool& operator=(TextPool&&) = default;
 
     /// Takes any bytes, and keeps them as valid UTF-8.

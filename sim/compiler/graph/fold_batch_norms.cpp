@@ -14,6 +14,7 @@ bool has_real_parameters(const Site& site) {
 }
 
 void fold_into(const Site& convolution, const Site& norm) {
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): adding a value moves the others
     const Shape shape = convolution.shape(1);
     const DataType type = convolution.input(1).type;
     const std::size_t channels = norm.reals(1).size();

@@ -81,6 +81,7 @@ private:
 
 /// Before opset 13, a softmax ran over all the axes from its own on.
 std::vector<Node> flattened_softmax(const Site& site) {
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): adding a value moves the others
     const Shape shape = site.shape();
     const std::size_t axis = site.axis(1);
     site.node.attributes["axis"] = static_cast<std::int64_t>(axis);
@@ -91,6 +92,7 @@ std::vector<Node> flattened_softmax(const Site& site) {
 
 /// Scale and bias are per group in opset 18, and per channel from 21.
 std::vector<Node> group_normalisation(const Site& site) {
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): adding a value moves the others
     const Shape shape = site.shape();
     const std::int64_t groups = site.number("num_groups", 0);
     if (shape.size() < 2 || groups < 1 || groups > shape[1] || shape[1] % groups != 0)

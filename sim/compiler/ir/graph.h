@@ -39,7 +39,7 @@ struct Node {
     std::map<std::string, Attribute, std::less<>> attributes;
 
     template <typename T>
-    [[nodiscard]] T attribute(std::string_view key, T otherwise) const {
+    [[nodiscard]] T attribute(std::string_view key, const T& otherwise) const {
         const auto found = attributes.find(key);
         const T* value = found == attributes.end() ? nullptr : std::get_if<T>(&found->second);
         return value != nullptr ? *value : otherwise;
