@@ -121,6 +121,14 @@ def test_a_config_file_extends_a_platform_and_set_overrides_it(report, tmp_path)
     assert report(TINY, "--set", "dpu.clock_mhz=300", "--config", config)["chip"]["dpu_clock_mhz"] == 300
 
 
+def test_config_lists_only_what_differs_from_the_stock_chip(vpu_sim, tmp_path):
+    config = tmp_path / "slow.yaml"
+    config.write_text("extends: 4000\ndpu:\n  clock_mhz: 200\ncmx:\n  size_kib: 1536\n")
+    changes = vpu_sim("config", config, "--set", "tiles=2", "--changes", check=True).stdout
+    assert changes.split() == ["tiles=2", "dpu.clock_mhz=200"]
+    assert vpu_sim("config", "4000", "--changes", check=True).stdout == ""
+
+
 @pytest.mark.parametrize(
     ("setting", "column"), [("dpu.clock_mhz=100", "dpu_us"), ("ddr.bandwidth_gb_s=1", "dma_us")]
 )
