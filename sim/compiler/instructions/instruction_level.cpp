@@ -83,6 +83,7 @@ Network lower_to_instructions(const Graph& graph, const PassChoice& passes) {
     Graph fused = graph;
     bypass_float_casts(fused);
     rewrite_softmax_guards(fused);
+    saturate_mask_factors(fused);
     if (passes.runs(fuse_gelu_pass)) fuse_gelu(fused);
     if (passes.runs(fuse_swish_pass)) fuse_swish(fused);
     if (passes.runs(fuse_layer_norm_pass)) fuse_layer_norm(fused);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "models/values/float16.h"
 #include "sim/compiler/instructions/patterns.h"
 #include "sim/compiler/instructions/view.h"
 
@@ -32,21 +33,32 @@ bool has_fp32_form(const Graph& graph, const Node& node) {
                             "Pow", "Reciprocal", "Sqrt", "Sub", "Where"});
 }
 
-/// The inputs and constants that reach a value through nothing but moves, sums and selections.
-std::vector<ValueId> terms_of(const Graph& graph, const Patterns& patterns, ValueId sum) {
+/// All that reaches a value through nothing but moves and these operators.
+std::set<ValueId> sources_of(const Graph& graph, const Patterns& patterns, ValueId sum,
+                             std::initializer_list<std::string_view> ops) {
     std::set<ValueId> seen;
-    std::vector<ValueId> terms;
     for (std::vector<ValueId> open{sum}; !open.empty();) {
         const ValueId value = open.back();
         open.pop_back();
         if (value == no_value || !is_float(graph.values[value].type) || !seen.insert(value).second) continue;
-        if (const Node* node = patterns.writer(value); node == nullptr) {
-            terms.push_back(value);
-        } else if (only_moves(*node) || is_one_of(*node, {"Add", "Where"})) {
+        const Node* node = patterns.writer(value);
+        if (node != nullptr && (only_moves(*node) || is_one_of(*node, ops)))
             open.insert(open.end(), node->inputs.begin(), node->inputs.end());
-        }
     }
+    return seen;
+}
+
+/// The inputs and constants that reach a value through nothing but moves, sums and selections.
+std::set<ValueId> terms_of(const Graph& graph, const Patterns& patterns, ValueId sum) {
+    std::set<ValueId> terms = sources_of(graph, patterns, sum, {"Add", "Where"});
+    std::erase_if(terms, [&](ValueId value) { return patterns.writer(value) != nullptr; });
     return terms;
+}
+
+/// What a softmax's scores and an attention's mask are made of, or `no_value`.
+ValueId masked_operand(const Node& node) {
+    if (node.op == "Attention" && node.inputs.size() > 3) return node.inputs[3];
+    return node.op == "Softmax" ? node.inputs[0] : no_value;
 }
 
 /// An input may, for all that the graph says.
@@ -134,13 +146,31 @@ void rewrite_softmax_guards(Graph& graph) {
     }
 }
 
+void saturate_mask_factors(Graph& graph) {
+    const Patterns patterns(graph);
+    std::set<ValueId> scores;
+    for (const Node& node : graph.nodes)
+        scores.merge(sources_of(graph, patterns, masked_operand(node), {"Add", "Sub", "Where"}));
+    for (Node& node : graph.nodes) {
+        if (node.op != "Mul" || !scores.contains(node.outputs[0])) continue;
+        for (ValueId& operand : node.inputs) {
+            const float factor = patterns.scalar(operand).value_or(0);
+            if (std::abs(factor) <= max_f16) continue;
+            Value saturated = graph.values[operand];  // others may read the constant too
+            saturated.constant =
+                std::make_shared<Constant>(std::vector{std::clamp(factor, -max_f16, max_f16)});
+            operand = static_cast<ValueId>(graph.values.size());
+            graph.values.push_back(std::move(saturated));
+        }
+    }
+}
+
 std::set<ValueId> mask_inputs(const Graph& graph) {
     const Patterns patterns(graph);
     std::set<ValueId> masks;
     for (const Node& node : graph.nodes) {
-        const bool attends = node.op == "Attention" && node.inputs.size() > 3;
-        if (!attends && node.op != "Softmax") continue;
-        for (const ValueId term : terms_of(graph, patterns, node.inputs[attends ? 3 : 0])) {
+        const bool attends = node.op == "Attention";
+        for (const ValueId term : terms_of(graph, patterns, masked_operand(node))) {
             const Value& value = graph.values[term];
             if (!value.constant &&
                 (attends || volume(value.shape) < volume(graph.values[node.inputs[0]].shape)))

@@ -18,6 +18,10 @@ void fuse_root_mean_squares(Graph& graph);
 /// in fp16 and gives no NaN, so it becomes a `ClearMaskedRows`, which looks at the mask.
 void rewrite_softmax_guards(Graph& graph);
 
+/// `(1 - keep) * -3.4e38` before a softmax gets the lowest fp16 as its factor. Otherwise the PPE would
+/// saturate the product, which counts as an overflow.
+void saturate_mask_factors(Graph& graph);
+
 /// The inputs that are spread over a softmax's scores. The DMA makes -3.4e38 infinite, and a row of nothing
 /// else would give NaN, so these must saturate instead.
 std::set<ValueId> mask_inputs(const Graph& graph);
