@@ -79,8 +79,8 @@ def serve(vpu_sim_binary, tmp_path_factory, monkeypatch):
     monkeypatch.delenv("VPU_SIM_TOKEN", raising=False)
     with contextlib.ExitStack() as servers:
 
-        def start(*options, environment=None):
-            server = Server(vpu_sim_binary, tmp_path_factory.mktemp("server"), options, environment)
+        def start(*options, **keywords):
+            server = Server(vpu_sim_binary, tmp_path_factory.mktemp("server"), options, **keywords)
             return servers.enter_context(contextlib.closing(server))
 
         yield start

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <stdexcept>
+#include <string_view>
 #include <utility>
 
 namespace vpu {
@@ -13,9 +14,21 @@ public:
     using std::runtime_error::runtime_error;
 };
 
-template <typename... Args>
+/// The machine failed the run, as with a full disk. A server tells its client that the input is not to blame.
+class HostFault : public BadInput {
+public:
+    using BadInput::BadInput;
+};
+
+template <typename Fault = BadInput, typename... Args>
 [[noreturn]] void refuse(fmt::format_string<Args...> format, Args&&... args) {
-    throw BadInput(fmt::format(format, std::forward<Args>(args)...));
+    throw Fault(fmt::format(format, std::forward<Args>(args)...));
+}
+
+/// The same kind of refusal, with the place before its message.
+[[noreturn]] inline void refuse_at(std::string_view place, const BadInput& cause) {
+    if (dynamic_cast<const HostFault*>(&cause) != nullptr) refuse<HostFault>("{}: {}", place, cause.what());
+    refuse("{}: {}", place, cause.what());
 }
 
 }  // namespace vpu

@@ -34,7 +34,7 @@ Blob load_blob(const std::string& path, std::optional<int> choice) {
     try {
         return load_file(map_file(path), path, std::filesystem::path(path).parent_path(), choice);
     } catch (const BadInput& error) {
-        refuse("{}: {}", path, error.what());
+        refuse_at(path, error);
     }
 }
 
@@ -43,7 +43,7 @@ Blob load_blob(std::vector<std::uint8_t> content, const std::string& name, std::
         const auto owner = std::make_shared<const std::vector<std::uint8_t>>(std::move(content));
         return load_file({*owner, owner}, name, std::nullopt, choice);
     } catch (const BadInput& error) {
-        refuse("{}: {}", name, error.what());
+        refuse_at(name, error);
     }
 }
 

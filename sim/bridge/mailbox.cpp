@@ -12,7 +12,7 @@ namespace {
 
 template <typename Result>
 Result shared_or_refuse(Result result) {
-    if (result < 0) refuse("cannot share memory with Python: {}", std::strerror(errno));
+    if (result < 0) refuse<HostFault>("cannot share memory with Python: {}", std::strerror(errno));
     return result;
 }
 

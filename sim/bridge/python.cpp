@@ -94,7 +94,7 @@ PythonChild::PythonChild(const std::string& module, std::string purpose,
 
     std::array<int, 2> ends{};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
-        refuse("cannot start Python: {}", std::strerror(errno));
+        refuse<HostFault>("cannot start Python: {}", std::strerror(errno));
     process_ = fork();
     if (process_ == 0) become_python(ends[1], std::move(command));
     const int fork_error = errno;
@@ -102,7 +102,7 @@ PythonChild::PythonChild(const std::string& module, std::string purpose,
     socket_ = ends[0];
     if (process_ < 0) {
         close(socket_);
-        refuse("cannot start Python: {}", std::strerror(fork_error));
+        refuse<HostFault>("cannot start Python: {}", std::strerror(fork_error));
     }
 }
 
@@ -127,12 +127,12 @@ nlohmann::json PythonChild::ask(const nlohmann::json& question) {
         text.append(buffer.data(), std::max<ssize_t>(size, 0));
     }
     nlohmann::json answer = nlohmann::json::parse(text, nullptr, false);
-    if (!answer.is_object()) refuse("the Python process for {} gave an answer that is not JSON", purpose_);
+    if (!answer.is_object())
+        refuse<HostFault>("the Python process for {} gave an answer that is not JSON", purpose_);
     if (answer.contains("missing")) {
-        refuse(
+        refuse<HostFault>(
             "Python is needed for {}, and {} will not do: {}. Install vpu-sim with pip, or name a Python "
-            "that "
-            "has numpy, onnx and onnxruntime in VPU_SIM_PYTHON",
+            "that has numpy, onnx and onnxruntime in VPU_SIM_PYTHON",
             purpose_, interpreter_, answer.value("missing", ""));
     }
     if (answer.contains("error")) refuse("{}", answer.value("error", ""));
@@ -145,11 +145,11 @@ void PythonChild::refuse_death() {
     }
     process_ = 0;
     if (WIFSIGNALED(status))
-        refuse("the Python process for {} died: {}", purpose_, strsignal(WTERMSIG(status)));
+        refuse<HostFault>("the Python process for {} died: {}", purpose_, strsignal(WTERMSIG(status)));
     if (WEXITSTATUS(status) == cannot_start)
-        refuse("Python is needed for {}, and {} cannot be started; name one in VPU_SIM_PYTHON", purpose_,
-               interpreter_);
-    refuse("the Python process for {} ended with status {}", purpose_, WEXITSTATUS(status));
+        refuse<HostFault>("Python is needed for {}, and {} cannot be started; name one in VPU_SIM_PYTHON",
+                          purpose_, interpreter_);
+    refuse<HostFault>("the Python process for {} ended with status {}", purpose_, WEXITSTATUS(status));
 }
 
 }  // namespace vpu

@@ -82,7 +82,7 @@ SafetyReport check_schedule(const Blob& blob, const NpuParameters& parameters) {
     try {
         return check_plan(Plan(blob, schedule, parameters));
     } catch (const BadInput& error) {
-        refuse("{}: {}", blob.path, error.what());
+        refuse_at(blob.path, error);
     }
 }
 

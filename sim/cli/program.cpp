@@ -6,6 +6,7 @@
 #include "models/support/error.h"
 #include "sim/cli/command.h"
 #include "sim/cli/operator_options.h"
+#include "sim/serve/server.h"
 
 namespace vpu {
 namespace {
@@ -38,6 +39,10 @@ int fail(std::string_view message) {
     return static_cast<int>(ExitStatus::bad_input);
 }
 
+bool is_served_job(const CLI::App& program) {
+    return program.get_subcommand("run")->count("--uploaded-as") > 0;
+}
+
 }  // namespace
 
 int run_program(int argc, char** argv) {
@@ -63,6 +68,9 @@ int run_program(int argc, char** argv) {
         return program.exit(request);
     } catch (const CLI::ParseError& error) {
         return fail(std::string(error.what()) + " (see --help)");
+    } catch (const HostFault& error) {
+        const int status = fail(error.what());
+        return is_served_job(program) ? host_fault_status : status;
     } catch (const BadInput& error) {
         return fail(error.what());
     } catch (const std::bad_alloc&) {

@@ -13,7 +13,7 @@ void load_stage(Scenario::Stage& stage, const Scenario& scenario) {
     try {
         stage.blob = std::make_shared<Blob>(load_blob(stage.blob_path, stage.blob_index));
     } catch (const BadInput& error) {
-        refuse("{}: {}", stage.place, error.what());
+        refuse_at(stage.place, error);
     }
     const Blob& blob = *stage.blob;
     for (const int index : stage.pes) {

@@ -18,7 +18,7 @@ auto read_json(const std::string& text, const std::string& source, Reader read) 
         const std::string_view problem = error.what();
         refuse("{}: {:.200}", source, problem.substr(problem.find("] ") + 2));
     } catch (const BadInput& error) {
-        refuse("{}: {}", source, error.what());
+        refuse_at(source, error);
     }
 }
 

@@ -54,7 +54,7 @@ struct OutputTarget {
 };
 
 void refuse_write_error(std::string_view name, int error) {
-    if (error != 0) refuse("cannot write {}: {}", name, std::generic_category().message(error));
+    if (error != 0) refuse<HostFault>("cannot write {}: {}", name, std::generic_category().message(error));
 }
 
 OutputTarget find_output_target(const std::string& path) {

@@ -60,7 +60,7 @@ Operator plugin_operator(const std::string& path, const std::string& wanted) {
         }
         refuse("it no longer defines {}", wanted);
     } catch (const BadInput& error) {
-        refuse("{}: {}", path, error.what());
+        refuse_at(path, error);
     }
 }
 
@@ -102,7 +102,7 @@ void load_operators(const std::string& path) {
             for (Operator& own : plugin_operators(path)) add_operator(std::move(own));
         }
     } catch (const BadInput& problem) {
-        refuse("{}: {}", path, problem.what());
+        refuse_at(path, problem);
     }
     files_so_far().push_back(path);
 }

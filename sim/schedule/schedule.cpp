@@ -209,7 +209,7 @@ Schedule read_schedule(const Blob& blob) {
     try {
         return ScheduleReader(blob).read();
     } catch (const BadInput& error) {
-        refuse("{}: {}", blob.path, error.what());
+        refuse_at(blob.path, error);
     }
 }
 

@@ -153,7 +153,7 @@ JobFile RemoteJob::add_tensor(const std::string& tensor, const std::string& path
         file.tensor = tensor;
         return file;
     } catch (const BadInput& error) {
-        refuse("{}: {}", path, error.what());
+        refuse_at(path, error);
     }
 }
 

@@ -41,13 +41,19 @@ void receive_file(const std::filesystem::path& path, const std::string& sha256,
 }  // namespace
 
 FileCache::FileCache(std::filesystem::path folder, const ServerLimits& limits)
-    : folder_(std::move(folder)), limits_(limits) {
-    std::filesystem::create_directory(folder_);
-}
+    : folder_(std::move(folder)),
+      limits_(limits),
+      capacity_bytes_(static_cast<std::uint64_t>(limits.cache_mib * limits::mib)) {}
 
 FileCache::Lease FileCache::use(const std::string& sha256) {
     const auto found = entries_.find(sha256);
     if (found == entries_.end()) return nullptr;
+    // A cleaner of temporary folders may have been here. The client then uploads the file again.
+    if (access(found->second.lease->c_str(), F_OK) != 0) {
+        counters_.bytes -= found->second.bytes;
+        entries_.erase(found);
+        return nullptr;
+    }
     found->second.last_use = ++clock_;
     return found->second.lease;
 }
@@ -61,8 +67,7 @@ FileCache::Lease FileCache::find(const std::string& sha256) {
 
 /// Evicts nothing unless that is enough.
 bool FileCache::make_room(std::uint64_t bytes) {
-    const auto capacity = static_cast<std::uint64_t>(limits_.cache_mib * limits::mib);
-    if (counters_.bytes + bytes <= capacity) return true;
+    if (counters_.bytes + bytes <= capacity_bytes_) return true;
     std::map<std::uint64_t, std::string> idle_by_age;
     std::uint64_t idle_bytes = 0;
     for (const auto& [sha256, entry] : entries_) {
@@ -70,8 +75,8 @@ bool FileCache::make_room(std::uint64_t bytes) {
         idle_by_age[entry.last_use] = sha256;
         idle_bytes += entry.bytes;
     }
-    if (counters_.bytes - idle_bytes + bytes > capacity) return false;
-    for (auto oldest = idle_by_age.begin(); counters_.bytes + bytes > capacity; ++oldest) {
+    if (counters_.bytes - idle_bytes + bytes > capacity_bytes_) return false;
+    for (auto oldest = idle_by_age.begin(); counters_.bytes + bytes > capacity_bytes_; ++oldest) {
         const Entry entry = entries_.extract(oldest->second).mapped();
         unlink(entry.lease->c_str());
         counters_.bytes -= entry.bytes;
@@ -83,6 +88,13 @@ bool FileCache::make_room(std::uint64_t bytes) {
 FileCache::Lease FileCache::store(const std::string& sha256, std::uint64_t bytes, const Source& source,
                                   const Socket& client) {
     const std::uint64_t room = room_for(bytes);
+    if (room > capacity_bytes_) {
+        throw Rejection(507, "cache_mib",
+                        fmt::format("the upload of {} bytes is larger than the cache of {} MiB (--cache-mib)",
+                                    bytes, limits_.cache_mib),
+                        limits_.cache_mib);
+    }
+    std::filesystem::create_directory(folder_);
     std::unique_lock lock(mutex_);
     for (;;) {
         if (Lease lease = use(sha256)) return lease;

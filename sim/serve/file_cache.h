@@ -46,6 +46,7 @@ private:
 
     const std::filesystem::path folder_;
     const ServerLimits limits_;
+    const std::uint64_t capacity_bytes_;
     mutable std::mutex mutex_;
     std::condition_variable upload_ended_;
     std::map<std::string, Entry> entries_;

@@ -191,6 +191,8 @@ JobSummary ServedJob::run(JobQueue::Ticket& ticket, const Socket& client) {
                         fmt::format("the job was killed by signal {} ({})", WTERMSIG(status),
                                     strsignal(WTERMSIG(status))));
     }
+    if (WEXITSTATUS(status) == host_fault_status)
+        throw Rejection(500, "job_failed", "the server failed the job: " + last_error());
     if (WEXITSTATUS(status) > 2)
         throw Rejection(500, "job_failed", fmt::format("the job ended with status {}", WEXITSTATUS(status)));
     check_output_size();
@@ -211,6 +213,14 @@ std::string ServedJob::in_clients_terms(const std::string& text) const {
         done = at + (known == client_names_.end() ? folder : known->first).size();
     }
     return result.append(text, done);
+}
+
+std::string ServedJob::last_error() const {
+    constexpr std::string_view lead = "vpu-sim: ";
+    const std::string text = in_clients_terms(read_job_text(folder_.path() / "stderr"));
+    const std::size_t at = text.rfind(lead);
+    if (at == std::string::npos) return "it could not write why";
+    return text.substr(at + lead.size(), text.find('\n', at) - at - lead.size());
 }
 
 JobSummary ServedJob::summarise(int exit_status) const {

@@ -35,6 +35,7 @@ private:
     void add_config(const JobRequest& request);
     void check_output_size() const;
     [[nodiscard]] std::string in_clients_terms(const std::string& text) const;
+    [[nodiscard]] std::string last_error() const;
     [[nodiscard]] JobSummary summarise(int exit_status) const;
 
     const JobSetting& setting_;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -10,6 +11,7 @@
 #include <array>
 #include <csignal>
 #include <cstring>
+#include <set>
 
 #include "sim/serve/confinement.h"
 
@@ -73,6 +75,24 @@ double bytes_listed(const std::filesystem::path& path, std::string_view label) {
     return at == std::string_view::npos ? 0 : 1024 * std::strtod(&text[at + label.size()], nullptr);
 }
 
+/// Files in memory, such as a `Mailbox`, are in no process's own figure unless it maps them.
+double memory_file_bytes(const std::vector<std::filesystem::path>& processes) {
+    std::set<ino_t> counted;
+    double bytes = 0;
+    for (const std::filesystem::path& process : processes) {
+        std::error_code error;
+        for (std::filesystem::directory_iterator file(process / "fd", error), end; !error && file != end;
+             file.increment(error)) {
+            std::error_code closed;
+            struct stat status {};
+            if (std::filesystem::read_symlink(*file, closed).native().starts_with("/memfd:") &&
+                stat(file->path().c_str(), &status) == 0 && counted.insert(status.st_ino).second)
+                bytes += static_cast<double>(status.st_size);
+        }
+    }
+    return bytes;
+}
+
 }  // namespace
 
 ProcessGroup::ProcessGroup(std::vector<std::string> command, std::vector<std::string> environment,
@@ -108,6 +128,7 @@ bool ProcessGroup::holds_more_than(double bytes) const {
         for (const std::filesystem::path& member : members) sum += bytes_listed(member / file, label);
         return sum;
     };
+    bytes -= memory_file_bytes(members);
     // The first is quick to read, and never below the second.
     return total("status", "\nVmRSS:") > bytes && total("smaps_rollup", "\nPss:") > bytes;
 }

@@ -28,6 +28,9 @@ struct ServerOptions {
     ServerLimits limits;
 };
 
+/// The exit status of a job that ends in a `HostFault`. Any other run has 2 for it.
+constexpr int host_fault_status = 3;
+
 /// Prints its URL once it listens, and serves until SIGINT, SIGTERM or SIGHUP.
 void serve_jobs(const ServerOptions& options);
 

@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "sim/serve/job.h"
+#include "sim/serve/request_log.h"
 
 namespace vpu {
 
@@ -19,6 +20,7 @@ struct Service {
     const JobSetting job_setting;
     FileCache cache;
     JobQueue queue;
+    RequestLog log;
     std::atomic<int> connections = 0;
 };
 

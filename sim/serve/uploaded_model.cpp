@@ -34,7 +34,7 @@ SharedBytes self_contained_model(const std::string& path, std::optional<int> blo
         const auto model = std::make_shared<const std::string>(onnx_model_embedding(partitions));
         return {as_bytes(*model), model};
     } catch (const BadInput& error) {
-        refuse("{}: {}", path, error.what());
+        refuse_at(path, error);
     }
 }
 
@@ -43,7 +43,7 @@ void require_self_contained(const std::string& path) {
         if (names_another_file(map_file(path)))
             refuse("an uploaded model cannot keep its blob in another file; embed it, or use run --target");
     } catch (const BadInput& error) {
-        refuse("{}: {}", path, error.what());
+        refuse_at(path, error);
     }
 }
 

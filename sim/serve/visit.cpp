@@ -76,11 +76,10 @@ public:
 
     void log(const HostAndPort& peer) const {
         const Seconds time = std::chrono::steady_clock::now() - start_;
-        const std::string line =
-            fmt::format("{:%FT%TZ} {} {} {} {} {:.0f} ms{}{}\n", fmt::gmtime(std::time(nullptr)), peer.text(),
-                        printable_name(request_.method), printable_name(request_.target), status_,
-                        time.count() * 1000, outcome_.empty() ? "" : ": ", sanitised(outcome_));
-        std::fputs(line.c_str(), stderr);
+        service_.log.add(fmt::format("{:%FT%TZ} {} {} {} {} {:.0f} ms{}{}", fmt::gmtime(std::time(nullptr)),
+                                     peer.text(), printable_name(request_.method),
+                                     printable_name(request_.target), status_, time.count() * 1000,
+                                     outcome_.empty() ? "" : ": ", sanitised(outcome_)));
     }
 
 private:

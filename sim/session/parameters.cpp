@@ -42,7 +42,7 @@ Address cmx_bytes_used(const Blob& blob) {
         for (const ScheduledTask& task : read_schedule(blob).tasks)
             used = std::max(used, cmx_reach(blob.platform, task.event));
     } catch (const BadInput& error) {
-        refuse("{}: {}", blob.path, error.what());
+        refuse_at(blob.path, error);
     }
     return used;
 }

@@ -66,7 +66,7 @@ RunResult simulate(Blob& blob, const NpuParameters& parameters, const RunOptions
     try {
         result.stall = run_to_the_end(npu, host);
     } catch (const BadInput& error) {
-        refuse("{}: {}", blob.path, error.what());
+        refuse_at(blob.path, error);
     }
     result.chip = summarise(parameters, npu.elements().front());
     recorder.finish(result);

@@ -24,7 +24,7 @@ std::string fingerprint_of_file(const std::string& path) {
         const SharedBytes file = map_file(path);
         return hash_text(file.bytes.data(), file.bytes.size());
     } catch (const BadInput& error) {
-        refuse("{}: {}", path, error.what());
+        refuse_at(path, error);
     }
 }
 

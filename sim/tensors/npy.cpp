@@ -113,7 +113,7 @@ Tensor read_npy(const std::string& path) {
     try {
         return parse_npy(map_file(path).bytes);
     } catch (const BadInput& error) {
-        refuse("{}: {}", path, error.what());
+        refuse_at(path, error);
     }
 }
 

@@ -22,7 +22,7 @@ void naming_blob(const Blob& blob, Function&& work) {
     try {
         work();
     } catch (const BadInput& error) {
-        refuse("{}: {}", blob.path, error.what());
+        refuse_at(blob.path, error);
     }
 }
 

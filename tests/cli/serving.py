@@ -47,17 +47,19 @@ def read_error(connection):
 class Server:
     """`vpu-sim serve` on a free port of loopback, with a temporary folder of its own."""
 
-    def __init__(self, program, folder, options=(), environment=None):
+    def __init__(self, program, folder, options=(), environment=None, log=None):
+        """`log` is a descriptor to write to, which is then closed."""
         self.temporary, self.log_file = folder / "tmp", folder / "log"
         self.temporary.mkdir()
         self.token = None
         inherited = {name: value for name, value in os.environ.items() if name != "VPU_SIM_TOKEN"}
-        with self.log_file.open("w") as log:
+        self.log_file.touch()
+        with open(log or self.log_file, "w") as errors:
             self.process = subprocess.Popen(
                 [program, "serve", "--port=0", *map(str, options)],
                 env=inherited | {"TMPDIR": str(self.temporary)} | (environment or {}),
                 stdout=subprocess.PIPE,
-                stderr=log,
+                stderr=errors,
                 text=True,
             )
         with self.process.stdout as output:

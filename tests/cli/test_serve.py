@@ -1,8 +1,10 @@
 """`serve`: its limits, its guards, and what faults do to other clients."""
 
 import json
+import os
 import re
 import select
+import shutil
 import signal
 import socket
 import subprocess
@@ -183,7 +185,7 @@ def test_malformed_requests_get_an_error(serve):
         ("--job-seconds=0.1", ENDLESS_OPTIONS, "ran longer than the limit of 0.1 s (--job-seconds)"),
         ("--job-memory-mib=0.1", ENDLESS_OPTIONS, "more memory than the limit of 0.1 MiB (--job-memory-mib)"),
         ("--output-mib=0.01", ["--html=-"], "wrote more than the limit of 0.01 MiB (--output-mib)"),
-        ("--cache-mib=0.01", [], "in the cache of 0.01 MiB (--cache-mib)"),
+        ("--cache-mib=0.01", [], "is larger than the cache of 0.01 MiB (--cache-mib)"),
     ],
 )
 def test_a_broken_limit_is_named(serve, start_run, limit, options, message):
@@ -244,6 +246,27 @@ def test_the_cache_evicts_the_least_recently_used_file_that_is_not_in_use(serve,
     assert (status, answer["error"]["cause"], cached()) == (507, "cache_mib", kept)
     assert server.status()["cache"]["evictions"] == 1
     client.kill()
+
+
+def test_a_cache_that_was_cleaned_away_fills_again(serve, start_run):
+    server = serve()
+    assert start_run(server).wait(60) == 0
+    before = server.status()["cache"]
+    shutil.rmtree(next(server.temporary.glob("*/cache")))
+    assert start_run(server).wait(60) == 0
+    after = server.status()["cache"]
+    assert (after["uploads"], after["files"], after["bytes"]) == (2, 1, before["bytes"])
+
+
+def test_a_log_that_nobody_reads_holds_up_no_client(serve):
+    reading, writing = os.pipe()
+    server = serve(log=writing)
+    with open(reading, "rb", buffering=0) as log:
+        for _ in range(400):
+            assert server.call("GET", "/" + "x" * 4000)[0] == 404
+        assert log.read(1 << 20).endswith(b"\n")
+        assert server.status()["protocol"] == 1
+        assert b"lines were dropped" in log.read(1 << 20)
 
 
 def test_two_uploads_of_one_file_need_room_for_one(serve):
@@ -354,7 +377,12 @@ def test_all_of_a_jobs_processes_are_confined_and_end_with_it(serve_unruly, star
 
 
 @pytest.mark.parametrize(
-    "deed", ['held = b"x" * (300 << 20)', 'open(os.environ["TMPDIR"] + "/large", "w").truncate(300 << 20)']
+    "deed",
+    [
+        'held = b"x" * (300 << 20)',
+        'open(os.environ["TMPDIR"] + "/large", "w").truncate(300 << 20)',
+        'os.ftruncate(os.memfd_create("held"), 300 << 20)',
+    ],
 )
-def test_the_memory_limit_covers_children_and_temporary_files(serve_unruly, start_run, deed):
+def test_the_memory_limit_covers_children_and_their_temporary_files(serve_unruly, start_run, deed):
     assert "--job-memory-mib" in failure_of(start_run(serve_unruly(deed)))

@@ -20,7 +20,7 @@ Network lower_graph(const Graph& graph, const std::string& path, const PassChoic
         Network network = lower_to_instructions(graph, passes);
         if (graph.unsupported.empty()) return network;
     } catch (const BadInput& error) {
-        if (graph.unsupported.empty()) refuse("{}: {}", path, error.what());
+        if (graph.unsupported.empty()) refuse_at(path, error);
         refused = error.what();
         refused.erase(0, refused.find('\n'));
     }

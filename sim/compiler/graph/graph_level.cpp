@@ -121,7 +121,7 @@ Graph read_graph(const std::string& path, const std::map<std::string, Shape>& sh
         remove_unused(graph);
         return graph;
     } catch (const BadInput& error) {
-        refuse("{}: {}", path, error.what());
+        refuse_at(path, error);
     }
 }
 

@@ -105,7 +105,7 @@ std::string_view TensorReader::external_bytes(const Message& tensor) {
     try {
         if (!files_.contains(path)) files_[path] = map_file(path);
     } catch (const BadInput& error) {
-        refuse("{}: {}", path, error.what());
+        refuse_at(path, error);
     }
     const Bytes file = files_[path].bytes;
     const std::uint64_t offset = entries.contains("offset") ? byte_count(entries["offset"]) : 0;
