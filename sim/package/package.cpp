@@ -44,6 +44,7 @@ std::vector<ModelPort> read_ports(const Manifest::array_t& rows) {
     std::vector<ModelPort> ports;
     for (const Manifest& row : rows) {
         ModelPort& port = ports.emplace_back(ModelPort{row.at("name"), element_type_named(row.at("type"))});
+        if (row.contains("table_entries")) port.table_entries = manifest_count(row["table_entries"]);
         if (row.at("shape").is_null()) continue;
         port.shape.emplace();
         double extent = 1;
@@ -117,7 +118,7 @@ SharedBytes map_package(const std::string& path) {
     try {
         return map_file(path);
     } catch (const BadInput& error) {
-        refuse("{}: {}", path, error.what());
+        refuse_at(path, error);
     }
 }
 

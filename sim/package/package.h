@@ -14,6 +14,8 @@ struct ModelPort {
     std::string name;
     ElementType type;
     std::optional<Shape> shape;  ///< an output's may differ from run to run
+    /// Of the table whose entries an input picks on the NPU, which gives zeros where ONNX has an error.
+    std::optional<std::int64_t> table_entries;
 };
 
 struct PackagePart {

@@ -38,8 +38,8 @@ public:
             tensors_ = model_inputs(package, std::move(request_.tensors->inputs), run_.notices);
             expected_ = expected_outputs(package, std::move(request_.tensors->expected));
         } else {
-            for (const auto& [name, type, shape] : package.inputs)
-                tensors_[name] = tensor_of_ones(name, type, shape.value_or(Shape()));
+            for (const ModelPort& input : package.inputs)
+                tensors_[input.name] = tensor_of_ones(input.name, input.type, input.shape.value_or(Shape()));
         }
         if (run_.is_measured && !std::ranges::all_of(package.parts, &PackagePart::on_npu)) {
             cpu_.emplace(package, request_.tensors ? request_.tensors->threads : 0);
@@ -54,7 +54,7 @@ public:
             try {
                 run_.parts.push_back(package_.parts[part].on_npu ? on_npu(part) : on_cpu(part));
             } catch (const BadInput& error) {
-                refuse("part {}: {}", part, error.what());
+                refuse_at(fmt::format("part {}", part), error);
             }
             PartRun& done = run_.parts.back();
             done.start = now_ + done.in.time;
@@ -137,7 +137,7 @@ PackageRun run_package(const Package& package, PackageRequest request) {
     try {
         return PartSequence(package, std::move(request)).run();
     } catch (const BadInput& error) {
-        refuse("{}: {}", package.path, error.what());
+        refuse_at(package.path, error);
     }
 }
 

@@ -25,10 +25,19 @@ std::string heading_line(const Package& package) {
                                        counted(std::ssize(package.parts), "part")));
 }
 
+/// As many whole names as fit, and at least one.
+std::string operators_cell(const std::vector<std::string>& operators, std::size_t width) {
+    for (std::size_t shown = operators.size();; --shown) {
+        std::string text = fmt::format("{}", fmt::join(std::span(operators).first(shown), ", "));
+        if (shown < operators.size()) text += fmt::format(", {} more", operators.size() - shown);
+        if (text.size() <= width || shown <= 1) return text;
+    }
+}
+
 std::string parts_section(const PackageReport& report, bool all) {
+    const std::size_t operators_width = all ? terminal_columns : 32;
     std::vector<TextRow> rows;
     for (const PackageReport& part : report["parts"]) {
-        const std::vector<std::string> operators = part["operators"];
         TextRow row{part["part"].dump(),
                     "CPU",
                     part["nodes"].dump(),
@@ -37,7 +46,7 @@ std::string parts_section(const PackageReport& report, bool all) {
                     time_cell(part["time_us"]),
                     "-",
                     "-",
-                    fmt::format("{}", fmt::join(operators, ", "))};
+                    operators_cell(part["operators"], operators_width)};
         if (part["device"] == "npu") {
             const PackageReport &in = part["copies_in"], &out = part["copies_out"];
             row[1] = "NPU";
@@ -50,7 +59,6 @@ std::string parts_section(const PackageReport& report, bool all) {
         }
         rows.push_back(std::move(row));
     }
-    constexpr std::size_t operators_width = 32;
     return lay_out({{"Part"},
                     {"On"},
                     {"Nodes", figure},
@@ -59,7 +67,7 @@ std::string parts_section(const PackageReport& report, bool all) {
                     {"CPU us*", figure},
                     {"Copies us*", figure},
                     {"Copied", figure},
-                    {.heading = "Operators", .max_width = all ? terminal_columns : operators_width}},
+                    {.heading = "Operators", .max_width = operators_width}},
                    rows) +
            wrapped(
                "",

@@ -76,6 +76,16 @@ Tensor converted_input(const Tensor& given, const ModelPort& port) {
     return result;
 }
 
+void check_indices(const Tensor& indices, std::int64_t table_entries) {
+    for (std::int64_t at = 0, count = element_count(indices.shape); at < count; ++at) {
+        if (const std::int64_t index = indices.integer_at(at);
+            index < -table_entries || index >= table_entries) {
+            refuse("the input '{}' picks from a table of {} entries, and its element {} is {}", indices.name,
+                   table_entries, at, index);
+        }
+    }
+}
+
 }  // namespace
 
 std::string ports_text(const std::vector<ModelPort>& ports) {
@@ -92,13 +102,17 @@ Tensors model_inputs(const Package& package, std::vector<Tensor> given, std::vec
         const auto found = inputs.find(port.name);
         if (found == inputs.end()) {
             missing.push_back(port);
-        } else if (Tensor& tensor = found->second; tensor.type != port.type) {
+            continue;
+        }
+        Tensor& tensor = found->second;
+        if (tensor.type != port.type) {
             if (tensor.type.is_real() && tensor.type.bytes > port.type.bytes) {
                 notices.push_back(fmt::format("The input '{}' was converted from {} to {}.", port.name,
                                               name(tensor.type), name(port.type)));
             }
             tensor = converted_input(tensor, port);
         }
+        if (port.table_entries && !port.type.is_real()) check_indices(tensor, *port.table_entries);
     }
     if (!missing.empty())
         refuse("no tensor is given for the input{} {}", missing.size() == 1 ? "" : "s", ports_text(missing));

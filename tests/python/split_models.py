@@ -4,6 +4,10 @@ import numpy as np
 import onnxruntime
 from onnx_graph import Graph
 
+import vpu_sim
+
+IMAGE = (1, 16, 8, 8)
+
 
 def unsupported(g, x):
     return g.Shrink(x, lambd=0.25, bias=0.25)
@@ -39,3 +43,22 @@ def assert_same(outputs, expected, tolerance=3e-3):
             assert np.linalg.norm(got - wanted) <= tolerance * np.linalg.norm(wanted), name
         else:
             assert np.array_equal(got, wanted), name
+
+
+def compiled(g, model=None, tolerance=3e-3, **keywords):
+    model = model or g.model()
+    package = vpu_sim.compile(model, **keywords)
+    assert_same(package.run(g.inputs), reference(model, g.inputs), tolerance)
+    return package
+
+
+def devices(package):
+    return [part["device"] for part in package.parts]
+
+
+def cpu_types(package):
+    return sorted(node["type"] for node in package.nodes if node["device"] == "cpu" and node["runs"])
+
+
+def conv(g, x):
+    return g.conv(x, 16, 16, 3)

@@ -30,6 +30,15 @@ def among_cpu_nodes(folder):
     return model, x, determinants / (1 + np.abs(determinants) / 2)
 
 
+def test_doubles_are_refused_while_compiling(tmp_path):
+    define("Double", lambda x: x)
+    graph = CustomGraph()
+    result = graph.Double(graph.input(np.ones((4, 8))))
+    graph.nodes[-1].domain = "test"
+    with pytest.raises(package.BadInput, match="only the NPU runs, but its result is double"):
+        package.compile(graph.save(tmp_path, y=result))
+
+
 def test_compile_save_and_load_in_a_fresh_process(tmp_path):
     model, x, expected = among_cpu_nodes(tmp_path)
     with pytest.raises(package.BadInput, match=r"com.example:SoftClip.*--operators"):

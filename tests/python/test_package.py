@@ -4,6 +4,7 @@ import copy
 import csv
 import json
 import random
+import re
 import shutil
 import struct
 import sys
@@ -66,6 +67,8 @@ def test_compile_run_save_and_load(folder):
     loaded = api.load("saved")
     assert loaded.placement == package.placement
     assert_same(loaded.run(NETWORK.inputs), outputs, tolerance=0)
+    with pytest.raises(api.BadInput, match="outputs need inputs"):
+        loaded.run(None)
 
 
 def test_the_command_line_makes_the_same_file_and_outputs(folder, vpu_sim):
@@ -81,6 +84,7 @@ def test_the_command_line_makes_the_same_file_and_outputs(folder, vpu_sim):
     assert "'logits' is not as expected" in done.stderr
     assert_same({name: np.load(f"out/{name}.npy") for name in EXPECTED}, EXPECTED)
     assert max(map(len, done.stdout.splitlines())) <= 110
+    assert re.search(r" Add, Conv, Identity, 4 more$", done.stdout, re.MULTILINE)
 
 
 def test_a_package_keeps_its_chip(folder):

@@ -7,34 +7,23 @@ import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 from onnx_graph import Graph
-from split_models import assert_same, mixed_network, reference, unsupported
+from split_models import (
+    IMAGE,
+    assert_same,
+    compiled,
+    conv,
+    cpu_types,
+    devices,
+    mixed_network,
+    reference,
+    unsupported,
+)
 
 import vpu_sim
 from vpu_sim._partition import npu_compiler
 from vpu_sim._partition.folding import fold
 from vpu_sim._partition.phases import order_in_phases
 from vpu_sim._partition.work import macs
-
-IMAGE = (1, 16, 8, 8)
-
-
-def compiled(g, model=None, tolerance=3e-3, **keywords):
-    model = model or g.model()
-    package = vpu_sim.compile(model, **keywords)
-    assert_same(package.run(g.inputs), reference(model, g.inputs), tolerance)
-    return package
-
-
-def devices(package):
-    return [part["device"] for part in package.parts]
-
-
-def cpu_types(package):
-    return sorted(node["type"] for node in package.nodes if node["device"] == "cpu" and node["runs"])
-
-
-def conv(g, x):
-    return g.conv(x, 16, 16, 3)
 
 
 def test_only_the_unsupported_nodes_stay_on_the_cpu():
@@ -128,12 +117,21 @@ def test_pins_take_names_and_patterns_and_later_ones_win():
     assert package.npu_mac_percent == 50
 
 
+def test_brackets_in_a_pattern_stand_for_themselves():
+    model = island_model().model()
+    model.graph.node[0].name, model.graph.node[4].name = "layers[0]/conv", "layers0/conv"
+    placement = vpu_sim.compile(model, pin={"layers[0]/*": "cpu"}).placement
+    assert (placement["layers[0]/conv"], placement["layers0/conv"]) == ("cpu", "npu")
+
+
 @pytest.mark.parametrize(
     ("keywords", "message"),
     [
         ({"pin": {"Conv9": "cpu"}}, "no node has that name"),
         ({"pin": {"Conv0": "gpu"}}, "the devices are npu and cpu"),
         ({"pin": {"Shrink1": "npu"}}, r"'Shrink1' \(Shrink\) is pinned to the NPU, but the compiler refuses"),
+        ({"pin": ["Conv0"]}, "pin must be a dict by name, not a list"),
+        ({"shapes": {"input0": "1x16x8x8"}}, "must be a list of integers, not '1x16x8x8'"),
         ({"min_ops_per_byte": -1}, "0 or more"),
         ({"shapes": {"x": [1]}}, "the inputs are input0"),
         ({"shapes": {"input0": [2, 16, 8, 8]}}, "is 1x16x8x8, so it cannot be made 2x16x8x8"),
@@ -222,6 +220,12 @@ def test_every_kind_of_tensor_crosses_or_stays():
     assert devices(package) == ["npu", "cpu", "npu", "cpu"]
     assert {package.placement[name] for name in ["positive", "scalar", "half"]} == {"npu"}
     assert package.reasons["wide"] == "its input 'Sqrt3_0' is double"
+
+
+def test_a_name_that_no_blob_can_hold_stays_on_the_cpu():
+    g = Graph()
+    g.output("a\nb", conv(g, g.input(IMAGE)))
+    assert "has a control character" in compiled(g).reasons["a\nb"]
 
 
 def test_outputs_that_are_constants_or_inputs():

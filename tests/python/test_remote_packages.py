@@ -40,6 +40,24 @@ def test_a_saved_package_gives_onnx_runtimes_outputs_through_a_server(serve, tmp
     eventually(lambda: all(map(is_gone, [job, *family])))
 
 
+def test_a_package_keeps_its_token_for_its_own_server(serve):
+    g, server, other = mixed_network(), serve("--token=sesame"), serve("--token=sesame")
+    package = vpu_sim.load(bytes(vpu_sim.compile(g.model())), target=server.url, token="sesame")
+    assert_same(package.run(g.inputs), reference(g.model(), g.inputs))
+    with pytest.raises(vpu_sim.ServerError, match="a token is needed"):
+        package.run(g.inputs, target=other.url)
+
+
+def test_a_server_without_python_takes_the_blame(serve, monkeypatch):
+    g, server = mixed_network(), serve(environment={"VPU_SIM_PYTHON": "/no/python"})
+    package = vpu_sim.compile(g.model())
+    with pytest.raises(vpu_sim.ServerError, match=r"500: the server failed the job: .*cannot be started"):
+        package.run(g.inputs, target=server.url)
+    monkeypatch.setenv("VPU_SIM_PYTHON", "/no/python")
+    with pytest.raises(vpu_sim.BadInput, match="cannot be started"):
+        package.run(g.inputs)
+
+
 def test_a_cpu_part_cannot_read_the_servers_files(serve, tmp_path):
     g = Graph()
     g.output("y", g.CumSum(g.input((4,)), np.int64(0)))

@@ -31,9 +31,9 @@ def npu_mac_percent(parts: Sequence[Row], nodes: Sequence[Row]) -> float | None:
 class Package:
     """A compiled model with all that it needs to run. `compile` and `load` make one."""
 
-    def __init__(self, content: bytes, target: str | None = None) -> None:
+    def __init__(self, content: bytes, target: str | None = None, token: str | None = None) -> None:
         manifest = read_manifest(content)
-        self._content = content
+        self._content, self._token = content, token
         self.target = target
         try:
             self.name: str = manifest["model"]
@@ -78,12 +78,16 @@ class Package:
 
     def simulate(self, inputs: Inputs | None = None, **keywords: Any) -> RunResult:
         """The report, with the outputs if there are inputs. It takes the keywords of `vpu_sim.run`."""
-        default: dict[str, Any] = {} if self.target is None else {"target": self.target}
+        # The package's token is for its own server only.
+        is_own_server = self.target is not None and keywords.get("target", self.target) == self.target
+        default: dict[str, Any] = {"target": self.target, "token": self._token} if is_own_server else {}
         return run(self._content, inputs=inputs, **(default | keywords))
 
     def run(self, inputs: Inputs, **keywords: Any) -> dict[str, NDArray[Any]]:
         """The model's outputs by name. It takes the keywords of `vpu_sim.run`."""
         result = self.simulate(inputs, **keywords)
+        if not result.json.get("tensors"):
+            raise BadInput("outputs need inputs; simulate() gives the times without them")
         for fault in ("overflow", "underflow"):
             if layer := result.json["tensors"][f"first_{fault}"]:
                 advice = "if that matters, pin that node and its readers to the CPU"
@@ -102,12 +106,12 @@ def naming(source: object) -> Iterator[None]:
         raise
 
 
-def load(package: Blob, *, target: str | None = None) -> Package:
-    """Opens a saved package, given as a path or as bytes. With `target`, it runs on that server."""
+def load(package: Blob, *, target: str | None = None, token: str | None = None) -> Package:
+    """Opens a saved package, given as a path or as bytes. `target` and `token` are those of `run`."""
     with naming(package):
         try:
             content = package if isinstance(package, bytes | bytearray) else Path(package).read_bytes()
-            return Package(bytes(content), target)
+            return Package(bytes(content), target, token)
         except OSError as error:
             raise BadInput(error.strerror) from error
 
@@ -125,12 +129,13 @@ def compile(
     disable: Sequence[str] = (),
     enable: Sequence[str] = (),
     target: str | None = None,
+    token: str | None = None,
 ) -> Package:
     """Splits an ONNX model between the NPU and the CPU, and compiles the NPU's parts.
 
     `shapes` fixes dynamic inputs. `pin` maps the names of nodes, or patterns for them, to "npu" or "cpu".
     An island of nodes beside the CPU's stays there if it has fewer than `min_ops_per_byte` for its copies.
-    With `target`, the package runs on that server. The other keywords are the options of `vpu-sim compile`.
+    `target` and `token` are those of `run`. The other keywords are the options of `vpu-sim compile`.
     """
     # They take half a second to import.
     from ._partition.packaging import package_members
@@ -138,6 +143,9 @@ def compile(
 
     if not min_ops_per_byte >= 0:
         raise BadInput(f"min_ops_per_byte must be 0 or more, not {min_ops_per_byte}")
+    for keyword, given in {"shapes": shapes, "pin": pin}.items():
+        if not isinstance(given, Mapping | None):
+            raise BadInput(f"{keyword} must be a dict by name, not a {type(given).__name__}")
     chosen = options(config=config, set=set, tiles=tiles, management=management)
     for option, passes in {"--disable": disable, "--enable": enable}.items():
         chosen += [f"{option}={name}" for name in ([passes] if isinstance(passes, str) else passes)]
@@ -153,4 +161,4 @@ def compile(
             )
     name = Path(model).stem if isinstance(model, str | os.PathLike) else source.graph.name
     chip = {"platform": "4000", "set": changes.splitlines()}
-    return Package(pack({"model": name, "chip": chip} | manifest, parts), target)
+    return Package(pack({"model": name, "chip": chip} | manifest, parts), target, token)

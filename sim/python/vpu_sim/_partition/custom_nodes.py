@@ -22,6 +22,8 @@ def custom_result_types(graph: Graph, node: Node) -> dict[str, onnx.TypeProto]:
             raise off_the_npu(node, f"the type or shape of its input '{tensor}' is known only at run time")
         operands.append((helper.tensor_dtype_to_np_dtype(element_type), shape))
     results = custom_output_types(node.proto, operands) or []
+    if any(dtype == "float64" for dtype, _ in results):
+        raise off_the_npu(node, "its result is double, and the NPU has no such type")
     return {
         tensor: helper.make_tensor_type_proto(helper.np_dtype_to_tensor_dtype(dtype), shape)
         for tensor, (dtype, shape) in zip(node.proto.output, results, strict=True)

@@ -1,5 +1,6 @@
 """The types and shapes of a node's results, and their values where its operands are constants."""
 
+import math
 import re
 
 import numpy as np
@@ -8,11 +9,12 @@ from onnx import helper, numpy_helper, shape_inference
 
 from .._errors import BadInput
 from .._onnx_runtime import open_session, runtime_errors
-from .graph import Graph, Node, static_shape, subgraphs
+from .graph import Graph, Node, attribute, static_shape, subgraphs
 from .submodel import submodel
 
 # Shapes depend only on constants that are this short: sizes, axes, pads.
 SHORT_CONSTANT_ELEMENTS = 1024
+LARGEST_TRIAL_ELEMENTS = 1 << 26
 
 
 def result_types(graph: Graph, node: Node) -> dict[str, onnx.TypeProto]:
@@ -32,7 +34,33 @@ def result_types(graph: Graph, node: Node) -> dict[str, onnx.TypeProto]:
                 static_shape(found[tensor]) is not None or not types[tensor].ListFields()
             ):
                 types[tensor] = found[tensor]
-    return types
+    return types | (types_by_trial(graph, node, types) if rounds_sizes(node) else {})
+
+
+def rounds_sizes(node: Node) -> bool:
+    """ONNX Runtime's kernels round these otherwise than ONNX's rules do."""
+    return node.op in ("Resize", "Upsample") or attribute(node.proto, "ceil_mode").i != 0
+
+
+def types_by_trial(graph: Graph, node: Node, stated: dict[str, onnx.TypeProto]) -> dict[str, onnx.TypeProto]:
+    """Runs the node on zeros, if only its first operand is computed."""
+    operands = graph.computed_inputs(node)
+    if not operands or operands != node.inputs[:1]:
+        return {}
+    shapes = [graph.shape(operands[0]), *map(static_shape, stated.values())]
+    if any(shape is None or math.prod(shape) > LARGEST_TRIAL_ELEMENTS for shape in shapes):
+        return {}
+    dtype = helper.tensor_dtype_to_np_dtype(graph.element_type(operands[0]))
+    try:
+        session = open_session(alone(graph, node).SerializeToString(), brief=True)
+        with runtime_errors():
+            values = session.run(None, {operands[0]: np.zeros(shapes[0] or (), dtype)})
+    except BadInput:
+        return {}
+    return {
+        tensor: helper.make_tensor_type_proto(stated[tensor].tensor_type.elem_type, value.shape)
+        for tensor, value in zip(node.outputs, values, strict=True)
+    }
 
 
 def types_by_onnx(graph: Graph, node: Node) -> dict[str, onnx.TypeProto]:

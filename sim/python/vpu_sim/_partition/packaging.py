@@ -1,6 +1,6 @@
 """Takes a model through folding and placement to the members of a package."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import onnx
 from google.protobuf.message import EncodeError
@@ -9,6 +9,7 @@ from onnx import helper
 from .._errors import BadInput
 from .._onnx_runtime import open_session
 from .._workspace import Json, Workspace
+from .fidelity import Fidelity
 from .folding import fold
 from .graph import Graph, Node, operator_name
 from .npu_compiler import NpuCompiler
@@ -88,6 +89,20 @@ def node_rows(graph: Graph, parts: Sequence[Phase], reasons: Mapping[Node, str])
     return rows
 
 
+def note_npu_limits(graph: Graph, inputs: list[Json], on_cpu: Collection[Node]) -> None:
+    fidelity = Fidelity(graph)
+    for row in inputs:
+        if (entries := fidelity.table_entries(row["name"], on_cpu)) is not None:
+            row["table_entries"] = entries
+    if faint := [
+        node.name for node in graph.nodes if node not in on_cpu and fidelity.has_faint_weights(node)
+    ]:
+        graph.notices.append(
+            f"Some nodes have only weights that are too small for fp16: {len(faint)}, from '{faint[0]}' on. "
+            "If that matters, pin them to the CPU."
+        )
+
+
 def package_members(
     model: onnx.ModelProto,
     workspace: Workspace,
@@ -102,6 +117,7 @@ def package_members(
     compiler = NpuCompiler(graph, workspace, compiler_options)
     placer = Placer(graph, compiler, pins, min_ops_per_byte)
     parts = placer.place()
+    note_npu_limits(graph, inputs, placer.reasons)
     fixed_outputs = [tensor for tensor in dict.fromkeys(graph.outputs) if graph.is_fixed(tensor)]
     if fixed_outputs and (not parts or parts[-1].on_npu):
         parts.append(Phase(on_npu=False, nodes=[]))

@@ -1,5 +1,6 @@
 """Decides where each node runs, and why."""
 
+import unicodedata
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 
@@ -8,6 +9,7 @@ from onnx import TensorProto
 from .._errors import BadInput
 from .._operators import is_custom
 from .custom_nodes import off_the_npu
+from .fidelity import Fidelity
 from .graph import Graph, Node
 from .npu_compiler import NpuCompiler
 from .phases import Phase, islands, order_in_phases
@@ -35,7 +37,8 @@ def resolve_pins(graph: Graph, pins: Mapping[str, str]) -> dict[Node, str]:
         if str(device).lower() not in ("npu", "cpu"):
             raise BadInput(f"'{key}' is pinned to '{device}', and the devices are npu and cpu")
         nodes = [node for node in graph.all_nodes if key in (node.origin, node.name)]
-        nodes = nodes or [node for node in graph.all_nodes if fnmatchcase(node.name, key)]
+        pattern = str(key).replace("[", "[[]")  # names such as layers[0] hold brackets
+        nodes = nodes or [node for node in graph.all_nodes if fnmatchcase(node.name, pattern)]
         if not nodes:
             raise BadInput(f"'{key}' is pinned, but no node has that name")
         devices |= dict.fromkeys(nodes, device.lower())
@@ -52,6 +55,8 @@ def obstacle(graph: Graph, node: Node) -> str:
             return f"its {role} '{tensor}' is {kind}"
         if graph.shape(tensor) is None:
             return f"the shape of its {role} '{tensor}' is known only at run time"
+        if any(unicodedata.category(letter) == "Cc" for letter in tensor):
+            return f"the name of its {role} {tensor!r} has a control character"
         if graph.elements(tensor) == 0:
             return f"its {role} '{tensor}' is empty"
     return "" if operands else "it reads nothing that is computed, and cannot be folded"
@@ -68,11 +73,13 @@ class Placer:
 
     def place(self) -> list[Phase]:
         opset_refusal = self._compiler.refusal_of_opset(standard_opset(self._graph.model))
+        doubts = Fidelity(self._graph).doubts()
         for node in self._graph.nodes:
             pinned = "it is pinned to the CPU" if self._pins.get(node) == "cpu" else ""
             # The compiler alone judges a custom node, since the CPU is no choice for it.
             hindrance = "" if is_custom(node.proto) else opset_refusal or obstacle(self._graph, node)
-            if reason := pinned or hindrance:
+            doubt = "" if is_custom(node.proto) or node in self._pins else doubts.get(node, "")
+            if reason := pinned or hindrance or doubt:
                 self._keep_on_cpu(node, reason)
         while True:
             phases = order_in_phases(self._graph, self.reasons)

@@ -4,6 +4,7 @@ import contextlib
 import os
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 import onnx
 from google.protobuf.message import DecodeError
 from onnx import helper, version_converter
@@ -83,6 +84,8 @@ def input_types(model: onnx.ModelProto, shapes: Shapes) -> dict[str, onnx.TypePr
     for name, sizes in shapes.items():
         if name not in types:
             raise BadInput(f"a shape is given for '{name}', but the inputs are {', '.join(types)}")
+        if np.ndim(sizes) != 1 or not all(isinstance(size, int | np.integer) for size in sizes):
+            raise BadInput(f"the shape for '{name}' must be a list of integers, not {sizes!r}")
         tensor = types[name].tensor_type
         fits = len(sizes) == len(tensor.shape.dim) and all(
             dim.dim_value <= 0 or dim.dim_value == size

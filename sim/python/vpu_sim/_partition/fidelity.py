@@ -1,0 +1,120 @@
+"""Nodes that the compiler takes, but that would not give ONNX Runtime's values on the NPU."""
+
+from collections.abc import Collection, Iterator
+
+import numpy as np
+from onnx import TensorProto, numpy_helper
+
+from .graph import Graph, Node, attribute
+
+LARGEST_FP16 = 65504
+# Below this, fp16 keeps fewer than eight bits.
+SMALLEST_PRECISE_FP16 = 2.0**-17
+
+FLOATS = {TensorProto.FLOAT, TensorProto.FLOAT16}
+BYTES = {TensorProto.INT8, TensorProto.UINT8}
+
+REARRANGEMENTS = {"Expand", "Flatten", "Identity", "Reshape", "Squeeze", "Tile", "Transpose", "Unsqueeze"}
+MOVES = REARRANGEMENTS | {"Concat", "Dropout", "Gather", "Pad", "ScatterND", "Slice", "Split", "Trilu"}
+PRODUCTS = {"Conv", "ConvTranspose", "Einsum", "Gemm", "MatMul"}
+# A huge operand of these can make a huge result.
+CARRIERS = MOVES | {"Add", "Cast", "Clip", "Max", "Mean", "Min", "Mul", "Neg", "Sub", "Sum", "Where"}
+# The size of a constant matters to these. It does not to a bound or a comparison.
+TRUE_TO_SIZE = (CARRIERS - {"Clip", "Max", "Min"}) | PRODUCTS | {"Div", "Mod", "Pow", "PRelu"}
+# To these, a mask that was saturated is as good as the true one; to the second kind only if it is negative.
+COMPARISONS = {"Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual"}
+BLIND_TO_SIZE = COMPARISONS | {"Attention", "Shape", "Sigmoid", "Softmax"}
+BLIND_TO_DEPTH = {"ArgMax", "Exp", "GlobalMaxPool", "MaxPool", "ReduceMax", "Relu"}
+
+
+class Fidelity:
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._readers: dict[str, list[Node]] = {}
+        for node in graph.nodes:
+            for tensor in node.inputs:
+                self._readers.setdefault(tensor, []).append(node)
+
+    def doubts(self) -> dict[Node, str]:
+        """Why each of these nodes belongs on the CPU."""
+        reasons: dict[Node, str] = {}
+        for node in self._graph.nodes:
+            for doubted, reason in self._doubts_from(node):
+                reasons.setdefault(doubted, reason)
+        return reasons
+
+    def has_faint_weights(self, node: Node) -> bool:
+        return node.op in PRODUCTS and any(
+            0 < max(-low, high) < SMALLEST_PRECISE_FP16 for _, low, high in self._ranges(node.inputs[:2])
+        )
+
+    def table_entries(self, tensor: str, on_cpu: Collection[Node]) -> int | None:
+        """Of the smallest table in which the NPU looks up every element of the tensor."""
+        graph = self._graph
+        if graph.element_type(tensor) in FLOATS:
+            return None
+        between = self._reached([tensor], REARRANGEMENTS | {"Cast"})
+        indices = {tensor, *(n.outputs[0] for n in between if n.op in REARRANGEMENTS or n.op == "Cast")}
+        sizes = [
+            shape[attribute(node.proto, "axis").i]
+            for node in between
+            if node.op == "Gather" and node not in on_cpu and node.proto.input[1] in indices
+            if (shape := graph.shape(node.proto.input[0]))
+        ]
+        return min(sizes, default=None)
+
+    def _doubts_from(self, node: Node) -> Iterator[tuple[Node, str]]:
+        if node.op == "Dropout" and self._may_train(node):
+            yield node, "it may be in training mode"
+        elif self._can_wrap(node):
+            yield node, "its 8-bit integers wrap in ONNX Runtime, and saturate on the NPU"
+        elif node.op in ("ConvInteger", "MatMulInteger"):
+            for reader in self._reached(node.outputs, REARRANGEMENTS | {"Add", "Cast"}):
+                yield reader, f"the sums of '{node.name}' are too large for fp16 until they are scaled"
+        elif node.op in TRUE_TO_SIZE and (constant := self._lost_constant(node)):
+            yield node, f"its constant '{constant}' is too large for fp16"
+            for reader in [] if node.op == "Div" else self._reached(node.outputs, CARRIERS):
+                yield reader, f"it reads values from '{node.name}' that may be too large for fp16"
+
+    def _may_train(self, node: Node) -> bool:
+        mode = node.proto.input[2] if len(node.proto.input) > 2 else ""
+        constant = self._graph.constants.get(mode)
+        return bool(mode) and (constant is None or bool(numpy_helper.to_array(constant).any()))
+
+    def _can_wrap(self, node: Node) -> bool:
+        if node.op not in ("Add", "Cast", "Mul", "Neg", "Sub") or not (node.inputs and node.outputs):
+            return False
+        source, result = (self._graph.element_type(tensors[0]) for tensors in (node.inputs, node.outputs))
+        return result in BYTES and (node.op != "Cast" or source not in {result, TensorProto.BOOL, *FLOATS})
+
+    def _lost_constant(self, node: Node) -> str:
+        """A constant beyond fp16 that is no mask: more than its sign reaches a result."""
+        for constant, low, high in self._ranges(node.inputs):
+            if max(-low, high) <= LARGEST_FP16:
+                continue
+            blind = BLIND_TO_SIZE | (BLIND_TO_DEPTH if high <= LARGEST_FP16 else set())
+            reached = [node, *self._reached(node.outputs, CARRIERS)]
+            carriers = [reader for reader in reached if reader.op not in blind]
+            if any(c.op not in CARRIERS or set(c.outputs) & set(self._graph.outputs) for c in carriers):
+                return constant
+        return ""
+
+    def _ranges(self, tensors: list[str]) -> Iterator[tuple[str, float, float]]:
+        """Of those that are float constants, widened to 0."""
+        for tensor in tensors:
+            if tensor in self._graph.constants and self._graph.element_type(tensor) in FLOATS:
+                values = numpy_helper.to_array(self._graph.constants[tensor])
+                low, high = (float(pick.reduce(values, None, initial=0)) for pick in (np.fmin, np.fmax))
+                yield tensor, low, high
+
+    def _reached(self, tensors: list[str], through: set[str]) -> list[Node]:
+        """The readers of these tensors, and of those that such operators make of them."""
+        reached: dict[Node, None] = {}
+        waiting = list(tensors)
+        while waiting:
+            for reader in self._readers.get(waiting.pop(), []):
+                goes_on = reader.op in through and reader not in reached
+                reached[reader] = None
+                if goes_on:
+                    waiting += [t for t in reader.outputs if self._graph.element_type(t) != TensorProto.BOOL]
+        return list(reached)
