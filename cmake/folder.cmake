@@ -1,9 +1,10 @@
-# vpu_folder([USES library...] [PRIVATE library...])
+# vpu_folder([USES library...] [PRIVATE library...] [OPTIMISE level])
 #
 # Makes the calling folder a library named after it: sim/blob is vpu::blob. The library sees only its own
 # headers and those of the libraries that it names, so an include against the flow of data fails to compile.
+# OPTIMISE lowers the level for a folder with no hot code, which shortens the build.
 function(vpu_folder)
-    cmake_parse_arguments(ARG "" "" "USES;PRIVATE" ${ARGN})
+    cmake_parse_arguments(ARG "" OPTIMISE "USES;PRIVATE" ${ARGN})
     cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME name)
     file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
 
@@ -18,6 +19,11 @@ function(vpu_folder)
         add_library(vpu_${name} STATIC ${sources})
         target_include_directories(vpu_${name} PUBLIC $<BUILD_INTERFACE:${root}>)
         target_link_libraries(vpu_${name} PUBLIC ${ARG_USES} PRIVATE ${ARG_PRIVATE})
+        if(VPU_SIM_SANITIZE)
+            target_precompile_headers(vpu_${name} REUSE_FROM sanitizer_hooks)
+        elseif(DEFINED ARG_OPTIMISE)
+            target_compile_options(vpu_${name} PRIVATE -O${ARG_OPTIMISE})
+        endif()
     else()
         add_library(vpu_${name} INTERFACE)
         target_include_directories(vpu_${name} INTERFACE $<BUILD_INTERFACE:${root}>)

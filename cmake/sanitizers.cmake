@@ -4,15 +4,23 @@ if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
 endif()
 
 set(sanitizers -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all)
-add_compile_options(${sanitizers} -gline-tables-only)
-add_link_options(${sanitizers})
+set(ignorelist ${CMAKE_CURRENT_LIST_DIR}/sanitizer_ignorelist.txt)
+add_compile_options(${sanitizers} -gline-tables-only
+                    -fsanitize-ignorelist=${ignorelist} -fsanitize-coverage-ignorelist=${ignorelist})
+add_link_options(${sanitizers} -fuse-ld=lld)
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 # Optimising instrumented code takes longer than the tests then save.
 set(CMAKE_CXX_FLAGS_RELEASE "-O0")
+# Each test starts a process, which would first relocate all the sanitizers' tables.
+add_compile_options(-fno-pie)
+add_link_options(-no-pie)
 
 add_library(sanitizer_hooks OBJECT ${PROJECT_SOURCE_DIR}/tests/support/sanitizer_hooks.cpp)
 add_link_options(LINKER:--wrap=__asan_handle_no_return)
 link_libraries(sanitizer_hooks)
 
-# The command line sets its own level, which comes after the one above.
-cmake_language(DEFER CALL target_compile_options vpu_cli PRIVATE -O0)
+# Parsed once for all folders. The ordinary build does without, so it still finds a missing include.
+target_precompile_headers(sanitizer_hooks PRIVATE
+    <algorithm> <chrono> <cmath> <deque> <filesystem> <fstream> <functional> <map> <memory> <numeric>
+    <optional> <random> <set> <span> <sstream> <unordered_map> <unordered_set> <variant> <vector>
+    <boost/container/small_vector.hpp> <fmt/format.h> <nlohmann/json.hpp>)

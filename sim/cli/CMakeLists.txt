@@ -5,10 +5,9 @@ file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/sim ${PROJECT
 list(TRANSFORM folders REPLACE "(.*)/CMakeLists.txt" "vpu::\\1")
 list(REMOVE_ITEM folders vpu::cli vpu::compiler)
 
-vpu_folder(USES ${folders} vpu::driver PRIVATE CLI11::CLI11)
-target_compile_definitions(vpu_cli PRIVATE VPU_SIM_VERSION="${PROJECT_VERSION}")
 # Nothing here is hot, and CLI11 is slow to optimise.
-target_compile_options(vpu_cli PRIVATE -O1)
+vpu_folder(USES ${folders} vpu::driver PRIVATE CLI11::CLI11 OPTIMISE 1)
+target_compile_definitions(vpu_cli PRIVATE VPU_SIM_VERSION="${PROJECT_VERSION}")
 
 add_executable(vpu-sim main.cpp)
 target_link_libraries(vpu-sim PRIVATE vpu::cli)

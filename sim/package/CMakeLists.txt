@@ -1,3 +1,3 @@
-vpu_folder(USES vpu::tensors vpu::trace nlohmann_json::nlohmann_json PRIVATE vpu::bridge vpu::check vpu::io vpu::study vpu::values)
 # The time goes to the parts, and JSON is slow to optimise.
-target_compile_options(vpu_package PRIVATE -O1)
+vpu_folder(USES vpu::tensors vpu::trace nlohmann_json::nlohmann_json PRIVATE vpu::bridge vpu::check vpu::io vpu::study vpu::values
+           OPTIMISE 1)

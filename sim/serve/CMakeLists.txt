@@ -1,8 +1,8 @@
 # From the archive come only SHA-256's 25 KB, and start-up loads no library for them.
 find_library(CRYPTO_LIBRARY NAMES libcrypto.a crypto REQUIRED)
 find_package(Threads REQUIRED)
-vpu_folder(USES vpu::blob vpu::config vpu::http
-           PRIVATE vpu::io vpu::session nlohmann_json::nlohmann_json Threads::Threads ${CRYPTO_LIBRARY})
-target_compile_definitions(vpu_serve PRIVATE VPU_SIM_VERSION="${PROJECT_VERSION}" OPENSSL_API_COMPAT=10101)
 # The time goes to the kernel, to SHA-256 and to the jobs, so optimising would only slow the build.
-target_compile_options(vpu_serve PRIVATE -O0)
+vpu_folder(USES vpu::blob vpu::config vpu::http
+           PRIVATE vpu::io vpu::session nlohmann_json::nlohmann_json Threads::Threads ${CRYPTO_LIBRARY}
+           OPTIMISE 0)
+target_compile_definitions(vpu_serve PRIVATE VPU_SIM_VERSION="${PROJECT_VERSION}" OPENSSL_API_COMPAT=10101)
