@@ -111,6 +111,7 @@ def test_wheel(call, source, like_the_build, python, device_us, tmp_path):
     assert call(python.with_name("vpu-sim"), "--version").split()[1] == wheel.name.split("-")[1]
 
 
+@pytest.mark.slow
 def test_git_url(call, source, like_the_build, python, device_us):
     call(python, "-m", "pip", "install", *OFFLINE, f"git+{source.as_uri()}", **like_the_build)
     shutil.rmtree(source)
