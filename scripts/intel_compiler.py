@@ -71,9 +71,9 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute() / "vpu-sim"
 
 
-def run(what: str, command: Sequence[str | Path], folder: Path | None = None) -> None:
+def run(what: str, command: Sequence[str | Path], folder: Path | None = None, **variables: str) -> None:
     """Runs a command quietly; if it fails, what it printed becomes the error."""
-    environment = {**os.environ, "WINEDEBUG": "-all", "WINEPREFIX": str(cache_folder() / "wine")}
+    environment = {**os.environ, "WINEDEBUG": "-all", "WINEPREFIX": str(cache_folder() / "wine"), **variables}
     # A file, because Wine's server would hold a pipe open long after the command has ended.
     with tempfile.TemporaryFile() as log:
         status = subprocess.call(

@@ -1,0 +1,54 @@
+"""A virtual environment in the user's cache, in which the networks are exported."""
+
+import fcntl
+import sys
+from pathlib import Path
+
+from intel_compiler import ToolError, cache_folder, run
+from networks.recipes import recipe_of
+
+REQUIREMENTS = Path(__file__).resolve().with_name("requirements.txt")
+OFFLINE = {
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "HF_HUB_OFFLINE": "1",
+    "YOLO_AUTOINSTALL": "false",
+    "YOLO_OFFLINE": "true",
+}
+
+
+def folder() -> Path:
+    return cache_folder() / "networks-env"
+
+
+def python() -> list[str | Path]:
+    """With -E, so that the caller's PYTHONPATH cannot replace a pinned package."""
+    return [folder() / "bin" / "python", "-E"]
+
+
+def install() -> None:
+    """Unless it is up to date."""
+    wanted, stamp = REQUIREMENTS.read_text(), folder() / REQUIREMENTS.name
+    cache_folder().mkdir(parents=True, exist_ok=True)
+    with folder().with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if stamp.exists() and stamp.read_text() == wanted and Path(python()[0]).exists():
+            return
+        print(f"installing {REQUIREMENTS} into {folder()}", file=sys.stderr)
+        run("making a virtual environment", [sys.executable, "-m", "venv", "--clear", folder()])
+        pip = [*python(), "-m", "pip", "--quiet"]
+        run("pip install", [*pip, "install", "--no-compile", "--requirement", REQUIREMENTS])
+        # OpenVINO and NNCF report their use through this package, and work without it.
+        run("pip uninstall", [*pip, "uninstall", "--yes", "openvino-telemetry"])
+        stamp.write_text(wanted)  # last, so that an interrupted installation starts again
+
+
+def export(network: str, u8_input: bool, model: Path) -> None:
+    """Writes the network as OpenVINO IR, in a process of its own."""
+    recipe_of(network)  # an unknown name fails here, without a traceback
+    command = [*python(), "-W", "ignore", "-m", "networks.export", network, model, *["--u8"] * u8_input]
+    variables = OFFLINE | {"YOLO_CONFIG_DIR": str(model.parent)}
+    try:
+        run(f"exporting {network}", command, REQUIREMENTS.parents[1], **variables)
+    except ToolError:
+        model.unlink(missing_ok=True)
+        raise
