@@ -1,6 +1,7 @@
 """Networks that end in scores for a whole image."""
 
 import timm
+import torch
 import torchvision
 from timm.models._efficientnet_blocks import SqueezeExcite
 from torch import Tensor, nn
@@ -11,7 +12,8 @@ from networks.zoo_forms import mean_by_axes, mean_by_pools, resnet_backbone
 
 
 def timm_traced(name: str) -> Network:
-    return Network(as_if_trained(timm.create_model(name)), image(224))
+    """Normalised images are signed. That gives an int8 input a zero point, and so another first layer."""
+    return Network(as_if_trained(timm.create_model(name)), image(224), calibration_sample=torch.randn_like)
 
 
 def timm_through_onnx(name: str) -> Network:

@@ -43,7 +43,7 @@ def quantised(model: openvino.Model, network: Network) -> openvino.Model:
     """Only the graph matters, so two random samples calibrate it."""
     import nncf  # slow to import
 
-    samples = [[torch.rand_like(x).numpy() for x in network.inputs] for _ in range(2)]
+    samples = [[network.calibration_sample(x).numpy() for x in network.inputs] for _ in range(2)]
     quick = nncf.AdvancedQuantizationParameters(disable_bias_correction=True)
     options = network.quantisation(model)
     return nncf.quantize(model, nncf.Dataset(samples), subset_size=2, advanced_parameters=quick, **options)

@@ -23,6 +23,7 @@ class Network:
     forward: Callable[..., Any]
     inputs: tuple[Tensor, ...]
     through_onnx: bool = False
+    calibration_sample: Callable[[Tensor], Tensor] = torch.rand_like
     # From the converted model to the arguments of nncf.quantize.
     quantisation: Callable[[Any], dict[str, Any]] = lambda _: {}
 
