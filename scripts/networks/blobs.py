@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from intel_compiler import DEFAULT_VERSION, TILES, Options, ToolError
 
-TABLE = Path(__file__).resolve().parents[2] / "measurements" / "networks.csv"
+TABLE = Path(__file__).resolve().parents[2] / "measurements" / "validation.csv"
 TIMELINE_BLOBS = ("ops/age-gender-head/3720.profiled.blob", "ops/age-gender-head/4000.profiled.blob")
 BLOB_PATH = re.compile(
     rf"\w+/[\w-]+/(?P<platform>{'|'.join(TILES)})(\.u8)?(?P<throughput>\.throughput)?"

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-with (ROOT / "measurements" / "networks.csv").open(newline="") as table:
+with (ROOT / "measurements" / "validation.csv").open(newline="") as table:
     ROWS = list(csv.DictReader(table))
 TIMELINE_BLOBS = {f"ops/age-gender-head/{platform}.profiled.blob" for platform in ("3720", "4000")}
 
@@ -160,7 +160,7 @@ def test_what_cannot_work_is_refused_before_any_export(build, tmp_path, folder, 
 def test_a_bad_row_is_named(build, blobs, tmp_path, path, reason):
     copy = tmp_path / "copy"
     shutil.copytree(ROOT / "scripts", copy / "scripts")
-    write(copy / "measurements" / "networks.csv", f"blob,compiled_openvino\n{path},2026.5.1\n")
+    write(copy / "measurements" / "validation.csv", f"blob,compiled_openvino\n{path},2026.5.1\n")
     result = build(blobs, path, root=copy)
     assert result.returncode == 2
     assert f"{path}: " in result.stderr
