@@ -22,6 +22,7 @@ Floats = npt.NDArray[np.float64]
 Mask = npt.NDArray[np.bool_]
 Row = dict[str, str]
 
+SUMMARY = "median / 90th percentile"
 VPUNN_COLUMN = "vpunn_cycles"
 # Doubling a parameter costs as much as missing one row by this much. It holds in place what no row decides.
 PRIOR_ERROR = 0.05
@@ -78,6 +79,7 @@ class Parameter:
     low: float
     high: float
     parts: Mapping[str, float] = field(default_factory=dict)  # of a sum: its config keys and their shares
+    prior: float | None = None  # what a fit to networks is pulled towards, if not `value`
 
     def settings(self, value: float) -> dict[str, float]:
         return {key: share * value for key, share in (self.parts or {self.key: 1}).items()}
@@ -118,18 +120,28 @@ class Simulator:
                     found.append(Parameter(".".join(path), float(value), float(low), float(high)))
         return found
 
-    def cost(self, source: str, text: str = "") -> str:
-        return self.run("cost", source, "--config", self.config, *self.settings(), text=text)
+    def cost(self, *arguments: str, text: str = "") -> str:
+        """Without a config, each row runs on its own chip."""
+        chosen = ["--config", self.config] if self.config else []
+        return self.run("cost", *arguments, *chosen, *self.settings(), text=text)
 
-    def read_rows(self, path: Path) -> list[Row]:
+    def read_rows(self, path: Path, *options: str) -> list[Row]:
         """The simulator reads the file, so that both accept the same forms of CSV."""
-        heading, *records = csv.reader(io.StringIO(self.cost(str(path.absolute()))))
+        heading, *records = csv.reader(io.StringIO(self.cost(str(path.absolute()), *options)))
         columns = [column_name(column) for column in heading]
         return [dict(zip(columns, record, strict=True)) for record in records]
 
 
 def column_name(heading: str) -> str:
     return re.sub(r"[\s-]", "_", heading.strip().lower())
+
+
+def table_of(rows: Sequence[Row]) -> str:
+    table = io.StringIO()
+    writer = csv.DictWriter(table, list(dict.fromkeys(column for row in rows for column in row)))
+    writer.writeheader()
+    writer.writerows(rows)
+    return table.getvalue()
 
 
 def positive_number(row: Row, column: str) -> float:
@@ -140,6 +152,11 @@ def positive_number(row: Row, column: str) -> float:
     if not 0 < number < np.inf:
         raise ToolError(f"column '{column}' must hold a positive number, not '{row[column]}'")
     return number
+
+
+def summary(errors: Floats) -> str:
+    median, ninetieth = np.percentile(errors, [50, 90])
+    return f"{median:.1f}% / {ninetieth:.1f}%"
 
 
 class Measurements(ABC):
@@ -231,17 +248,10 @@ class Measurements(ABC):
         labels = np.array(self.labels)
         return {"all": self.everything} | {str(label): labels == label for label in np.unique(labels)}
 
-    summary_name = "median / 90th percentile"
-
-    @staticmethod
-    def summary(errors: Floats) -> str:
-        median, ninetieth = np.percentile(errors, [50, 90])
-        return f"{median:.1f}% / {ninetieth:.1f}%"
-
     def panel(self, title: str, predicted: Floats) -> Panel:
         return Panel(
             title,
-            f"{self.summary_name} error: {self.summary(self.errors(predicted))}",
+            f"{SUMMARY} error: {summary(self.errors(predicted))}",
             list(zip(self.measured, np.maximum(predicted, 1e-9), strict=True)),
         )
 
@@ -254,22 +264,16 @@ class Tasks(Measurements):
         self.labels = [row.get("op") or f"{row['src_mem']}>{row['dst_mem']}" for row in rows]
         if all(row.get(VPUNN_COLUMN) for row in rows):
             self.reference = "VPUNN", np.array([positive_number(row, VPUNN_COLUMN) for row in rows])
-        table = io.StringIO()
-        writer = csv.DictWriter(table, list(dict.fromkeys(column for row in rows for column in row)))
-        writer.writeheader()
-        writer.writerows(rows)
-        self.table = table.getvalue()
+        self.table = table_of(rows)
 
     def simulate(self, simulator: Simulator, used: Mask) -> Floats:
-        heading, *records = csv.reader(io.StringIO(simulator.cost("-", self.table)))
+        heading, *records = csv.reader(io.StringIO(simulator.cost("-", text=self.table)))
         column = heading.index(self.kind.predicted)
         return np.array([float(record[column]) for record in records])[used]
 
 
-def read_tasks(files: Iterable[Path], platform: str, simulator: Simulator) -> list[Tasks]:
-    rows = [
-        row for file in files for row in simulator.read_rows(file) if row.get("arch", "") in ("", platform)
-    ]
+def tasks_among(rows: Iterable[Row], platform: str, simulator: Simulator) -> list[Tasks]:
+    rows = [row for row in rows if row.get("arch", "") in ("", platform)]
     return [
         Tasks(kind, measured, simulator)
         for kind in (DPU, DMA)

@@ -1,16 +1,18 @@
-"""benchmark_app results as measurements. They are few, so they decide only three quantities."""
+"""Figures of whole networks as measurements. A simulation takes long, so fits run on its slopes."""
 
 import csv
 import io
-import json
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 import numpy as np
+from scipy.optimize import least_squares
 
 from calibration import (
+    PRIOR_ERROR,
     Floats,
     Kind,
     Mask,
@@ -18,56 +20,45 @@ from calibration import (
     Parameter,
     Row,
     Simulator,
-    column_name,
     positive_number,
+    table_of,
 )
 from intel_compiler import ToolError
 
+SCHEDULER_SUM, OUTER_SUM = "job scheduler (µs)", "other host layers and waking (µs)"
+OUTER_KEYS = ("host.framework.*", "host.user_driver.*", "host.os.*", "host.kernel_driver.*", "power.wake_us")
 NETWORKS = Kind(
     name="network",
     measured="value",
+    predicted="predicted",
     unit="µs per inference",
     grouped_by=("network",),
-    keys=("ddr.npu_share", "host.*"),
-    outlier_error=0.1,
-    probe_step=0.04,  # wide enough to step over the small jumps of a schedule
+    keys=("ddr.npu_share", SCHEDULER_SUM, OUTER_SUM, "host.copy_*", "power.idle_clock_share"),
+    outlier_error=0.12,  # larger errors count ever less, since some figures have causes that we cannot know
+    probe_step=0.2,  # wide enough to step over the small jumps of a schedule
 )
-UNITS: dict[str, dict[str, float]] = {
-    "latency": {"ms": 1e3, "us": 1, "µs": 1, "s": 1e6},
-    "throughput": {"fps": 1},
-}
-SCHEDULER_SUM, OUTER_SUM = "job scheduler (µs)", "other host layers (µs)"
+UNIT_US = {"ms": 1e3, "us": 1, "µs": 1, "\u03bcs": 1, "s": 1e6}
+# Slopes are measured again while a fit moves some prediction by more than this, at most so often.
+SETTLED, MOST_ROUNDS = 0.03, 4
 
 
-def read_table(path: Path) -> list[Row]:
-    data = path.read_bytes()
-    text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", errors="replace")
-    delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
-    try:
-        records = list(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True))
-    except csv.Error as error:
-        raise ToolError(f"{path} is not a CSV file: {error}") from error
-    heading, *records = [record for record in records if "".join(record).strip()] or [[]]
-    rows = []
-    for record in records:
-        if "".join(record[len(heading) :]).strip():
-            raise ToolError(f"{path}: the row of '{record[0]}' has more cells than the heading")
-        cells = [cell.strip() for cell in record] + [""] * len(heading)
-        rows.append(dict(zip(map(column_name, heading), cells, strict=False)))
+def read_rows(file: Path, blobs: Path | None, simulator: Simulator) -> list[Row]:
+    """The rows of any table for `cost`. Those of networks get a whole path, and a name if they have none."""
+    folder = (blobs or file.parent).absolute()
+    rows = simulator.read_rows(file, "--blobs", str(folder))
+    for row in (row for row in rows if NETWORKS.predicted in row):
+        blob = Path(row["blob"])
+        row |= {"blob": str(folder / blob), "network": row.get("network") or blob.parent.name or blob.stem}
     return rows
 
 
-def holds_networks(path: Path) -> bool:
-    return any("blob" in row for row in read_table(path))
+def is_rate(row: Row) -> bool:
+    return row["metric"].lower() == "throughput"
 
 
-def measured_us(row: Row) -> float:
-    if (units := UNITS.get(row["metric"])) is None:
-        raise ToolError(f"column 'metric' must hold latency or throughput, not '{row['metric']}'")
-    if (scale := units.get(row["unit"].lower())) is None:
-        raise ToolError(f"the unit of a {row['metric']} must be {' or '.join(units)}, not '{row['unit']}'")
-    value = positive_number(row, "value") * scale
-    return value if row["metric"] == "latency" else 1e6 / value
+def time_us(row: Row, column: str) -> float:
+    figure = positive_number(row, column)
+    return 1e6 / figure if is_rate(row) else figure * UNIT_US[row["unit"].lower()]
 
 
 def summed(name: str, parts: Sequence[Parameter]) -> Parameter:
@@ -76,51 +67,116 @@ def summed(name: str, parts: Sequence[Parameter]) -> Parameter:
     return Parameter(name, total, 0, min(part.high for part in parts), shares)
 
 
-class Networks(Measurements):
-    """Latency and throughput are both held as time per inference."""
+def network_parameters(simulator: Simulator) -> dict[str, Parameter]:
+    """The host's layers become two sums, each of which keeps its split."""
+    found = {parameter.key: parameter for parameter in simulator.parameters()}
+    for name, patterns in ((SCHEDULER_SUM, ("host.job_scheduler.*",)), (OUTER_SUM, OUTER_KEYS)):
+        keys = [key for key in found if any(fnmatchcase(key, pattern) for pattern in patterns)]
+        found[name] = summed(name, [found.pop(key) for key in keys])
 
-    summary_name = "mean / largest"
+    # A share below the rate of one channel would undo the fit to single transfers.
+    fastest = max(p.value for key, p in found.items() if fnmatchcase(key, "dma.*ddr*.bytes_per_cycle"))
+    least = fastest * found["fabric.clock_mhz"].value / 1e3 / found["ddr.bandwidth_gb_s"].value
+    share = found["ddr.npu_share"]
+    if least < share.high:
+        found[share.key] = replace(share, low=min(least, share.value))
+    return found
+
+
+@dataclass(frozen=True)
+class Slopes:
+    """Each row's time near a point: linear in a parameter that is a cost, and in the inverse of a rate."""
+
+    point: Floats
+    times_us: Floats
+    powers: Floats  # 1 for a cost, -1 for a rate
+    slopes_us: Floats  # by row and parameter
+
+    def times_at(self, point: Floats) -> Floats:
+        change_us = self.slopes_us @ ((point / self.point) ** self.powers - 1)
+        return np.maximum(self.times_us + change_us, 0.05 * self.times_us)
+
+
+class Networks(Measurements):
+    """Latency and throughput are both held as time per inference.
+
+    A setting whose key starts like `5010:` applies only to the rows whose `platform` that is.
+    """
 
     def __init__(self, rows: Sequence[Row], simulator: Simulator) -> None:
-        super().__init__(NETWORKS, rows, np.array([measured_us(row) for row in rows]), simulator)
+        super().__init__(NETWORKS, rows, np.array([time_us(row, "value") for row in rows]), simulator)
         self.labels = [f"{row['network']} {row['metric']}" for row in rows]
-        self.known_us: dict[tuple[str, ...], float] = {}
-        if all(row["estimate_us"] for row in rows):
-            self.reference = "estimate", np.array([float(row["estimate_us"]) for row in rows])
-
-    @staticmethod
-    def summary(errors: Floats) -> str:
-        return f"{errors.mean():.1f}% / {errors.max():.1f}%"
+        self.weights = np.ones(len(rows))
+        self.prior_weight = PRIOR_ERROR / np.log(2)
+        self.known_us: dict[tuple[str, ...], list[float]] = {}
+        self.slopes: Slopes | None = None
 
     def simulate(self, simulator: Simulator, used: Mask) -> Floats:
-        def time_us(row: Row) -> float:
-            options = (row["blob"], "--requests", row["requests"], *simulator.settings())
-            key = (row["metric"], *options)
-            if key not in self.known_us:
-                report = json.loads(
-                    simulator.run("run", *options, "--config", simulator.config, "--json", "-")
-                )
-                is_latency = row["metric"] == "latency"
-                latency_us = report["latency_us"]["end_to_end"]
-                self.known_us[key] = latency_us if is_latency else 1e6 / report["throughput_fps"]
-            return self.known_us[key]
-
-        return np.array([time_us(row) for row, is_used in zip(self.rows, used, strict=True) if is_used])
+        platforms = np.array([row.get("platform", "") for row in self.rows])
+        times_us = np.zeros(len(self.rows))
+        for platform in np.unique(platforms[used]):
+            settings = {key.removeprefix(f"{platform}:"): value for key, value in simulator.overrides.items()}
+            own = replace(
+                simulator, overrides={key: value for key, value in settings.items() if ":" not in key}
+            )
+            chosen = np.flatnonzero(used & (platforms == platform))
+            table = table_of([self.rows[index] for index in chosen.tolist()])
+            if (key := (table, *own.settings())) not in self.known_us:
+                answer = csv.DictReader(io.StringIO(own.cost("-", text=table)))
+                self.known_us[key] = [time_us(row, NETWORKS.predicted) for row in answer]
+            times_us[chosen] = self.known_us[key]
+        return times_us[used]
 
     def parameters(self) -> list[Parameter]:
-        """The host's layers become two sums, each of which keeps its split."""
-        found = {parameter.key: parameter for parameter in super().parameters()}
-        host = [found.pop(key) for key in list(found) if key.startswith("host.")]
-        scheduler = [parameter for parameter in host if parameter.key.startswith("host.job_scheduler.")]
-        outer = [parameter for parameter in host if parameter not in scheduler]
+        return list(network_parameters(self.simulator).values())
 
-        # A share below the rate of one channel would undo the fit to single transfers.
-        fastest = max(p.value for key, p in found.items() if fnmatchcase(key, "dma.*ddr*.bytes_per_cycle"))
-        least = fastest * found["fabric.clock_mhz"].value / 1e3 / found["ddr.bandwidth_gb_s"].value
-        share = found["ddr.npu_share"]
-        if least <= share.value and least < share.high:
-            found[share.key] = replace(share, low=max(least, share.low))
-        return [*found.values(), summed(SCHEDULER_SUM, scheduler), summed(OUTER_SUM, outer)]
+    def errors(self, predicted: Floats) -> Floats:
+        return abs(self.signed_errors(predicted))
+
+    def signed_errors(self, predicted: Floats) -> Floats:
+        """In percent of the figure as it was published, so a throughput's is that of the rate."""
+        ratios = predicted / self.measured
+        return 100 * (np.where([is_rate(row) for row in self.rows], 1 / ratios, ratios) - 1)
+
+    def measure_slopes(self, parameters: Sequence[Parameter], point: Floats) -> Slopes:
+        times_us = self.predict(settings_at(parameters, point))
+        powers, columns = [], []
+        for index, parameter in enumerate(parameters):
+            factor = 1 + self.kind.probe_step
+            factor = factor if point[index] * factor <= parameter.high else 1 / factor
+            probe = point * np.where(np.arange(len(point)) == index, factor, 1)
+            change_us = self.predict(settings_at(parameters, probe)) - times_us
+            powers.append(1 if np.sum(change_us / times_us) * (factor - 1) >= 0 else -1)
+            columns.append(change_us / (factor ** powers[-1] - 1))
+        return Slopes(point, times_us, np.array(powers), np.array(columns).T)
+
+    def solve(self, parameters: Sequence[Parameter], slopes: Slopes, used: Mask) -> Floats:
+        prior, low, high = np.log([(p.prior or p.scale, p.low or 1e-9, p.high) for p in parameters]).T
+        outlier = self.kind.outlier_error
+
+        def residuals(logarithms: Floats) -> Floats:
+            errors = np.log(slopes.times_at(np.exp(logarithms)) / self.measured)
+            tamed = np.sign(errors) * outlier * np.sqrt(np.log1p((errors / outlier) ** 2))
+            return np.concatenate([(self.weights * tamed)[used], self.prior_weight * (logarithms - prior)])
+
+        point: Floats = np.exp(least_squares(residuals, np.clip(prior, low, high), bounds=(low, high)).x)
+        return point
+
+    def fit(self, parameters: Sequence[Parameter], used: Mask) -> dict[str, float]:
+        if self.slopes is None:
+            point = np.array([parameter.scale for parameter in parameters])
+            for _ in range(MOST_ROUNDS):
+                self.slopes = self.measure_slopes(parameters, point)
+                point = self.solve(parameters, self.slopes, self.everything)
+                if max(abs(self.slopes.times_at(point) / self.slopes.times_us - 1)) < SETTLED:
+                    break
+        assert self.slopes is not None
+        values = settings_at(parameters, self.solve(parameters, self.slopes, used))
+        return {key: float(f"{value:.4g}") for key, value in values.items()}
+
+    def groups(self) -> list[tuple[str, ...]]:
+        """A network's other precisions, as in `resnet50-int8`, go with it."""
+        return [(re.sub(r"-(int8|fp16)\b.*", "", name),) for (name,) in super().groups()]
 
     def cross_validate(self, parameters: Sequence[Parameter], folds: int = 0) -> Floats:
         """Leaves out one network at a time, whatever `folds` is."""
@@ -129,37 +185,6 @@ class Networks(Measurements):
         return super().cross_validate(parameters, count)
 
 
-def described(row: Row, folder: Path, platform: str, simulator: Simulator) -> Row | None:
-    """The row with its defaults and the compiler's estimate, or None if its blob is for another platform."""
-    if missing := [column for column in ("blob", "metric", "value", "unit") if not row.get(column)]:
-        raise ToolError(f"a row has no '{missing[0]}'")
-    row = row | {"metric": row["metric"].lower()}
-    measured_us(row)
-    blob = (folder / row["blob"]).absolute()
-    report = json.loads(simulator.run("run", str(blob), "--iterations", "1", "--json", "-"))
-    if report["blob"]["platform"] != platform:
-        return None
-
-    usual_requests = 1 if row["metric"] == "latency" else 4 if platform == "3720" else 8
-    side_by_side = 1 if row["metric"] == "latency" else report["chip"]["tiles"] // report["blob"]["tiles"]
-    estimate_us = report["blob"]["compiler_estimate_us"]
-    return row | {
-        "blob": str(blob),
-        "network": row.get("network") or Path(row["blob"]).parent.name or blob.stem,
-        "requests": row.get("requests") or str(usual_requests),
-        "estimate_us": str(estimate_us / side_by_side) if estimate_us else "",
-    }
-
-
-def read_networks(
-    files: Iterable[Path], blobs: Path | None, platform: str, simulator: Simulator
-) -> Networks | None:
-    rows = []
-    for file in files:
-        for number, row in enumerate(read_table(file), 1):
-            try:
-                if full_row := described(row, blobs or file.parent, platform, simulator):
-                    rows.append(full_row)
-            except ToolError as error:
-                raise ToolError(f"{file}, row {number}: {error}") from error
-    return Networks(rows, simulator) if rows else None
+def settings_at(parameters: Sequence[Parameter], point: Floats) -> Mapping[str, float]:
+    settings = (p.settings(float(value)) for p, value in zip(parameters, point, strict=True))
+    return {key: value for setting in settings for key, value in setting.items()}

@@ -86,13 +86,8 @@ def serve(vpu_sim_binary, tmp_path_factory, monkeypatch):
         yield start
 
 
-@pytest.fixture(scope="session")
-def corpus():
-    """The folder of blobs from Intel's compiler."""
-    if folder := folder_named_by("VPU_SIM_CORPUS"):
-        return folder
-    folder = ROOT / "build" / "corpus"
-    archives = sorted((SHARED / "corpus").glob("*.tar.zst"))
+def unpacked(name, archives):
+    folder = ROOT / "build" / name
     if not archives and not folder.is_dir():
         pytest.skip("there is no corpus: set VPU_SIM_CORPUS")
 
@@ -110,9 +105,24 @@ def corpus():
 
 
 @pytest.fixture(scope="session")
+def corpus():
+    """The folder of blobs from Intel's compiler."""
+    return folder_named_by("VPU_SIM_CORPUS") or unpacked("corpus", sorted(SHARED.glob("corpus/*.tar.zst")))
+
+
+@pytest.fixture(scope="session")
+def validation_blobs(corpus, tmp_path_factory):
+    """The folder in which the paths of measurements/validation.csv start."""
+    if (corpus / "validation").is_dir():
+        return corpus
+    folder = tmp_path_factory.mktemp("measured")
+    (folder / "nets").symlink_to(corpus / "nets")
+    archives = list(SHARED.glob("silicon/validation.tar.zst"))
+    (folder / "validation").symlink_to(unpacked("validation", archives) / "validation")
+    return folder
+
+
+@pytest.fixture(scope="session")
 def silicon():
     """The folder of measurements from real chips."""
-    folder = folder_named_by("VPU_SIM_SILICON") or SHARED / "silicon"
-    if not folder.is_dir():
-        pytest.skip("there are no silicon measurements: set VPU_SIM_SILICON")
-    return folder
+    return folder_named_by("VPU_SIM_SILICON") or ROOT / "measurements"

@@ -12,12 +12,13 @@ fabric:
 
 ddr:
   bandwidth_gb_s: 119.5  # published: 128 bits of LPDDR5X-7467, the fastest that it supports
-  npu_share: 0.575  # fitted to the published networks
+  npu_share: 0.56  # fitted
   read_latency_ns: 400  # measured: the shortest transfer from DDR, less the shortest from CMX
 
 cmx:
   size_kib: 2048  # published
   dma_bytes_per_cycle: 64  # assumed: both engines at their full rate
+  bank_bytes_per_cycle: 512  # derived: 32 banks, by the period of swizzling, of 16 bytes each
 
 dma:
   channels_per_engine: 1  # published
@@ -30,7 +31,7 @@ dma:
   outstanding_bursts: 64  # assumed: enough to cover DDR's latency, as the measured rates require
   outstanding_transfers: 8  # assumed
   line_bytes: 64  # assumed: a cache line
-  cycles_per_run: 1  # a transposing transfer moves one element a cycle
+  cycles_per_run: 1.9  # fitted
   descriptor_ns: 20  # assumed: a read from CMX
   slice_bytes: 4096  # a setting of the simulator: smaller is finer and slower
   decompressor: bitcompactor  # published: the compiler
@@ -90,8 +91,8 @@ assumed_density:
 shave:
   clock_mhz: 1050  # the fabric clock, as cycles over time show in the recorded trace
   boot_us: 25.7  # puts the first kernel as long after the first DMA as in the recorded trace
-  cold_start_us: 4.1  # the recorded trace's first kernel, less its warm time
-  call_cycles: 900  # the shortest kernels in Intel's table of profiled 5010 kernels
+  cold_start_us: 2.3  # the recorded trace's first kernel, less its warm time
+  call_cycles: 2700  # the recorded trace's second kernel, less its loops; Intel's 3720 table has 3.7 us
   ddr_access_ns: 550  # assumed: the time of the shortest measured DMA from DDR
   cache_operation_cycles: 4096  # assumed: a cycle for each 64-byte line of a 256 KiB cache
   default_cycles_per_element: 4  # assumed: twice 4000's, as only vector code gains from its wider cores
@@ -114,11 +115,15 @@ runtime:
   feed_ns: 300  # assumed
   enqueue_ns: 50  # assumed: one write to a register
 
-# Two sums are fitted to the published networks: the job scheduler's, which requests cannot overlap, and that
-# of the four layers above it. How each sum is split is assumed.
+power:
+  wake_us: 66  # fitted
+  idle_clock_share: 0.69  # fitted
+
+# Two sums are fitted: the job scheduler's, which requests cannot overlap, and that of the four layers above it
+# and `power.wake_us`. How each sum is split is assumed.
 host:
-  framework: {submit_us: 22, complete_us: 22}
-  user_driver: {submit_us: 22, complete_us: 11}
-  os: {submit_us: 11, complete_us: 99}
-  kernel_driver: {submit_us: 39, complete_us: 28}
-  job_scheduler: {submit_us: 66, complete_us: 54}
+  framework: {submit_us: 11, complete_us: 11}
+  user_driver: {submit_us: 17, complete_us: 5.5}
+  os: {submit_us: 11, complete_us: 55}
+  kernel_driver: {submit_us: 27, complete_us: 17}
+  job_scheduler: {submit_us: 12, complete_us: 12}

@@ -12,7 +12,7 @@ fabric:
 
 ddr:
   bandwidth_gb_s: 136.5  # published: 128 bits of LPDDR5X-8533
-  npu_share: 0.616  # fitted to the published networks
+  npu_share: 0.476  # derived: the 65 GB/s that published language models sustain
   read_latency_ns: 240  # measured: the shortest transfer from DDR, less the shortest from CMX
 
 cmx:
@@ -30,7 +30,7 @@ dma:
   outstanding_bursts: 64  # assumed: enough to cover DDR's latency, as the measured rates require
   outstanding_transfers: 8  # assumed
   line_bytes: 64  # assumed: a cache line
-  cycles_per_run: 1  # a transposing transfer moves one element a cycle
+  cycles_per_run: 1.9  # fitted
   descriptor_ns: 130  # assumed: the part of a DDR read that prefetching leaves
   slice_bytes: 4096  # a setting of the simulator: smaller is finer and slower
   decompressor: bitcompactor  # published: the compiler
@@ -114,11 +114,15 @@ runtime:
   feed_ns: 0  # unused: DMAs fetch the descriptors
   enqueue_ns: 830  # the spacing of the tiles' first tasks in a recorded trace
 
-# Two sums are fitted to the published networks: the job scheduler's, which requests cannot overlap, and that
-# of the four layers above it. How each sum is split is assumed.
+power:
+  wake_us: 42  # fitted
+  idle_clock_share: 0.51  # fitted
+
+# Two sums are fitted: the job scheduler's, which requests cannot overlap, and that of the four layers above it
+# and `power.wake_us`. How each sum is split is assumed.
 host:
-  framework: {submit_us: 3, complete_us: 3}
-  user_driver: {submit_us: 3, complete_us: 1.5}
-  os: {submit_us: 1.5, complete_us: 8.5}
-  kernel_driver: {submit_us: 4.5, complete_us: 3}
-  job_scheduler: {submit_us: 101, complete_us: 87}
+  framework: {submit_us: 6.9, complete_us: 6.9}
+  user_driver: {submit_us: 10, complete_us: 3.5}
+  os: {submit_us: 6.9, complete_us: 35}
+  kernel_driver: {submit_us: 17, complete_us: 10}
+  job_scheduler: {submit_us: 12, complete_us: 12}

@@ -1,18 +1,18 @@
 # NPU 5010. Each value says where it comes from; `vpu-sim config 5010` adds its meaning and range.
 format: 1
-name: NPU 5010
+name: Core Ultra 9 386H
 validation: >-
-  Only DPU and SHAVE times were compared with measurements;
-  DMA, memory, firmware and host times are assumed to be those of 4000 (docs/accuracy.md).
+  Timing was fitted to and compared with published DPU, SHAVE and network measurements of this generation;
+  single DMA transfers and the firmware are assumed to be as on 4000 (docs/accuracy.md).
 platform: 5010
 tiles: 3  # published
 
 fabric:
-  clock_mhz: 1200  # published: 4/7 of the DPU's clock
+  clock_mhz: 1171  # published: 4/7 of the DPU's clock
 
 ddr:
-  bandwidth_gb_s: 136.5  # assumed as 4000
-  npu_share: 0.616  # assumed as 4000
+  bandwidth_gb_s: 136.5  # specified: 128 bits of LPDDR5X-8533, the fastest that it supports
+  npu_share: 0.67  # fitted
   read_latency_ns: 240  # assumed as 4000
 
 cmx:
@@ -30,14 +30,14 @@ dma:
   outstanding_bursts: 64  # assumed: enough to cover DDR's latency, as the measured rates require
   outstanding_transfers: 8  # assumed
   line_bytes: 64  # assumed: a cache line
-  cycles_per_run: 1  # a transposing transfer moves one element a cycle
+  cycles_per_run: 1.9  # fitted
   descriptor_ns: 130  # assumed: the part of a DDR read that prefetching leaves
   slice_bytes: 4096  # a setting of the simulator: smaller is finer and slower
   decompressor: bitcompactor  # published: the compiler
   decompressor_bytes_per_cycle: 64  # assumed: one block a cycle
 
 dpu:
-  clock_mhz: 2100  # published: the compiler
+  clock_mhz: 2050  # specified: 50 int8 TOPS over three tiles
   int8_macs: 4096  # published
   accumulators: 32  # published: NTHW times NTK
   first_layer_tap_cycles: 1  # assumed
@@ -69,7 +69,7 @@ dpu:
     split_input_slowdown: 1  # unused
     remote_word_cycles: 0  # unused
   write:
-    width_first_elements_per_cycle: 4.5  # assumed as 4000
+    width_first_elements_per_cycle: 5.4  # fitted to the networks
     height_first_elements_per_cycle: 14  # assumed as 4000
     remote_word_cycles: 0.683  # fitted
     remote_group_cycles: 0.306  # fitted
@@ -88,7 +88,7 @@ assumed_density:
   activations: 0.5  # assumed: ReLU zeroes half of its inputs
 
 shave:
-  clock_mhz: 1200  # assumed: the fabric clock, 4/7 of the DPU's, as on 4000
+  clock_mhz: 1171  # assumed: the fabric clock, 4/7 of the DPU's, as on 4000
   boot_us: 46.5  # assumed: as on 4000
   cold_start_us: 6.8  # assumed: as on 4000
   call_cycles: 900  # the shortest kernels in Intel's table of profiled 5010 kernels
@@ -114,10 +114,15 @@ runtime:
   feed_ns: 0  # unused: DMAs fetch the descriptors
   enqueue_ns: 830  # assumed as 4000
 
-# Assumed as 4000.
+power:
+  wake_us: 46  # fitted
+  idle_clock_share: 0.46  # fitted
+
+# Two sums are fitted: the job scheduler's, which requests cannot overlap, and that of the four layers above it
+# and `power.wake_us`. How each sum is split is assumed.
 host:
-  framework: {submit_us: 3, complete_us: 3}
-  user_driver: {submit_us: 3, complete_us: 1.5}
-  os: {submit_us: 1.5, complete_us: 8.5}
-  kernel_driver: {submit_us: 4.5, complete_us: 3}
-  job_scheduler: {submit_us: 101, complete_us: 87}
+  framework: {submit_us: 7.7, complete_us: 7.7}
+  user_driver: {submit_us: 12, complete_us: 3.9}
+  os: {submit_us: 7.7, complete_us: 39}
+  kernel_driver: {submit_us: 19, complete_us: 12}
+  job_scheduler: {submit_us: 12, complete_us: 12}

@@ -1,7 +1,7 @@
 # Requests come at random and queue for one PE. The drivers work on one while the PE runs another.
-# Try --set models.classifier.rate_hz=6000, which is more than the PE can serve.
+# Try --set models.classifier.rate_hz=30000, which is more than the PE can serve.
 format: 1
-duration_ms: 500
+duration_ms: 100
 warm_up_ms: 10
 seed: 1
 
@@ -13,5 +13,5 @@ models:
     blob: ../../traces/tiny-cnn.4000.blob
     requests: 4  # submitted at once; the others wait in the queue
     arrivals: poisson
-    rate_hz: 3000
+    rate_hz: 15000
     deadline_us: 1000

@@ -11,7 +11,7 @@
 #include "memory.h"
 #include "models/host/host.h"
 #include "models/npu/npu.h"
-#include "sim/session/parameters.h"
+#include "sim/session/session.h"
 
 namespace {
 
@@ -47,7 +47,11 @@ bool simulate(const std::string& blob_path, double camera_gb_s) {
     for (const vpu::DdrImage::Region& region : blob.ddr.regions())
         memory.load(region.base, blob.ddr.try_read(region.base, region.size));
 
-    const vpu::Host::Load load{.entry = blob.entry, .requests = 1, .iterations = 3};
+    const vpu::Host::Load load{.entry = blob.entry,
+                               .requests = 1,
+                               .iterations = 3,
+                               .inputs = vpu::cargo_of(blob.inputs),
+                               .outputs = vpu::cargo_of(blob.outputs)};
     Camera camera("camera", camera_buffer, camera_gb_s);
     LatencyPrinter printer(load.iterations);
     vpu::Npu npu("npu", chip, {blob.tiles}, printer);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "models/block/block.h"
+#include "models/block/governor.h"
 #include "models/block/jitter.h"
 #include "models/block/visited_set.h"
 #include "models/timeline/events.h"
@@ -11,7 +12,8 @@ namespace vpu {
 /// sink, and knows whether any work is left.
 class Journal {
 public:
-    Journal(Sink& sink, Jitter& jitter) : sink_(sink), jitter_(jitter) {}
+    Journal(Sink& sink, Jitter& jitter, const Governor& governor)
+        : sink_(sink), jitter_(jitter), governor_(governor) {}
 
     void begin_inference(std::uint32_t inference);
 
@@ -34,7 +36,11 @@ public:
         sink_.record(event);
     }
 
-    Picoseconds vary(Picoseconds duration) { return jitter_(duration); }
+    /// How long work on the chip takes this time: at the present clocks, and with any jitter.
+    Picoseconds vary(Picoseconds duration) { return jitter_(at_present_clocks(duration)); }
+    [[nodiscard]] Picoseconds at_present_clocks(Picoseconds duration) const {
+        return governor_.stretch(duration);
+    }
 
     // A list is open from when its head is enqueued until its last task has started.
     void open_list() { ++unfinished_; }
@@ -51,6 +57,7 @@ private:
 
     Sink& sink_;
     Jitter& jitter_;
+    const Governor& governor_;
     std::uint32_t inference_ = 0;
     TaskId last_id_ = no_task;
     VisitedSet visited_;

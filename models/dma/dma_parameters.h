@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 
 #include "models/isa/address_map.h"
@@ -31,6 +32,7 @@ struct DmaParameters {
     int outstanding_transfers = 0;
     int line_bytes = 0;
     double cycles_per_run = 0;
+    double ddr_run_cycles = 0;
     double descriptor_ns = 0;
     int slice_bytes = 0;
     std::string decompressor;  ///< the name of a `WeightCodec`, or `none`
@@ -59,11 +61,13 @@ struct DmaParameters {
         table.add("line_bytes", line_bytes, 1, 4096, "least that DDR moves for one run of bytes");
         table.add("cycles_per_run", cycles_per_run, 0, 1e3,
                   "least time of one contiguous run, in fabric cycles");
+        table.add("ddr_run_cycles", ddr_run_cycles, 0, 1e3,
+                  "added to that for a run in DDR, which is a request of its own");
         table.add("descriptor_ns", descriptor_ns, 0, 1e6, "a link agent's reading of one descriptor");
         table.add("slice_bytes", slice_bytes, 256, 1 << 16,
                   "grain at which simulated transfers take turns at a memory");
-        table.add("decompressor", decompressor,
-                  "the weight codec that it expands: bitcompactor, vivante or none");
+        static constexpr std::array<std::string_view, 3> codecs{"bitcompactor", "vivante", "none"};
+        table.add_choice("decompressor", decompressor, codecs, "the weight codec that it expands");
         table.add("decompressor_bytes_per_cycle", decompressor_bytes_per_cycle, 0.01, 1e6,
                   "expanded bytes that a channel's decompressor delivers");
     }

@@ -6,12 +6,15 @@
 namespace vpu {
 namespace {
 
-/// A cycle carries bytes of one run only, so runs shorter than the datapath waste the rest of it.
-double stream_cycles(const DmaStream& stream, double bytes_per_cycle, double cycles_per_run) {
+/// A cycle carries bytes of one run only, so runs shorter than the datapath waste the rest of it. In DDR
+/// each run is also a request of its own.
+double stream_cycles(const DmaStream& stream, double bytes_per_cycle, const DmaParameters& parameters) {
     if (stream.bytes() == 0) return 0;
     const auto run_bytes = static_cast<double>(stream.contiguous_bytes());
     const double runs = static_cast<double>(stream.bytes()) / run_bytes;
-    return runs * std::max(run_bytes / bytes_per_cycle, runs > 1 ? cycles_per_run : 0);
+    const double least_cycles =
+        parameters.cycles_per_run + (stream.at.memory == Memory::ddr ? parameters.ddr_run_cycles : 0);
+    return runs * std::max(run_bytes / bytes_per_cycle, runs > 1 ? least_cycles : 0);
 }
 
 /// DDR moves whole lines, but a line that several runs share only once.
@@ -36,8 +39,8 @@ DmaCost dma_cost(const DmaDescriptor& dma, const DmaParameters& parameters, doub
         dma.codec == DmaCodec::decompress ? parameters.decompressor_bytes_per_cycle : route.bytes_per_cycle;
     const double contiguous_cycles = std::max(static_cast<double>(source.bytes()) / route.bytes_per_cycle,
                                               static_cast<double>(dma.destination.bytes()) / write_rate);
-    const double cycles = std::max(stream_cycles(source, route.bytes_per_cycle, parameters.cycles_per_run),
-                                   stream_cycles(dma.destination, write_rate, parameters.cycles_per_run));
+    const double cycles = std::max(stream_cycles(source, route.bytes_per_cycle, parameters),
+                                   stream_cycles(dma.destination, write_rate, parameters));
     const double filled = std::min(bytes / parameters.pipeline_bytes, 1.0);
     const Picoseconds stream = from_cycles(cycles, fabric_mhz);
     const bool strided = !source.is_contiguous() || !dma.destination.is_contiguous();

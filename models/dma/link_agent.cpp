@@ -56,7 +56,8 @@ LinkAgent::Transfer LinkAgent::read_descriptor(Address pointer, Release& release
 
     naming_descriptor(task, [&] {
         fabric_.journal.visit(task);
-        const DmaDescriptor dma = decode_dma(fabric_.platform, record);
+        DmaDescriptor dma = decode_dma(fabric_.platform, record);
+        dma.link = next_in_list(fabric_.platform, task.origin, dma, fabric_.ddr.reader());
         check_addresses(dma, fabric_);
         if (dma.codec == DmaCodec::decompress && !codec_named(parameters_.decompressor))
             refuse("it decompresses, and dma.decompressor is none");

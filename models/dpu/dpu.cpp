@@ -3,6 +3,14 @@
 #include "models/block/descriptor_errors.h"
 
 namespace vpu {
+namespace {
+
+CmxUse cmx_use(const DpuCost& cost, const DpuPortParameters& ports) {
+    return {.bytes = cost.cmx_cycles * ports.read_count * ports.width_bytes * ports.transfers_per_cycle,
+            .time_share = cost.cmx_cycles / cost.cycles};
+}
+
+}  // namespace
 
 Dpu::Dpu(const sc_core::sc_module_name& name, int tile, const Parameters& parameters, WorkFifo& input,
          const Fabric& fabric)
@@ -83,8 +91,9 @@ std::uint32_t Dpu::run_variant(Address address, Release& free_since) {
         return scaled(task.origin, from_cycles(cycles, parameters_.dpu.clock_mhz));
     };
     const Picoseconds duration = fabric_.journal.vary(time_of(cost.cycles));
-    drain.end = now() + duration;
-    sleep_for(duration - time_of(cost.drain_cycles));
+    const Picoseconds draining = fabric_.journal.at_present_clocks(time_of(cost.drain_cycles));
+    task.cmx_conflicts = fabric_.cmx.work(tile_, duration - draining, cmx_use(cost, parameters_.dpu.ports));
+    drain.end = task.start + duration + task.cmx_conflicts;
 
     free_since = released_by(task, Wait::engine);
     const std::uint32_t next = std::get<DpuWork>(task.work).variant.next_offset;

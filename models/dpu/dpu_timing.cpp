@@ -176,7 +176,8 @@ DpuCost dpu_cost(const DpuWorkload& workload, const DpuParameters& dpu, const Pp
             .drain_cycles = dpu.variant_overlap_share * fill_and_drain_cycles,
             .bound = bottleneck(total, dpu.fill_cycles, workload.permutation),
             .macs = has_weights(workload.operation) ? workload.output.volume() * taps * rates.depth : 0,
-            .peak_macs_per_cycle = dpu.int8_macs * 8.0 / std::max(bits(workload.input_type), 8)};
+            .peak_macs_per_cycle = dpu.int8_macs * 8.0 / std::max(bits(workload.input_type), 8),
+            .cmx_cycles = std::min(std::max(reading_cycles(total), total.writes), steady_cycles)};
 }
 
 }  // namespace vpu

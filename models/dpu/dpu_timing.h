@@ -12,6 +12,7 @@ struct DpuCost {
     std::string_view bound;   ///< the bottleneck; points to a literal
     std::int64_t macs = 0;    ///< of the dense operation; 0 without weights
     double peak_macs_per_cycle = 0;
+    double cmx_cycles = 0;  ///< of `cycles`, those in which its ports to CMX are in use
 };
 
 DpuCost dpu_cost(const DpuWorkload& workload, const DpuParameters& dpu, const PpeParameters& ppe);

@@ -18,20 +18,41 @@ constexpr std::array<StackLayer, 4> software_stack{
      {"OS", Level::end_to_end, &HostParameters::os},
      {"kernel driver", Level::firmware, &HostParameters::kernel_driver}}};
 
-}  // namespace
-
-void submit_request(const HostParameters& parameters, InferenceEvent& inference) {
-    for (const StackLayer& layer : software_stack) {
-        sleep_for(from_us((parameters.*layer.cost).submit_us));
-        add_span(inference, layer.item, layer.level);
-    }
+void spend(InferenceEvent& inference, double time_us, std::string_view item,
+           Level level = Level::end_to_end) {
+    sleep_for(from_us(time_us));
+    add_span(inference, item, level);
 }
 
-void complete_request(const HostParameters& parameters, InferenceEvent& inference) {
-    for (auto layer = software_stack.rbegin(); layer != software_stack.rend(); ++layer) {
-        sleep_for(from_us((parameters.*layer->cost).complete_us));
-        add_span(inference, layer->item, layer->level);
-    }
+double megabytes(std::uint64_t bytes) { return static_cast<double>(bytes) / 1e6; }
+
+void copy(const HostParameters& host, InferenceEvent& inference, const Cargo& cargo, double us_per_mb,
+          std::string_view item) {
+    const Harness& harness = host.chosen_harness();
+    if (harness.converts)
+        spend(inference, megabytes(cargo.half_float_bytes) * host.convert_us_per_mb, "converting tensors");
+    if (harness.copies) spend(inference, megabytes(cargo.bytes) * us_per_mb, item);
+}
+
+double handing_over_us(const HostParameters& host, const Cargo& cargo) {
+    return cargo.tensors * host.tensor_us + megabytes(cargo.bytes) * host.sync_us_per_mb;
+}
+
+}  // namespace
+
+void submit_request(const HostParameters& parameters, InferenceEvent& inference, const Cargo& inputs) {
+    spend(inference, parameters.chosen_harness().call_us, "harness");
+    copy(parameters, inference, inputs, parameters.copy_in_us_per_mb, "copying inputs");
+    spend(inference, handing_over_us(parameters, inputs), "handing over tensors");
+    for (const StackLayer& layer : software_stack)
+        spend(inference, (parameters.*layer.cost).submit_us, layer.item, layer.level);
+}
+
+void complete_request(const HostParameters& parameters, InferenceEvent& inference, const Cargo& outputs) {
+    for (auto layer = software_stack.rbegin(); layer != software_stack.rend(); ++layer)
+        spend(inference, (parameters.*layer->cost).complete_us, layer->item, layer->level);
+    spend(inference, handing_over_us(parameters, outputs), "handing over tensors");
+    copy(parameters, inference, outputs, parameters.copy_out_us_per_mb, "copying outputs");
     inference.completed = now();
 }
 
@@ -39,19 +60,32 @@ Host::Host(const sc_core::sc_module_name& name, const HostParameters& parameters
            JobScheduler& scheduler, Sink& sink)
     : Block(name), parameters_(parameters), load_(load), scheduler_(scheduler), sink_(sink) {
     for (int request = 0; request < load.requests; ++request) {
-        spawn(("request_" + std::to_string(request)).c_str(), [this] {
-            while (submitted_ < load_.iterations) infer();
-        });
+        spawn(("request_" + std::to_string(request)).c_str(), [this, request] { run_request(request); });
     }
 }
 
-void Host::infer() {
+void Host::run_request(int request) {
+    if (load_.phases > 1 && request == 0) {
+        const InferenceEvent first = infer();
+        phase_step_ = (first.device_end - first.device_start) / load_.phases;
+        first_completed_.notify();
+    } else if (load_.phases > 1) {
+        wait(first_completed_);
+        sleep_for(std::min(request, load_.phases - 1) * phase_step_);
+    }
+    while (submitted_ < load_.iterations) infer();
+}
+
+InferenceEvent Host::infer() {
     InferenceEvent inference{.inference = static_cast<std::uint32_t>(submitted_++), .submitted = now()};
-    submit_request(parameters_, inference);
+    scheduler_.governor().keep_awake();
+    submit_request(parameters_, inference, load_.inputs);
     scheduler_.run({{load_.entry}}, inference);
-    complete_request(parameters_, inference);
+    complete_request(parameters_, inference, load_.outputs);
+    scheduler_.governor().allow_sleep();
     ++completed_;
     sink_.record(inference);
+    return inference;
 }
 
 }  // namespace vpu

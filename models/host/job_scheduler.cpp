@@ -5,8 +5,9 @@
 
 namespace vpu {
 
-JobScheduler::JobScheduler(const sc_core::sc_module_name& name, const SoftwareLayer& parameters)
-    : Block(name), parameters_(parameters) {}
+JobScheduler::JobScheduler(const sc_core::sc_module_name& name, const SoftwareLayer& parameters,
+                           const PowerParameters& power)
+    : Block(name), parameters_(parameters), governor_(power) {}
 
 void JobScheduler::add(Device& device) {
     free_groups_.push_back(static_cast<int>(groups_.size()));
@@ -14,7 +15,10 @@ void JobScheduler::add(Device& device) {
 }
 
 JobScheduler::Grant JobScheduler::run(const Submission& job, InferenceEvent& inference) {
-    Grant grant{await_group(job), now()};
+    governor_.begin_job();
+    add_span(inference, "waking the NPU", Level::firmware);
+    const Picoseconds awake = now();
+    Grant grant{.group = await_group(job), .since = now(), .queued = now() - awake};
     add_span(inference, "waiting for free tiles", Level::firmware);
 
     Group& group = groups_[grant.group];
@@ -25,11 +29,13 @@ JobScheduler::Grant JobScheduler::run(const Submission& job, InferenceEvent& inf
 
     processor_.work_in_background_for(from_us(parameters_.submit_us));
     add_span(inference, "job scheduler", Level::firmware);
+    inference.at_full_clocks = governor_.slowdown() == 1;
     group.device->infer(job.program, inference);
     add_span(inference, "runtime, after the last task", Level::firmware);
     processor_.work_in_background_for(from_us(parameters_.complete_us));
     add_span(inference, "job scheduler", Level::firmware);
 
+    governor_.end_job();
     free_groups_.push_back(grant.group);
     hand_out_groups();
     return grant;

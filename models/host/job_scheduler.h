@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "models/block/block.h"
+#include "models/block/governor.h"
 #include "models/block/processor.h"
 #include "models/host/device.h"
 #include "models/host/host_parameters.h"
@@ -27,15 +28,19 @@ public:
         int group = 0;
         Picoseconds since = 0;
         bool switched = false;
+        Picoseconds queued = 0;  ///< for how long it waited behind other jobs
     };
 
-    JobScheduler(const sc_core::sc_module_name& name, const SoftwareLayer& parameters);
+    JobScheduler(const sc_core::sc_module_name& name, const SoftwareLayer& parameters,
+                 const PowerParameters& power);
 
     /// Groups are numbered from 0, in the order in which they are added.
     void add(Device& device);
 
     /// The core that it runs on, which the runtimes share.
     Processor& processor() { return processor_; }
+
+    Governor& governor() { return governor_; }
 
     /// Blocks until the job is done, and adds its spans to the event.
     Grant run(const Submission& job, InferenceEvent& inference);
@@ -63,6 +68,7 @@ private:
     std::vector<Waiter*> waiters_;  ///< in the order of service
     sc_core::sc_event handed_out_;
     Processor processor_;
+    Governor governor_;
 };
 
 /// Accounts the time since the event's last span, or since the device ended, to `item`.

@@ -141,6 +141,29 @@ DmaDescriptor decode_dma(Platform platform, Bytes record) {
     return dma;
 }
 
+// The list links to a ring of empty descriptors in CMX, in which the queue circles while the kernels fill
+// them in. The ring's originals come next in DDR. After them lies the descriptor at which the kernels hand
+// the queue back, and it waits for their end.
+Address next_in_list(Platform platform, Address origin, const DmaDescriptor& dma, const DdrReader& read) {
+    const auto enters_ring = [&](const DmaDescriptor& step) {
+        return locate(platform, step.link).memory == Memory::cmx && role_of(platform, step) == DmaRole::sync;
+    };
+    if (platform == Platform::npu3720 || !enters_ring(dma)) return dma.link;
+
+    constexpr std::size_t longest_ring = 2 * max_tiles;  // a descriptor for each SHAVE
+    const std::size_t size = dma_descriptor_bytes(platform);
+    for (std::size_t ring = 0; ring <= longest_ring; ++ring) {
+        const Address address = origin + (ring + 1) * size;
+        const Bytes record = read(address, size);
+        if (record.empty()) break;
+        const DmaDescriptor step = decode_dma(platform, record);
+        if (enters_ring(step)) continue;
+        if (ring == 0 || step.barriers.wait.empty()) break;
+        return address;
+    }
+    refuse("it links to {:#x} in CMX, and no descriptor takes the queue back", dma.link);
+}
+
 DmaRole role_of(Platform platform, const DmaDescriptor& dma) {
     const Location& to = dma.destination.at;
     if (dma.destination.bytes() == 0 || (dma.source.bytes() == 0 && !dma.fills)) return DmaRole::sync;

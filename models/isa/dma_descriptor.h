@@ -4,6 +4,7 @@
 
 #include "models/isa/address_map.h"
 #include "models/isa/barrier_mask.h"
+#include "models/isa/shave_descriptor.h"
 
 namespace vpu {
 
@@ -63,6 +64,10 @@ constexpr std::size_t dma_descriptor_bytes(Platform platform) {
 
 /// Refuses a descriptor that uses a feature which is not modelled, or whose sizes overflow.
 DmaDescriptor decode_dma(Platform platform, Bytes record);
+
+/// Where a list goes on after the descriptor at `origin`: at its link, unless it lends its queue to SHAVE
+/// kernels that make transfers of their own.
+Address next_in_list(Platform platform, Address origin, const DmaDescriptor& dma, const DdrReader& read);
 
 enum class DmaRole : std::uint8_t {
     data,      ///< moves a tensor, weights or profiling records

@@ -13,8 +13,8 @@ public:
     explicit Bandwidth(double bytes_per_ns) : ps_per_byte_(1e3 / bytes_per_ns) {}
 
     /// When the link will have carried bytes that arrive at `time`.
-    Picoseconds reserve(Picoseconds time, std::uint64_t bytes) {
-        const Picoseconds duration = rounded(static_cast<double>(bytes) * ps_per_byte_);
+    Picoseconds reserve(Picoseconds time, std::uint64_t bytes, double slowdown = 1) {
+        const Picoseconds duration = rounded(static_cast<double>(bytes) * ps_per_byte_ * slowdown);
         free_at_ = std::min(std::max(free_at_, time) + duration, max_simulated_time);
         reserved_ = std::min(reserved_ + duration, max_simulated_time);
         return free_at_;

@@ -7,8 +7,13 @@
 namespace vpu {
 
 Cmx::Cmx(const sc_core::sc_module_name& name, const CmxParameters& parameters, double fabric_mhz,
-         Platform platform, int tiles)
-    : Block(name), platform_(platform), size_bytes_(std::uint64_t{1024} * parameters.size_kib) {
+         const Governor& governor, Platform platform, int tiles)
+    : Block(name),
+      governor_(governor),
+      bank_ps_per_byte_(1e6 / (parameters.bank_bytes_per_cycle * fabric_mhz)),
+      conflict_cycles_(parameters.conflict_cycles),
+      platform_(platform),
+      size_bytes_(std::uint64_t{1024} * parameters.size_kib) {
     const Bandwidth port(parameters.dma_bytes_per_cycle * fabric_mhz / 1e3);
     for (int tile = 0; tile < tiles; ++tile) {
         // calloc, because pages that nobody touches then cost nothing.
@@ -36,10 +41,30 @@ void Cmx::check(const Location& at, std::uint64_t size, std::string_view what) c
 Picoseconds Cmx::time_access(Access access, std::uint8_t tiles, std::uint64_t bytes) {
     Picoseconds done = 0;
     for_each_tile(tiles, [&](Tile& tile) {
-        done =
-            std::max(done, (access == Access::read ? tile.read_port : tile.write_port).reserve(now(), bytes));
+        Bandwidth& port = access == Access::read ? tile.read_port : tile.write_port;
+        const double slowdown =
+            governor_.slowdown() * (1 + conflict_cycles_ * std::min(tile.banks.load(), 1.0));
+        done = std::max(done, port.reserve(now(), bytes, slowdown));
+        tile.banks.take_for(bank_time_ps(static_cast<double>(bytes)));
     });
     return done;
+}
+
+Picoseconds Cmx::work(int tile, Picoseconds duration, const CmxUse& use) {
+    if (duration <= 0) return 0;
+    CmxBanks& banks = tiles_.at(tile).banks;
+    const auto duration_ps = static_cast<double>(duration);
+    const double load = std::min(bank_time_ps(use.bytes) / duration_ps, 1.0);
+    const double taken_before_ps = banks.taken_ps();
+    banks.add_load(load);
+    sleep_for(duration);
+    banks.add_load(-load);
+
+    const double others_ps =
+        std::clamp(banks.taken_ps() - taken_before_ps - load * duration_ps, 0.0, duration_ps);
+    const Picoseconds lost = rounded(conflict_cycles_ * use.time_share * others_ps);
+    sleep_for(lost);
+    return lost;
 }
 
 void Cmx::store(const Location& at, Bytes content, Address origin) {

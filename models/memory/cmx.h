@@ -5,8 +5,10 @@
 #include <vector>
 
 #include "models/block/block.h"
+#include "models/block/governor.h"
 #include "models/isa/address_map.h"
 #include "models/memory/bandwidth.h"
+#include "models/memory/cmx_banks.h"
 #include "models/memory/memory_parameters.h"
 #include "models/memory/origin_map.h"
 
@@ -22,7 +24,7 @@ public:
     };
 
     Cmx(const sc_core::sc_module_name& name, const CmxParameters& parameters, double fabric_mhz,
-        Platform platform, int tiles);
+        const Governor& governor, Platform platform, int tiles);
 
     /// Forgets what the inference before left behind.
     void reset();
@@ -32,6 +34,10 @@ public:
 
     /// When a DMA's access to each tile of the mask, issued now, will be complete.
     Picoseconds time_access(Access access, std::uint8_t tiles, std::uint64_t bytes);
+
+    /// Blocks while a tile's DPU or SHAVE works for `duration`, and then for what it lost to the other
+    /// engines' use of the banks. Returns that loss.
+    Picoseconds work(int tile, Picoseconds duration, const CmxUse& use);
 
     /// A copy of DDR's `content` at `origin` has arrived.
     void store(const Location& at, Bytes content, Address origin);
@@ -56,6 +62,7 @@ private:
         Bandwidth read_port, write_port;
         std::unique_ptr<std::uint8_t, decltype(&std::free)> bytes;
         OriginMap origins;
+        CmxBanks banks;
     };
 
     template <typename Visitor>
@@ -63,6 +70,12 @@ private:
         for (; mask != 0; mask &= mask - 1) visit(tiles_.at(std::countr_zero(mask)));
     }
 
+    [[nodiscard]] double bank_time_ps(double bytes) const {
+        return bytes * bank_ps_per_byte_ * governor_.slowdown();
+    }
+
+    const Governor& governor_;
+    double bank_ps_per_byte_, conflict_cycles_;
     Platform platform_;
     std::uint64_t size_bytes_;
     std::vector<Tile> tiles_;

@@ -21,11 +21,17 @@ struct DdrParameters {
 struct CmxParameters {
     int size_kib = 0;
     double dma_bytes_per_cycle = 0;
+    double bank_bytes_per_cycle = 1;
+    double conflict_cycles = 0;
 
     void describe(ParameterTable& table) {
         table.add("size_kib", size_kib, 128, 2048, "capacity of one tile, descriptors and stacks included");
         table.add("dma_bytes_per_cycle", dma_bytes_per_cycle, 0.01, 1e6,
                   "rate at which all DMAs together read, and write, one tile, per fabric cycle");
+        table.add("bank_bytes_per_cycle", bank_bytes_per_cycle, 1, 1e6,
+                  "what all banks of a tile together deliver per fabric cycle");
+        table.add("conflict_cycles", conflict_cycles, 0, 1e3,
+                  "what an access loses when another engine is using its bank");
     }
 };
 

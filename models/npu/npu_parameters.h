@@ -1,12 +1,14 @@
 #pragma once
 
 #include "models/barrier/barrier_parameters.h"
+#include "models/block/power_parameters.h"
 #include "models/dma/dma_parameters.h"
 #include "models/dpu/dispatch_parameters.h"
 #include "models/dpu/dpu_parameters.h"
 #include "models/fifo/fifo_parameters.h"
 #include "models/host/host_parameters.h"
 #include "models/memory/memory_parameters.h"
+#include "models/npu/range_parameters.h"
 #include "models/ppe/ppe_parameters.h"
 #include "models/runtime/runtime_parameters.h"
 #include "models/shave/shave_parameters.h"
@@ -31,7 +33,9 @@ struct NpuParameters {
     BarrierParameters barrier;
     FifoParameters fifo;
     RuntimeParameters runtime;
+    PowerParameters power;
     HostParameters host;
+    RangeParameters range;
 
     void describe(ParameterTable& table) {
         table.add("name", name, "what reports call the chip");
@@ -50,7 +54,9 @@ struct NpuParameters {
         table.group("barrier", barrier);
         table.group("fifo", fifo);
         table.group("runtime", runtime);
+        table.group("power", power);
         table.group("host", host);
+        table.group("range", range);
     }
 };
 

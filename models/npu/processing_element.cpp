@@ -11,8 +11,9 @@ ProcessingElement::ProcessingElement(const sc_core::sc_module_name& name, const 
                                      int first_tile, int tiles, const Shared& shared)
     : Block(name),
       first_tile_(first_tile),
-      journal_(shared.sink, shared.jitter),
-      cmx_("cmx", parameters.cmx, parameters.fabric_mhz, static_cast<Platform>(parameters.platform), tiles),
+      journal_(shared.sink, shared.jitter, shared.governor),
+      cmx_("cmx", parameters.cmx, parameters.fabric_mhz, shared.governor,
+           static_cast<Platform>(parameters.platform), tiles),
       barriers_("barriers", parameters.barrier, tiles, journal_),
       fifos_("fifos", parameters.fifo, tiles, journal_),
       fabric_{static_cast<Platform>(parameters.platform),
@@ -60,7 +61,8 @@ void ProcessingElement::infer(const Program& program, InferenceEvent& inference)
 
     is_running_ = true;
     fabric_.ddr.switch_to(program.space);
-    runtime_->use_tiles(program.tiles > 0 ? program.tiles : static_cast<int>(tiles_.size()));
+    fabric_.tiles = program.tiles > 0 ? program.tiles : static_cast<int>(tiles_.size());
+    runtime_->use_tiles(fabric_.tiles);
     runtime_->run(program.entry);
     if (const auto left = barriers_.describe_unconsumed(); !left.empty()) {
         throw ScheduleFault("the inference ends with counts that no task uses in " + left.front());

@@ -18,6 +18,7 @@ public:
         DdrPort& ddr;
         std::deque<DmaEngine>& dma_engines;
         Processor& firmware_processor;
+        const Governor& governor;
         Sink& sink;
         Jitter& jitter;
         Datapath* datapath = nullptr;

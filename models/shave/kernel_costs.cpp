@@ -1,5 +1,6 @@
 #include "models/shave/kernel_costs.h"
 
+#include <functional>
 #include <map>
 #include <sstream>
 #include <string>
@@ -12,29 +13,40 @@ namespace {
 
 using KernelCosts = std::map<std::string, KernelCost, std::less<>>;
 
-KernelCosts read_kernel_costs(std::string_view file) {
-    static const std::map<std::string_view, KernelWalk> walks{
-        {"flat", KernelWalk::flat}, {"rows", KernelWalk::rows}, {"planes", KernelWalk::planes}};
-
-    KernelCosts costs;
+/// `read_line` gets the words of each line that is no comment, and says whether they were well-formed.
+void read_table(std::string_view file, const std::function<bool(std::istream&)>& read_line) {
     std::istringstream text{std::string(shave_table(file).value_or(""))};
     int number = 1;
     for (std::string line; std::getline(text, line); ++number) {
         std::istringstream words(line);
-        std::string kernel;
-        if (!(words >> kernel) || kernel.starts_with('#')) continue;
-
-        KernelCost cost;
-        std::string walk;
-        std::string basis;
-        words >> walk >> cost.entry >> cost.row >> cost.element >> cost.tail >> cost.unaligned >> basis;
-        if (!words || !walks.contains(walk))
-            refuse("configs/shave/{}:{}: expected a kernel, a walk, five numbers and a basis", file, number);
-        cost.walk = walks.at(walk);
-        cost.assumed = basis == "assumed";
-        if (!costs.emplace(kernel, cost).second)
-            refuse("configs/shave/{}:{}: {} is listed twice", file, number, kernel);
+        if (!line.empty() && !line.starts_with('#') && !read_line(words))
+            refuse("configs/shave/{}:{}: the line does not fit the table's heading", file, number);
     }
+}
+
+KernelCosts read_kernel_costs(std::string_view measured_file) {
+    KernelCosts costs;
+    read_table(measured_file, [&](std::istream& words) {
+        KernelCost cost;
+        std::string kernel, walk, basis;
+        words >> kernel >> walk >> cost.entry >> cost.row >> cost.element >> cost.tail >> cost.unaligned >>
+            basis;
+        cost.walk = walk_named(walk);
+        return words && cost.walk != nullptr && costs.emplace(kernel, cost).second;
+    });
+    read_table("families.txt", [&](std::istream& words) {
+        std::string walk, measured_kernel;
+        double passes = 0, steps = 0;
+        if (!(words >> walk >> measured_kernel >> passes >> steps) || !costs.contains(measured_kernel))
+            return false;
+        KernelCost cost = costs.at(measured_kernel);
+        cost.walk = walk_named(walk);
+        cost.element *= passes;
+        cost.scalar_steps = steps;
+        cost.is_estimate = true;
+        for (std::string kernel; words >> kernel;) costs.try_emplace(kernel, cost);
+        return cost.walk != nullptr;
+    });
     return costs;
 }
 

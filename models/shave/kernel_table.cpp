@@ -18,7 +18,7 @@ namespace {
 
 /// A kernel's arguments do not say which tensors it writes. Most write one; these follow their operators.
 int output_count(std::string_view kernel) {
-    static constexpr std::array<std::pair<std::string_view, int>, 11> several{{
+    static constexpr std::array<std::pair<std::string_view, int>, 12> several{{
         {"adaptive_max_pool", 2},
         {"ctc_greedy_decoder_seq_len", 2},
         {"dynamic_quantize", 3},
@@ -30,6 +30,7 @@ int output_count(std::string_view kernel) {
         {"max_pool8", 2},
         {"nms", 3},
         {"topk", 2},
+        {"topk_dma", 2},
     }};
     for (const auto& [name, count] : several) {
         if (name == kernel) return count;
@@ -74,7 +75,7 @@ void identify(ShaveCall& call, Bytes code) {
     const auto& tensors = call.arguments.tensors;
     // Newer releases list topk's scratch bytes again, after its values and indices.
     const bool ends_in_scratch =
-        call.kernel == "topk" && !tensors.empty() && tensors.back().type == DataType::u8;
+        call.kernel.starts_with("topk") && !tensors.empty() && tensors.back().type == DataType::u8;
     call.outputs =
         std::min(output_count(call.kernel) + (ends_in_scratch ? 1 : 0), static_cast<int>(tensors.size()));
 }

@@ -47,7 +47,8 @@ const Shave::CostedCall& Shave::call_of(const TaskEvent& task, const ShaveInvoca
     const bool is_custom = !call.range.is_cache_operation && custom::is_operator_name(call.kernel);
     costed.cost = is_custom
                       ? custom_kernel_cost(custom::formula_cycles(call, fabric_.ddr.reader()), parameters_)
-                      : shave_cost(fabric_.platform, call, parameters_);
+                      : shave_cost(fabric_.platform, call, fabric_.ddr.reader(), parameters_,
+                                   fabric_.tiles * shaves_per_tile);
     costed.call = std::make_shared<const ShaveCall>(std::move(call));
     return costed;
 }
@@ -57,7 +58,9 @@ Picoseconds Shave::cold_time(const CostedCall& costed) {
         cached_kernels_.clear();
     const bool is_cached = !cached_kernels_.insert(costed.call->fingerprint).second;
     return std::max<Picoseconds>(booted_at_ - now(), 0) +
-           (is_cached ? 0 : from_cycles(costed.cost.cold_cycles, parameters_.clock_mhz));
+           (is_cached ? 0
+                      : fabric_.journal.at_present_clocks(
+                            from_cycles(costed.cost.cold_cycles, parameters_.clock_mhz)));
 }
 
 std::uint32_t Shave::run_invocation(Address address, Release& free_since) {
@@ -82,7 +85,8 @@ std::uint32_t Shave::run_invocation(Address address, Release& free_since) {
     work.cold_time = scaled(task.origin, cold_time(*costed));
     const Picoseconds warm_time =
         scaled(task.origin, from_cycles(costed->cost.cycles, parameters_.clock_mhz));
-    sleep_for(work.cold_time + fabric_.journal.vary(warm_time));
+    sleep_for(work.cold_time);
+    task.cmx_conflicts = fabric_.cmx.work(id_.unit, fabric_.journal.vary(warm_time), costed->cost.cmx);
     fabric_.cmx.check_unchanged(address, descriptor.origin, descriptor.record.size());
     fabric_.cmx.check_unchanged(range_address, range.origin, range.record.size());
     fabric_.end(task, previous_end_);

@@ -11,8 +11,10 @@ struct ShaveParameters {
     double cold_start_us = 0;
     double call_cycles = 0;
     double ddr_access_ns = 0;
+    int ddr_access_bytes = 1024;
     double cache_operation_cycles = 0;
     double default_cycles_per_element = 0;
+    double scalar_step_cycles = 0;
     double kernel_speedup = 1;
 
     void describe(ParameterTable& table) {
@@ -23,9 +25,13 @@ struct ShaveParameters {
         table.add("call_cycles", call_cycles, 0, 1e9, "entering any kernel and reading its arguments");
         table.add("ddr_access_ns", ddr_access_ns, 0, 1e6,
                   "stall for each run of a tensor that a kernel reaches in DDR");
+        table.add("ddr_access_bytes", ddr_access_bytes, 1, 1 << 30,
+                  "what one such stall brings; a longer run has more");
         table.add("cache_operation_cycles", cache_operation_cycles, 0, 1e9, "a cache flush or invalidation");
         table.add("default_cycles_per_element", default_cycles_per_element, 0, 1e6,
-                  "of a kernel that has no cost of its own");
+                  "of a kernel that is not recognised");
+        table.add("scalar_step_cycles", scalar_step_cycles, 0, 1e6,
+                  "one step of scalar code: an index, a load, a comparison and a branch");
         table.add("kernel_speedup", kernel_speedup, 1e-3, 1e6,
                   "divides the time that kernels spend in their loops");
     }

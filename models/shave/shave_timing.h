@@ -2,6 +2,7 @@
 
 #include <string_view>
 
+#include "models/memory/cmx_banks.h"
 #include "models/shave/shave_parameters.h"
 #include "models/timeline/events.h"
 
@@ -11,12 +12,15 @@ namespace vpu {
 struct ShaveCost {
     double cycles = 0;        ///< with warm caches
     double cold_cycles = 0;   ///< added the first time that a core runs the kernel
-    bool is_default = false;  ///< the kernel is unknown, or has no cost of its own
+    bool is_default = false;  ///< nobody has measured this kernel on such tensors
     std::string_view bound;   ///< the largest part of `cycles`; points to a literal
+    CmxUse cmx;
 };
 
-/// `call` must have been through `identify`, unless it is a cache operation.
-ShaveCost shave_cost(Platform platform, const ShaveCall& call, const ShaveParameters& parameters);
+/// `call` must have been through `identify`, unless it is a cache operation. `cores` are all the SHAVEs of
+/// its inference.
+ShaveCost shave_cost(Platform platform, const ShaveCall& call, const DdrReader& read,
+                     const ShaveParameters& parameters, int cores);
 
 /// A user's formula stands for the kernel's loops; entering it and filling the caches cost what they always
 /// do.

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "models/shave_kernels/attributes.h"
+#include "models/isa/kernel_attributes.h"
 #include "models/shave_kernels/logistic.h"
 #include "models/shave_kernels/registry.h"
 #include "models/support/error.h"

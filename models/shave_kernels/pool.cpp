@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "models/shave_kernels/attributes.h"
+#include "models/isa/kernel_attributes.h"
 #include "models/shave_kernels/registry.h"
 #include "models/support/error.h"
 

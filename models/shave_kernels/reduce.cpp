@@ -3,7 +3,7 @@
 #include <numeric>
 #include <utility>
 
-#include "models/shave_kernels/attributes.h"
+#include "models/isa/kernel_attributes.h"
 #include "models/shave_kernels/registry.h"
 #include "models/support/error.h"
 

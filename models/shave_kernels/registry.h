@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "models/shave_kernels/attribute_stream.h"
+#include "models/isa/attribute_stream.h"
 #include "models/shave_kernels/tensor_view.h"
 
 namespace vpu::kernels {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "models/shave_kernels/attributes.h"
+#include "models/isa/kernel_attributes.h"
 #include "models/shave_kernels/registry.h"
 #include "models/support/error.h"
 

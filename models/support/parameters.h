@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -14,6 +15,7 @@ struct Parameter {
     double min = 0;  ///< the inclusive range of a number
     double max = 0;
     std::string_view meaning;
+    std::span<const std::string_view> choices;  ///< of a text; empty if any will do
 };
 
 /// Each parameter struct lists its members here in a `describe` method; reading and printing follow from
@@ -36,6 +38,12 @@ public:
     template <typename FlagOrText>
     void add(std::string_view key, FlagOrText& value, std::string_view meaning) {
         add(key, value, 0, 0, meaning);
+    }
+
+    void add_choice(std::string_view key, std::string& value, std::span<const std::string_view> choices,
+                    std::string_view meaning) {
+        add(key, value, meaning);
+        rows_.back().choices = choices;
     }
 
     [[nodiscard]] const std::vector<Parameter>& rows() const { return rows_; }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -86,13 +87,20 @@ struct ShaveCall {
     std::string kernel;  ///< `softmax`; empty if the code is not identified
     std::uint64_t fingerprint = 0;
     int outputs = 1;  ///< how many of the last tensors are outputs
+
+    /// Such a kernel brings its data from DDR with transfers of its own. Every SHAVE gets the whole tensors,
+    /// and they divide the work themselves.
+    [[nodiscard]] bool moves_own_data() const {
+        const auto is_in_ddr = [](const ShaveTensor& tensor) { return tensor.at.memory == Memory::ddr; };
+        return kernel.find("_dma") != std::string::npos && std::ranges::any_of(arguments.tensors, is_in_ddr);
+    }
 };
 
 struct ShaveWork {
     ShaveInvocation invocation;
     std::shared_ptr<const ShaveCall> call;
     Picoseconds cold_time = 0;     ///< the part spent on filling caches
-    bool cost_is_default = false;  ///< the kernel has no cost model of its own
+    bool cost_is_default = false;  ///< nobody has measured this kernel on such tensors
 };
 
 enum class FirmwareStep : std::uint8_t {
@@ -118,7 +126,8 @@ struct TaskEvent {
     Engine engine;
     Address origin = 0;  ///< of the descriptor in DDR: the task's identity in the blob. 0 for firmware
     Picoseconds start = 0, end = 0;
-    Picoseconds busy = 0;  ///< from start to end, less the overlap with the engine's previous task
+    Picoseconds busy = 0;           ///< from start to end, less the overlap with the engine's previous task
+    Picoseconds cmx_conflicts = 0;  ///< what a DPU or SHAVE lost to other engines' use of its CMX
     Release release;
     TaskBarriers barriers;
     std::string_view bound;  ///< what limited its speed, in a few words; points to a literal
@@ -161,8 +170,9 @@ struct HostSpan {
 /// One request, emitted after all of its tasks.
 struct InferenceEvent {
     std::uint32_t inference = 0;
-    int first_tile = 0;  ///< the chip's tile that the blob calls tile 0
-    bool cold = false;   ///< the first on its tiles
+    int first_tile = 0;          ///< the chip's tile that the blob calls tile 0
+    bool cold = false;           ///< the first on its tiles
+    bool at_full_clocks = true;  ///< when the device started
     Picoseconds submitted = 0, device_start = 0, device_end = 0, completed = 0;
     TaskId last_task = no_task;  ///< the one that ended at `device_end`
     std::vector<HostSpan> host;  ///< these and the device's span fill the time from submission to completion

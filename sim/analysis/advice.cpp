@@ -29,7 +29,16 @@ std::string management_advice(const RunResult& run) {
 }
 
 std::string host_advice(const RunResult& run) {
-    std::string less = "Do more work in each inference: this cost is the same for any model.";
+    const InferenceEvent& inference = run.timeline.inference;
+    if (run.chip.pace == "cold" && inference.cold)
+        return "Much of it is paid only once: run an inference on any input when the model is loaded.";
+    const bool is_mostly_copies =
+        2 * (host_time(inference, "copying") + host_time(inference, "converting")) > host_overhead(inference);
+    std::string less =
+        is_mostly_copies
+            ? "Most of it is copying tensors: fill and read the request's own (get_input_tensor and "
+              "get_output_tensor), or make them smaller."
+            : "Do more work in each inference: this cost depends little on the model.";
     if (run.requests > 1) return less;
     return less +
            " For throughput, hide it with several requests (ov::InferRequest::start_async; here, "

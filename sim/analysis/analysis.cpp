@@ -75,6 +75,7 @@ Analysis analyse(const Blob& blob, const RunResult& run) {
     const Picoseconds device = device_end_of(timeline) - timeline.inference.device_start;
     analysis.latencies = stalled ? Latencies{device, device, device} : latencies_of(timeline.inference);
     analysis.totals = totals_of(run, analysis.layers, analysis.path);
+    analysis.range = range_factors(run, analysis.totals);
     if (!stalled) analysis.findings = find_losses(blob, run, analysis);
     return analysis;
 }

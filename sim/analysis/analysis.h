@@ -5,6 +5,7 @@
 #include "sim/analysis/critical_path.h"
 #include "sim/analysis/findings.h"
 #include "sim/analysis/layer.h"
+#include "sim/analysis/range.h"
 #include "sim/analysis/totals.h"
 #include "sim/analysis/value_summary.h"
 #include "sim/blob/blob.h"
@@ -27,6 +28,7 @@ struct Analysis {
     std::vector<TaskLabel> labels;  ///< one for each of `Timeline::tasks`
     std::vector<PathSegment> path;
     Totals totals;
+    RangeFactors range;
     std::vector<Finding> findings;  ///< largest first
     std::vector<std::string> notices;
     std::optional<ValueSummary> values;  ///< of a run with tensors

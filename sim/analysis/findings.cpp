@@ -12,15 +12,6 @@ namespace {
 
 constexpr std::size_t layers_per_finding = 10;
 
-/// Waiting behind other requests is no overhead: the device is working then.
-Picoseconds host_overhead(const InferenceEvent& inference) {
-    Picoseconds time = 0;
-    for (const HostSpan& span : inference.host) {
-        if (!is_queueing(span)) time += span.end - span.start;
-    }
-    return time;
-}
-
 void add_layers(Finding& finding, const std::vector<Picoseconds>& by_layer) {
     for (LayerIndex layer = 0; layer < by_layer.size(); ++layer) {
         finding.time += by_layer[layer];
@@ -36,6 +27,16 @@ void add_layers(Finding& finding, const std::vector<Picoseconds>& by_layer) {
 }  // namespace
 
 bool is_queueing(const HostSpan& span) { return span.item == "waiting for free tiles"; }
+
+Picoseconds host_time(const InferenceEvent& inference, std::string_view item) {
+    Picoseconds time = 0;
+    for (const HostSpan& span : inference.host) {
+        if (span.item.starts_with(item) && !is_queueing(span)) time += span.end - span.start;
+    }
+    return time;
+}
+
+Picoseconds host_overhead(const InferenceEvent& inference) { return host_time(inference, ""); }
 
 std::vector<Finding> find_losses(const Blob& blob, const RunResult& run, const Analysis& analysis) {
     const LossMeter meter(blob, run, analysis);

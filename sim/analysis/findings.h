@@ -28,6 +28,12 @@ struct Finding {
 /// Whether a request spends the span waiting for the device to finish others.
 bool is_queueing(const HostSpan& span);
 
+/// Waiting behind other requests is no overhead: the device is working then.
+Picoseconds host_overhead(const InferenceEvent& inference);
+
+/// That of the spans whose names begin so.
+Picoseconds host_time(const InferenceEvent& inference, std::string_view item);
+
 /// Largest first. No time counts twice, so together they never exceed the end-to-end latency.
 std::vector<Finding> find_losses(const Blob& blob, const RunResult& run, const Analysis& analysis);
 

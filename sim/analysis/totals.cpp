@@ -3,6 +3,8 @@
 #include <bitset>
 #include <map>
 
+#include "models/custom_operators/invocation.h"
+
 namespace vpu {
 namespace {
 
@@ -68,6 +70,7 @@ Totals totals_of(const RunResult& run, std::span<const Layer> layers, std::span<
         add_task(totals.usage, task);
         if (const DmaWork* dma = scheduled_dma(task)) add_bytes(totals.bytes, dma->descriptor);
         if (programs_barriers(task)) totals.barriers.programming += task.busy;
+        totals.cmx_conflicts += task.cmx_conflicts;
         EngineUse& use = engines[task.engine];
         use.busy += task.busy;
         ++use.tasks;
@@ -76,13 +79,18 @@ Totals totals_of(const RunResult& run, std::span<const Layer> layers, std::span<
     for (const Layer& layer : layers) totals.usage.counts.dpu_invariants += layer.usage.counts.dpu_invariants;
 
     for (const PathSegment& segment : path) {
-        const auto& work = run.timeline.tasks[segment.task].work;
+        const TaskEvent& task = run.timeline.tasks[segment.task];
+        const auto& work = task.work;
         const Picoseconds share = segment.end - segment.start;
-        if (programs_barriers(run.timeline.tasks[segment.task])) totals.barriers.programming_on_path += share;
+        if (programs_barriers(task)) totals.barriers.programming_on_path += share;
         if (const auto* shave = std::get_if<ShaveWork>(&work); shave != nullptr && shave->cost_is_default)
             totals.on_default_shave_costs += share;
+        if (!custom::operator_of(task).empty()) totals.on_custom_formulas += share;
         if (const auto* dpu = std::get_if<DpuWork>(&work); dpu != nullptr && dpu->density_assumed)
             totals.on_assumed_densities += share;
+        if (const DmaWork* dma = scheduled_dma(task); dma != nullptr && dma->stride_penalty > 0)
+            totals.on_strided_runs += rounded(static_cast<double>(share) * to_us(dma->stride_penalty) /
+                                              to_us(task.end - task.start));
     }
     totals.barriers.peak = peak_barriers(run.timeline);
     return totals;

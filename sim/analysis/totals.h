@@ -32,7 +32,10 @@ struct Totals {
     BytesMoved bytes;
     BarrierUse barriers;
     Picoseconds on_default_shave_costs = 0;  ///< the share of the critical path that rests on them
+    Picoseconds on_custom_formulas = 0;
+    Picoseconds on_strided_runs = 0;
     Picoseconds on_assumed_densities = 0;
+    Picoseconds cmx_conflicts = 0;  ///< summed over DPUs and SHAVEs
 };
 
 /// The 3720's feeder belongs to the firmware, although it moves bytes like any DMA.

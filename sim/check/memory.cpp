@@ -30,12 +30,14 @@ bool warms_code(const TaskEvent& task) {
     return work != nullptr && has_only_dummy_tensors(*work->call);
 }
 
-/// Recurrent kernels get the same arguments on both SHAVEs of a tile, and divide the work themselves.
+/// Recurrent kernels get the same arguments on both SHAVEs of a tile, and divide the work themselves. So do
+/// kernels that move their own data, on all tiles.
 bool are_one_call(const TaskEvent& one, const TaskEvent& other) {
     const auto* first = std::get_if<ShaveWork>(&one.work);
     const auto* second = std::get_if<ShaveWork>(&other.work);
-    const auto place = [](const ShaveTensor& tensor) {
-        return std::tuple(tensor.at.tiles, tensor.at.offset, tensor.sizes);
+    const auto place = [&](const ShaveTensor& tensor) {
+        return std::tuple(first->call->moves_own_data() ? 0 : tensor.at.tiles, tensor.at.offset,
+                          tensor.sizes);
     };
     return first != nullptr && second != nullptr && first->call->fingerprint == second->call->fingerprint &&
            one.barriers.wait == other.barriers.wait && one.barriers.post == other.barriers.post &&
@@ -79,9 +81,10 @@ public:
         for (const auto& [gap, count] : reader_.gaps())
             summary.unchecked.push_back(fmt::format("{} ({})", gap, count));
         if (shared_by_design_ > 0) {
-            summary.unchecked.push_back(fmt::format(
-                "bytes shared by kernels that only warm their code, or that run one call on two SHAVEs ({})",
-                shared_by_design_));
+            summary.unchecked.push_back(
+                fmt::format("bytes shared by kernels that only warm their code, or that run one call on "
+                            "several SHAVEs ({})",
+                            shared_by_design_));
         }
         if (skipped_ > 0)
             summary.unchecked.push_back(

@@ -3,12 +3,15 @@
 #include <iostream>
 
 #include "models/support/error.h"
+#include "models/support/limits.h"
 #include "sim/check/check.h"
 #include "sim/cli/number_option.h"
 #include "sim/cli/report_files.h"
+#include "sim/cli/setting_options.h"
 #include "sim/cli/target_option.h"
 #include "sim/cli/tensor_options.h"
 #include "sim/io/output.h"
+#include "sim/io/text.h"
 #include "sim/report/table.h"
 #include "sim/serve/uploaded_model.h"
 #include "sim/session/session.h"
@@ -19,7 +22,7 @@ namespace {
 
 void add_run_options(CLI::App& command, RunOptions& options) {
     command.add_option("--requests", options.requests, "Inferences in flight")
-        ->transform(integer_between(1, 256));
+        ->transform(integer_between(1, limits::requests));
     command.add_option("--iterations", options.iterations, "Inferences in all (default: a steady state)")
         ->transform(integer_between(1, 100'000'000));
     auto* jitter = command.add_option("--jitter", options.jitter_seed, "Vary task times at random");
@@ -28,6 +31,18 @@ void add_run_options(CLI::App& command, RunOptions& options) {
         ->transform(number_between(0, 1000))
         ->capture_default_str()
         ->needs(jitter);
+}
+
+/// Each is short for a `--set`, so it reaches packages and servers as that does.
+void add_setting_options(CLI::App& command, ConfigChoice& config) {
+    for (const SettingOption& setting : setting_options) {
+        const auto set = [&config, &setting](const std::string& value) {
+            config.overrides.push_back(setting.assignment(value));
+        };
+        const std::vector<std::string> choices(setting.choices.begin(), setting.choices.end());
+        command.add_option_function<std::string>(setting.name, set, setting.help)
+            ->transform(CLI::IsMember(choices, fold_name));
+    }
 }
 
 void note_short_run(const RunOptions& options, Analysis& analysis) {
@@ -49,6 +64,7 @@ public:
     explicit Run(CLI::App& command) : command_(command), files_(command), tensors_(command) {
         add_blob_options(command, blob_);
         add_config_options(command, config_);
+        add_setting_options(command, config_);
         add_run_options(command, options_);
         command.add_flag("--all", table_.all, "Show every layer, not only the largest");
         command.add_flag("--explain", explain_, "Simulate again without each cost, for its true saving");

@@ -5,6 +5,7 @@
 
 #include "models/support/error.h"
 #include "sim/cli/report_files.h"
+#include "sim/cli/setting_options.h"
 #include "sim/cli/tensor_options.h"
 #include "sim/cli/token_options.h"
 #include "sim/io/output.h"
@@ -114,6 +115,9 @@ private:
             config_.name_or_file = files_read_.emplace_back(value);
         } else if (name == "--set") {
             config_.overrides = option.results();
+        } else if (const auto* setting = std::ranges::find(setting_options, name, &SettingOption::name);
+                   setting != setting_options.end()) {
+            config_.overrides.push_back(setting->assignment(value));
         } else if (name == "--input" || name == "--expect") {
             for (const std::string& text : option.results()) {
                 auto& tensors = name == "--input" ? inputs_ : expected_;

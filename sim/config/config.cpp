@@ -17,6 +17,16 @@
 namespace vpu {
 namespace {
 
+std::string chosen(const YamlNode& value, std::span<const std::string_view> choices) {
+    std::string name = fold_name(value.text());
+    if (std::ranges::count(choices, name) == 0) {
+        value.reject(fmt::format("must be {} or {}, not {}",
+                                 fmt::join(choices.first(choices.size() - 1), ", "), choices.back(),
+                                 in_quotes(value.text())));
+    }
+    return name;
+}
+
 /// Stores values in the table's parameters, and remembers which have one.
 class ParameterSetter {
 public:
@@ -44,7 +54,8 @@ public:
         } else if (auto* const* flag = std::get_if<bool*>(&row.value)) {
             **flag = value.flag();
         } else {
-            *std::get<std::string*>(row.value) = value.text();
+            *std::get<std::string*>(row.value) =
+                row.choices.empty() ? value.text() : chosen(value, row.choices);
         }
         is_set_[found->second] = true;
         return found->second;
@@ -154,9 +165,11 @@ YamlNode parse_override(std::string_view assignment) {
 
 }  // namespace
 
-void read_config(const ConfigChoice& choice, const ParameterTable& table) {
+void read_config(const ConfigChoice& choice, const ParameterTable& table, std::string_view common) {
     const std::vector<ConfigFile> chain = open_config_chain(choice.name_or_file);
     ParameterSetter setter(table);
+    if (!common.empty())
+        setter.set_from_file(YamlNode::parse(without_comments(common), "configs/common.yaml"));
     for (auto file = chain.rbegin(); file != chain.rend(); ++file) setter.set_from_file(file->root);
     for (const std::string& assignment : choice.overrides) setter.set(parse_override(assignment));
 

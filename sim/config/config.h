@@ -16,8 +16,9 @@ struct ConfigChoice {
     std::vector<std::string> overrides;  ///< each `KEY=VALUE`
 };
 
-/// Fills every parameter of the table from the chosen config, what that extends, and the overrides.
-void read_config(const ConfigChoice& choice, const ParameterTable& table);
+/// Fills every parameter of the table from the chosen config, what that extends, and the overrides. What
+/// none of them sets comes from the YAML text `common`.
+void read_config(const ConfigChoice& choice, const ParameterTable& table, std::string_view common = {});
 
 /// A complete config file with the table's present values, and each one's meaning and range as a comment.
 std::string config_to_yaml(const ParameterTable& table);

@@ -27,6 +27,7 @@ std::string yaml_scalar(const std::string& text) {
 std::string yaml_scalar(auto number_or_flag) { return fmt::format("{}", number_or_flag); }
 
 std::string parameter_comment(const Parameter& row) {
+    if (!row.choices.empty()) return fmt::format("{} [{}]", row.meaning, fmt::join(row.choices, ", "));
     if (std::holds_alternative<bool*>(row.value) || std::holds_alternative<std::string*>(row.value)) {
         return std::string(row.meaning);
     }

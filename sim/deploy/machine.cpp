@@ -4,7 +4,7 @@
 
 #include "models/custom_operators/invocation.h"
 #include "models/host/host.h"
-#include "sim/deploy/residents.h"
+#include "sim/session/session.h"
 
 namespace vpu {
 namespace {
@@ -175,18 +175,20 @@ Machine::Execution Machine::execute(const Scenario::Stage& stage, int priority, 
         first_pe = index - pe.group;
     }
 
+    const Cargo inputs = cargo_of(blob.inputs), outputs = cargo_of(blob.outputs);
     InferenceEvent inference{.inference = static_cast<std::uint32_t>(inferences_), .submitted = now()};
-    Execution execution{cores_.run([&] { submit_request(device.chip.host, inference); })};
-    cross_link(unit, 0, bytes_of(blob.inputs));
-    const Picoseconds queued = now();
+    unit.npu->job_scheduler().governor().keep_awake();
+    Execution execution{cores_.run([&] { submit_request(device.chip.host, inference, inputs); })};
+    cross_link(unit, 0, inputs.bytes);
     const JobScheduler::Grant grant = unit.npu->job_scheduler().run(job, inference);
-    execution.waited += grant.since - queued;
+    execution.waited += grant.queued;
     execution.held = scenario_.measured.overlap(grant.since, now());
     execution.on_device = inference.device_end - inference.device_start;
     tally(first_pe + grant.group, grant, inference, label);
-    cross_link(unit, 1, bytes_of(blob.outputs));
+    cross_link(unit, 1, outputs.bytes);
     --unit.outstanding;
-    execution.waited += cores_.run([&] { complete_request(device.chip.host, inference); });
+    execution.waited += cores_.run([&] { complete_request(device.chip.host, inference, outputs); });
+    unit.npu->job_scheduler().governor().allow_sleep();
     return execution;
 }
 
@@ -258,7 +260,7 @@ void Machine::finish() {
         }
     }
     if (used_default_cost_)
-        notices.emplace_back("Some SHAVE kernels have only a default cost; 'run' on each blob says which.");
+        notices.emplace_back("Some SHAVE kernels have an unmeasured cost; 'run' on each blob says which.");
     if (used_formula_) notices.push_back(fmt::format("{}.", custom::cost_notice));
     if (assumed_density_)
         notices.emplace_back("Some sparse tensors have an assumed density; 'run' on each blob says which.");

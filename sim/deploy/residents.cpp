@@ -4,7 +4,7 @@
 #include "models/support/limits.h"
 #include "models/support/words.h"
 #include "sim/io/text.h"
-#include "sim/session/parameters.h"
+#include "sim/session/session.h"
 
 namespace vpu {
 namespace {
@@ -38,12 +38,12 @@ void size_transfers(std::vector<Scenario::Stage>& stages) {
             const auto next = std::find_if(stage, stages.end(), has_blob);
             if (next == stages.end())
                 refuse("{}: it transfers inputs, and no blob comes after it", stage->place);
-            stage->bytes = bytes_of(next->blob->inputs);
+            stage->bytes = cargo_of(next->blob->inputs).bytes;
         } else if (stage->cargo == Scenario::Stage::Cargo::outputs) {
             const auto last = std::find_if(std::reverse_iterator(stage), stages.rend(), has_blob);
             if (last == stages.rend())
                 refuse("{}: it transfers outputs, and no blob comes before it", stage->place);
-            stage->bytes = bytes_of(last->blob->outputs);
+            stage->bytes = cargo_of(last->blob->outputs).bytes;
         }
     }
 }
@@ -52,12 +52,13 @@ void note_handovers(const Scenario::Model& model, std::vector<std::string>& noti
     for (std::size_t i = 1; i < model.stages.size(); ++i) {
         const Scenario::Stage& giver = model.stages[i - 1];
         const Scenario::Stage& taker = model.stages[i];
-        if (!giver.blob || !taker.blob || bytes_of(giver.blob->outputs) == bytes_of(taker.blob->inputs))
+        if (!giver.blob || !taker.blob ||
+            cargo_of(giver.blob->outputs).bytes == cargo_of(taker.blob->inputs).bytes)
             continue;
         notices.push_back(
             fmt::format("In {}, {} writes {} and {} reads {}: they may not be parts of one network.",
-                        model.name, giver.name, counted(bytes_of(giver.blob->outputs), "byte"), taker.name,
-                        bytes_of(taker.blob->inputs)));
+                        model.name, giver.name, counted(cargo_of(giver.blob->outputs).bytes, "byte"),
+                        taker.name, cargo_of(taker.blob->inputs).bytes));
     }
 }
 
@@ -78,27 +79,29 @@ void check_memory(const Scenario& scenario, int number) {
     }
 }
 
-void check_shared_ddr(const std::vector<Scenario::Device>& devices) {
-    const auto first = std::ranges::find(devices, false, &Scenario::Device::has_own_ddr);
-    for (auto device = first; device != devices.end(); ++device) {
-        if (device->has_own_ddr || device->chip.ddr.bandwidth_gb_s == first->chip.ddr.bandwidth_gb_s)
-            continue;
-        refuse("{}: devices {} and {} share DDR, but one has a ddr.bandwidth_gb_s of {} and the other of {}",
-               device->place, in_quotes(first->name), in_quotes(device->name), first->chip.ddr.bandwidth_gb_s,
-               device->chip.ddr.bandwidth_gb_s);
+/// Devices that share DDR get the fastest of their configs' memories, and each keeps the rate of its own
+/// port.
+void share_ddr(std::vector<Scenario::Device>& devices, std::vector<std::string>& notices) {
+    double shared_gb_s = 0;
+    for (const Scenario::Device& device : devices) {
+        if (!device.has_own_ddr) shared_gb_s = std::max(shared_gb_s, device.chip.ddr.bandwidth_gb_s);
+    }
+    for (Scenario::Device& device : devices) {
+        DdrParameters& ddr = device.chip.ddr;
+        if (device.has_own_ddr || ddr.bandwidth_gb_s == shared_gb_s) continue;
+        notices.push_back(
+            fmt::format("Device {} shares a DDR of {} GB/s; its own ddr.bandwidth_gb_s of {} sets only the "
+                        "rate of its port.",
+                        device.name, shared_gb_s, ddr.bandwidth_gb_s));
+        ddr.npu_share *= ddr.bandwidth_gb_s / shared_gb_s;
+        ddr.bandwidth_gb_s = shared_gb_s;
     }
 }
 
 }  // namespace
 
-std::uint64_t bytes_of(const std::vector<BlobTensor>& tensors) {
-    std::uint64_t bytes = 0;
-    for (const BlobTensor& tensor : tensors) bytes += tensor.holds_weights ? 0 : tensor.bytes;
-    return bytes;
-}
-
 void load_residents(Scenario& scenario) {
-    check_shared_ddr(scenario.devices);
+    share_ddr(scenario.devices, scenario.notices);
     int spaces = 0;
     for (Scenario::Model& model : scenario.models) {
         for (Scenario::Stage& stage : model.stages) {

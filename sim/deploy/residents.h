@@ -8,6 +8,4 @@ namespace vpu {
 /// does not fit its devices.
 void load_residents(Scenario& scenario);
 
-std::uint64_t bytes_of(const std::vector<BlobTensor>& tensors);
-
 }  // namespace vpu

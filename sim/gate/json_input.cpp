@@ -51,6 +51,11 @@ Measurement measurement_from_report(const nlohmann::json& report) {
     Measurement measured{.description = "saved report",
                          .stall = optional_lines(report, "stall"),
                          .notices = optional_lines(report, "notices")};
+    // Reports of the first release have neither, and are of the defaults.
+    for (const auto& [key, usual] : {std::pair("harness", "benchmark_app"), std::pair("pace", "sustained")}) {
+        const auto own = report.value(nlohmann::json::json_pointer("/chip") / key, std::string(usual));
+        if (own != usual) measured.description += fmt::format(", {} {}", key, own);
+    }
     for (const std::string level : {"device", "firmware", "end_to_end"})
         measured.metrics.push_back({level + "_us", as_stored(figure_at(report.at("latency_us"), level))});
     measured.metrics.push_back({"throughput_fps", as_stored(figure_at(report, "throughput_fps"))});

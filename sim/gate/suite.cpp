@@ -6,6 +6,7 @@
 #include <map>
 
 #include "models/support/error.h"
+#include "models/support/limits.h"
 #include "sim/deploy/settings.h"
 #include "sim/io/text.h"
 #include "sim/io/yaml.h"
@@ -84,7 +85,7 @@ BlobRun read_blob_run(const YamlNode& entry) {
             run.config.overrides.push_back(assignment.text);
     }
     if (const YamlNode* requests = entry.find("requests"))
-        run.requests = static_cast<int>(requests->integer(1, 256));
+        run.requests = static_cast<int>(requests->integer(1, limits::requests));
     return run;
 }
 

@@ -71,12 +71,17 @@ public:
                    {"package", package_heading(package)},
                    {"chip", nullptr},
                    {"latency_us", {{"device", 0.0}, {"firmware", 0.0}, {"end_to_end", 0.0}}},
+                   {"range_us", {{"device", {0.0, 0.0}}, {"end_to_end", {0.0, 0.0}}}},
                    {"measured_us", nullptr},
                    {"total_us", nullptr},
                    {"throughput_fps", 0.0},
                    {"npu_mac_percent", or_null(package.npu_mac_percent())},
                    {"counts", {{"dma", 0}, {"dpu_invariants", 0}, {"dpu_variants", 0}, {"shave", 0}}},
-                   {"assumed_us", {{"default_shave_costs", 0.0}, {"densities", 0.0}}},
+                   {"assumed_us",
+                    {{"default_shave_costs", 0.0},
+                     {"densities", 0.0},
+                     {"strided_runs", 0.0},
+                     {"custom_formulas", 0.0}}},
                    {"layer_names", "profiled"}};
         for (const char* list : {"notices", "stall", "engines", "parts", "nodes", "findings", "layers"})
             report_[list] = Json::array();
@@ -137,6 +142,10 @@ private:
         report_["chip"] = own["chip"];
         for (const char* sums : {"latency_us", "assumed_us"}) {
             for (const auto& [key, sum] : report_[sums].items()) sum = picosecond_sum(sum, own[sums][key]);
+        }
+        // The parts run on one chip, so their errors go together.
+        for (const auto& [level, range] : report_["range_us"].items()) {
+            for (const int end : {0, 1}) range[end] = picosecond_sum(range[end], own["range_us"][level][end]);
         }
         for (const auto& [key, sum] : report_["counts"].items())
             sum = sum.get<std::int64_t>() + own["counts"][key].get<std::int64_t>();

@@ -34,6 +34,9 @@ public:
           run_{.package = package,
                .is_measured = request_.tensors || request_.measures_cpu,
                .notices = package.notices} {
+        if (chip_.host.harness != HostParameters().harness)
+            refuse("the harness {} does not apply to a package, whose copies are measured",
+                   chip_.host.harness);
         if (request_.tensors) {
             tensors_ = model_inputs(package, std::move(request_.tensors->inputs), run_.notices);
             expected_ = expected_outputs(package, std::move(request_.tensors->expected));

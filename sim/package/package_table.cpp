@@ -6,6 +6,7 @@
 #include "models/support/words.h"
 #include "sim/package/package_output.h"
 #include "sim/package/ports.h"
+#include "sim/report/table.h"
 #include "sim/report/text_layout.h"
 #include "sim/report/user_text.h"
 #include "sim/report/values_text.h"
@@ -113,6 +114,8 @@ std::string times_section(const PackageReport& report) {
         fact("Simulated",
              fmt::format("the NPU's parts take {} us on the device, {} with the firmware and {} end to end",
                          time_cell(npu["device"]), time_cell(npu["firmware"]), time_cell(npu["end_to_end"])));
+    if (const PackageReport& range = report["range_us"]["end_to_end"]; npu["device"] > 0)
+        text += range_fact(range[0], range[1]);
     if (!measured.is_null()) {
         text += fact("Measured", fmt::format("the CPU's parts take {} us on this machine, and the copies {}",
                                              time_cell(measured["cpu"]), time_cell(measured["copies"])));
@@ -120,9 +123,10 @@ std::string times_section(const PackageReport& report) {
     }
     if (const PackageReport& assumed = report["assumed_us"]; npu["device"] > 0) {
         text +=
-            fact("Assumed",
-                 fmt::format("{} us on the device rest on default SHAVE costs, and {} on assumed densities",
-                             time_cell(assumed["default_shave_costs"]), time_cell(assumed["densities"])));
+            fact("Assumed", fmt::format("{} us on the device rest on unmeasured SHAVE costs, {} on assumed "
+                                        "densities, and {} on the cost of strides",
+                                        time_cell(assumed["default_shave_costs"]),
+                                        time_cell(assumed["densities"]), time_cell(assumed["strided_runs"])));
     }
     for (const PackageReport& notice : report["notices"]) text += fact("Note", notice.get<std::string>());
     return text;

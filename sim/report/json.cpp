@@ -42,9 +42,14 @@ Json json_of(const Blob& blob) {
 }
 
 Json json_of(const ChipSummary& chip) {
-    return {{"name", valid_utf8(chip.name)},       {"tiles", chip.tiles},
-            {"dpu_clock_mhz", chip.dpu_clock_mhz}, {"ddr_bandwidth_gb_s", chip.ddr_bandwidth_gb_s},
-            {"management", chip.management},       {"validation", valid_utf8(chip.validation)}};
+    return {{"name", valid_utf8(chip.name)},
+            {"tiles", chip.tiles},
+            {"dpu_clock_mhz", chip.dpu_clock_mhz},
+            {"ddr_bandwidth_gb_s", chip.ddr_bandwidth_gb_s},
+            {"management", chip.management},
+            {"validation", valid_utf8(chip.validation)},
+            {"harness", chip.harness},
+            {"pace", chip.pace}};
 }
 
 Json json_of(const Report& report, const Layer& layer) {
@@ -69,6 +74,14 @@ Json json_of(const Report& report, const Layer& layer) {
             {"mac_use_percent", to_thousandths(mac_use_percent(usage))},
             {"counts", json_of(usage.counts)},
             {"dpu_tasks", std::move(dpu_tasks)}};
+}
+
+Json range_json(const Analysis& analysis) {
+    const auto around = [](Picoseconds time, double factor) {
+        return Json::array({to_thousandths(to_us(time) / factor), to_thousandths(to_us(time) * factor)});
+    };
+    return {{"device", around(analysis.latencies.device, analysis.range.device)},
+            {"end_to_end", around(analysis.latencies.end_to_end, analysis.range.end_to_end)}};
 }
 
 Json latency_items_json(const Report& report) {
@@ -127,6 +140,7 @@ Json summary_json(const Report& report) {
             {"blob", json_of(report.blob)},
             {"chip", json_of(report.run.chip)},
             {"latency_us", json_of(report.analysis.latencies)},
+            {"range_us", range_json(report.analysis)},
             {"first_latency_us", json_of(report.run.first)},
             {"latency_spread_us",
              {{"inferences", report.run.spread.inferences},
@@ -153,9 +167,12 @@ Json summary_json(const Report& report) {
              {{"peak_in_use", totals.barriers.peak},
               {"programming_us", to_us(totals.barriers.programming)},
               {"programming_on_path_us", to_us(totals.barriers.programming_on_path)}}},
+            {"cmx_conflicts_us", to_us(totals.cmx_conflicts)},
             {"assumed_us",
              {{"default_shave_costs", to_us(totals.on_default_shave_costs)},
-              {"densities", to_us(totals.on_assumed_densities)}}},
+              {"densities", to_us(totals.on_assumed_densities)},
+              {"strided_runs", to_us(totals.on_strided_runs)},
+              {"custom_formulas", to_us(totals.on_custom_formulas)}}},
             {"notices", json_of(report.notices())},
             {"stall", json_of(report.run.stall)},
             {"layer_names", report.analysis.named ? "profiled" : "recovered"}};

@@ -53,6 +53,7 @@ std::string header_section(const Report& report) {
            fact("Chip",
                 fmt::format("{} ({} at {:g} MHz, DDR at {:g} GB/s)", chip.name, counted(chip.tiles, "tile"),
                             chip.dpu_clock_mhz, chip.ddr_bandwidth_gb_s)) +
+           fact("Timing", fmt::format("{} harness, {} pace", chip.harness, chip.pace)) +
            fact("Validation", chip.validation);
 }
 
@@ -131,8 +132,8 @@ std::string latency_section(const Report& report) {
                                        Row{Level::end_to_end, "end to end", &Latencies::end_to_end}};
 
     const std::vector<LatencyItem> items = latency_items(report);
-    std::string text =
-        fmt::format("{:<12}{:>10}  {:>10}  Made of, in us\n", "Latency", "Steady us", "First us");
+    std::string text = fmt::format("{:<12}{:>10}  {:>10}  Made of, in us\n", "Latency",
+                                   report.run.chip.pace == "cold" ? "Last us" : "Steady us", "First us");
     std::string_view inner;
     for (const Row& row : levels) {
         std::string parts(inner);
@@ -154,7 +155,9 @@ std::string latency_section(const Report& report) {
                             "For the latency of a lone request, leave out --requests.",
                             report.run.requests));
     }
-    text += '\n';
+    const double end_to_end_us = to_us(report.analysis.latencies.end_to_end);
+    const double factor = report.analysis.range.end_to_end;
+    text += '\n' + range_fact(end_to_end_us / factor, end_to_end_us * factor);
     if (const LatencySpread& spread = report.run.spread; spread.least.device != spread.most.device) {
         text += fact("Spread", fmt::format("device {} to {} us over {}, with a mean of {}",
                                            us_cell(spread.least.device), us_cell(spread.most.device),
@@ -223,16 +226,27 @@ std::string totals_section(const Report& report) {
                  to_us(totals.barriers.programming_on_path)));
     if (report.percent(totals.usage.stride_penalty) >= least_percent_shown)
         text += fact("Strides", stride_text(report.analysis.layers, totals.usage.stride_penalty));
-    text += fact(
-        "Assumed",
-        fmt::format(
-            "{:.1f}% of the device latency rests on default SHAVE costs, and {:.1f}% on assumed densities",
-            report.percent(totals.on_default_shave_costs), report.percent(totals.on_assumed_densities)));
+    if (const Picoseconds busy = totals.usage.dpu + totals.usage.shave; totals.cmx_conflicts > 0) {
+        text += fact(
+            "CMX",
+            fmt::format("bank conflicts with other engines take {:.1f}% of the DPUs' and SHAVEs' busy time",
+                        100 * to_us(totals.cmx_conflicts) / to_us(busy)));
+    }
+    text += fact("Assumed", fmt::format("{:.1f}% of the device latency rests on unmeasured SHAVE costs, "
+                                        "{:.1f}% on assumed densities, and {:.1f}% on the cost of strides",
+                                        report.percent(totals.on_default_shave_costs),
+                                        report.percent(totals.on_assumed_densities),
+                                        report.percent(totals.on_strided_runs)));
     for (const std::string& notice : report.notices()) text += fact("Note", notice);
     return text;
 }
 
 }  // namespace
+
+std::string range_fact(double low_us, double high_us) {
+    return fact("Range", fmt::format("{:.1f} to {:.1f} us end to end on a real chip, four times in five",
+                                     low_us, high_us));
+}
 
 std::string to_table(const Report& report, const TableOptions& options) {
     const std::string outcome =

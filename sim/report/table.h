@@ -13,4 +13,6 @@ struct TableOptions {
 /// The report for a terminal, within 110 columns.
 std::string to_table(const Report& report, const TableOptions& options = {});
 
+std::string range_fact(double low_us, double high_us);
+
 }  // namespace vpu

@@ -60,7 +60,7 @@ private:
             const DmaDescriptor dma = decode_dma(platform_, record);
             task.work = DmaWork{dma, role_of(platform_, dma)};
             task.barriers = dma.barriers;
-            return dma.link;
+            return next_in_list(platform_, task.origin, dma, read_);
         }
         const Bytes parent = blob_.ddr.read(parent_origin, parent_bytes(kind), "its parent");
         if (kind == EngineKind::dpu) {

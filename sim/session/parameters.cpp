@@ -2,10 +2,9 @@
 
 #include <algorithm>
 
-#include "models/codec/codec.h"
+#include "embedded/common_config.h"
 #include "models/support/error.h"
 #include "models/timeline/footprint.h"
-#include "sim/io/text.h"
 #include "sim/schedule/schedule.h"
 
 namespace vpu {
@@ -38,8 +37,9 @@ Address cmx_reach(Platform platform, const TaskEvent& task) {
 
 Address cmx_bytes_used(const Blob& blob) {
     Address used = 0;
+    const Schedule schedule = read_schedule(blob);
     try {
-        for (const ScheduledTask& task : read_schedule(blob).tasks)
+        for (const ScheduledTask& task : schedule.tasks)
             used = std::max(used, cmx_reach(blob.platform, task.event));
     } catch (const BadInput& error) {
         refuse_at(blob.path, error);
@@ -67,9 +67,7 @@ ParameterTable table_of(NpuParameters& parameters) {
 
 NpuParameters load_parameters(const ConfigChoice& choice) {
     NpuParameters parameters;
-    read_config(choice, table_of(parameters));
-    if (const std::string& codec = parameters.dma.decompressor; codec != "none" && !codec_named(codec))
-        refuse("dma.decompressor must be bitcompactor, vivante or none, not {}", in_quotes(codec));
+    read_config(choice, table_of(parameters), common_config("common.yaml").value_or(""));
     return parameters;
 }
 

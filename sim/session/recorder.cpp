@@ -77,6 +77,7 @@ void Recorder::finish(RunResult& result) {
         result.throughput_fps = 1e6 * requests_ * steady_.inferences / to_us(steady_.sum.end_to_end);
     } else {
         result.throughput_fps = 1e6 * completed_ / to_us(last_completion_);
+        if (result.chip.pace == "cold") return;
         result.notices.emplace_back(
             "The run is too short for a steady state, so its figures include cold caches.");
     }

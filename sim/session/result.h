@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "models/npu/range_parameters.h"
 #include "models/timeline/events.h"
 
 namespace vpu {
@@ -31,7 +32,9 @@ struct ChipSummary {
     int tiles = 0;
     double dpu_clock_mhz = 0;
     double ddr_bandwidth_gb_s = 0;
-    std::string management;  ///< the firmware's style, as in `partial workload management`
+    std::string management;     ///< the firmware's style, as in `partial workload management`
+    std::string harness, pace;  ///< as the config names them
+    RangeParameters range;
 };
 
 /// What a simulation gives: one inference in full, and totals over all of them.

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "models/block/time_scales.h"
+#include "models/host/cargo.h"
 #include "sim/session/parameters.h"
 #include "sim/session/result.h"
 
@@ -22,5 +23,13 @@ struct RunOptions {
 /// A stall is part of the result; bad input is refused. Without a datapath, no tensor bytes move.
 RunResult simulate(Blob& blob, const NpuParameters& parameters, const RunOptions& options,
                    Datapath* datapath = nullptr);
+
+/// The latencies of a cold run's inferences for as long as the clocks are still rising, in the order in which
+/// they complete. Later ones are as `simulate` gives them at a sustained pace. A process can call only one of
+/// the two.
+std::vector<Latencies> simulate_ramp(Blob& blob, NpuParameters parameters, int requests, int iterations);
+
+/// What the host hands over. A weightless blob's weights stay where they are.
+Cargo cargo_of(const std::vector<BlobTensor>& tensors);
 
 }  // namespace vpu

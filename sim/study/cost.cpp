@@ -1,6 +1,8 @@
 #include "sim/study/cost.h"
 
 #include <algorithm>
+#include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
 
@@ -11,6 +13,7 @@
 #include "sim/io/text.h"
 #include "sim/session/parameters.h"
 #include "sim/study/cost_rows.h"
+#include "sim/study/network_cost.h"
 
 namespace vpu {
 namespace {
@@ -24,7 +27,7 @@ public:
 
     const NpuParameters& of(const CsvRow& row) {
         if (chosen_) return *chosen_;
-        const Platform platform = platform_of_row(row);
+        const Platform platform = platform_of_row(row, "arch");
         if (!defaults_.contains(platform)) defaults_.emplace(platform, load_parameters(platform, choice_));
         return defaults_.at(platform);
     }
@@ -64,34 +67,63 @@ std::vector<std::string> without_columns(const std::vector<std::string>& cells,
     return kept;
 }
 
-}  // namespace
-
-std::string cost_table(const std::string& csv_path, const ConfigChoice& choice) {
-    const CsvTable table = CsvTable::read_file(csv_path);
-    const bool variants = table.has_column("in_shape") || table.has_column("out_shape");
-    if (!variants && !table.has_column("src_mem") && !table.has_column("dst_mem")) {
-        refuse(
-            "{} has neither the columns of DPU variants (op, in_shape, out_shape, in_dtype, mpe_mode) nor "
-            "those "
-            "of DMA transfers (src_mem, dst_mem, bytes)",
-            csv_path);
-    }
-    using Names = std::vector<std::string>;
-    const Names added = variants ? Names{"predicted_cycles", "bound"} : Names{"predicted_us"};
+/// `add_cells` gets each row's number, and writes its cells for the `added` columns.
+std::string with_columns(const CsvTable& table, const std::vector<std::string>& added,
+                         const std::function<void(std::size_t, CsvWriter&)>& add_cells) {
     std::vector<bool> stale;
     for (const std::string& heading : table.header()) {
         stale.push_back(std::ranges::find(added, fold_name(heading)) != added.end());
     }
-
     CsvWriter csv;
     csv.cells(without_columns(table.header(), stale)).cells(added).end_row();
-    RowParameters parameters(choice);
-    for (const CsvRow& row : table.rows()) {
-        csv.cells(without_columns(row.cells(), stale));
-        (variants ? add_variant_cost : add_transfer_cost)(row, parameters, csv);
+    for (std::size_t row = 0; row < table.rows().size(); ++row) {
+        csv.cells(without_columns(table.rows()[row].cells(), stale));
+        add_cells(row, csv);
         csv.end_row();
     }
     return csv.str();
+}
+
+CostTable network_table(const CsvTable& table, const std::string& blob_folder, const ConfigChoice& choice) {
+    const NetworkPredictions predictions = predict_networks(table.rows(), blob_folder, choice);
+    const auto add_cells = [&](std::size_t row, CsvWriter& csv) {
+        if (!predictions.by_row.contains(row)) {
+            csv.text("").text("").text("");
+            return;
+        }
+        const auto [value, low, high] = predictions.by_row.at(row);
+        for (const double figure : {value, low, high}) csv.cells({fmt::format("{:.7g}", figure)});
+    };
+    return {with_columns(table, {"predicted", "predicted_low", "predicted_high"}, add_cells),
+            predictions.notices};
+}
+
+}  // namespace
+
+CostTable cost_table(const std::string& csv_path, const ConfigChoice& choice,
+                     const std::string& blob_folder) {
+    const CsvTable table = CsvTable::read_file(csv_path);
+    const std::vector<CsvRow>& rows = table.rows();
+    RowParameters parameters(choice);
+    if (table.has_column("in_shape") || table.has_column("out_shape")) {
+        return {with_columns(table, {"predicted_cycles", "bound"}, [&](std::size_t row, CsvWriter& csv) {
+            add_variant_cost(rows[row], parameters, csv);
+        })};
+    }
+    if (table.has_column("src_mem") || table.has_column("dst_mem")) {
+        return {with_columns(table, {"predicted_us"}, [&](std::size_t row, CsvWriter& csv) {
+            add_transfer_cost(rows[row], parameters, csv);
+        })};
+    }
+    if (table.has_column("blob")) {
+        return network_table(
+            table, blob_folder.empty() ? std::filesystem::path(csv_path).parent_path().string() : blob_folder,
+            choice);
+    }
+    refuse(
+        "{} has neither the columns of DPU variants (op, in_shape, out_shape, in_dtype, mpe_mode) nor those "
+        "of DMA transfers (src_mem, dst_mem, bytes) or of networks (blob, metric, unit)",
+        csv_path);
 }
 
 }  // namespace vpu

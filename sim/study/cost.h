@@ -6,9 +6,15 @@
 
 namespace vpu {
 
-/// The rows of a CSV file of DPU variants or DMA transfers, in order, with the simulator's time for each
-/// added: `predicted_cycles` and `bound`, or `predicted_us`. A row runs on its `arch` unless a config is
-/// chosen.
-std::string cost_table(const std::string& csv_path, const ConfigChoice& choice);
+struct CostTable {
+    std::string csv;
+    std::vector<std::string> notices;
+};
+
+/// The rows of a CSV file of DPU variants, DMA transfers or networks, in order, with the simulator's figures
+/// for each added. A row runs on its own `arch` or `cpu` unless a config is chosen. Blobs are found from the
+/// file's folder, unless another is given.
+CostTable cost_table(const std::string& csv_path, const ConfigChoice& choice,
+                     const std::string& blob_folder = "");
 
 }  // namespace vpu

@@ -5,15 +5,11 @@
 #include <array>
 #include <charconv>
 #include <span>
-#include <utility>
 
-#include "sim/io/text.h"
+#include "sim/study/spelling.h"
 
 namespace vpu {
 namespace {
-
-template <typename Value>
-using Spelling = std::pair<std::string_view, Value>;
 
 constexpr auto platform_spellings = std::to_array<Spelling<Platform>>({{"3720", Platform::npu3720},
                                                                        {"4000", Platform::npu4000},
@@ -60,19 +56,6 @@ constexpr auto memory_spellings =
 /// No register of the DPU holds a larger size, kernel or stride, and products of these fit 64 bits.
 constexpr int largest_extent = 1 << 14;
 constexpr int largest_window = 32;
-
-template <typename Value, std::size_t Count>
-Value spelled(const CsvRow& row, std::string_view column,
-              const std::array<Spelling<Value>, Count>& spellings) {
-    const std::string word = fold_name(row.text(column));
-    for (const auto& [spelling, value] : spellings) {
-        if (word == fold_name(spelling)) return value;
-    }
-    std::string known;
-    for (const auto& spelling : spellings)
-        known += fmt::format("{}{}", known.empty() ? "" : ", ", spelling.first);
-    row.reject(column, fmt::format("must be one of {}, not {}", known, in_quotes(row.text(column))));
-}
 
 /// Whole numbers between `x`, `×`, `*`, commas or blanks.
 bool parse_integers(std::string_view text, std::span<int> values, int min, int max) {
@@ -142,12 +125,12 @@ void read_placement(const CsvRow& row, DpuWorkload& workload) {
 
 }  // namespace
 
-Platform platform_of_row(const CsvRow& row) {
+Platform platform_of_row(const CsvRow& row, std::string_view column) {
     // pandas writes 4000.0 for a column of numbers that has a gap.
     for (const auto& [spelling, platform] : platform_spellings) {
-        if (parse_number(row.text("arch")) == parse_number(spelling)) return platform;
+        if (parse_number(row.text(column)) == parse_number(spelling)) return platform;
     }
-    return spelled(row, "arch", platform_spellings);
+    return spelled(row, column, platform_spellings);
 }
 
 DpuWorkload workload_of_row(const CsvRow& row) {

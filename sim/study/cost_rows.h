@@ -15,7 +15,7 @@ struct TransferRow {
     std::uint64_t bytes = 0;
 };
 
-Platform platform_of_row(const CsvRow& row);
+Platform platform_of_row(const CsvRow& row, std::string_view column);
 DpuWorkload workload_of_row(const CsvRow& row);
 TransferRow transfer_of_row(const CsvRow& row);
 

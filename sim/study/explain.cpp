@@ -40,7 +40,10 @@ std::vector<Removal> plan_removals(const Blob& blob, const RunResult& run) {
 Picoseconds simulate_without(const Removal& removal, Blob& blob, NpuParameters parameters,
                              RunOptions options) {
     options.time_scales = removal.scales;
-    if (removal.loss == Loss::host) parameters.host = {};
+    if (removal.loss == Loss::host) {
+        parameters.host = {};
+        parameters.power.wake_us = parameters.power.first_run_us = 0;
+    }
     if (removal.loss == Loss::management) {
         parameters.runtime = {};
         parameters.dispatch.variant_ns = 0;

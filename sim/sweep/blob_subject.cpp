@@ -17,7 +17,7 @@ void note_assumptions(const Timeline& timeline, std::vector<std::string>& notice
         if (const auto* shave = std::get_if<ShaveWork>(&task.work)) default_costs |= shave->cost_is_default;
         if (const auto* dpu = std::get_if<DpuWork>(&task.work)) assumed_densities |= dpu->density_assumed;
     }
-    if (default_costs) notices.emplace_back("Some SHAVE kernels have the default cost.");
+    if (default_costs) notices.emplace_back("Some SHAVE kernels have an unmeasured cost.");
     if (!custom::operators_in(timeline.tasks).empty())
         notices.push_back(fmt::format("{}.", custom::cost_notice));
     if (assumed_densities) notices.emplace_back("Some sparse tensors have an assumed density.");

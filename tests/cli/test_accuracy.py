@@ -9,6 +9,7 @@ import io
 import json
 import statistics
 
+import numpy as np
 import pytest
 import yaml
 
@@ -49,54 +50,86 @@ def scaled(vpu_sim):
 
 
 @pytest.mark.parametrize(
-    ("platform", "median", "ninetieth"), [("3720", 0.05, 0.15), ("4000", 0.05, 0.15), ("5010", 0.04, 0.12)]
+    ("platform", "median", "ninetieth"),
+    [("3720", 0.022, 0.068), ("4000", 0.007, 0.019), ("5010", 0.026, 0.102)],
 )
 def test_dpu_cycles_match_silicon(cost_errors, platform, median, ninetieth):
     errors = cost_errors("dpu.csv", platform, "predicted_cycles", "cycles")
-    assert statistics.median(errors) <= median
-    assert statistics.quantiles(errors, n=10)[-1] <= ninetieth
+    assert all(np.percentile(errors, [50, 90]) <= [median, ninetieth])
+
+
+@pytest.mark.parametrize(("platform", "median", "ninetieth"), [("3720", 0.012, 0.064), ("4000", 0.054, 0.23)])
+def test_dma_times_match_silicon(cost_errors, platform, median, ninetieth):
+    errors = cost_errors("dma.csv", platform, "predicted_us", "duration_us")
+    assert all(np.percentile(errors, [50, 90]) <= [median, ninetieth])
+
+
+def test_networks_match_the_published_figures(vpu_sim, validation_blobs, silicon):
+    result = vpu_sim("cost", silicon / "validation.csv", "--blobs", validation_blobs, timeout=600)
+    assert (result.returncode, result.stderr) == (0, "")
+    rows = [row for row in csv.DictReader(io.StringIO(result.stdout)) if row["fidelity"] != "C"]
+    value, predicted, low, high = (
+        np.array([float(row[column]) for row in rows])
+        for column in ("value", "predicted", "predicted_low", "predicted_high")
+    )
+    errors = abs(predicted / value - 1)
+    assert all(np.percentile(errors, [50, 90]) <= [0.038, 0.13])
+    for platform, limit in {"3720": 0.046, "4000": 0.061, "5010": 0.032, "5020": 0.04}.items():
+        assert np.median(errors[[row["platform"] == platform for row in rows]]) <= limit, platform
+    assert 0.88 <= np.mean((low <= value) & (value <= high)) <= 0.95
+    assert np.median(high / predicted) <= 1.18
+
+
+def test_the_device_alone_matches_the_npus_busy_time(vpu_sim, validation_blobs, silicon):
+    runs = list(csv.DictReader((silicon / "ramp.csv").read_text().splitlines()))
+    rows = [f"validation/{run['network']}/5010.blob,device,ms,mean of 36,0\n" for run in runs]
+    table = "blob,metric,unit,statistic,warm_ups\n" + "".join(rows)
+    result = vpu_sim("cost", "-", "--blobs", validation_blobs, input=table, timeout=600, check=True)
+    predicted = csv.DictReader(io.StringIO(result.stdout))
+    errors = [
+        abs(36 * float(row["predicted"]) / float(run["engine_ms_of_36_runs"]) - 1)
+        for row, run in zip(predicted, runs, strict=True)
+    ]
+    assert statistics.median(errors) <= 0.05
+
+
+def test_a_stream_of_weights_on_4000_has_the_rate_of_language_models(vpu_sim, validation_blobs):
+    def device_us(*options):
+        blob = validation_blobs / "validation/matmul_u8_1x1024x1024/4000.blob"
+        return json.loads(vpu_sim("run", blob, "--json=-", *options, check=True).stdout)["latency_us"][
+            "device"
+        ]
+
+    # Half the rate makes the megabyte of weights take its time once more.
+    streaming_us = device_us("--set=ddr.bandwidth_gb_s=68.25") - device_us()
+    assert 1024 * 1024 / streaming_us / 1e3 == pytest.approx(65, rel=0.05)
 
 
 @pytest.mark.parametrize(
-    ("platform", "median"),
+    ("platform", "chip"),
     [
-        ("3720", 0.05),
-        ("4000", 0.06),
-        pytest.param("4000", 0.05, marks=pytest.mark.xfail(reason="the measurements step by 52 ns")),
+        ("3720", "core-ultra-7-155h"),
+        ("4000", "core-ultra-9-288v"),
+        ("5010", "core-ultra-9-386h"),
+        ("5020", "core-5-320"),
     ],
 )
-def test_dma_times_match_silicon(cost_errors, platform, median):
-    assert statistics.median(cost_errors("dma.csv", platform, "predicted_us", "duration_us")) <= median
-
-
-def test_networks_match_the_published_figures(inference_us, corpus, silicon):
-    errors = {}
-    for row in csv.DictReader((silicon / "networks.csv").read_text().splitlines()):
-        blob, published = corpus / row["blob"], float(row["value"])
-        chip = "--config=" + row["cpu"].lower().replace(" ", "-")
-        if row["metric"] == "latency":
-            predicted = inference_us(blob, chip) / 1e3
-        else:
-            predicted = 1e6 / inference_us(blob, chip, requests=THROUGHPUT_REQUESTS[blob.name[:4]])
-        errors[row["blob"], row["metric"]] = abs(predicted / published - 1)
-    assert statistics.mean(errors.values()) <= 0.10, errors
-    assert max(errors.values()) <= 0.20, errors
-
-
-@pytest.mark.parametrize(("platform", "chip"), [("3720", "core-ultra-7-155h"), ("4000", "core-ultra-9-288v")])
 def test_the_default_is_the_chip_of_the_published_figures(vpu_sim, platform, chip):
     assert vpu_sim("config", platform, check=True).stdout == vpu_sim("config", chip, check=True).stdout
 
 
 @pytest.mark.parametrize("platform", PLATFORMS)
 def test_half_the_bandwidth_slows_resnet_far_more_than_mobilenet(inference_us, scaled, corpus, platform):
-    def slowdown(network):
-        blob = corpus / "nets" / network / f"{platform}.blob"
-        return inference_us(blob, scaled(platform, "ddr.bandwidth_gb_s", 0.5)) / inference_us(blob) - 1
+    resnet, mobilenet = (
+        corpus / "nets" / name / f"{platform}.blob" for name in ("resnet50-fp16-timing", "mobilenetv2-int8")
+    )
 
-    resnet = slowdown("resnet50-fp16-timing")
-    assert resnet > 0.1
-    assert resnet > 3 * slowdown("mobilenetv2-int8")
+    def added_us(blob):
+        return inference_us(blob, scaled(platform, "ddr.bandwidth_gb_s", 0.5)) - inference_us(blob)
+
+    assert added_us(resnet) > 0.2 * inference_us(resnet)
+    # In microseconds, which the host's time does not enter. It moves some 13 times the bytes.
+    assert added_us(resnet) > 12 * added_us(mobilenet)
 
 
 @pytest.mark.parametrize("platform", PLATFORMS)
@@ -120,3 +153,17 @@ def test_nothing_faster_makes_a_network_slower(inference_us, scaled, corpus, pla
             if (ratio := inference_us(blob, option, **load) / before) > 1.01:
                 slower[f"{blob.parent.name}/{blob.name} {option}"] = round(ratio, 3)
     assert not slower
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("key", SPEEDS)
+@pytest.mark.parametrize("factor", [1.05, 1.5])
+def test_nothing_faster_makes_a_measured_network_slower(inference_us, scaled, validation_blobs, key, factor):
+    blobs = list(validation_blobs.glob("validation/*/*.blob"))
+    assert blobs
+    faster = {blob: scaled(blob.name[:4], key, factor) for blob in blobs}
+    ratios = {
+        blob: inference_us(blob, option, level="device") / inference_us(blob, level="device")
+        for blob, option in faster.items()
+    }
+    assert not {blob: ratio for blob, ratio in ratios.items() if ratio > 1.01}

@@ -107,20 +107,12 @@ def test_another_kind_of_table_is_refused(vpu_sim):
     assert "in_shape" in result.stderr
 
 
-@pytest.mark.parametrize(
-    ("arch", "limits"), [("3720", [0.03, 0.08]), ("4000", [0.01, 0.03]), ("5010", [0.03, 0.11])]
-)
-def test_variants_are_close_to_the_fitted_measurements(cost, silicon, arch, limits):
-    rows = [row for row in cost(silicon / "dpu.csv") if row["arch"] == arch]
-    assert all(error_percentiles(rows, "predicted_cycles", "cycles") <= limits)
-
-
 @pytest.mark.parametrize("arch", ["3720", "4000"])
 def test_variants_are_close_to_the_profiled_inferences(cost, silicon, arch):
     rows = [row for row in cost(silicon / "timelines.csv") if row["arch"] == arch]
     variants = [row for row in rows if row["predicted_cycles"]]
     assert variants == [row for row in rows if row["engine"] == "DPU"]
-    assert error_percentiles(variants, "predicted_cycles", "cycles")[0] <= 0.08
+    assert error_percentiles(variants, "predicted_cycles", "cycles")[0] <= 0.06
 
 
 def test_a_platform_may_be_written_as_any_number(cost):

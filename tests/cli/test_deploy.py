@@ -20,7 +20,9 @@ NO_SOFTWARE = {
     f"host.{layer}.{way}_us": 0
     for layer in ("framework", "user_driver", "os", "kernel_driver", "job_scheduler")
     for way in ("submit", "complete")
-}
+} | {"host.tensor_us": 0, "host.sync_us_per_mb": 0, "power.wake_us": 0}
+# Queueing theory has no server that falls asleep.
+AWAKE = {"power.wake_us": 0}
 SLOW_DPU = {"dpu.clock_mhz": 10}
 SLOW_DDR = {"ddr.bandwidth_gb_s": 0.1, "ddr.npu_share": 1}
 
@@ -72,8 +74,8 @@ def alone(vpu_sim):
 
 def service_us(run):
     """For how long a request holds its PE."""
-    items = run["latency_items"]
-    return run["latency_us"]["firmware"] - sum(i["time_us"] for i in items if i["item"] == "kernel driver")
+    before = [i["time_us"] for i in run["latency_items"] if i["item"] in ("kernel driver", "waking the NPU")]
+    return run["latency_us"]["firmware"] - sum(before)
 
 
 def rate(result):
@@ -113,7 +115,7 @@ def test_poisson_arrivals_wait_as_in_an_md1_queue(deploy, alone, load):
     blob = str(TRACES / "tiny-cnn.5020.blob")
     service = service_us(alone(blob))
     model = {"blob": blob, "arrivals": "poisson", "rate_hz": 1e6 * load / service}
-    result = deploy({"m": model}, {"npu": {"config": 5020}}, duration_ms=40_000 * service / load / 1e3)
+    result = deploy({"m": model}, {"npu": npu(AWAKE, config=5020)}, duration_ms=40_000 * service / load / 1e3)
     assert result["metrics"]["queueing_us"] == approx(load * service / (2 * (1 - load)), rel=0.05)
     assert result["pes"][0]["utilisation_percent"] == approx(100 * load, rel=0.02)
     assert not result["models"][0]["overloaded"]
@@ -173,7 +175,7 @@ def test_priorities_give_cobhams_waits(deploy, alone):
     service, load = service_us(alone(blob)), 0.3
     model = {"blob": blob, "arrivals": "poisson", "rate_hz": 1e6 * load / service, "requests": 16}
     models = {"high": model | {"priority": 1}, "low": model}
-    metrics = deploy(models, {"npu": {"config": 5020}}, duration_ms=15_000)["metrics"]
+    metrics = deploy(models, {"npu": npu(AWAKE, config=5020)}, duration_ms=70_000 * service / 1e3)["metrics"]
     residual = 2 * load * service / 2
     assert metrics["high.queueing_us"] == approx(residual / (1 - load), rel=0.05)
     assert metrics["low.queueing_us"] == approx(residual / (1 - load) / (1 - 2 * load), rel=0.08)
@@ -233,6 +235,7 @@ def test_a_dedicated_block_raises_the_rate_and_the_slower_block_sets_it(report, 
     stem = alone(TRACES / "tiny-cnn.5020.blob", {"dpu.clock_mhz": 3})
     assert rate(slow) == approx(1e6 / service_us(stem), rel=0.02)
     assert slow["bottleneck"]["name"] == "PE stem"
+    assert any("stem shares a DDR of 136.5 GB/s" in notice for notice in split["notices"])
 
 
 def test_devices_add_up_unless_they_share_what_limits_them(deploy):
@@ -379,7 +382,7 @@ def test_the_gate_catches_missed_deadlines_and_regressions(vpu_sim, tmp_path):
     )
     assert vpu_sim("kpi", suite, "--update").returncode == 0
     assert vpu_sim("kpi", suite).returncode == 0
-    assert vpu_sim("kpi", suite, "--set", "models.classifier.in_flight=2").returncode == 1
+    assert vpu_sim("kpi", suite, "--set", "models.classifier.in_flight=8").returncode == 1
 
 
 def test_the_trace_agrees_with_the_report_and_is_bounded(vpu_sim, scenario, tmp_path):

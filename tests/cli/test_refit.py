@@ -99,7 +99,7 @@ def benchmarks(vpu_sim, corpus, tmp_path):
     """Writes networks.csv for a 4000 with other values, with a row of another platform."""
 
     def measure(*settings):
-        lines = ["Blob;Metric;Value;Unit;Requests", "conv1x1/3720.blob;latency;9;ms"]
+        lines = ["Blob;Metric;Value;Unit;Requests", "conv1x1/3720.blob;latency;9;ms;"]
         for network, requests in itertools.product(["conv1x1", "conv-streamed", "dense"], [1, 3]):
             blob = f"{network}/4000.blob"
             options = ["--requests", requests, "--json", "-", *(f"--set={setting}" for setting in settings)]
@@ -115,7 +115,7 @@ def benchmarks(vpu_sim, corpus, tmp_path):
 
 def test_networks_give_the_two_host_sums(refit, benchmarks, vpu_sim, tmp_path):
     settings = ["host.job_scheduler.submit_us=200", "host.os.complete_us=100"]
-    truth = yaml.safe_load(vpu_sim("config", "4000", *(f"--set={s}" for s in settings)).stdout)["host"]
+    truth = yaml.safe_load(vpu_sim("config", "4000", *(f"--set={s}" for s in settings)).stdout)
     # The fit is pulled towards its start, so start from values of the test's own, half of the true ones.
     start = tmp_path / "start.yaml"
     start.write_text("extends: 4000\nhost.job_scheduler.submit_us: 100\nhost.os.complete_us: 50\n")
@@ -124,13 +124,14 @@ def test_networks_give_the_two_host_sums(refit, benchmarks, vpu_sim, tmp_path):
     assert "cross-validated" in result.stdout
     assert ["all", "6"] in [line.split()[:2] for line in result.stdout.splitlines()]
 
-    def sums(host):
-        layers = {name: sum(layer.values()) for name, layer in host.items()}
-        return layers.pop("job_scheduler"), sum(layers.values())
+    def sums(config):
+        names = ("framework", "user_driver", "os", "kernel_driver", "job_scheduler")
+        *outer, scheduler = (sum(config["host"][name].values()) for name in names)
+        return scheduler, sum(outer) + config["power"]["wake_us"]
 
     fitted = yaml.safe_load((tmp_path / "mine.yaml").read_text())
     assert "ddr" not in fitted
-    assert sums(fitted["host"]) == pytest.approx(sums(truth), rel=0.1)
+    assert sums(fitted) == pytest.approx(sums(truth), rel=0.1)
 
 
 def test_networks_do_not_slow_a_lone_transfer(refit, benchmarks, vpu_sim, tmp_path):
@@ -149,11 +150,11 @@ def test_networks_do_not_slow_a_lone_transfer(refit, benchmarks, vpu_sim, tmp_pa
     ("row", "cause"),
     [
         ("missing.blob,latency,1,ms", "missing.blob"),
-        ("dense/4000.blob,speed,1,ms", "row 1: column 'metric'"),
-        ("dense/4000.blob,throughput,1,ms", "must be fps"),
+        ("dense/4000.blob,speed,1,ms", "networks.csv:2: column 'metric'"),
+        ("dense/4000.blob,throughput,1,ms", "must be one of fps"),
         ("dense/4000.blob,latency,-1,ms", "positive number"),
-        ("dense/4000.blob,latency,1", "no 'unit'"),
-        ("dense/4000.blob,latency,0,5,ms", "more cells"),
+        ("dense/4000.blob,latency,1", "has 3 cells"),
+        ("dense/4000.blob,latency,0,5,ms", "has 5 cells"),
         ("dense/4000.blob,latency,1,ms", "two networks"),
     ],
 )

@@ -64,13 +64,16 @@ void container(Bytes input) {
 void elf(Bytes input) {
     const Blob blob = load_blob({input.begin(), input.end()}, "input");
     const NpuParameters& npu = defaults(blob.platform);
+    const DdrReader read = [&](Address address, std::size_t size) {
+        return blob.ddr.try_read(address, size);
+    };
     for (const ScheduledTask& task : read_schedule(blob).tasks) {
         const auto& work = task.event.work;
         describe(task.event);
         if (const auto* dma = std::get_if<DmaWork>(&work)) cost(dma->descriptor, npu);
         if (const auto* dpu = std::get_if<DpuWork>(&work)) cost(dpu->invariant, dpu->variant, npu);
         if (const auto* shave = std::get_if<ShaveWork>(&work))
-            shave_cost(blob.platform, *shave->call, npu.shave);
+            shave_cost(blob.platform, *shave->call, read, npu.shave, 1);
     }
 }
 
@@ -104,10 +107,12 @@ void descriptor(Bytes input) {
         const ShaveInvocation invocation =
             decode_invocation(platform, take(shave_invocation_bytes(platform)));
         ShaveCall call = read_call(platform, invocation, range, read);
-        // No input has the code of a known kernel. These walk their tensors in the three ways.
-        for (const char* kernel : {"", "activation_abs", "softmax", "mvn1"}) {
+        // No input has the code of a known kernel. These walk their tensors in every way.
+        for (const char* kernel :
+             {"", "eltwise_mul", "mvn1_sum", "reduce_sum", "gather", "softmax", "mvn1", "interpolate",
+              "max_pool", "topk_dma", "nms", "matmul", "convolution", "lstm_dpu", "attention"}) {
             call.kernel = kernel;
-            shave_cost(platform, call, npu.shave);
+            shave_cost(platform, call, read, npu.shave, 1);
         }
     }
 }

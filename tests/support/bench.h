@@ -54,6 +54,7 @@ inline NpuParameters round_parameters(Platform platform = Platform::npu4000) {
     chip.fifo = {.dma_depth = 4, .dpu_depth = 4, .shave_depth = 4};
     chip.runtime = {
         .start_up_us = 1, .interrupt_ns = 200, .program_barrier_ns = 10, .feed_ns = 30, .enqueue_ns = 20};
+    chip.power = {};
     chip.host = {};
     return chip;
 }
@@ -130,9 +131,10 @@ struct MemoryBench {
 /// The fabric of two tiles. A test adds the engines that it needs, and plays the firmware.
 struct Bench : MemoryBench {
     Jitter jitter;
-    Journal journal{log, jitter};
+    Governor governor{chip.power};
+    Journal journal{log, jitter, governor};
     DdrPort port{"port"};
-    Cmx cmx{"cmx", chip.cmx, chip.fabric_mhz, platform, 2};
+    Cmx cmx{"cmx", chip.cmx, chip.fabric_mhz, governor, platform, 2};
     Barriers barriers{"barriers", chip.barrier, 2, journal};
     WorkFifos fifos{"fifos", chip.fifo, 2, journal};
     Fabric fabric{platform, port, cmx, barriers, fifos, journal};

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "models/shave_kernels/attributes.h"
+#include "models/isa/kernel_attributes.h"
 #include "sim/compiler/instructions/optimisations.h"
 
 namespace vpu::compiler::lowering {

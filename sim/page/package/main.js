@@ -9,13 +9,14 @@ const timeKinds = {
 const listCard = (id, title, lines) =>
   lines.length > 0 && card({ id, title }, html("ul", { class: "lines" }, lines.map((line) => html("li", {}, line))));
 
-function timesCard({ latency_us: npu, measured_us: measured, total_us: total, npu_mac_percent: macs, chip }) {
+function timesCard({ latency_us: npu, range_us: range, measured_us: measured, total_us: total, npu_mac_percent: macs, chip }) {
   const shares = { npu: npu.end_to_end, cpu: measured?.cpu ?? 0, copies: measured?.copies ?? 0 };
   return card({ id: "times", title: "Where the time goes", note: "The parts run one after another." },
     stackedBar(Object.entries(shares).map(([kind, value]) => ({ colour: timeKinds[kind].colour, value })), total ?? npu.end_to_end),
     legend(Object.values(timeKinds)),
     factList([
       ["NPU, simulated", `${microseconds(npu.end_to_end)} end to end, ${microseconds(npu.device)} on the device`],
+      ["NPU, range", npu.device > 0 && rangeText(range.end_to_end)],
       ["CPU, measured", measured && microseconds(measured.cpu)],
       ["Copies, measured", measured && microseconds(measured.copies)],
       ["Together", measured && microseconds(total)],

@@ -23,7 +23,8 @@ function levelCard({ report, stalled }, level, inner) {
   const title = stalled ? "Time until the stall" : levelTitles[level];
   return figureCard({ id: level, title, note: !stalled && levelNotes[level] }, fixed(report.latency_us[level]), "µs",
     stackedBar(items, report.latency_us.end_to_end),
-    itemList(items.map((item) => ({ ...item, text: fixed(item.value) }))));
+    itemList(items.map((item) => ({ ...item, text: fixed(item.value) }))),
+    !stalled && report.range_us[level] && html("p", { class: "muted range" }, rangeText(report.range_us[level])));
 }
 
 function throughputCard({ report, engines, macUsePercent }) {

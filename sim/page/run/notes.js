@@ -18,9 +18,10 @@ function aboutCard({ report, deviceUs, stalled }) {
   const recovered = "Recovered from the descriptors. For the model's own, compile it with scripts/compile-model --profile.";
   return card({ id: "about", title: "About this run" }, factList([
     ["Blob", blob.path],
+    ["Timing", `${chip.harness} harness, ${chip.pace} pace.`],
     ["Validation", chip.validation],
-    ["Assumed", `${percent(assumed.default_shave_costs, deviceUs)} of the device latency rests on default SHAVE costs, ` +
-      `and ${percent(assumed.densities, deviceUs)} on assumed densities.`],
+    ["Assumed", `${percent(assumed.default_shave_costs, deviceUs)} of the device latency rests on unmeasured SHAVE costs, ` +
+      `${percent(assumed.densities, deviceUs)} on assumed densities, and ${percent(assumed.strided_runs, deviceUs)} on the cost of strides.`],
     ["Layer names", report.layer_names === "profiled" ? "The model's own. Profiling adds tasks, so take totals from a plain blob." : recovered],
     ["First inference", !stalled && `${microseconds(first.device)} on the device and ${microseconds(first.end_to_end)} end to end, with cold caches.`],
     ["Compiler", blob.compiler_estimate_us && `Estimates ${microseconds(blob.compiler_estimate_us)} on the device; the simulation does not use that.`],

@@ -39,3 +39,5 @@ function logTicks(low, high, count) {
     .flatMap((power) => factors.map((factor) => factor * 10 ** power))
     .filter((tick) => tick >= low && tick <= high);
 }
+
+const rangeText = ([low, high]) => `${fixed(low)} to ${microseconds(high)} on a real chip, four times in five`;

@@ -16,6 +16,8 @@ def run(
     set: Mapping[str, Value] | None = None,
     requests: int | None = None,
     iterations: int | None = None,
+    harness: str | None = None,
+    pace: str | None = None,
     jitter: int | None = None,
     jitter_spread: float | None = None,
     explain: bool = False,
@@ -48,7 +50,7 @@ def run(
             *options(blob=blob_index, config=config, set=set, requests=requests, iterations=iterations),
             *options(jitter=jitter, jitter_spread=jitter_spread, explain=explain, threads=threads),
             *options(dump_layers=dump_layers, csv=csv, html=html, perfetto=perfetto, vcd=vcd),
-            *options(target=target),
+            *options(harness=harness, pace=pace, target=target),
         ]
         if inputs is None:
             return RunResult.of(workspace.report(arguments, json), {})

@@ -72,6 +72,7 @@ class Hazard(TypedDict):
 @dataclass(frozen=True)
 class RunResult:
     latency_us: Latencies
+    range_us: dict[str, list[float]]
     throughput_fps: float
     counts: dict[str, int]
     notices: list[str]
@@ -88,7 +89,7 @@ class RunResult:
 
     @classmethod
     def of(cls, report: Json, outputs: dict[str, NDArray[Any]]) -> Self:
-        copied = ("throughput_fps", "counts", "notices", "layers", "engines", "findings")
+        copied = ("range_us", "throughput_fps", "counts", "notices", "layers", "engines", "findings")
         of_package = ("measured_us", "total_us", "parts", "nodes") if "package" in report else ()
         return cls(
             latency_us=Latencies(*(report["latency_us"][level] for level in Latencies._fields)),

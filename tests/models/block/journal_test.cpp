@@ -19,7 +19,8 @@ struct DeafSink : Sink {
 TEST_CASE("large transfers share one allowance, which each inference gets anew") {
     DeafSink sink;
     Jitter jitter;
-    Journal journal(sink, jitter);
+    const Governor governor;
+    Journal journal(sink, jitter, governor);
     for (const std::uint32_t inference : {0, 1}) {
         journal.begin_inference(inference);
         for (int i = 0; i < 8; ++i) journal.admit_transfer(limits::dma_accesses / 8);
@@ -32,7 +33,8 @@ TEST_CASE("large transfers share one allowance, which each inference gets anew")
 TEST_CASE("an inference has a limit on tasks") {
     DeafSink sink;
     Jitter jitter;
-    Journal journal(sink, jitter);
+    const Governor governor;
+    Journal journal(sink, jitter, governor);
     TaskEvent task;
     while (task.id < limits::tasks) journal.start(task);
     CHECK_THROWS_WITH(journal.start(task), Catch::Contains("limit of 8000000 tasks"));

@@ -48,6 +48,23 @@ TEST_CASE("a strided DMA costs DDR a whole line for each run") {
     CHECK(bench.run() == Spans{{0, 10 * 64 + 50}});
 }
 
+TEST_CASE("a short run takes longer in DDR than in CMX") {
+    using namespace dma_4000;
+    NpuParameters chip = round_parameters();
+    chip.dma.ddr_run_cycles = 4;
+    DmaBench bench(chip);
+    const auto in_runs = [&](const Side& side, std::uint32_t run_bytes) {
+        return bench.load(1000, {{loop_count, 1},
+                                 {side.width, run_bytes},
+                                 {side.repeats[0], 1000 / run_bytes - 1},
+                                 {side.strides[0], 256}});
+    };
+    bench.list_at(0, 0, {in_runs(source, 20)});
+    bench.list_at(1000, 0, {in_runs(destination, 20)});
+    bench.list_at(2000, 0, {in_runs(source, 100)});
+    CHECK(bench.run() == Spans{{0, 50 * 5 + 50}, {1000, 1150}, {2000, 2150}});
+}
+
 TEST_CASE("DMAs that gather or convert or fill take the time of their larger side") {
     using namespace dma_4000;
     DmaBench bench;

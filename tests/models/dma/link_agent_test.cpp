@@ -34,6 +34,37 @@ TEST_CASE("a link agent starts an ordered transfer once those before have ended"
     CHECK(bench.run() == Spans{{0, 150}, {150, 300}});
 }
 
+namespace {
+
+/// A list that lends its queue to SHAVE kernels, through a ring of two descriptors, and then loads 1000
+/// bytes.
+void lend_queue(DmaBench& bench, std::uint64_t return_barriers) {
+    const auto empty = [&](FieldValues fields) {
+        return dma_record(bench.ddr_buffer, bench.ddr_buffer, 0, fields);
+    };
+    const Record into_ring = empty({{dma_4000::link, cmx_address(bench.platform, 0, 0x129C0)}});
+    const Record hand_back =
+        empty({{dma_4000::barriers.wait, return_barriers}, {dma_4000::link, bench.place(bench.load(1000))}});
+    bench.enqueue_at(0, make_engine(EngineKind::dma),
+                     bench.place(joined({into_ring, into_ring, into_ring, hand_back})));
+}
+
+}  // namespace
+
+TEST_CASE("a queue that is lent to SHAVE kernels goes on when they have ended") {
+    DmaBench bench;
+    bench.barriers.program(0, {1, 1}, no_task);
+    bench.task_at(0, 495, 0, 0b1);
+    lend_queue(bench, 0b1);
+    CHECK(bench.run() == Spans{{0, 50}, {500, 550}, {500, 650}});
+}
+
+TEST_CASE("a link into CMX from which nothing takes the queue back is refused") {
+    DmaBench bench;
+    lend_queue(bench, 0);
+    CHECK_THROWS_WITH(bench.run(), Contains("no descriptor takes the queue back"));
+}
+
 TEST_CASE("a link agent that waits for a barrier holds up its list") {
     DmaBench bench;
     bench.barriers.program(0, {1, 1}, no_task);

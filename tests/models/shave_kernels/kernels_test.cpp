@@ -6,7 +6,7 @@
 #include <random>
 #include <set>
 
-#include "models/shave_kernels/attributes.h"
+#include "models/isa/kernel_attributes.h"
 #include "models/shave_kernels/tensor_view.h"
 #include "models/support/error.h"
 

@@ -9,8 +9,8 @@ namespace vpu::kernels {
 
 using Integers = std::vector<std::int64_t>;
 
-/// Moves a kernel's attributes to or from their bytes, which are unaligned. Each struct in attributes.h lists
-/// its fields once, in `transfer`, and that serves both directions.
+/// Moves a kernel's attributes to or from their bytes, which are unaligned. Each struct in
+/// kernel_attributes.h lists its fields once, in `transfer`, and that serves both directions.
 class AttributeStream {
 public:
     /// `rank` is that of the kernel's first tensor, which sets the length of some lists.

@@ -1,4 +1,4 @@
-#include "models/shave_kernels/attribute_stream.h"
+#include "models/isa/attribute_stream.h"
 
 #include <cstring>
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "models/shave_kernels/attribute_stream.h"
+#include "models/isa/attribute_stream.h"
 
 // The attributes of each kernel that has any, in the order of their bytes. Unless a comment says otherwise,
 // axes are counted and listed in memory order, innermost first. A flag is true unless it is zero.

@@ -1,0 +1,36 @@
+#include "models/block/governor.h"
+
+#include <cmath>
+#include <utility>
+
+namespace vpu {
+
+Governor::Governor(const PowerParameters& parameters)
+    : parameters_(parameters),
+      ramps_(parameters.pace != "sustained"),
+      set_up_(parameters.pace == "cold" ? from_us(parameters.first_run_us) : 0) {}
+
+void Governor::begin_job() {
+    keep_awake();
+    if (std::exchange(is_asleep_, false)) {
+        awake_at_ = now() + from_us(parameters_.wake_us) + std::exchange(set_up_, 0);
+        if (parameters_.pace == "occasional") busy_before_ = 0;
+    }
+    sleep_until(awake_at_);
+    if (jobs_++ == 0) busy_since_ = now();
+}
+
+void Governor::end_job() {
+    if (--jobs_ == 0) busy_before_ += now() - busy_since_;
+    allow_sleep();
+}
+
+double Governor::slowdown() const {
+    if (!ramps_) return 1;
+    const double rising_ms = to_us(busy_before_ + now() - busy_since_) / 1e3 - parameters_.ramp_delay_ms;
+    if (rising_ms >= parameters_.ramp_ms) return 1;
+    const double progress = rising_ms > 0 ? rising_ms / parameters_.ramp_ms : 0;
+    return 1 / std::lerp(parameters_.idle_clock_share, 1.0, progress);
+}
+
+}  // namespace vpu

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <array>
+
+#include "models/support/parameters.h"
+
+namespace vpu {
+
+inline constexpr std::array<std::string_view, 3> paces{"sustained", "cold", "occasional"};
+
+/// What it costs that the chip saves power while it has no work.
+struct PowerParameters {
+    std::string pace = "sustained";
+    double wake_us = 0;
+    double first_run_us = 0;
+    double idle_clock_share = 1;
+    double ramp_delay_ms = 0;
+    double ramp_ms = 0;
+
+    void describe(ParameterTable& table) {
+        table.add_choice("pace", pace, paces,
+                         "the clocks are up (sustained), or ramp from the first job (cold) or from every "
+                         "job that finds the chip asleep (occasional)");
+        table.add("wake_us", wake_us, 0, 1e7, "waking the chip, which sleeps while no request is in flight");
+        table.add("first_run_us", first_run_us, 0, 1e7, "further set-up before the first job of a cold run");
+        table.add("idle_clock_share", idle_clock_share, 0.01, 1,
+                  "the clocks after a pause, over the full ones");
+        table.add("ramp_delay_ms", ramp_delay_ms, 0, 1e5, "busy time before the clocks begin to rise");
+        table.add("ramp_ms", ramp_ms, 0, 1e5, "further busy time until they are at full speed");
+    }
+};
+
+}  // namespace vpu
