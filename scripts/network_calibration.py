@@ -136,7 +136,8 @@ class Networks(Measurements):
     def signed_errors(self, predicted: Floats) -> Floats:
         """In percent of the figure as it was published, so a throughput's is that of the rate."""
         ratios = predicted / self.measured
-        return 100 * (np.where([is_rate(row) for row in self.rows], 1 / ratios, ratios) - 1)
+        errors: Floats = 100 * (np.where([is_rate(row) for row in self.rows], 1 / ratios, ratios) - 1)
+        return errors
 
     def measure_slopes(self, parameters: Sequence[Parameter], point: Floats) -> Slopes:
         times_us = self.predict(settings_at(parameters, point))
