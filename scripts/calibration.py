@@ -89,6 +89,11 @@ class Parameter:
         return abs(self.value) or min(self.high - self.low, 1.0)
 
 
+def settings_at(parameters: Sequence[Parameter], values: Floats) -> dict[str, float]:
+    settings = (p.settings(float(value)) for p, value in zip(parameters, values, strict=True))
+    return {key: value for setting in settings for key, value in setting.items()}
+
+
 @dataclass(frozen=True)
 class Simulator:
     binary: Path
@@ -201,9 +206,7 @@ class Measurements(ABC):
 
         # The solver sees every parameter start at 1, which makes its steps alike for all.
         def values_at(point: Floats) -> dict[str, float]:
-            values = np.clip(start + (point - 1) * scale, low, high)
-            settings = (p.settings(float(value)) for p, value in zip(parameters, values, strict=True))
-            return {key: value for setting in settings for key, value in setting.items()}
+            return settings_at(parameters, np.clip(start + (point - 1) * scale, low, high))
 
         def residuals(point: Floats) -> Floats:
             predicted = np.maximum(self.predict(values_at(point), used), 1e-9)

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -21,6 +21,7 @@ from calibration import (
     Row,
     Simulator,
     positive_number,
+    settings_at,
     table_of,
 )
 from intel_compiler import ToolError
@@ -184,8 +185,3 @@ class Networks(Measurements):
         if (count := len(set(self.groups()))) < 2:
             raise ToolError("cross-validation needs two networks or more; try --folds 0")
         return super().cross_validate(parameters, count)
-
-
-def settings_at(parameters: Sequence[Parameter], point: Floats) -> Mapping[str, float]:
-    settings = (p.settings(float(value)) for p, value in zip(parameters, point, strict=True))
-    return {key: value for setting in settings for key, value in setting.items()}

@@ -17,7 +17,7 @@ struct Fabric {
     WorkFifos& fifos;
     Journal& journal;
     Datapath* datapath = nullptr;  ///< null in a run for timing alone
-    int tiles = 1;                 ///< that the running program was compiled for
+    int tiles = 1;                 ///< that the running program was compiled for; the group may have more
 
     /// Waits for the task's barriers, then starts it. `wake` is the engine's own delay after they open.
     void start(TaskEvent& task, Picoseconds wake = 0) const {

@@ -54,6 +54,13 @@ std::int64_t ShaveTensor::elements() const {
     return product;
 }
 
+int ShaveTensor::innermost_size() const {
+    for (int axis = 0; axis < rank; ++axis) {
+        if (sizes.at(axis) > 1) return sizes.at(axis);
+    }
+    return 1;
+}
+
 ShaveRange decode_range(Platform platform, Bytes record) {
     const ShaveLayout& fields = shave_layout(platform);
     const int type = fields.type(record);

@@ -44,6 +44,9 @@ struct ShaveTensor {
 
     [[nodiscard]] std::int64_t elements() const;
     [[nodiscard]] std::int64_t bytes() const { return elements() * bits(type) / 8; }
+
+    /// At least 1. Dimensions of size 1 do not count: they leave the layout as it is.
+    [[nodiscard]] int innermost_size() const;
 };
 
 struct ShaveArguments {

@@ -43,7 +43,7 @@ ProcessingElement::ProcessingElement(const sc_core::sc_module_name& name, const 
     engines_.push_back(make_engine(EngineKind::firmware));
     if (has_rings) {
         engines_.push_back(make_engine(EngineKind::firmware, 0, 1));
-        runtime_ = std::make_unique<RingRuntime>("runtime", parameters.runtime, fabric_, tiles,
+        runtime_ = std::make_unique<RingRuntime>("runtime", parameters.runtime, fabric_,
                                                  shared.dma_engines[first_tile % dma_ports],
                                                  std::array{&link_agents_.front(), &link_agents_.back()});
     } else {
@@ -62,7 +62,6 @@ void ProcessingElement::infer(const Program& program, InferenceEvent& inference)
     is_running_ = true;
     fabric_.ddr.switch_to(program.space);
     fabric_.tiles = program.tiles > 0 ? program.tiles : static_cast<int>(tiles_.size());
-    runtime_->use_tiles(fabric_.tiles);
     runtime_->run(program.entry);
     if (const auto left = barriers_.describe_unconsumed(); !left.empty()) {
         throw ScheduleFault("the inference ends with counts that no task uses in " + left.front());

@@ -7,12 +7,8 @@
 namespace vpu {
 
 RingRuntime::RingRuntime(const sc_core::sc_module_name& name, const RuntimeParameters& parameters,
-                         const Fabric& fabric, int tiles, DmaEngine& feeder_engine,
-                         std::array<LinkAgent*, 2> agents)
-    : Runtime(name, parameters, fabric),
-      tiles_(tiles),
-      agents_(agents),
-      feeder_("feeder", feeder_engine, fabric) {}
+                         const Fabric& fabric, DmaEngine& feeder_engine, std::array<LinkAgent*, 2> agents)
+    : Runtime(name, parameters, fabric), agents_(agents), feeder_("feeder", feeder_engine, fabric) {}
 
 void RingRuntime::begin() {
     const std::size_t barriers = inference_.barriers.size();
@@ -21,7 +17,7 @@ void RingRuntime::begin() {
     horizon_ = 0;
     turn_ = 0;
 
-    auto lists = read_feed_lists(inference_, tiles_);
+    auto lists = read_feed_lists(inference_, fabric_.tiles);
     for (std::size_t i = 0; i < lists.size(); ++i) {
         Progress& progress = lists_.at(i) = {std::move(lists.at(i))};
         if (progress.list.kind != EngineKind::dma) continue;

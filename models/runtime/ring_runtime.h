@@ -13,9 +13,8 @@ namespace vpu {
 class RingRuntime : public Runtime {
 public:
     RingRuntime(const sc_core::sc_module_name& name, const RuntimeParameters& parameters,
-                const Fabric& fabric, int tiles, DmaEngine& feeder_engine, std::array<LinkAgent*, 2> agents);
+                const Fabric& fabric, DmaEngine& feeder_engine, std::array<LinkAgent*, 2> agents);
 
-    void use_tiles(int tiles) override { tiles_ = tiles; }
     void describe_wait(std::vector<std::string>& lines) const override;
 
 private:
@@ -38,7 +37,6 @@ private:
     bool release(Progress& progress);
     WorkFifo& fifo_for(const FeedList& list, std::size_t index);
 
-    int tiles_;
     std::array<LinkAgent*, 2> agents_;
     Feeder feeder_;
     std::array<Progress, 4> lists_;

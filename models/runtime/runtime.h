@@ -15,9 +15,6 @@ public:
     /// Blocks until the inference at `entry` has produced its final barrier and every engine is idle.
     void run(Address entry);
 
-    /// Says for how many tiles the next inferences were compiled, which may be fewer than the group has.
-    virtual void use_tiles(int /*tiles*/) {}
-
     /// Moves the runtime from a core of its own to one that other firmware uses too.
     void share(Processor& processor) { processor_ = &processor; }
 

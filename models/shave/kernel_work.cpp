@@ -87,11 +87,11 @@ KernelWork walk_input(const ShaveCall& call, const DdrReader& /*read*/) {
 }
 
 KernelWork walk_rows(const ShaveCall& call, const DdrReader& /*read*/) {
-    return in_rows(element_count(operand(call, 0)), innermost_size(operand(call, 0)));
+    return in_rows(element_count(operand(call, 0)), operand(call, 0).innermost_size());
 }
 
 KernelWork walk_runs(const ShaveCall& call, const DdrReader& /*read*/) {
-    return in_rows(element_count(first_output(call)), innermost_size(first_output(call)));
+    return in_rows(element_count(first_output(call)), first_output(call).innermost_size());
 }
 
 KernelWork walk_axis(const ShaveCall& call, const DdrReader& read) {
@@ -166,7 +166,7 @@ KernelWork walk_filters(const ShaveCall& call, const DdrReader& /*read*/) {
 /// Each output depends on a whole row of its own kind: the state before, or the other side of a transform.
 KernelWork walk_recurrent(const ShaveCall& call, const DdrReader& /*read*/) {
     const ShaveTensor& output = first_output(call);
-    const double innermost = innermost_size(output);
+    const double innermost = output.innermost_size();
     return sums_of(call, innermost == 2 ? size_along(output, 1) : innermost);  // 2 is a complex number
 }
 
@@ -194,13 +194,6 @@ double element_count(const ShaveTensor& tensor) {
     double product = 1;
     for (const std::int32_t size : std::span(tensor.sizes).first(tensor.rank)) product *= size;
     return product;
-}
-
-double innermost_size(const ShaveTensor& tensor) {
-    for (const std::int32_t size : std::span(tensor.sizes).first(tensor.rank)) {
-        if (size > 1) return size;
-    }
-    return 1;
 }
 
 const ShaveTensor& first_output(const ShaveCall& call) {

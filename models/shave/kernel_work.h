@@ -25,9 +25,6 @@ KernelWalk walk_named(std::string_view name);
 
 double element_count(const ShaveTensor& tensor);
 
-/// Dimensions of size 1 do not count: they leave the layout as it is.
-double innermost_size(const ShaveTensor& tensor);
-
 const ShaveTensor& first_output(const ShaveCall& call);
 
 }  // namespace vpu

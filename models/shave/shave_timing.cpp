@@ -34,7 +34,7 @@ double byte_count(const ShaveTensor& tensor) { return element_count(tensor) * bi
 /// table, a gather reaches only a row for each run of its output.
 double ddr_accesses(const ShaveCall& call, double access_bytes) {
     const auto runs_of = [](const ShaveTensor& tensor) {
-        return element_count(tensor) / innermost_size(tensor);
+        return element_count(tensor) / tensor.innermost_size();
     };
     const bool looks_up =
         call.kernel.empty() || call.kernel.starts_with("gather") || call.kernel.starts_with("embedding");
@@ -43,7 +43,7 @@ double ddr_accesses(const ShaveCall& call, double access_bytes) {
         if (tensor.at.memory != Memory::ddr) continue;
         const double runs =
             looks_up ? std::min(runs_of(first_output(call)), runs_of(tensor)) : runs_of(tensor);
-        const double run_bytes = innermost_size(tensor) * bits(tensor.type) / 8;
+        const double run_bytes = bits(tensor.type) / 8.0 * tensor.innermost_size();
         accesses += call.moves_own_data() ? 1 : runs * std::ceil(run_bytes / access_bytes);
     }
     return accesses;

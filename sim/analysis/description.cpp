@@ -123,12 +123,6 @@ Description describe_dpu(const DataFlow& flow, std::span<const StepIndex> steps,
 }
 
 /// The length of a tensor's innermost axis that has more than one element.
-std::int64_t row_length(const ShaveTensor& tensor) {
-    const auto sizes = std::span(tensor.sizes).first(tensor.rank);
-    const auto found = std::ranges::find_if(sizes, [](int size) { return size > 1; });
-    return found == sizes.end() ? 1 : *found;
-}
-
 Description describe_kernel(const DataFlow& flow, std::span<const StepIndex> steps, Xyz source) {
     const ShaveCall& call = *flow.steps[steps.front()].shave()->call;
     Description description{.type = std::string(call.kernel.empty() ? "kernel" : kernel_operation(call))};
@@ -145,7 +139,7 @@ Description describe_kernel(const DataFlow& flow, std::span<const StepIndex> ste
     if (values == source.volume()) description.shape = source;
     if (tensors.front().type != tensors.back().type)
         text += fmt::format(" {}->{}", name(tensors.front().type), name(tensors.back().type));
-    const std::int64_t row = std::max<std::int64_t>(row_length(tensors.back()), 1);
+    const std::int64_t row = tensors.back().innermost_size();
     text += values % row == 0 ? fmt::format(" {}x{}", values / row, row) : fmt::format(" 1x{}", values);
     return description;
 }
