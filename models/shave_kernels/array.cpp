@@ -42,7 +42,7 @@ std::int64_t checked_index(double index, std::int64_t size) {
     return place;
 }
 
-std::size_t Array::position(const Index& index) const {
+std::size_t position_in(const Shape& shape, const Index& index) {
     std::int64_t result = 0;
     for (int axis = max_axes - 1; axis >= 0; --axis) {
         if (index[axis] < 0 || index[axis] >= shape[axis])
@@ -52,17 +52,8 @@ std::size_t Array::position(const Index& index) const {
     return result;
 }
 
-Array generate(const Shape& shape, const std::function<double(const Index&)>& element) {
-    Array result(shape);
-    Index index{};
-    for (double& value : result.values) {
-        value = element(index);
-        advance(index, shape);
-    }
-    return result;
-}
-
-Array broadcast(Array array, const Shape& shape) {
+template <typename Number>
+ArrayOf<Number> broadcast(ArrayOf<Number> array, const Shape& shape) {
     if (array.shape == shape) return array;
     AxisSet kept = 0;
     for (int axis = 0; axis < max_axes; ++axis) {
@@ -72,7 +63,7 @@ Array broadcast(Array array, const Shape& shape) {
             refuse("an axis of size {} cannot be broadcast to {}", array.shape[axis], shape[axis]);
         }
     }
-    Array result(shape);
+    ArrayOf<Number> result(shape);
     const std::vector<std::size_t> places = positions_along(shape, kept);
     for (const std::size_t start : positions_along(shape, ~kept)) {
         for (std::size_t i = 0; i < places.size(); ++i) result.values[start + places[i]] = array.values[i];
@@ -80,8 +71,9 @@ Array broadcast(Array array, const Shape& shape) {
     return result;
 }
 
-void transform_groups(Array& array, AxisSet axes, ThreadPool& pool,
-                      const std::function<void(Values)>& change) {
+template <typename Number>
+void transform_groups(ArrayOf<Number>& array, AxisSet axes, ThreadPool& pool,
+                      Callback<void(std::span<Number>)> change) {
     constexpr std::size_t elements_per_piece = 8192;
     const std::vector<std::size_t> members = positions_along(array.shape, axes);
     const std::vector<std::size_t> starts = positions_along(array.shape, ~axes);
@@ -89,24 +81,26 @@ void transform_groups(Array& array, AxisSet axes, ThreadPool& pool,
     const std::size_t step = elements_per_piece / members.size() + 1;
 
     pool.for_each((starts.size() + step - 1) / step, [&](std::size_t piece, int /*thread*/) {
-        std::vector<double> copy(contiguous ? 0 : members.size());
+        std::vector<Number> copy(contiguous ? 0 : members.size());
         for (std::size_t group = piece * step; group < std::min((piece + 1) * step, starts.size()); ++group) {
-            const Values rest = Values(array.values).subspan(starts[group]);
+            const auto rest = std::span(array.values).subspan(starts[group]);
             for (std::size_t i = 0; i < copy.size(); ++i) copy[i] = rest[members[i]];
-            change(contiguous ? rest.first(members.size()) : Values(copy));
+            change(contiguous ? rest.first(members.size()) : std::span(copy));
             for (std::size_t i = 0; i < copy.size(); ++i) rest[members[i]] = copy[i];
         }
     });
 }
 
-Array reduce_groups(const Array& array, AxisSet axes, const std::function<double(Values)>& reduce) {
+template <typename Number>
+ArrayOf<Number> reduce_groups(const ArrayOf<Number>& array, AxisSet axes,
+                              Callback<Number(std::span<Number>)> reduce) {
     Shape shape = array.shape;
     for (int axis = 0; axis < max_axes; ++axis) {
         if ((axes >> axis & 1) != 0) shape[axis] = 1;
     }
-    Array result(shape);
+    ArrayOf<Number> result(shape);
     const std::vector<std::size_t> members = positions_along(array.shape, axes);
-    std::vector<double> group(members.size());
+    std::vector<Number> group(members.size());
     auto next = result.values.begin();
     for (const std::size_t start : positions_along(array.shape, ~axes)) {
         for (std::size_t i = 0; i < group.size(); ++i) group[i] = array.values[start + members[i]];
@@ -114,5 +108,12 @@ Array reduce_groups(const Array& array, AxisSet axes, const std::function<double
     }
     return result;
 }
+
+template Array broadcast(Array, const Shape&);
+template ArrayOf<Whole> broadcast(ArrayOf<Whole>, const Shape&);
+template void transform_groups(Array&, AxisSet, ThreadPool&, Callback<void(Values)>);
+template void transform_groups(ArrayOf<Whole>&, AxisSet, ThreadPool&, Callback<void(std::span<Whole>)>);
+template Array reduce_groups(const Array&, AxisSet, Callback<double(Values)>);
+template ArrayOf<Whole> reduce_groups(const ArrayOf<Whole>&, AxisSet, Callback<Whole(std::span<Whole>)>);
 
 }  // namespace vpu::kernels

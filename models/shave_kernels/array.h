@@ -19,6 +19,9 @@ using Index = std::array<std::int64_t, max_axes>;
 using Shape = Index;
 using AxisSet = unsigned;  ///< a bit per axis
 using Values = std::span<double>;
+using Whole = std::int64_t;  ///< for integers, since a double rounds those beyond 2^53
+
+constexpr Whole largest_exact_whole = Whole{1} << 53;  ///< in a double
 
 constexpr Shape scalar_shape{1, 1, 1, 1, 1, 1, 1, 1};
 
@@ -35,29 +38,51 @@ inline std::int64_t resolve_index(double index, std::int64_t size) {
 /// The same, but refuses an index outside the axis.
 std::int64_t checked_index(double index, std::int64_t size);
 
-/// A kernel's working copy of a tensor. A double holds every element type exactly, but for the largest i64.
-struct Array {
-    explicit Array(const Shape& sizes) : shape(sizes), values(element_count(sizes)) {}
+std::size_t position_in(const Shape& shape, const Index& index);
+
+/// A kernel's working copy of a tensor. `Number` is `double` or `Whole`.
+template <typename Number>
+struct ArrayOf {
+    explicit ArrayOf(const Shape& sizes) : shape(sizes), values(element_count(sizes)) {}
 
     /// Refuses an index outside the shape.
-    [[nodiscard]] std::size_t position(const Index& index) const;
-    [[nodiscard]] double at(const Index& index) const { return values[position(index)]; }
-    double& at(const Index& index) { return values[position(index)]; }
+    [[nodiscard]] std::size_t position(const Index& index) const { return position_in(shape, index); }
+    [[nodiscard]] Number at(const Index& index) const { return values[position(index)]; }
+    Number& at(const Index& index) { return values[position(index)]; }
 
     Shape shape;
-    std::vector<double> values;
+    std::vector<Number> values;
 };
 
-Array generate(const Shape& shape, const std::function<double(const Index&)>& element);
+using Array = ArrayOf<double>;
+
+/// It takes no part in deducing a template's arguments, so a lambda can be given for it.
+template <typename Signature>
+using Callback = const std::type_identity_t<std::function<Signature>>&;
+
+template <typename Number = double>
+ArrayOf<Number> generate(const Shape& shape, Callback<Number(const Index&)> element) {
+    ArrayOf<Number> result(shape);
+    Index index{};
+    for (Number& value : result.values) {
+        value = element(index);
+        advance(index, shape);
+    }
+    return result;
+}
 
 /// Repeats the array along its axes of size 1.
-Array broadcast(Array array, const Shape& shape);
+template <typename Number>
+ArrayOf<Number> broadcast(ArrayOf<Number> array, const Shape& shape);
 
 /// A group is the elements that differ only along `axes`. Each is changed in place.
-void transform_groups(Array& array, AxisSet axes, ThreadPool& pool,
-                      const std::function<void(Values)>& change);
+template <typename Number>
+void transform_groups(ArrayOf<Number>& array, AxisSet axes, ThreadPool& pool,
+                      Callback<void(std::span<Number>)> change);
 
 /// The result has size 1 along `axes`.
-Array reduce_groups(const Array& array, AxisSet axes, const std::function<double(Values)>& reduce);
+template <typename Number>
+ArrayOf<Number> reduce_groups(const ArrayOf<Number>& array, AxisSet axes,
+                              Callback<Number(std::span<Number>)> reduce);
 
 }  // namespace vpu::kernels

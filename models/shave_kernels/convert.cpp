@@ -1,9 +1,17 @@
-#include "models/shave_kernels/registry.h"
+#include "models/shave_kernels/integer_form.h"
 
 namespace vpu::kernels {
 namespace {
 
-void run_convert(Call& call) { call.write(call.input().load()); }
+void run_convert(Call& call) {
+    if (call.input().type() != DataType::i64) return call.write(call.input().load());
+    const ArrayOf<Whole> integers = call.input().load<Whole>();
+    if (call.output().type() == DataType::i64) return write_result(call, integers);
+    // Every other type is too narrow to show that a double rounds them.
+    Array rounded(integers.shape);
+    rounded.values.assign(integers.values.begin(), integers.values.end());
+    call.write(rounded);
+}
 
 }  // namespace
 

@@ -2,35 +2,37 @@
 #include <cmath>
 #include <functional>
 
-#include "models/shave_kernels/registry.h"
+#include "models/shave_kernels/integer_form.h"
 #include "models/support/error.h"
 
 namespace vpu::kernels {
 namespace {
 
-Array operand(const Call& call, int index) {
-    return broadcast(call.inputs[index].load(), call.output().shape());
+template <typename Number>
+ArrayOf<Number> operand(const Call& call, int index) {
+    return broadcast(call.inputs[index].load<Number>(), call.output().shape());
 }
 
-void combine(Call& call, double (*function)(double, double)) {
-    Array result = operand(call, 0);
-    const Array other = operand(call, 1);
+template <typename Number>
+void combine(Call& call, Number (*function)(Number, Number)) {
+    ArrayOf<Number> result = operand<Number>(call, 0);
+    const ArrayOf<Number> other = operand<Number>(call, 1);
     std::ranges::transform(result.values, other.values, result.values.begin(), function);
-    call.write(result);
+    write_result(call, result);
+}
+
+template <typename Operator, typename Number>
+void binary_in(Call& call) {
+    combine<Number>(call, [](Number a, Number b) { return static_cast<Number>(Operator()(a, b)); });
 }
 
 template <typename Operator>
-void binary(Call& call) {
-    combine(call, [](double a, double b) { return static_cast<double>(Operator()(a, b)); });
-}
+constexpr auto binary = by_type<binary_in<Operator, double>, binary_in<Operator, Whole>>;
 
 template <typename Operator>
 void bitwise(Call& call) {
-    if (is_float(call.inputs[0].type()) || is_float(call.inputs[1].type()))
-        refuse("float tensors are not modelled");
-    combine(call, [](double a, double b) {
-        return static_cast<double>(Operator()(static_cast<std::int64_t>(a), static_cast<std::int64_t>(b)));
-    });
+    if (!has_only_integers(call)) refuse("float tensors are not modelled");
+    binary_in<Operator, Whole>(call);
 }
 
 void run_bitwise_not(Call& call) {
@@ -41,30 +43,67 @@ void run_bitwise_not(Call& call) {
     call.write(array);
 }
 
-void run_select(Call& call) {
-    const Array condition = operand(call, 0);
-    const Array chosen = operand(call, 1);
-    Array result = operand(call, 2);
+template <typename Number>
+void select_in(Call& call) {
+    const ArrayOf<Number> condition = operand<Number>(call, 0);
+    const ArrayOf<Number> chosen = operand<Number>(call, 1);
+    ArrayOf<Number> result = operand<Number>(call, 2);
     for (std::size_t i = 0; i < result.values.size(); ++i) {
         if (condition.values[i] != 0) result.values[i] = chosen.values[i];
     }
-    call.write(result);
+    write_result(call, result);
 }
 
-using FloorMod = decltype([](double a, double b) { return a - b * std::floor(a / b); });
-using Maximum = decltype([](double a, double b) { return std::max(a, b); });
-using Minimum = decltype([](double a, double b) { return std::min(a, b); });
-using OneOfTwo = decltype([](double a, double b) { return (a != 0) != (b != 0); });
-using Power = decltype([](double a, double b) { return std::pow(a, b); });
-using Prelu = decltype([](double a, double b) { return a < 0 ? a * b : a; });
-using Remainder = decltype([](double a, double b) { return std::fmod(a, b); });
-using SquaredDifference = decltype([](double a, double b) { return (a - b) * (a - b); });
+constexpr auto run_select = by_type<select_in<double>, select_in<Whole>>;
+
+struct Quotient {
+    double operator()(double a, double b) const { return a / b; }
+    Whole operator()(Whole a, Whole b) const {
+        if (b == 0) refuse("the integer {} is divided by zero", a);
+        return b == -1 ? wrapped_product(a, b) : a / b;
+    }
+};
+
+struct Remainder {
+    double operator()(double a, double b) const { return std::fmod(a, b); }
+    Whole operator()(Whole a, Whole b) const {
+        return wrapped_difference(a, wrapped_product(b, Quotient()(a, b)));
+    }
+};
+
+struct FloorMod {
+    template <typename Number>
+    Number operator()(Number a, Number b) const {
+        const Number rest = Remainder()(a, b);
+        return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+    }
+};
+
+struct Power {
+    double operator()(double a, double b) const { return std::pow(a, b); }
+    Whole operator()(Whole a, Whole b) const {
+        if (b < 0) a = Quotient()(Whole{1}, a);  // then 0, 1 or -1, so only the exponent's last bit counts
+        Whole result = 1;
+        for (auto rest = static_cast<std::uint64_t>(b); rest != 0; rest /= 2, a = wrapped_product(a, a)) {
+            if (rest % 2 != 0) result = wrapped_product(result, a);
+        }
+        return result;
+    }
+};
+
+using Maximum = decltype([](auto a, auto b) { return std::max(a, b); });
+using Minimum = decltype([](auto a, auto b) { return std::min(a, b); });
+using OneOfTwo = decltype([](auto a, auto b) { return (a != 0) != (b != 0); });
+using Prelu = decltype([](auto a, auto b) { return a < 0 ? wrapped_product(a, b) : a; });
+using SquaredDifference = decltype([](auto a, auto b) {
+    return wrapped_product(wrapped_difference(a, b), wrapped_difference(a, b));
+});
 
 }  // namespace
 
 Family elementwise() {
     static constexpr auto all = std::to_array<Kernel>({
-        {"eltwise_add", binary<std::plus<>>, 2},
+        {"eltwise_add", binary<Wrapping<std::plus<>>>, 2},
         {"eltwise_and", binary<std::logical_and<>>, 2},
         {"eltwise_bitwise_and", bitwise<std::bit_and<>>, 2},
         {"eltwise_bitwise_and_p00", bitwise<std::bit_and<>>, 2},
@@ -73,7 +112,7 @@ Family elementwise() {
         {"eltwise_bitwise_or_p00", bitwise<std::bit_or<>>, 2},
         {"eltwise_bitwise_xor", bitwise<std::bit_xor<>>, 2},
         {"eltwise_bitwise_xor_p00", bitwise<std::bit_xor<>>, 2},
-        {"eltwise_div", binary<std::divides<>>, 2},
+        {"eltwise_div", binary<Quotient>, 2},
         {"eltwise_equal", binary<std::equal_to<>>, 2},
         {"eltwise_floor_mod", binary<FloorMod>, 2},
         {"eltwise_greater", binary<std::greater<>>, 2},
@@ -85,15 +124,15 @@ Family elementwise() {
         {"eltwise_max", binary<Maximum>, 2},
         {"eltwise_min", binary<Minimum>, 2},
         {"eltwise_mod", binary<Remainder>, 2},
-        {"eltwise_mul", binary<std::multiplies<>>, 2},
-        {"eltwise_mul_inner_bcst3", binary<std::multiplies<>>, 2},
+        {"eltwise_mul", binary<Wrapping<std::multiplies<>>>, 2},
+        {"eltwise_mul_inner_bcst3", binary<Wrapping<std::multiplies<>>>, 2},
         {"eltwise_not_equal", binary<std::not_equal_to<>>, 2},
         {"eltwise_power", binary<Power>, 2},
         {"eltwise_select", run_select, 3},
         {"eltwise_select_p00", run_select, 3},
         {"eltwise_select_p01", run_select, 3},
         {"eltwise_squared_difference", binary<SquaredDifference>, 2},
-        {"eltwise_sub", binary<std::minus<>>, 2},
+        {"eltwise_sub", binary<Wrapping<std::minus<>>>, 2},
         {"prelu_fp16", binary<Prelu>, 2},
     });
     return all;

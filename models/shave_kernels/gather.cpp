@@ -3,12 +3,13 @@
 #include <utility>
 
 #include "models/isa/kernel_attributes.h"
-#include "models/shave_kernels/registry.h"
+#include "models/shave_kernels/integer_form.h"
 #include "models/support/error.h"
 
 namespace vpu::kernels {
 namespace {
 
+template <typename Number>
 void run_gather(Call& call) {
     const auto attributes = call.attributes<GatherAttributes>();
     const TensorView& data = call.input();
@@ -26,29 +27,35 @@ void run_gather(Call& call) {
             element_count(call.output().shape()) / std::max<std::int64_t>(shape[axis], 1))
         refuse("its indices do not fit its tensors");
 
-    call.write(generate(shape, [&](Index index) {
-        std::int64_t batch = 0;
-        for (int i = data.rank() - 1; i >= first_batch_axis; --i) batch = batch * shape[i] + index[i];
-        index[axis] = resolve_index(indices.values[batch * shape[axis] + index[axis]], data.shape()[axis]);
-        // The operator defines what lies outside as zero.
-        return index[axis] < 0 || index[axis] >= data.shape()[axis] ? 0 : data.at(index);
-    }));
+    // OpenVINO defines what lies outside the table as zero. In ONNX it is an error, which the reference
+    // compiler asks for with a negative rank.
+    const auto place_of = attributes.index_rank < 0 ? checked_index : resolve_index;
+    write_result(call, generate<Number>(shape, [&](Index index) {
+                     std::int64_t batch = 0;
+                     for (int i = data.rank() - 1; i >= first_batch_axis; --i)
+                         batch = batch * shape[i] + index[i];
+                     index[axis] =
+                         place_of(indices.values[batch * shape[axis] + index[axis]], data.shape()[axis]);
+                     return index[axis] < 0 || index[axis] >= data.shape()[axis] ? 0 : data.at<Number>(index);
+                 }));
 }
 
+template <typename Number>
 void run_gather_elements(Call& call) {
     const TensorView& data = call.input();
     const int axis = data.axis(call.attributes<OneInteger>().value);
     const Array indices = call.inputs[1].load_indices();
-    call.write(generate(indices.shape, [&](Index index) {
-        index[axis] = checked_index(indices.at(index), data.shape()[axis]);
-        return data.at(index);
-    }));
+    write_result(call, generate<Number>(indices.shape, [&](Index index) {
+                     index[axis] = checked_index(indices.at(index), data.shape()[axis]);
+                     return data.at<Number>(index);
+                 }));
 }
 
 /// Each row of the indices selects a slice. The data is seen in the shape that the attributes give, if any.
+template <typename Number>
 void run_gather_nd(Call& call) {
     const auto attributes = call.attributes<GatherNdAttributes>();
-    const Array data = call.input().load();
+    const ArrayOf<Number> data = call.input().load<Number>();
     const Array indices = call.inputs[1].load_indices();
     Integers sizes(attributes.sizes.begin(), attributes.sizes.end());
     if (sizes.empty()) sizes.assign(data.shape.begin(), data.shape.begin() + call.input().rank());
@@ -64,7 +71,7 @@ void run_gather_nd(Call& call) {
     const auto slice =
         std::accumulate(sizes.begin(), batch_sizes - depth, std::int64_t{1}, std::multiplies());
     const std::int64_t rows = std::ssize(indices.values) / depth;
-    Array result(call.output().shape());
+    ArrayOf<Number> result(call.output().shape());
     if (rows % batches != 0 || std::ssize(result.values) / rows != slice)
         refuse("its indices do not fit its tensors");
     for (std::int64_t row = 0; row < rows; ++row) {
@@ -75,7 +82,7 @@ void run_gather_nd(Call& call) {
         }
         std::copy_n(data.values.begin() + place * slice, slice, result.values.begin() + row * slice);
     }
-    call.write(result);
+    write_result(call, result);
 }
 
 void run_one_hot(Call& call) {
@@ -102,9 +109,9 @@ void run_one_hot(Call& call) {
 
 Family gather() {
     static constexpr auto all = std::to_array<Kernel>({
-        {"gather", run_gather, 2},
-        {"gatherND", run_gather_nd, 2},
-        {"gather_elements", run_gather_elements, 2},
+        {"gather", by_type<run_gather<double>, run_gather<Whole>>, 2},
+        {"gatherND", by_type<run_gather_nd<double>, run_gather_nd<Whole>>, 2},
+        {"gather_elements", by_type<run_gather_elements<double>, run_gather_elements<Whole>>, 2},
         {"onehot", run_one_hot},
     });
     return all;

@@ -2,7 +2,7 @@
 #include <numeric>
 
 #include "models/isa/kernel_attributes.h"
-#include "models/shave_kernels/registry.h"
+#include "models/shave_kernels/integer_form.h"
 #include "models/support/error.h"
 
 namespace vpu::kernels {
@@ -10,27 +10,29 @@ namespace {
 
 // The inputs of each are the data, the indices and the updates.
 
-double merge_update(ScatterElementsAttributes::Reduction reduction, double old, double update) {
+template <typename Number>
+Number merge_update(ScatterElementsAttributes::Reduction reduction, Number old, Number update) {
     using enum ScatterElementsAttributes::Reduction;
     switch (reduction) {
         case none: return update;
-        case sum: return old + update;
-        case product: return old * update;
+        case sum: return wrapped_sum(old, update);
+        case product: return wrapped_product(old, update);
         case minimum: return std::min(old, update);
         case maximum: return std::max(old, update);
     }
     refuse("reduction {} is not modelled", static_cast<std::int64_t>(reduction));
 }
 
+template <typename Number>
 void run_scatter_elements(Call& call) {
     const auto attributes = call.attributes<ScatterElementsAttributes>();
     if (attributes.uses_initial_value == 0 &&
         attributes.reduction != ScatterElementsAttributes::Reduction::none)
         refuse("a reduction without the initial value is not modelled");
     const int axis = call.input().axis(attributes.axis);
-    Array result = call.input().load();
+    ArrayOf<Number> result = call.input().load<Number>();
     const Array indices = call.inputs[1].load_indices();
-    const Array updates = call.inputs[2].load();
+    const ArrayOf<Number> updates = call.inputs[2].load<Number>();
     Index index{};
     for (const double place : indices.values) {
         Index target = index;
@@ -38,13 +40,14 @@ void run_scatter_elements(Call& call) {
         result.at(target) = merge_update(attributes.reduction, result.at(target), updates.at(index));
         advance(index, indices.shape);
     }
-    call.write(result);
+    write_result(call, result);
 }
 
+template <typename Number>
 void run_scatter_nd(Call& call) {
-    Array result = call.input().load();
+    ArrayOf<Number> result = call.input().load<Number>();
     const Array indices = call.inputs[1].load_indices();
-    const Array updates = call.inputs[2].load();
+    const ArrayOf<Number> updates = call.inputs[2].load<Number>();
     const int rank = call.input().rank();
     const std::int64_t depth = indices.shape[0];
     if (depth > rank) refuse("its indices have {} axes and its data {}", depth, rank);
@@ -58,35 +61,36 @@ void run_scatter_nd(Call& call) {
             target[rank - 1 - i] = checked_index(indices.values[row * depth + i], result.shape[rank - 1 - i]);
         std::copy_n(updates.values.begin() + row * slice, slice, &result.at(target));
     }
-    call.write(result);
+    write_result(call, result);
 }
 
+template <typename Number>
 void run_scatter_update(Call& call) {
     const int axis = call.input().axis(call.attributes<OneInteger>().value);
-    Array result = call.input().load();
+    ArrayOf<Number> result = call.input().load<Number>();
     const Array indices = call.inputs[1].load_indices();
-    const Array updates = call.inputs[2].load();
+    const ArrayOf<Number> updates = call.inputs[2].load<Number>();
     Shape shape = result.shape;
     shape[axis] = std::ssize(indices.values);
     if (std::ssize(updates.values) / shape[axis] != std::ssize(result.values) / result.shape[axis])
         refuse("its indices do not fit its updates");
     Index index{};
-    for (const double update : updates.values) {
+    for (const Number update : updates.values) {
         Index target = index;
         target[axis] = checked_index(indices.values[index[axis]], result.shape[axis]);
         result.at(target) = update;
         advance(index, shape);
     }
-    call.write(result);
+    write_result(call, result);
 }
 
 }  // namespace
 
 Family scatter() {
     static constexpr auto all = std::to_array<Kernel>({
-        {"scatter_elements_update", run_scatter_elements, 3},
-        {"scatter_nd_update", run_scatter_nd, 3},
-        {"scatter_update", run_scatter_update, 3},
+        {"scatter_elements_update", by_type<run_scatter_elements<double>, run_scatter_elements<Whole>>, 3},
+        {"scatter_nd_update", by_type<run_scatter_nd<double>, run_scatter_nd<Whole>>, 3},
+        {"scatter_update", by_type<run_scatter_update<double>, run_scatter_update<Whole>>, 3},
     });
     return all;
 }

@@ -27,32 +27,51 @@ bool has_sign(DataType type) {
     return type == i64 || type == i32 || type == i16 || type == i8 || type == i4 || type == i2;
 }
 
-double read_element(DataType type, const std::uint8_t* base, std::int64_t bit) {
-    const std::uint8_t* bytes = base + (bit >> 3);
-    if (type == DataType::f16) return from_f16(word_at<std::uint16_t>(bytes));
-    if (type == DataType::f32) return word_at<float>(bytes);
-    if (type == DataType::bf16) return from_bf16(word_at<std::uint16_t>(bytes));
-
+Whole read_integer(DataType type, const std::uint8_t* base, std::int64_t bit) {
     std::uint64_t word = 0;
-    std::memcpy(&word, bytes, (bits(type) + 7) / 8);
+    std::memcpy(&word, base + (bit >> 3), (bits(type) + 7) / 8);
     const int spare = 64 - bits(type);
     word = word >> (bit & 7) << spare;
-    if (!has_sign(type)) return static_cast<double>(word >> spare);
-    return static_cast<double>(static_cast<std::int64_t>(word) >> spare);
+    return has_sign(type) ? static_cast<Whole>(word) >> spare : static_cast<Whole>(word >> spare);
 }
 
-void write_integer(DataType type, std::uint8_t* bytes, int shift, double value, ValueCounts& counts) {
+template <typename Number>
+Number read_element(DataType type, const std::uint8_t* base, std::int64_t bit) {
+    if constexpr (std::is_same_v<Number, Whole>) {
+        return read_integer(type, base, bit);
+    } else {
+        const std::uint8_t* bytes = base + (bit >> 3);
+        if (type == DataType::f16) return from_f16(word_at<std::uint16_t>(bytes));
+        if (type == DataType::f32) return word_at<float>(bytes);
+        if (type == DataType::bf16) return from_bf16(word_at<std::uint16_t>(bytes));
+        const Whole whole = read_integer(type, base, bit);
+        if (whole < -largest_exact_whole || whole > largest_exact_whole)
+            refuse("the integer {} is beyond 2^53, up to which this kernel is exact", whole);
+        return static_cast<double>(whole);
+    }
+}
+
+Whole saturated_integer(DataType type, double value, ValueCounts& counts) {
+    const auto most = static_cast<Whole>(~std::uint64_t{0} >> (64 - bits(type) + (has_sign(type) ? 1 : 0)));
+    const Whole least = has_sign(type) ? -most - 1 : 0;
+    const double whole = std::trunc(value);
+    if (whole >= static_cast<double>(least) && whole < static_cast<double>(most) + 1)
+        return static_cast<Whole>(whole);
+    ++counts.saturated;
+    if (std::isnan(whole)) return 0;
+    return whole < 0 ? least : most;
+}
+
+void write_element(DataType type, std::uint8_t* base, std::int64_t bit, Whole value,
+                   ValueCounts& /*counts*/) {
+    std::uint8_t* bytes = base + (bit >> 3);
     const int width = bits(type);
-    const auto limit = static_cast<double>(std::int64_t{1} << std::min(width - (has_sign(type) ? 1 : 0), 53));
-    const double whole = std::isnan(value) ? 0 : std::trunc(value);
-    const double kept = std::clamp(whole, has_sign(type) ? -limit : 0, limit - 1);
-    counts.saturated += kept != whole ? 1 : 0;
-    const auto word = static_cast<std::uint64_t>(static_cast<std::int64_t>(kept));
+    const auto word = static_cast<std::uint64_t>(value);
     if (width >= 8) {
         std::memcpy(bytes, &word, width / 8);
     } else {
-        const unsigned mask = ((1U << width) - 1) << shift;
-        *bytes = (*bytes & ~mask) | (word << shift & mask);
+        const unsigned mask = ((1U << width) - 1) << (bit & 7);
+        *bytes = (*bytes & ~mask) | (word << (bit & 7) & mask);
     }
 }
 
@@ -68,7 +87,7 @@ void write_element(DataType type, std::uint8_t* base, std::int64_t bit, double v
     } else if (type == DataType::bf16) {
         put_word(bytes, to_bf16(static_cast<float>(value)));
     } else {
-        write_integer(type, bytes, static_cast<int>(bit & 7), value, counts);
+        write_element(type, base, bit, saturated_integer(type, value, counts), counts);
     }
 }
 
@@ -135,19 +154,23 @@ std::int64_t TensorView::offset_bits(const Index& index) const {
     return offset;
 }
 
-double TensorView::at(const Index& index) const {
-    return read_element(type(), bytes_.data(), offset_bits(index));
+template <typename Number>
+Number TensorView::at(const Index& index) const {
+    return read_element<Number>(type(), bytes_.data(), offset_bits(index));
 }
 
 Array TensorView::load_indices() const {
     if (is_float(type())) refuse("its indices are {}", name(type()));
-    Array indices = load();
-    for (double& index : indices.values) index = std::clamp(index, -0x1p40, 0x1p40);
+    Array indices(shape_);
+    std::ranges::transform(load<Whole>().values, indices.values.begin(), [](Whole index) {
+        return std::clamp(static_cast<double>(index), -0x1p40, 0x1p40);
+    });
     return indices;
 }
 
-Array TensorView::load() const {
-    Array array(shape_);
+template <typename Number>
+ArrayOf<Number> TensorView::load() const {
+    ArrayOf<Number> array(shape_);
     const std::int64_t length = shape_[0];
     const std::int64_t stride = tensor_.strides_bits[0];
     Index row{};
@@ -155,17 +178,19 @@ Array TensorView::load() const {
         const std::int64_t start = offset_bits(row);
         if (type() == DataType::f16) {
             for (std::int64_t i = 0; i < length; ++i)
-                next[i] = from_f16(word_at<std::uint16_t>(&bytes_[(start + i * stride) >> 3]));
+                next[i] =
+                    static_cast<Number>(from_f16(word_at<std::uint16_t>(&bytes_[(start + i * stride) >> 3])));
         } else {
             for (std::int64_t i = 0; i < length; ++i)
-                next[i] = read_element(type(), bytes_.data(), start + i * stride);
+                next[i] = read_element<Number>(type(), bytes_.data(), start + i * stride);
         }
         advance(row, without_innermost(shape_));
     }
     return array;
 }
 
-ValueCounts TensorView::store(const Array& array) const {
+template <typename Number>
+ValueCounts TensorView::store(const ArrayOf<Number>& array) const {
     ValueCounts counts{.written = element_count(shape_)};
     if (std::ssize(array.values) != counts.written)
         refuse("its output has {} elements where {} are computed", counts.written, array.values.size());
@@ -183,5 +208,12 @@ ValueCounts TensorView::store(const Array& array) const {
     }
     return counts;
 }
+
+template double TensorView::at(const Index&) const;
+template Whole TensorView::at(const Index&) const;
+template Array TensorView::load() const;
+template ArrayOf<Whole> TensorView::load() const;
+template ValueCounts TensorView::store(const Array&) const;
+template ValueCounts TensorView::store(const ArrayOf<Whole>&) const;
 
 }  // namespace vpu::kernels

@@ -23,16 +23,20 @@ public:
     [[nodiscard]] AxisSet axes(std::span<const std::int64_t> from_innermost) const;
     [[nodiscard]] int logical_axis(std::int64_t from_batch) const;
 
-    [[nodiscard]] Array load() const;
+    /// As `Whole` only for a tensor of integers. As `double`, it refuses an integer that would be rounded.
+    template <typename Number = double>
+    [[nodiscard]] ArrayOf<Number> load() const;
 
     /// Whole numbers that are safe to cast and add.
     [[nodiscard]] Array load_indices() const;
 
     /// For a tensor too large to load, such as an embedding table.
-    [[nodiscard]] double at(const Index& index) const;
+    template <typename Number = double>
+    [[nodiscard]] Number at(const Index& index) const;
 
-    /// Floats round to nearest. Integers are truncated, and saturate.
-    [[nodiscard]] ValueCounts store(const Array& array) const;
+    /// A `double` rounds to the nearest float, or is truncated to an integer and saturates. A `Whole` wraps.
+    template <typename Number>
+    [[nodiscard]] ValueCounts store(const ArrayOf<Number>& array) const;
 
 private:
     [[nodiscard]] std::int64_t offset_bits(const Index& index) const;
