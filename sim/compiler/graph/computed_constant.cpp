@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "models/values/float16.h"
-#include "sim/compiler/graph/onnx_tensor.h"
 #include "sim/compiler/graph/steps.h"
 
 namespace vpu::compiler {
@@ -17,8 +16,15 @@ Wides widened(const Constant& content) {
     return std::visit([](const auto& numbers) { return Wides(numbers.begin(), numbers.end()); }, content);
 }
 
-/// Integers are truncated, and saturate.
-Constant narrowed(const Wides& numbers, DataType type) {
+/// The low 64 bits of a number's whole part.
+std::uint64_t low_bits(Wide x) {
+    const auto magnitude = static_cast<std::uint64_t>(std::abs(x));
+    return x < 0 ? 0 - magnitude : magnitude;
+}
+
+/// Integers are truncated. Beyond their type's range they wrap, saturate or are refused, as the operator has
+/// it.
+Constant narrowed(const Wides& numbers, DataType type, std::string_view op) {
     using enum DataType;
     if (is_float(type)) {
         Reals reals(numbers.begin(), numbers.end());
@@ -28,12 +34,20 @@ Constant narrowed(const Wides& numbers, DataType type) {
     }
     const Wide range = std::ldexp(Wide{1}, bits(type)),
                least = type == u8 || type == u4 || type == u32 ? 0 : -range / 2;
+    const bool wraps = op != "Pow" && !op.starts_with("Reduce");
     Integers integers(numbers.size());
     std::ranges::transform(numbers, integers.begin(), [&](Wide x) {
-        return std::isnan(x) ? 0 : static_cast<std::int64_t>(std::clamp(x, least, least + range - 1));
+        if (op == "QuantizeLinear") x = std::isnan(x) ? 0 : std::clamp(x, least, least + range - 1);
+        if (!(wraps ? std::abs(x) < 0x1p64L : x >= least && x < least + range))
+            throw Unsupported(
+                fmt::format("its result {} does not fit {}", static_cast<double>(x), name(type)));
+        const std::uint64_t kept = (low_bits(x) - low_bits(least)) & low_bits(range - 1);
+        return static_cast<std::int64_t>(kept + low_bits(least));
     });
     return integers;
 }
+
+Wide wrapped_product(Wide x, Wide y) { return static_cast<std::int64_t>(low_bits(x) * low_bits(y)); }
 
 const std::map<std::string_view, Wide (*)(Wide)> unary_functions = {
     {"Cast", [](Wide x) { return x; }},
@@ -96,12 +110,13 @@ std::optional<Wides> computed(const Site& site) {
     if (const auto unary = unary_functions.find(op); unary != unary_functions.end()) {
         result = whole(0);
         std::ranges::transform(result, result.begin(), unary->second);
-        if (site.number("to", 0) == onnx_bool)
+        if (site.output().is_boolean)
             std::ranges::replace_if(
                 result, [](Wide x) { return x != 0; }, 1);
     } else if (const auto binary = binary_functions.find(op); binary != binary_functions.end()) {
         result = spread(0);
-        std::ranges::transform(result, spread(1), result.begin(), binary->second);
+        const bool wraps = op == "Mul" && !is_float(site.input(0).type) && !is_float(site.input(1).type);
+        std::ranges::transform(result, spread(1), result.begin(), wraps ? wrapped_product : binary->second);
     } else if (op == "Where") {
         const Wides condition = spread(0), chosen = spread(1);
         result = spread(2);
@@ -129,7 +144,7 @@ std::optional<Wides> computed(const Site& site) {
 std::optional<Constant> computed_constant(const Site& site) {
     const std::optional<Wides> result = computed(site);
     if (!result) return std::nullopt;
-    return narrowed(*result, site.output().type);
+    return narrowed(*result, site.output().type, site.node.op);
 }
 
 }  // namespace vpu::compiler

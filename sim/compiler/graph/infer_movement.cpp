@@ -141,13 +141,13 @@ Shape of_shape(const Site& site) {
 }
 
 Shape of_range(const Site& site) {
-    const auto scalar = [&](std::size_t input) {
+    const auto scalar = [&](std::size_t input) -> long double {
         if (elements(site.shape(input)) != 1) refuse("its input {} must be one number", input);
-        return is_float(site.input(0).type) ? site.reals(input)[0]
-                                            : static_cast<double>(site.integers(input)[0]);
+        if (is_float(site.input(0).type)) return site.reals(input)[0];
+        return site.integers(input)[0];
     };
-    const double count = std::ceil((scalar(1) - scalar(0)) / scalar(2));
-    if (!(count < max_elements)) refuse("it does not end");
+    const double count = std::ceil(static_cast<double>((scalar(1) - scalar(0)) / scalar(2)));
+    if (!(count < max_elements)) refuse("it has 2^31 elements or more");
     return {static_cast<std::int64_t>(std::max(count, 0.0))};
 }
 

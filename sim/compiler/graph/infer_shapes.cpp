@@ -175,20 +175,28 @@ Shape of_pad(const Site& site) {
     return shape;
 }
 
-DataType result_type(const Site& site) {
+struct ElementType {
+    DataType type;
+    bool is_boolean = false;
+};
+
+ElementType result_type(const Site& site) {
     const std::string& op = site.node.op;
-    if (op == "Cast") return onnx_type(site.number("to", 0));
+    const auto as_input = [&](std::size_t index) {
+        return ElementType{site.input(index).type, site.input(index).is_boolean};
+    };
+    if (op == "Cast") return {onnx_type(site.number("to", 0)), site.number("to", 0) == onnx_bool};
     if (op == "Where" || op == "RMSNormalization" || op == "DequantizeLinear" || op == "CastLike")
-        return site.input(1).type;
-    if (op == "QuantizeLinear")
-        return site.has(2)                           ? site.input(2).type
-               : site.number("output_dtype", 0) != 0 ? onnx_type(site.number("output_dtype", 0))
-                                                     : DataType::u8;
-    if (op == "ConstantOfShape") return site.has(1) ? site.input(1).type : DataType::f32;
-    if (op == "Shape" || op == "Size" || op.starts_with("Arg")) return DataType::i64;
+        return as_input(1);
+    if (op == "QuantizeLinear") {
+        const std::int64_t stated = site.number("output_dtype", 0);
+        return site.has(2) ? as_input(2) : ElementType{stated != 0 ? onnx_type(stated) : DataType::u8};
+    }
+    if (op == "ConstantOfShape") return site.has(1) ? as_input(1) : ElementType{DataType::f32};
+    if (op == "Shape" || op == "Size" || op.starts_with("Arg")) return {DataType::i64};
     if (op == "Equal" || op == "IsNaN" || op.starts_with("Less") || op.starts_with("Greater"))
-        return DataType::u8;
-    return site.input(0).type;
+        return {DataType::u8, true};
+    return as_input(0);
 }
 
 using ShapeRule = Shape (*)(const Site&);
@@ -248,9 +256,12 @@ void infer_shapes(const Site& site) {
     Shape shape = shape_rules().at(site.node.op)(site);
     elements(shape);
     site.output().shape = std::move(shape);
-    const DataType type = result_type(site);
+    const auto [type, is_boolean] = result_type(site);
     if (type == DataType::unknown) throw Unsupported("the type of its result is not supported");
-    for (const ValueId output : site.node.outputs) site.graph.values[output].type = type;
+    for (const ValueId output : site.node.outputs) {
+        site.graph.values[output].type = type;
+        site.graph.values[output].is_boolean = is_boolean;
+    }
 }
 
 }  // namespace vpu::compiler

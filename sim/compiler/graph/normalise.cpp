@@ -149,7 +149,7 @@ std::vector<Node> normalise(Graph& graph, Node node, int opset) {
         node.inputs.resize(2, no_value);
         node.inputs.insert(node.inputs.begin() + 1, no_value);
         node.attributes["coordinate_transformation_mode"] = "asymmetric";
-        node.attributes["nearest_mode"] = "floor";
+        node.attributes["nearest_mode"] = "simple";  // down where it enlarges, and up where it shrinks
     }
     if (site.number("block_size", 0) != 0) throw Unsupported("it is quantised in blocks");
     if (node.op == "DequantizeLinear" && site.number("output_dtype", 0) != 0)

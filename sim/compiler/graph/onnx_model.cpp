@@ -49,6 +49,7 @@ struct Declared {
         const Message info(bytes), tensor = info.child(info_proto::type).child(info_proto::tensor_type);
         value.name = info.text(info_proto::name);
         value.type = onnx_type(tensor.integer(info_proto::elem_type));
+        value.is_boolean = tensor.integer(info_proto::elem_type) == onnx_bool;
         has_rank = tensor.has(info_proto::shape);
         for (const std::string_view dim : tensor.child(info_proto::shape).texts(info_proto::dim)) {
             const std::int64_t size = Message(dim).integer(info_proto::dim_value);

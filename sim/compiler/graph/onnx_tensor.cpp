@@ -121,7 +121,8 @@ Value TensorReader::read(const Message& tensor) {
     Value value{std::string(tensor.text(tensor_proto::name)),
                 onnx_type(type),
                 tensor.integers(tensor_proto::dims),
-                {}};
+                {},
+                type == onnx_bool};
     try {
         if (value.type == DataType::unknown) refuse("ONNX's element type {} is not supported", type);
         const bool doubles = type == onnx_double;

@@ -9,6 +9,12 @@
 
 namespace vpu::compiler::lowering {
 
+float largest_magnitude(std::span<const float> values) {
+    float largest = 0;
+    for (const float value : values) largest = std::max(largest, std::abs(value));
+    return largest;
+}
+
 float kept_from_zero(float value) {
     constexpr float least_half = 0x1p-24F;
     return value != 0 && std::abs(value) < least_half ? std::copysign(least_half, value) : value;
@@ -32,11 +38,23 @@ bool Builder::is_constant(const View& view) const {
     return network.tensors[view.tensor].home == Tensor::Home::constant;
 }
 
+void Builder::charge(std::int64_t instructions, std::int64_t elements) {
+    constexpr std::int64_t most_instructions = 1 << 16, most_elements = std::int64_t{1} << 32;
+    if (size_.layer != layer) size_ = {layer};
+    size_.instructions += instructions;
+    size_.elements += elements;
+    if (size_.instructions > most_instructions)
+        refuse("it needs more than {} instructions, the limit for one node", most_instructions);
+    if (size_.elements > most_elements)
+        refuse("its steps write more than {} elements, the limit for one node", most_elements);
+}
+
 View Builder::add_tensor(View view, Xyz size, int pitch, Format format) {
     constexpr std::int64_t max_elements = 1 << 29;
     if (volume(view.shape) < 1) refuse("it has a tensor without elements");
     if (volume(view.shape) > max_elements || std::int64_t{size.x} * size.y * pitch > max_elements)
         refuse("it needs a tensor of more than {} elements", max_elements);
+    charge(0, std::int64_t{size.x} * size.y * pitch);
     view.tensor = static_cast<TensorId>(network.tensors.size());
     Tensor& added = network.tensors.emplace_back();
     added.name = layer;
@@ -77,6 +95,16 @@ View Builder::like(const View& view, DataType type) {
     return add_tensor(view, tensor(view).size, tensor(view).pitch, {type});
 }
 
+void Builder::require_in_range(std::span<const float> values) const {
+    for (const float value : values) {
+        if (std::abs(value) > max_f16 && !(value < 0 ? leeway.below : leeway.above))
+            refuse("its constant {} is too large for fp16", value);
+    }
+    const bool multiplies = layer_type == "MatMul" || layer_type == "Gemm" || layer_type == "Einsum";
+    if (multiplies && is_faint(largest_magnitude(values)))
+        refuse("its constant operand is too small for fp16");
+}
+
 View Builder::constant(const Shape& shape, std::span<const float> values) {
     View view = allocate_dense(shape, {in_fp32 ? DataType::f32 : DataType::f16});
     Tensor& stored = tensor(view);
@@ -85,6 +113,7 @@ View Builder::constant(const Shape& shape, std::span<const float> values) {
         stored.content.resize(values.size_bytes());
         std::memcpy(stored.content.data(), values.data(), values.size_bytes());
     } else {
+        require_in_range(values);
         std::vector<float> kept(values.size());
         std::ranges::transform(values, kept.begin(), kept_from_zero);
         stored.content = half_bytes(kept);
@@ -105,6 +134,7 @@ View Builder::constant(const Shape& shape, std::span<const std::int64_t> values,
 }
 
 void Builder::emit(std::vector<TensorId> inputs, TensorId output, decltype(Instruction::work) work) {
+    charge(1, 0);
     network.instructions.push_back({layer, layer_type, std::move(inputs), {output}, std::move(work)});
 }
 

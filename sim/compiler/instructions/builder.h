@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <span>
 
 #include "sim/compiler/instructions/view.h"
@@ -16,6 +17,11 @@ struct Format {
     bool operator==(const Format&) const = default;
 };
 
+/// The ends of fp16's range at which a node's constants may saturate, since its results stay as they are.
+struct Leeway {
+    bool below = false, above = false;
+};
+
 /// Adds tensors and instructions to a network, and brings views into the layouts that engines need.
 class Builder {
 public:
@@ -24,6 +30,7 @@ public:
     Network network;
     std::string layer, layer_type;  ///< of the instructions to come
     bool in_fp32 = false;           ///< kernels and moves to come keep `f32`, in place of making it `f16`
+    Leeway leeway;                  ///< of the constants to come
 
     [[nodiscard]] bool runs(const Pass& pass) const { return passes_.runs(pass); }
     [[nodiscard]] Tensor& tensor(const View& view) { return network.tensors[view.tensor]; }
@@ -35,7 +42,9 @@ public:
     View allocate_filled(const Layout& layout, Format format = {});
     /// Row-major, without padding.
     View allocate_dense(const Shape& shape, Format format = {});
-    /// In `f16` unless `in_fp32`. Values beyond its range saturate, and none but 0 becomes 0.
+    /// Refuses constants that `f16` would lose, but for what `leeway` allows.
+    void require_in_range(std::span<const float> values) const;
+    /// In `f16` unless `in_fp32`. No value but 0 becomes 0.
     View constant(const Shape& shape, std::span<const float> values);
     View constant(const Shape& shape, std::span<const std::int64_t> values, DataType type);
     View scalar(float value) { return constant({}, std::span(&value, 1)); }
@@ -64,6 +73,10 @@ public:
 
     /// The same real values in `f16`.
     View to_half(const View& view);
+    /// The same real values in that type, without a scale or a zero point.
+    View to_plain(const View& view, DataType type);
+    /// Floats in `f32` if `in_fp32`; anything else as it is.
+    View widened(const View& view);
     /// The same stored values, with another meaning.
     View relabel(const View& view, Format format);
     /// Through the DPU's post-processing. The result is `view` in any layout that suits.
@@ -81,11 +94,19 @@ private:
     [[nodiscard]] bool narrows(const View& view) const {
         return format(view).type == DataType::f32 && !in_fp32;
     }
+    /// Refuses a layer that grows so large that scheduling it would not end.
+    void charge(std::int64_t instructions, std::int64_t elements);
     View like(const View& view, DataType type);
     /// As `copy`, but the DPU may first turn the source so that the move has runs.
     void turn_and_copy(const View& source, const View& destination);
 
+    struct LayerSize {
+        std::string layer;
+        std::int64_t instructions = 0, elements = 0;
+    };
+
     const PassChoice& passes_;
+    LayerSize size_;
     std::vector<Arrangement> arranged_;
     std::map<TensorId, TensorId> halves_;
 };
@@ -93,6 +114,13 @@ private:
 /// The DPU has no copy; adding a tensor to itself and halving the sum is one.
 DpuOperator dpu_identity(const Tensor& input, PostProcessing post = {});
 bool is_dpu_identity(const Instruction& instruction);
+
+/// Below this, `f16` has fewer than its 11 bits.
+constexpr float least_normal_f16 = 0x1p-14F;
+
+float largest_magnitude(std::span<const float> values);
+/// Whether `f16` loses bits of this number.
+inline bool is_faint(float value) { return value != 0 && std::abs(value) < least_normal_f16; }
 
 /// A number too small for `f16` becomes its least one, so that an epsilon still keeps a divisor from zero.
 float kept_from_zero(float value);

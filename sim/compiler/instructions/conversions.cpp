@@ -31,6 +31,15 @@ View Builder::to_half(const View& view) {
     return result;
 }
 
+View Builder::to_plain(const View& view, DataType type) {
+    const Format stored = format(view);
+    return convert(stored == Format{stored.type} ? view : to_half(view), type);
+}
+
+View Builder::widened(const View& view) {
+    return in_fp32 && !is_wide_integer(format(view).type) ? to_plain(view, DataType::f32) : view;
+}
+
 View Builder::relabel(const View& view, Format format) {
     if (this->format(view) == format) return view;
     View result = add_tensor(view, tensor(view).size, tensor(view).pitch, format);

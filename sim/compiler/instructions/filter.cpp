@@ -2,9 +2,30 @@
 
 #include <algorithm>
 
+#include "models/support/error.h"
 #include "sim/compiler/instructions/optimisations.h"
 
 namespace vpu::compiler::lowering {
+namespace {
+
+/// A channel whose weights fp16 would lose gives a power of two to its scale, which is fp32.
+std::vector<float> weights_in_range(const Filter& filter, std::vector<float>& scales) {
+    constexpr int wanted_exponent = 14, least_exponent = -64;
+    std::vector<float> weights = filter.values;
+    const std::size_t run = weights.size() / scales.size();
+    for (std::size_t channel = 0; channel < scales.size(); ++channel) {
+        const std::span own = std::span(weights).subspan(channel * run, run);
+        const float largest = largest_magnitude(own);
+        if (std::isinf(largest)) refuse("one of its weights is infinite");
+        if (!are_lost_factors({&largest, 1})) continue;
+        const int shift = std::max(std::ilogb(largest), least_exponent) - wanted_exponent;
+        for (float& weight : own) weight = std::ldexp(weight, -shift);
+        scales[channel] = std::ldexp(scales[channel], shift);
+    }
+    return weights;
+}
+
+}  // namespace
 
 View Filter::view() const {
     const Shape shape{outputs, height, width, inputs};
@@ -45,7 +66,7 @@ View load_filter(Builder& builder, const View& input, const Filter& filter, DpuO
 
     work.post.scale.assign(filter.outputs, 1);
     if (!filter.scales.empty()) work.post.scale = filter.scales;
-    work.weights = half_bytes(filter.values);
+    work.weights = half_bytes(weights_in_range(filter, work.post.scale));
     return builder.to_half(input);
 }
 

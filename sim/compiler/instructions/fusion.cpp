@@ -14,6 +14,11 @@ bool Fusion::absorb_copy() const {
     const PostProcessing& then = next.post;
     if (!is_dpu_identity(reader) || then.scale[0] != 0.5F || then.bias[0] != 0) return false;
     if (then.slope != 1 && (std::isfinite(post.low) || std::isfinite(post.high))) return false;
+    // With a slope the channels share the largest scale, and their weights would shrink out of fp16 beside
+    // it.
+    const auto [least, most] =
+        std::ranges::minmax(post.scale, {}, [](float scale) { return std::abs(scale); });
+    if (then.slope != 1 && std::abs(most) > 16 * std::max(std::abs(least), 1.0F)) return false;
     if (output.type == DataType::f32 && (input.type != DataType::f16 || std::isfinite(post.high)))
         return false;
     if (writer.permutation != Permutation::zxy && next.permutation != Permutation::zxy) return false;

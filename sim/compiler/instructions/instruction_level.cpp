@@ -63,11 +63,14 @@ Network lower_nodes(const Graph& graph, const PassChoice& passes) {
     for (const ValueId input : graph.inputs) attempt({input}, [&] { add_input(lowering, input); });
     for (const ValueId mask : mask_inputs(graph)) attempt({mask}, [&] { saturate_input(lowering, mask); });
     const std::vector<bool> in_fp32 = nodes_in_fp32(graph);
+    const std::vector<Leeway> leeway = leeway_of_nodes(graph);
     for (std::size_t index = 0; index < graph.nodes.size(); ++index) {
+        lowering.leeway = leeway[index];
         lowering.in_fp32 = in_fp32[index];
         attempt(graph.nodes[index].outputs, [&] { lower_node(lowering, graph.nodes[index]); });
     }
     lowering.in_fp32 = false;
+    lowering.leeway = {};
     if (faults.empty()) {
         for (const ValueId output : graph.outputs) attempt({}, [&] { add_output(lowering, output); });
     }

@@ -47,6 +47,7 @@ View Lowering::stored(ValueId value) {
     const Value& described = graph.values[value];
     const auto* floats = std::get_if<std::vector<float>>(described.constant.get());
     if (floats != nullptr && in_fp32) return constant(described.shape, *floats);
+    if (floats != nullptr && view) require_in_range(*floats);  // this reader may have less leeway
     if (view) return *view;
     if (const auto found = numbers_.find(value); found != numbers_.end()) {
         Numbers real = found->second;

@@ -82,6 +82,16 @@ void add_output(Lowering& lowering, ValueId value);
 View map_elements(Builder& builder, const KernelCall& call, std::vector<View> operands,
                   DataType result = DataType::f16);
 View map_elements(Builder& builder, const std::string& kernel, std::vector<View> operands);
+/// For integers of one type: exact, and wrapping into `result`.
+View map_integers(Builder& builder, const std::string& kernel, const View& view, std::int64_t number,
+                  DataType result);
+/// `Abs`, for floats and integers.
+View magnitudes(Builder& builder, const View& view, DataType type);
+/// A kernel with a constant as its second operand, in `f32`.
+View map_in_fp32(Builder& builder, const std::string& kernel, const View& view, const Shape& shape,
+                 std::span<const float> values);
+/// Whether `f16` would lose these as factors.
+bool are_lost_factors(std::span<const float> factors);
 View add(Builder& builder, const View& first, const View& second);
 /// `view * factors + offsets`, where each has one element, or one for each place along `axis`.
 View scale_shift(Builder& builder, const View& view, int axis, std::vector<float> factors,

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
 #include "models/values/float16.h"
 #include "sim/compiler/instructions/patterns.h"
-#include "sim/compiler/instructions/view.h"
 
 namespace vpu::compiler::lowering {
 namespace {
@@ -20,17 +20,90 @@ bool only_moves(const Node& node) {
                             "Tile", "Transpose", "Unsqueeze"});
 }
 
+bool compares(const Node& node) {
+    return is_one_of(node, {"Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual"});
+}
+
 bool magnifies_rounding(const Graph& graph, const Node& node) {
     if (node.op == "Cast") return !is_float(graph.values[node.outputs[0]].type);
-    return is_one_of(node, {"Ceil", "Cos", "Equal", "Floor", "Greater", "GreaterOrEqual", "Less",
-                            "LessOrEqual", "Mod", "Round", "Sin", "Tan"});
+    return compares(node) ||
+           is_one_of(node, {"ArgMax", "ArgMin", "Ceil", "Cos", "Floor", "Mod", "Round", "Sin", "Tan"});
+}
+
+/// Its results can be far smaller than its operands.
+bool fades(const Graph& graph, const Node& node) {
+    if (node.op == "Mul")
+        return !graph.values[node.inputs[0]].constant && !graph.values[node.inputs[1]].constant;
+    return is_one_of(node, {"Exp", "Pow", "ReduceProd", "ReduceSumSquare", "Sigmoid", "Softmax", "Softplus"});
 }
 
 bool has_fp32_form(const Graph& graph, const Node& node) {
+    const auto is_real = [&](ValueId value) {
+        return value != no_value && is_float(graph.values[value].type);
+    };
+    if (std::ranges::none_of(node.inputs, is_real) && std::ranges::none_of(node.outputs, is_real))
+        return false;
     if (node.op == "MatMul") return is_outer_product(graph, node);
-    return only_moves(node) || magnifies_rounding(graph, node) ||
-           is_one_of(node, {"Abs", "Add", "Cast", "Clip", "Div", "Exp", "Log", "Max", "Min", "Mul", "Neg",
-                            "Pow", "Reciprocal", "Sqrt", "Sub", "Where"});
+    if (node.op == "Gather") return !graph.values[node.inputs[0]].constant;
+    return only_moves(node) || magnifies_rounding(graph, node) || fades(graph, node) ||
+           node.op.starts_with("Reduce") ||
+           is_one_of(node, {"Abs", "Add", "Cast", "Clip", "CumSum", "Div", "Log", "Max", "Min", "Mul", "Neg",
+                            "Pad", "Reciprocal", "Relu", "Sign", "Sqrt", "Sub", "Where"});
+}
+
+bool widens(const Graph& graph, const Node& node) {
+    return node.op == "Cast" && is_wide_integer(graph.values[node.inputs[0]].type);
+}
+
+/// Why a value may have elements beyond the range of fp16, which fp32 would keep.
+enum class Range : std::uint8_t { plain, by_constant, by_data };
+
+/// Whether a constant keeps the node's results from being tiny.
+bool has_floor(const Patterns& patterns, const Node& node) {
+    if (!is_one_of(node, {"Add", "Clip", "Max", "Sub"})) return false;
+    return std::ranges::any_of(node.inputs | std::views::take(2), [&](ValueId input) {
+        const float number = patterns.scalar(input).value_or(0);
+        return (is_one_of(node, {"Add", "Sub"}) ? std::abs(number) : number) >= least_normal_f16;
+    });
+}
+
+std::vector<Range> ranges_of(const Graph& graph, const Patterns& patterns) {
+    std::vector<Range> ranges(graph.values.size());
+    for (const ValueId input : graph.inputs) {
+        if (graph.values[input].type == DataType::f32) ranges[input] = Range::by_data;
+    }
+    for (const Node& node : graph.nodes) {
+        if (!has_fp32_form(graph, node) || has_floor(patterns, node)) continue;
+        Range range = is_one_of(node, {"Div", "Mul"}) ? Range::by_constant : Range::plain;
+        if (fades(graph, node) || widens(graph, node)) range = Range::by_data;
+        for (const ValueId input : node.inputs) {
+            if (input == no_value) continue;
+            const auto* numbers = std::get_if<std::vector<float>>(graph.values[input].constant.get());
+            const bool is_tiny = numbers != nullptr && is_faint(largest_magnitude(*numbers));
+            range = std::max({range, ranges[input], is_tiny ? Range::by_constant : Range::plain});
+        }
+        for (const ValueId output : node.outputs) {
+            if (output != no_value && is_float(graph.values[output].type)) ranges[output] = range;
+        }
+    }
+    return ranges;
+}
+
+/// Whether the node makes much of an operand's tiny elements, and that may have some. An epsilon in a divisor
+/// need not be exact.
+bool magnifies_range(const Graph& graph, const Patterns& patterns, const std::vector<Range>& ranges,
+                     const Node& node) {
+    if (node.op == "Div") return ranges[node.inputs[1]] == Range::by_data;
+    const auto is_near_zero = [&](ValueId value) {
+        return std::abs(patterns.scalar(value).value_or(1)) < least_normal_f16;
+    };
+    const bool magnifies = is_one_of(node, {"Log", "Reciprocal", "Sign", "Sqrt"}) ||
+                           (node.op == "Pow" && patterns.scalar(node.inputs[1]).value_or(0) < 1) ||
+                           (node.op == "Cast" && graph.values[node.outputs[0]].is_boolean) ||
+                           (compares(node) && std::ranges::any_of(node.inputs, is_near_zero));
+    return magnifies && std::ranges::any_of(node.inputs, [&](ValueId input) {
+               return input != no_value && ranges[input] != Range::plain;
+           });
 }
 
 /// All that reaches a value through nothing but moves and these operators.
@@ -190,23 +263,60 @@ std::vector<bool> nodes_in_fp32(const Graph& graph) {
         return has_fp32_form(graph, node) && !any(node.inputs, rounded);
     };
     for (const Node& node : graph.nodes) {
-        const bool widens = node.op == "Cast" && is_wide_integer(graph.values[node.inputs[0]].type);
         for (const ValueId output : node.outputs) {
             if (output == no_value || !is_float(graph.values[output].type)) continue;
             rounded[output] = !can_be_exact(node);
-            counts[output] = widens || any(node.inputs, counts);
+            counts[output] = widens(graph, node) || any(node.inputs, counts);
         }
     }
 
-    std::vector<bool> wanted(graph.values.size()), result(graph.nodes.size());
+    const Patterns patterns(graph);
+    const std::vector<Range> ranges = ranges_of(graph, patterns);
+    std::vector<bool> wanted(graph.values.size()), ranged(graph.values.size()), result(graph.nodes.size());
     for (const ValueId output : graph.outputs) wanted[output] = counts[output];
     for (std::size_t index = graph.nodes.size(); index-- > 0;) {
         const Node& node = graph.nodes[index];
-        result[index] = can_be_exact(node) && (magnifies_rounding(graph, node) || any(node.outputs, wanted));
+        const bool keeps_range =
+            has_fp32_form(graph, node) &&
+            (magnifies_range(graph, patterns, ranges, node) || any(node.outputs, ranged));
+        result[index] = keeps_range || (can_be_exact(node) &&
+                                        (magnifies_rounding(graph, node) || any(node.outputs, wanted)));
         for (const ValueId input : node.inputs) {
-            if (result[index] && input != no_value && is_float(graph.values[input].type))
-                wanted[input] = true;
+            if (!result[index] || input == no_value || !is_float(graph.values[input].type)) continue;
+            wanted[input] = true;
+            if (keeps_range && ranges[input] != Range::plain) ranged[input] = true;
         }
+    }
+    return result;
+}
+
+std::vector<Leeway> leeway_of_nodes(const Graph& graph) {
+    std::vector<Leeway> of_value(graph.values.size(), {true, true}), result(graph.nodes.size());
+    const auto restrict_to = [](Leeway& leeway, Leeway other) {
+        leeway = {leeway.below && other.below, leeway.above && other.above};
+    };
+    for (const ValueId output : graph.outputs) of_value[output] = {};
+    for (std::size_t index = graph.nodes.size(); index-- > 0;) {
+        const Node& node = graph.nodes[index];
+        Leeway& leeway = result[index];
+        if (graph.values[node.outputs[0]].is_boolean ||
+            is_one_of(node, {"Attention", "ClearMaskedRows", "Sigmoid", "Softmax"})) {
+            leeway = {true, true};
+        } else if (is_one_of(node, {"ArgMax", "Exp", "GlobalMaxPool", "MaxPool", "ReduceMax", "Relu"})) {
+            leeway.below = true;
+        } else if (only_moves(node) || is_one_of(node, {"Add", "Cast", "Clip", "Gather", "Max", "Min", "Mul",
+                                                        "Neg", "Pad", "ScatterND", "Sub", "Where"})) {
+            leeway = {true, true};
+            for (const ValueId output : node.outputs) {
+                if (output != no_value) restrict_to(leeway, of_value[output]);
+            }
+        }
+        for (const ValueId input : node.inputs) {
+            if (input != no_value) restrict_to(of_value[input], leeway);
+        }
+        // A bound that fp16 cannot reach does nothing.
+        leeway.below |= is_one_of(node, {"Clip", "Max"});
+        leeway.above |= is_one_of(node, {"Clip", "Min"});
     }
     return result;
 }

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "sim/compiler/instructions/builder.h"
 #include "sim/compiler/ir/graph.h"
 
 // What keeps a model's meaning where fp16 would lose it. None of this is optional, so none is a pass.
@@ -27,7 +28,12 @@ void saturate_mask_factors(Graph& graph);
 std::set<ValueId> mask_inputs(const Graph& graph);
 
 /// For each node, whether it computes in fp32. That is the plain arithmetic between the model's inputs or
-/// integers and an operator that magnifies rounding, such as a position's way to its sine or to an index.
+/// integers and an operator that magnifies rounding, such as a position's way to its sine or to an index. It
+/// is also the way from what may be tiny to an operator that magnifies it, such as a softmax's to its
+/// logarithm.
 std::vector<bool> nodes_in_fp32(const Graph& graph);
+
+/// A mask may saturate: its results reach only operators to which a huge value is as good as a larger one.
+std::vector<Leeway> leeway_of_nodes(const Graph& graph);
 
 }  // namespace vpu::compiler::lowering

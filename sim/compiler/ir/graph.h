@@ -24,6 +24,7 @@ struct Value {
     DataType type = DataType::unknown;  ///< a bool is `u8`
     Shape shape;
     std::shared_ptr<const Constant> constant;
+    bool is_boolean = false;
 };
 
 using Attribute =

@@ -9,20 +9,19 @@ namespace vpu::compiler::lowering {
 namespace {
 
 constexpr auto unary_kernels = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {"Abs", "activation_abs"},           {"Acos", "activation_acos"},
-    {"Acosh", "activation_acosh"},       {"Asin", "activation_asin"},
-    {"Asinh", "activation_asinh"},       {"Atan", "activation_atan"},
-    {"Atanh", "activation_atanh"},       {"Ceil", "activation_ceil"},
-    {"Cos", "activation_cos"},           {"Cosh", "activation_cosh"},
-    {"Erf", "activation_erf"},           {"Exp", "activation_exp"},
-    {"Floor", "activation_floor"},       {"HardSwish", "activation_hswish"},
-    {"Log", "activation_log"},           {"Mish", "activation_mish"},
-    {"Neg", "activation_negative"},      {"Not", "eltwise_logical_not"},
-    {"Sigmoid", "activation_sigmoid"},   {"Sign", "activation_sign"},
-    {"Sin", "activation_sin"},           {"Sinh", "activation_sinh"},
-    {"Softplus", "activation_softplus"}, {"Softsign", "activation_softsign"},
-    {"Sqrt", "activation_sqrt"},         {"Tan", "activation_tan"},
-    {"Tanh", "activation_tanh"},
+    {"Acos", "activation_acos"},         {"Acosh", "activation_acosh"},
+    {"Asin", "activation_asin"},         {"Asinh", "activation_asinh"},
+    {"Atan", "activation_atan"},         {"Atanh", "activation_atanh"},
+    {"Ceil", "activation_ceil"},         {"Cos", "activation_cos"},
+    {"Cosh", "activation_cosh"},         {"Erf", "activation_erf"},
+    {"Exp", "activation_exp"},           {"Floor", "activation_floor"},
+    {"HardSwish", "activation_hswish"},  {"Log", "activation_log"},
+    {"Mish", "activation_mish"},         {"Neg", "activation_negative"},
+    {"Not", "eltwise_logical_not"},      {"Sigmoid", "activation_sigmoid"},
+    {"Sign", "activation_sign"},         {"Sin", "activation_sin"},
+    {"Sinh", "activation_sinh"},         {"Softplus", "activation_softplus"},
+    {"Softsign", "activation_softsign"}, {"Sqrt", "activation_sqrt"},
+    {"Tan", "activation_tan"},           {"Tanh", "activation_tanh"},
 });
 
 void activate(Lowering& lowering, const Node& node, std::string_view kernel,
@@ -42,7 +41,27 @@ std::vector<std::uint8_t> two_reals(float first, float second) {
     return kernels::encode_attributes(kernels::TwoReals{first, second}, 4);
 }
 
+void lower_abs(Lowering& lowering, const Node& node) {
+    lowering.define(node, magnitudes(lowering, lowering.operand(node, 0), lowering.output(node).type));
+}
+
+/// The activation kernels compute in floats.
+void lower_on_integers(Lowering& lowering, const Node& node) {
+    const DataType type = lowering.output(node).type;
+    View view = lowering.to_plain(lowering.operand(node, 0), type);
+    const auto apply = [&](const std::string& kernel, std::int64_t number) {
+        view = map_integers(lowering, kernel, view, number, type);
+    };
+    if (node.op == "Neg") apply("eltwise_mul", -1);
+    if (node.op == "Relu") apply("eltwise_max", 0);
+    if (node.op == "Sign") apply("eltwise_min", 1);
+    if (node.op == "Sign" && type != DataType::u8 && type != DataType::u32) apply("eltwise_max", -1);
+    lowering.define(node, view);
+}
+
 void lower_unary(Lowering& lowering, const Node& node) {
+    if ((node.op == "Neg" || node.op == "Sign") && !is_float(lowering.output(node).type))
+        return lower_on_integers(lowering, node);
     for (const auto& [op, kernel] : unary_kernels) {
         if (op == node.op) activate(lowering, node, kernel);
     }
@@ -84,7 +103,8 @@ void leak(Lowering& lowering, const Node& node, float slope) {
 }
 
 void lower_relu(Lowering& lowering, const Node& node) {
-    if (is_wide_integer(lowering.output(node).type)) return activate(lowering, node, "activation_relu");
+    if (is_wide_integer(lowering.output(node).type)) return lower_on_integers(lowering, node);
+    if (lowering.in_fp32) return activate(lowering, node, "activation_relu");
     lowering.define(node, lowering.post_process(lowering.operand(node, 0), {.low = 0}));
 }
 void lower_leaky_relu(Lowering& lowering, const Node& node) {
@@ -132,6 +152,7 @@ void lower_clip(Lowering& lowering, const Node& node) {
 std::span<const Operator> activation_operators() {
     static const std::vector<Operator> all = [] {
         std::vector<Operator> list{
+            {"Abs", lower_abs},
             {"Clip", lower_clip},
             {"Elu", lower_elu},
             {"Gelu", lower_gelu},

@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "models/support/error.h"
+#include "models/values/float16.h"
 #include "sim/compiler/instructions/optimisations.h"
 
 namespace vpu::compiler::lowering {
@@ -24,6 +26,19 @@ Layout common_layout(const Builder& builder, const std::vector<View>& operands) 
                           return std::pair(!builder.is_constant(view), volume(view.shape));
                       }).broadcast(common_shape(operands));
     return builder.pixel_layout(lead, builder.channel_axis(lead));
+}
+
+/// An integer cannot be divided by zero, so there must be no spare pixel, which may hold one.
+Layout without_spare_pixels(const Layout& layout) {
+    Shape others = layout.shape;
+    others[layout.channel_axis] = 1;
+    const auto pixels = static_cast<int>(volume(others));
+    if (pixels == layout.rows * layout.columns) return layout;
+    return {layout.shape, layout.channel_axis, dense_strides(others), pixels, 1, layout.pitch};
+}
+
+bool divides(std::string_view kernel) {
+    return kernel == "eltwise_div" || kernel == "eltwise_power" || kernel.ends_with("_mod");
 }
 
 /// A kernel with several operands itself broadcasts one pixel, or one channel.
@@ -71,12 +86,19 @@ void lower_with_kernel(Lowering& lowering, const Node& node, const std::string& 
     const auto apply = [&](std::vector<View> operands) {
         return map_elements(lowering, call, std::move(operands), is_float(type) ? DataType::f16 : type);
     };
-    View result = lowering.operand(node, 0);
+    // Bytes may be held as fp16 or with a zero point, and a kernel wraps only among plain integers.
+    const bool wraps = !is_float(type) && !lowering.output(node).is_boolean;
+    const auto operand = [&](std::size_t index) {
+        const View view = lowering.operand(node, index);
+        const DataType own = lowering.input(node, index).type;
+        if (wraps && is_float(own)) refuse("it would compute integers from floats in fp16");
+        return wraps ? lowering.to_plain(view, own) : view;
+    };
+    View result = operand(0);
     if (kernel == "eltwise_select") {
-        result = apply({result, lowering.operand(node, 1), lowering.operand(node, 2)});
+        result = apply({result, operand(1), operand(2)});
     } else {
-        for (std::size_t i = 1; i < node.inputs.size(); ++i)
-            result = apply({result, lowering.operand(node, i)});
+        for (std::size_t i = 1; i < node.inputs.size(); ++i) result = apply({result, operand(i)});
     }
     lowering.define(node, result);
 }
@@ -113,8 +135,12 @@ void lower_difference(Lowering& lowering, const Node& node) {
 void lower_quotient(Lowering& lowering, const Node& node) {
     const View view = lowering.operand(node, 0);
     const auto axis = scale_axis(lowering, view, node, 1);
+    const Value& divisor = lowering.input(node, 1);
+    std::vector<float> factors;
+    if (is_float(divisor.type) && lowering.is_known(node, 1)) factors = lowering.reals(node, 1);
+    if (!axis && (are_lost_factors(factors) || std::ranges::any_of(factors, is_faint)))
+        return lowering.define(node, map_in_fp32(lowering, "eltwise_div", view, divisor.shape, factors));
     if (!axis) return lower_with_kernel(lowering, node, "eltwise_div");
-    std::vector<float> factors = lowering.reals(node, 1);
     for (float& factor : factors) factor = 1 / factor;
     lowering.define(node, scale_shift(lowering, view, *axis, factors, {0}));
 }
@@ -159,7 +185,8 @@ View map_elements(Builder& builder, const KernelCall& call, std::vector<View> op
         const Format format = builder.format(operand);
         if (format != Format{format.type}) operand = builder.to_half(operand);
     }
-    const Layout layout = common_layout(builder, operands);
+    Layout layout = common_layout(builder, operands);
+    if (!is_float(result) && divides(call.kernel)) layout = without_spare_pixels(layout);
     std::vector<TensorId> inputs;
     inputs.reserve(operands.size());
     for (const View& operand : operands) {
@@ -180,6 +207,36 @@ View map_elements(Builder& builder, const std::string& kernel, std::vector<View>
     KernelCall call;
     call.kernel = kernel;
     return map_elements(builder, call, std::move(operands));
+}
+
+View map_integers(Builder& builder, const std::string& kernel, const View& view, std::int64_t number,
+                  DataType result) {
+    KernelCall call;
+    call.kernel = kernel;
+    const View other = builder.constant({}, std::span(&number, 1), builder.format(view).type);
+    return map_elements(builder, call, {view, other}, result);
+}
+
+View magnitudes(Builder& builder, const View& view, DataType type) {
+    if (is_float(type)) return map_elements(builder, "activation_abs", {view});
+    const View plain = builder.to_plain(view, type);
+    if (type == DataType::u8 || type == DataType::u32) return plain;
+    KernelCall call;
+    call.kernel = "eltwise_max";
+    return map_elements(builder, call, {plain, map_integers(builder, "eltwise_mul", plain, -1, type)}, type);
+}
+
+View map_in_fp32(Builder& builder, const std::string& kernel, const View& view, const Shape& shape,
+                 std::span<const float> values) {
+    const bool before = std::exchange(builder.in_fp32, true);
+    View result = map_elements(builder, kernel, {view, builder.constant(shape, values)});
+    builder.in_fp32 = before;
+    return result;
+}
+
+bool are_lost_factors(std::span<const float> factors) {
+    const float largest = largest_magnitude(factors);
+    return largest > max_f16 || is_faint(largest);
 }
 
 View add(Builder& builder, const View& first, const View& second) {
@@ -205,6 +262,12 @@ View add(Builder& builder, const View& first, const View& second) {
 View multiply_by_input(Lowering& lowering, const View& view, const Node& node, std::size_t index) {
     if (const auto axis = scale_axis(lowering, view, node, index))
         return scale_shift(lowering, view, *axis, lowering.reals(node, index), {0});
+    if (lowering.is_known(node, index)) {
+        const std::vector<float> factors = lowering.reals(node, index);
+        const bool masks = lowering.leeway.above && largest_magnitude(factors) > max_f16;
+        if (are_lost_factors(factors) && !masks)
+            return map_in_fp32(lowering, "eltwise_mul", view, lowering.input(node, index).shape, factors);
+    }
     return map_elements(lowering, "eltwise_mul", {view, lowering.operand(node, index)});
 }
 

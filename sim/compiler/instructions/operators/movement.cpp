@@ -64,10 +64,11 @@ void lower_split(Lowering& lowering, const Node& node) {
 void lower_concat(Lowering& lowering, const Node& node) {
     std::vector<View> parts;
     for (std::size_t i = 0; i < node.inputs.size(); ++i) {
-        if (volume(lowering.input(node, i).shape) > 0) parts.push_back(lowering.operand(node, i));
+        if (volume(lowering.input(node, i).shape) > 0)
+            parts.push_back(lowering.widened(lowering.operand(node, i)));
     }
     if (parts.empty()) refuse("it has a tensor without elements");
-    quantise_parts(lowering, node, parts);
+    if (!lowering.in_fp32) quantise_parts(lowering, node, parts);
     lowering.define(
         node, lowering.join(parts, resolve_axis(node.attribute<std::int64_t>("axis", 0), parts[0].rank())));
 }
@@ -139,7 +140,8 @@ View pad(Builder& builder, View view, const Shape& before, const Shape& after, f
     if (shape == view.shape) return view;
     const DataType type = builder.format(view).type;
     if (is_wide_integer(type) && std::abs(value) >= 0x1p24F) refuse("its value is too large to stay exact");
-    if ((value != 0 && !is_wide_integer(type)) || type == DataType::f32) view = builder.to_half(view);
+    if ((value != 0 && !is_wide_integer(type)) || type == DataType::f32)
+        view = builder.in_fp32 ? builder.widened(view) : builder.to_half(view);
     const auto filled = [&](const Shape& sizes) {
         return is_wide_integer(type)
                    ? builder.constant(sizes, Shape(volume(sizes), static_cast<std::int64_t>(value)), type)

@@ -10,7 +10,8 @@ namespace vpu::compiler::lowering {
 namespace {
 
 View along_axis(Builder& builder, const View& view, int axis, KernelCall call, bool reduces = false) {
-    const View source = builder.format(view).type == DataType::u8 ? builder.to_half(view) : view;
+    const View source =
+        builder.widened(builder.format(view).type == DataType::u8 ? builder.to_half(view) : view);
     const Layout layout = builder.pixel_layout(source, axis);
     const View input = builder.arrange(source, layout);
     const Layout result = reduces ? layout.with_channels(1) : layout;
@@ -41,6 +42,9 @@ View reduce_axes(Builder& builder, View view, Axes axes, const KernelCall& call,
         const View merged = merge_axes(builder, view, axes);
         return along_axis(builder, merged, merged.rank() - 1, last, true);
     }
+    if (axes.size() > 1 && is_wide_integer(builder.format(view).type) &&
+        (call.kernel == "reduce_mean" || call.kernel == "reduce_l2"))
+        refuse("it would round its integers after each axis");
     std::ranges::sort(axes, {}, [&](std::int64_t axis) { return view.strides[axis]; });
     for (const std::int64_t axis : axes)
         view = along_axis(builder, view, static_cast<int>(axis), axis == axes.back() ? last : call, true);
@@ -250,8 +254,10 @@ void lower_reduction(Lowering& lowering, const Node& node) {
     View view = lowering.operand(node, 0);
     const Axes axes = reduced_axes(lowering, node, view.rank());
     if (node.op == "ReduceSumSquare") view = map_elements(lowering, "eltwise_mul", {view, view});
+    if (axes.empty() && (node.op == "ReduceL1" || node.op == "ReduceL2"))
+        view = magnitudes(lowering, view, lowering.output(node).type);
     if (axes.empty()) return lowering.define(node, view);
-    if (node.op == "ReduceMean" && view.rank() == 4 && axes == Axes{2, 3} &&
+    if (node.op == "ReduceMean" && view.rank() == 4 && axes == Axes{2, 3} && !lowering.in_fp32 &&
         is_float(lowering.output(node).type))
         return lowering.define(node, pool_globally(lowering, view, DpuOperation::average_pool));
     if (node.op == "ReduceSum" && axes.size() == 1 && is_float(lowering.output(node).type) &&

@@ -72,19 +72,32 @@ void lower_dequantise(Lowering& lowering, const Node& node) {
                                       quantisation.axis, quantisation.scales, quantisation.zero_points));
 }
 
+bool holds_all_of(DataType wide, DataType narrow) {
+    return wide == narrow || (bits(wide) > bits(narrow) && (wide != DataType::u32 || narrow == DataType::u8));
+}
+
 void lower_cast(Lowering& lowering, const Node& node) {
-    constexpr std::int64_t onnx_bool = 9;
-    const DataType type = lowering.output(node).type;
-    View view = lowering.operand(node, 0);
-    if (node.attribute<std::int64_t>("to", 0) == onnx_bool) {
+    const DataType from = lowering.input(node, 0).type, type = lowering.output(node).type;
+    const View view = lowering.operand(node, 0);
+    if (lowering.output(node).is_boolean && is_wide_integer(from))
+        return lowering.define(node, map_integers(lowering, "eltwise_not_equal", view, 0, type));
+    if (lowering.output(node).is_boolean) {
         KernelCall call;
         call.kernel = "eltwise_not_equal";
-        return lowering.define(node, map_elements(lowering, call, {view, lowering.scalar(0)}, DataType::u8));
+        return lowering.define(node, map_elements(lowering, call, {view, lowering.scalar(0)}, type));
     }
-    if (is_float(type) && is_float(lowering.input(node, 0).type)) return lowering.define(node, view);
-    if (is_float(type) && !lowering.in_fp32) return lowering.define(node, lowering.to_half(view));
-    if (lowering.format(view) != Format{lowering.format(view).type}) view = lowering.to_half(view);
-    lowering.define(node, lowering.convert(view, is_float(type) ? DataType::f32 : type));
+    if (is_float(type) && is_float(from)) return lowering.define(node, view);
+    if (is_float(type))
+        return lowering.define(
+            node, lowering.in_fp32 ? lowering.to_plain(view, DataType::f32) : lowering.to_half(view));
+    if (bits(type) < 8) refuse("casting to {} is not supported", name(type));
+
+    // `convert` saturates, and a cast keeps the low bits, as adding zero does.
+    DataType whole = from;
+    if (is_float(from)) whole = holds_all_of(DataType::i32, type) ? DataType::i32 : DataType::i64;
+    lowering.define(node, holds_all_of(type, whole) ? lowering.to_plain(view, type)
+                                                    : map_integers(lowering, "eltwise_add",
+                                                                   lowering.to_plain(view, whole), 0, type));
 }
 
 }  // namespace

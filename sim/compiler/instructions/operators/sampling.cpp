@@ -47,7 +47,8 @@ View gather_computed(Builder& builder, const View& data, int axis, const View& i
     const View found = builder.allocate(packed({outer * strips, count, width}), builder.format(table));
     KernelCall call;
     call.kernel = "gather";
-    call.attributes = kernels::encode_attributes(kernels::GatherAttributes{.axis = 1}, 4);
+    // With a negative rank, the kernel refuses an index outside the table.
+    call.attributes = kernels::encode_attributes(kernels::GatherAttributes{.axis = 1, .index_rank = -1}, 4);
     call.cut = KernelCall::Cut::rows;
     builder.emit({table.tensor, list.tensor}, found.tensor, call);
     return builder.reshape(found, {outer, strips, count, width}).transposed({0, 2, 1, 3});
@@ -78,7 +79,7 @@ Interpolation interpolation_of(const Node& node) {
         node, "coordinate_transformation_mode",
         {"half_pixel", "pytorch_half_pixel", "asymmetric", "tf_half_pixel_for_nn", "align_corners"});
     result.rounding = choice_of<Interpolation::Rounding>(
-        node, "nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"});
+        node, "nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil", "simple"});
     result.cubic_coefficient = node.attribute("cubic_coeff_a", -0.75F);
     return result;
 }
@@ -90,7 +91,7 @@ bool repeats_pixels(const Interpolation& resize) {
     if (resize.mode != Interpolation::Mode::nearest) return false;
     if (resize.coordinates == half_pixel || resize.coordinates == pytorch_half_pixel)
         return resize.rounding <= ties_up;
-    return resize.coordinates != align_corners && resize.rounding == down;
+    return resize.coordinates != align_corners && (resize.rounding == down || resize.rounding == simple);
 }
 
 View interpolate_planes(Builder& builder, const View& planes, Interpolation resize, std::int64_t height,
@@ -142,12 +143,16 @@ void lower_resize(Lowering& lowering, const Node& node) {
         const Axes axes = node.attribute("axes", Axes{});
         for (std::size_t i = 0; i < scales.size(); ++i) {
             const int axis = resolve_axis(axes.empty() ? static_cast<std::int64_t>(i) : axes.at(i), rank);
+            if (scales[i] != 1 && wanted[axis] == view.shape[axis] && wanted[axis] > 1)
+                refuse("its scale of {} leaves an axis as long as it is", scales[i]);
             if (axis >= rank - 2) resize.scales.at(axis - (rank - 2)) = scales[i];
         }
     } else if (node.attribute<std::string>("keep_aspect_ratio_policy", "stretch") != "stretch") {
         refuse("keep_aspect_ratio_policy is not supported");
     }
 
+    if (!is_float(lowering.output(node).type) && resize.mode != Interpolation::Mode::nearest)
+        refuse("it would interpolate integers in fp16, which rounds them otherwise");
     const bool whole =
         std::ranges::all_of(resize.scales, [](float scale) { return scale == std::floor(scale); });
     if (whole && repeats_pixels(resize)) {

@@ -21,7 +21,9 @@ View scale_shift(Builder& builder, const View& view, int axis, std::vector<float
             if (std::ranges::count(values, neutral) == std::ssize(values)) return;
             Shape shape(view.rank(), 1);
             shape[axis] = std::ssize(values);
-            result = map_elements(builder, kernel, {result, builder.constant(shape, values)});
+            result = are_lost_factors(values)
+                         ? map_in_fp32(builder, kernel, result, shape, values)
+                         : map_elements(builder, kernel, {result, builder.constant(shape, values)});
         };
         apply("eltwise_mul", factors, 1);
         apply("eltwise_add", offsets, 0);
