@@ -13,6 +13,7 @@
 #include <nlohmann/json.hpp>
 
 #include "models/support/error.h"
+#include "sim/io/deferred_signals.h"
 
 namespace vpu {
 namespace {
@@ -72,6 +73,7 @@ std::string find_interpreter(const fs::path& package) {
 
 [[noreturn]] void become_python(int socket, std::vector<std::string> command) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    std::signal(SIGTERM, SIG_DFL);
     dup2(socket, STDIN_FILENO);
     fcntl(STDIN_FILENO, F_SETFD, 0);  // the socket may have been descriptor 0 already
     dup2(STDERR_FILENO, STDOUT_FILENO);
@@ -121,6 +123,7 @@ nlohmann::json PythonChild::ask(const nlohmann::json& question) {
 
     std::string text;
     while (!text.ends_with('\n')) {
+        if (DeferredSignals::is_pending()) kill(process_, SIGTERM);
         std::array<char, 65536> buffer;  // NOLINT(*-member-init): filled by read
         const ssize_t size = read(socket_, buffer.data(), buffer.size());
         if (size == 0 || (size < 0 && errno != EINTR)) refuse_death();

@@ -20,6 +20,7 @@ public:
     ~PythonChild();
 
     /// Refuses with the answer's `error` if it has one, and says what to install if Python lacks something.
+    /// Under `DeferredSignals`, a signal makes it ask the child to end, and wait for that.
     nlohmann::json ask(const nlohmann::json& question);
 
 private:

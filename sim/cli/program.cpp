@@ -1,5 +1,8 @@
 #include "sim/cli/program.h"
 
+#include <sys/prctl.h>
+#include <unistd.h>
+
 #include <csignal>
 #include <iostream>
 
@@ -43,11 +46,21 @@ bool is_served_job(const CLI::App& program) {
     return program.get_subcommand("run")->count("--uploaded-as") > 0;
 }
 
+/// Python names itself, since it may be ended in a thread that cannot clean up after it.
+void end_with_caller() {
+    const char* caller = std::getenv("VPU_SIM_CALLER");
+    if (caller == nullptr || caller != std::to_string(getppid())) return;
+    std::signal(SIGTERM, SIG_DFL);
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+}
+
 }  // namespace
 
 int run_program(int argc, char** argv) {
     // A closed pipe is then an error of the write, which cleans up after itself.
     std::signal(SIGPIPE, SIG_IGN);
+    end_with_caller();
+    setenv("ORT_DISABLE_TELEMETRY", "1", 0);  // for ONNX Runtime, in every process that this one starts
 
     CLI::App program("A cycle-approximate simulator of Intel's NPU.", "vpu-sim");
     program.set_version_flag("--version", "vpu-sim " VPU_SIM_VERSION);

@@ -4,49 +4,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <array>
-#include <atomic>
 #include <cerrno>
-#include <csignal>
 #include <cstdio>
 #include <filesystem>
 #include <iostream>
-#include <mutex>
 #include <system_error>
 
 #include "models/support/error.h"
+#include "sim/io/deferred_signals.h"
 
 namespace vpu {
 namespace {
-
-/// Holds back the signals that end a process for as long as a temporary file exists.
-class DeferredSignals {
-public:
-    DeferredSignals() {
-        struct sigaction note {};
-        note.sa_handler = [](int signal) {
-            // Going over the file size limit also fails the write, which gives the better message.
-            if (signal != SIGXFSZ) pending_ = signal;
-        };
-        for (std::size_t i = 0; i < signals.size(); ++i) sigaction(signals[i], &note, &before_[i]);
-    }
-
-    ~DeferredSignals() {
-        for (std::size_t i = 0; i < signals.size(); ++i) sigaction(signals[i], &before_[i], nullptr);
-        if (const int signal = pending_.exchange(0)) kill(getpid(), signal);
-    }
-
-    DeferredSignals(const DeferredSignals&) = delete;
-    DeferredSignals& operator=(const DeferredSignals&) = delete;
-
-private:
-    static constexpr std::array signals{SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGXFSZ};
-    static inline std::atomic<int> pending_ = 0;
-    static inline std::mutex one_at_a_time_;
-
-    std::lock_guard<std::mutex> lock_{one_at_a_time_};
-    std::array<struct sigaction, signals.size()> before_{};
-};
 
 struct OutputTarget {
     std::filesystem::path file;  ///< with links followed

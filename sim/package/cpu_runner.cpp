@@ -13,7 +13,8 @@ CpuRunner::CpuRunner(const Package& package, int threads)
       python_("_cpu_parts", "a package's CPU parts", {std::to_string(mailbox_.descriptor())}) {}
 
 Picoseconds CpuRunner::run(std::size_t part, Tensors& tensors) {
-    const SharedBytes& model = package_.parts[part].content;
+    const bool stands_in = package_.parts[part].on_npu;
+    const SharedBytes model = package_.parts[part].stand_in.value_or(package_.parts[part].content);
     mailbox_.clear();
     mailbox_.append(as_text(model.bytes));
     std::vector<std::string> given, wanted, kept;
@@ -23,7 +24,7 @@ Picoseconds CpuRunner::run(std::size_t part, Tensors& tensors) {
         mailbox_.append(to_npy(tensors.at(tensor)));
     }
     for (const std::string& tensor : package_.parts[part].outputs) {
-        if (package_.is_output(tensor) || package_.is_read_after(part, tensor, true))
+        if (stands_in || package_.is_output(tensor) || package_.is_read_after(part, tensor, true))
             wanted.push_back(tensor);
     }
     for (const PackagePart& later : std::span(package_.parts).subspan(part + 1)) {
@@ -32,6 +33,7 @@ Picoseconds CpuRunner::run(std::size_t part, Tensors& tensors) {
 
     const nlohmann::json answer = python_.ask({{"model_bytes", model.bytes.size()},
                                                {"threads", threads_},
+                                               {"timed", !stands_in},
                                                {"given", given},
                                                {"wanted", wanted},
                                                {"kept", kept}});

@@ -13,6 +13,7 @@ public:
     CpuRunner(const Package& package, int threads);
 
     /// Adds the part's results that the NPU or the caller needs to `tensors`, and gives its measured time.
+    /// For an NPU part it runs the stand-in, adds all its results and gives no time.
     Picoseconds run(std::size_t part, Tensors& tensors);
 
 private:

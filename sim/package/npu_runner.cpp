@@ -63,6 +63,13 @@ void take_trace(ByteReader& answer, Trace& trace) {
     for (std::string text; !answer.rest().empty();) trace.texts.add(take_array(answer, text));
 }
 
+std::vector<Tensor> inputs_of(const PackagePart& part, const Tensors& tensors) {
+    std::vector<Tensor> inputs;
+    inputs.reserve(part.inputs.size());
+    for (const std::string& input : part.inputs) inputs.push_back(tensors.at(input));
+    return inputs;
+}
+
 TensorRun simulate_part(Blob& blob, const PackagePart& part, const NpuParameters& chip,
                         const PackageRequest& request, const Tensors& tensors) {
     if (!request.tensors) {
@@ -72,9 +79,8 @@ TensorRun simulate_part(Blob& blob, const PackagePart& part, const NpuParameters
             timed.outputs.push_back(tensor_of_ones(output.name, element_type_of(output), output.shape));
         return timed;
     }
-    TensorRequest computed{.threads = request.tensors->threads};
-    for (const std::string& input : part.inputs) computed.inputs.push_back(tensors.at(input));
-    return simulate_with_tensors(blob, chip, request.options, std::move(computed));
+    return simulate_with_tensors(blob, chip, request.options,
+                                 {.inputs = inputs_of(part, tensors), .threads = request.tensors->threads});
 }
 
 std::string answer_of_worker(const PackagePart& part, const NpuParameters& chip,
@@ -82,7 +88,8 @@ std::string answer_of_worker(const PackagePart& part, const NpuParameters& chip,
     Blob blob = part.blob("its blob");
     if (!std::ranges::equal(blob.outputs, part.forms, {}, &BlobTensor::name, &ModelPort::name))
         refuse("its blob has other outputs than the manifest lists");
-    const auto [run, analysis, outputs] = simulate_part(blob, part, chip, request, tensors);
+    const TensorRun result = simulate_part(blob, part, chip, request, tensors);
+    const auto& [run, analysis, outputs] = result;
     const Report report{blob, run, analysis};
     const InferenceEvent& inference = run.timeline.inference;
 
@@ -92,6 +99,10 @@ std::string answer_of_worker(const PackagePart& part, const NpuParameters& chip,
               std::array{inference.device_start - inference.submitted, analysis.latencies.end_to_end});
     if (!run.stall.empty()) return answer;
     for (const Tensor& output : outputs) put_array(answer, to_npy(output));
+    const Suspicion suspicion =
+        request.tensors ? suspicion_of(part, inputs_of(part, tensors), result) : Suspicion();
+    put_array(answer, suspicion.sign);
+    put_array(answer, std::array{static_cast<char>(suspicion.is_certain)});
     if (request.traces) put_trace(answer, trace_of(report, HostLead::before_zero));
     return answer;
 }
@@ -127,6 +138,8 @@ PartRun run_npu_part(const Package& package, std::size_t part, const NpuParamete
     if (answer.rest().empty()) return run;
     for (const ModelPort& port : chosen.forms)
         restore_form(tensors[port.name] = parse_npy(as_bytes(take_array(answer, text))), port);
+    take_array(answer, run.suspicion.sign);
+    run.suspicion.is_certain = take_array(answer, text).at(0) != 0;
     if (request.traces) take_trace(answer, run.trace);
     return run;
 }

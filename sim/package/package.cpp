@@ -96,19 +96,27 @@ void read_manifest(const std::vector<PackageMember>& members, Package& package) 
     manifest.at("notices").get_to(package.notices);
 
     const Manifest::array_t& parts = manifest_list(manifest, "parts");
-    if (parts.size() + 1 != members.size()) refuse("its manifest lists other parts than it holds");
+    const auto member = [&](std::size_t number, const Manifest& device) {
+        if (number >= members.size() ||
+            device != device_name(members[number].kind == PackageMember::Kind::blob))
+            refuse("its manifest lists other parts than it holds");
+        return members[number].data;
+    };
+    std::size_t next_stand_in = parts.size() + 1;
     for (const Manifest& row : parts) {
-        const PackageMember& member = members[package.parts.size() + 1];
-        const bool on_npu = member.kind == PackageMember::Kind::blob;
-        if (row.at("device") != device_name(on_npu)) refuse("its manifest lists other parts than it holds");
-        package.parts.push_back(
-            {on_npu, row.at("inputs"), row.at("outputs"), manifest_count(row.at("macs")), member.data});
+        const bool on_npu = row.at("device") == device_name(true);
+        package.parts.push_back({on_npu, row.at("inputs"), row.at("outputs"), manifest_count(row.at("macs")),
+                                 member(package.parts.size() + 1, row.at("device"))});
         if (!on_npu) continue;
         PackagePart& part = package.parts.back();
+        if (row.value("stand_in", false)) part.stand_in = member(next_stand_in++, device_name(false));
+        part.no_stand_in = row.value("no_stand_in", "");
+        part.faint_node = row.value("faint_node", "");
         part.forms = read_ports(manifest_list(row, "forms"));
         if (!std::ranges::equal(part.forms, part.outputs, {}, &ModelPort::name))
             refuse("its manifest lacks the form of an NPU part's output");
     }
+    if (next_stand_in != members.size()) refuse("its manifest lists other parts than it holds");
     for (const Manifest& row : manifest_list(manifest, "nodes"))
         package.nodes.push_back(read_node(row, parts.size()));
     check_data_flow(package);

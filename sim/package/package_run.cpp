@@ -5,6 +5,7 @@
 #include <set>
 
 #include "models/support/error.h"
+#include "sim/io/text.h"
 #include "sim/package/cpu_runner.h"
 #include "sim/package/npu_runner.h"
 
@@ -88,6 +89,7 @@ private:
             if (request_.tensors && !tensors_.contains(input)) refuse("its input '{}' is no tensor", input);
         }
         PartRun run = run_npu_part(package_, part, chip_, request_, tensors_);
+        if (!run.suspicion.sign.empty()) settle(part, run.suspicion);
         for (const auto& line : run.report.at("stall"))
             run_.stall.push_back(fmt::format("part {}: {}", part, line.get<std::string>()));
 
@@ -100,6 +102,33 @@ private:
                 add_copy(run.out, output);
         }
         return run;
+    }
+
+    /// The NPU's results stand if the stand-in's agree with them.
+    void settle(std::size_t part, const Suspicion& suspicion) {
+        constexpr double tolerance = 0.005;
+        const PackagePart& chosen = package_.parts[part];
+        if (!chosen.stand_in) {
+            if (!suspicion.is_certain) return;
+            refuse("{}, and the CPU cannot stand in, since {}; pin that node and its readers to the CPU",
+                   suspicion.sign, printable_name(chosen.no_stand_in));
+        }
+        Tensors right;
+        for (const std::string& input : chosen.inputs) right[input] = tensors_.at(input);
+        if (!cpu_) cpu_.emplace(package_, request_.tensors.value().threads);
+        cpu_->run(part, right);
+        const bool agrees = std::ranges::all_of(chosen.outputs, [&](const std::string& output) {
+            const Tensor &own = tensors_.at(output), &other = right.at(output);
+            if (own.shape != other.shape || own.type != other.type)
+                refuse("its stand-in gives '{}' in another form than its blob", output);
+            return output_error(own, other, tolerance).matches();
+        });
+        if (agrees) return;
+        for (const std::string& output : chosen.outputs) tensors_[output] = std::move(right.at(output));
+        run_.notices.push_back(
+            fmt::format("The results of part {} are the CPU's, since the NPU's differ from them: {}. Its "
+                        "time is still the NPU's.",
+                        part, suspicion.sign));
     }
 
     void add_copy(Copies& copies, const std::string& name) const {

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "sim/package/package.h"
+#include "sim/package/suspicion.h"
 #include "sim/tensors/tensor_run.h"
 #include "sim/trace/trace.h"
 
@@ -32,6 +33,7 @@ struct PartRun {
     Picoseconds host_lead = 0;      ///< from its start to that of the device
     nlohmann::ordered_json report;  ///< as for a blob
     Trace trace;
+    Suspicion suspicion;
 };
 
 struct PackageRun {

@@ -5,6 +5,7 @@
 #include "models/support/error.h"
 #include "sim/bridge/mailbox.h"
 #include "sim/bridge/python.h"
+#include "sim/io/deferred_signals.h"
 #include "sim/io/text.h"
 
 namespace vpu {
@@ -20,6 +21,7 @@ CompiledPackage compile_package(const PartitionRequest& request) {
                             {"enable", request.enabled}};
     if (request.min_ops_per_byte) keywords["min_ops_per_byte"] = *request.min_ops_per_byte;
 
+    const DeferredSignals until_python_has_removed_its_folder;
     // Paths go as arguments, which need not be UTF-8.
     const Mailbox mailbox;
     std::vector<std::string> arguments{std::to_string(mailbox.descriptor()), request.model_path};

@@ -1,3 +1,4 @@
+import os
 import tempfile
 
 import psutil
@@ -5,6 +6,8 @@ import pytest
 from blob_edits import BlobFile
 
 from vpu_sim._operator_registry import registry
+
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # before a test imports ONNX Runtime
 
 
 @pytest.fixture(autouse=True)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import onnxruntime
+from onnx import parser
 from onnx_graph import Graph
 
 import vpu_sim
@@ -62,3 +63,19 @@ def cpu_types(package):
 
 def conv(g, x):
     return g.conv(x, 16, 16, 3)
+
+
+def looping(trips='""', start="one"):
+    """It doubles `start`, without end unless `trips` is `few`."""
+    return parser.parse_model(f"""
+        <ir_version: 10, opset_import: ["": 18]>
+        model (float[4] x) => (float[] y)
+        <bool yes = {{1}}, float[4] one = {{1, 1, 1, 1}}, int64 few = {{3}}> {{
+            last = Loop({trips}, yes, {start})
+            <body = body (int64 i, bool on, float[4] v) => (bool more, float[4] next) {{
+                more = Identity(on)
+                next = Add(v, v)
+            }}>
+            total = ReduceSum(last)
+            y = Add(x, total)
+        }}""")

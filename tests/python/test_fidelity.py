@@ -1,4 +1,4 @@
-"""What the compiler takes but the NPU would get wrong stays on the CPU, or is refused or flagged."""
+"""What the compiler takes but the NPU would get wrong stays on the CPU, or is refused."""
 
 import numpy as np
 import pytest
@@ -63,23 +63,6 @@ def test_the_sums_of_an_integer_product_are_scaled_on_the_cpu():
     assert cpu_types(compiled(g)) == ["Cast", "MatMulInteger", "Mul"]
 
 
-@pytest.mark.parametrize(
-    "build",
-    [
-        lambda g, codes: g.Add(codes, codes),
-        lambda g, codes: g.Sub(np.int8(-100), codes),
-        lambda g, codes: g.Mul(codes, codes),
-        lambda g, codes: g.Neg(codes),
-        lambda g, codes: g.Cast(codes, to=TensorProto.UINT8),
-        lambda g, codes: g.Cast(g.input(np.array([300, -200, 5])), to=TensorProto.INT8),
-    ],
-)
-def test_bytes_wrap(build):
-    g = Graph()
-    g.output("y", build(g, g.input(np.array([-128, -3, 100], np.int8))))
-    assert "wrap in ONNX Runtime" in " ".join(compiled(g).reasons.values())
-
-
 @pytest.mark.parametrize(("training", "device"), [(True, "cpu"), (False, "npu")])
 def test_dropout_drops_in_training_mode(training, device):
     g = Graph()
@@ -87,13 +70,6 @@ def test_dropout_drops_in_training_mode(training, device):
     package = vpu_sim.compile(g.model())
     assert package.placement["Dropout1"] == device
     assert (np.mean(package.run(g.inputs)["y"] == 0) > 0.3) == training
-
-
-def test_weights_that_fp16_loses_are_flagged():
-    g = Graph()
-    g.output("y", g.MatMul(g.input((8, 64)), g.normal(64, 64) * 1e-7))
-    assert "too small for fp16: 1, from 'MatMul0' on" in vpu_sim.compile(g.model()).notices[0]
-    assert not compiled(g, pin={"MatMul0": "cpu"}).notices
 
 
 @pytest.mark.parametrize("index", [50, -51])

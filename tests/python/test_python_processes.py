@@ -9,14 +9,17 @@ from concurrent.futures import CancelledError
 from pathlib import Path
 
 import numpy as np
+import onnx
 import psutil
 import pytest
 from blob_edits import TRACES
+from split_models import looping
 
 import vpu_sim
 
 BLOB = TRACES / "tiny-cnn.4000.blob"
 ENDLESS = 100_000_000
+TAKING_SIGNALS = ["env", "--default-signal"]  # the tests may have been started with some ignored
 
 
 def wait_for(condition):
@@ -110,3 +113,66 @@ blob = open({str(TRACES / "long-chain.4000.blob")!r}, "rb").read()
         finally:
             python.kill()
     wait_for(lambda: all(map(has_ended, children)))
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_an_interrupted_compile_leaves_nothing(vpu_sim_binary, scratch, tmp_path, number):
+    onnx.save(looping(), tmp_path / "model.onnx")
+    command = [*TAKING_SIGNALS, vpu_sim_binary, "compile", "model.onnx", "-o", "model.vpkg"]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE) as program:
+        wait_for(lambda: list(scratch.iterdir()))
+        program.send_signal(number)
+        assert program.wait(30) == -number
+        assert not list(scratch.iterdir())
+        assert not program.stderr.read()
+    assert [file.name for file in tmp_path.iterdir()] == ["model.onnx"]
+
+
+@pytest.mark.parametrize(
+    ("call", "number"),
+    [
+        ("run({})", signal.SIGTERM),
+        ("run({})", signal.SIGHUP),
+        ("exec_async({}).get_result()", signal.SIGTERM),
+    ],
+)
+def test_an_ended_python_leaves_nothing(scratch, call, number):
+    script = "import vpu_sim; vpu_sim." + call.format(
+        f"open({str(BLOB)!r}, 'rb').read(), iterations={ENDLESS}"
+    )
+    source = Path(vpu_sim.__file__).parents[1]
+    with subprocess.Popen([*TAKING_SIGNALS, sys.executable, "-c", script], cwd=source) as python:
+        try:
+            children = wait_for(lambda: simulators_of(python.pid))
+            python.send_signal(number)
+            assert python.wait(30) == -number
+        finally:
+            python.kill()
+    wait_for(lambda: all(map(has_ended, children)) and not list(scratch.iterdir()))
+
+
+def test_a_call_gives_the_signals_back():
+    before = signal.getsignal(signal.SIGTERM)
+    vpu_sim.run(BLOB)
+    assert signal.getsignal(signal.SIGTERM) == before
+
+
+@pytest.mark.parametrize(("given", "seen"), [(None, "1"), ("0", "0")])
+@pytest.mark.parametrize("caller", ["program", "python"])
+def test_onnx_runtime_starts_without_telemetry(vpu_sim_binary, tmp_path, monkeypatch, caller, given, seen):
+    """A module of its name tells what the real one would find."""
+    (tmp_path / "onnxruntime.py").write_text(
+        "import os, sys; sys.exit('found ' + os.environ['ORT_DISABLE_TELEMETRY'])"
+    )
+    monkeypatch.setenv("PYTHONPATH", f"{tmp_path}:{Path(vpu_sim.__file__).parents[1]}")
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    if given:
+        monkeypatch.setenv("ORT_DISABLE_TELEMETRY", given)
+    command = {
+        "program": [vpu_sim_binary, "compile", "model.onnx", "-o", "model.vpkg"],
+        "python": [sys.executable, "-c", "import vpu_sim; vpu_sim.compile('model.onnx')"],
+    }[caller]
+    assert (
+        f"found {seen}"
+        in subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False).stderr
+    )

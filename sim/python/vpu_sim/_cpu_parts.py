@@ -8,16 +8,17 @@ import statistics
 import sys
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import BinaryIO
 
 import numpy as np
 import onnx
 from google.protobuf.message import DecodeError, Message
-from onnxruntime import OrtValue
 
 from ._bridge import answer_questions
-from ._errors import BadInput
-from ._onnx_runtime import open_session, runtime_errors
+from ._errors import BadInput, OverLimit
+from ._onnx_nodes import first_loop, require_bounded_calls
+from ._onnx_runtime import onnxruntime, open_session, run_loops, runtime_errors
 from ._workspace import Json
 
 # A part's time is the median of the runs after its first: this many, or as many as this time allows.
@@ -36,12 +37,8 @@ def messages_in(message: Message) -> Iterator[Message]:
                 yield from messages_in(held)
 
 
-def refuse_references(content: bytes) -> None:
+def refuse_references(model: onnx.ModelProto) -> None:
     """A package may come from a stranger, so nothing in it may make ONNX Runtime open a file."""
-    try:
-        model = onnx.ModelProto.FromString(content)
-    except DecodeError as error:
-        raise BadInput("it is not an ONNX model") from error
     for message in messages_in(model):
         if isinstance(message, onnx.TensorProto) and (message.data_location or message.external_data):
             raise BadInput(
@@ -56,10 +53,20 @@ def refuse_references(content: bytes) -> None:
                 raise BadInput(f"the locale of its node '{message.name}' could name a file")
 
 
+def checked_model(content: bytes) -> onnx.ModelProto:
+    try:
+        model = onnx.ModelProto.FromString(content)
+    except DecodeError as error:
+        raise BadInput("it is not an ONNX model") from error
+    refuse_references(model)
+    require_bounded_calls(model)
+    return model
+
+
 class CpuParts:
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor
-        self._kept: dict[str, OrtValue] = {}  # for later CPU parts; they need not be arrays
+        self._kept: dict[str, onnxruntime.OrtValue] = {}  # for later CPU parts; they need not be arrays
 
     def answer(self, question: Json) -> Json:
         os.lseek(self._descriptor, 0, os.SEEK_SET)
@@ -68,21 +75,29 @@ class CpuParts:
 
     def _run(self, question: Json, mailbox: BinaryIO) -> Json:
         content = mailbox.read(question["model_bytes"])
-        refuse_references(content)
-        session = open_session(content, threads=question["threads"])
+        loop = first_loop(checked_model(content))
+        session = open_session(content, brief=not question["timed"], threads=question["threads"])
         arrays = {name: np.load(mailbox, allow_pickle=False) for name in question["given"]}
         with runtime_errors():
-            self._kept |= {name: OrtValue.ortvalue_from_numpy(array) for name, array in arrays.items()}
+            self._kept |= {
+                name: onnxruntime.OrtValue.ortvalue_from_numpy(array) for name, array in arrays.items()
+            }
             needed = {port.name for port in session.get_inputs()}
             feed = {name: value for name, value in self._kept.items() if name in needed}
             names = [port.name for port in session.get_outputs()]
-            self._kept |= zip(names, session.run_with_ort_values(names, feed), strict=True)
 
-            times_s: list[float] = []
-            while len(times_s) < TIMED_RUNS and sum(times_s) < TIMING_BUDGET_S:
-                start = time.perf_counter()
-                session.run_with_ort_values(names, feed)
-                times_s.append(time.perf_counter() - start)
+        def run(options: onnxruntime.RunOptions | None) -> tuple[list[onnxruntime.OrtValue], float]:
+            start = time.perf_counter()
+            with runtime_errors():
+                return session.run_with_ort_values(names, feed, options), time.perf_counter() - start
+
+        values, first_s = run_loops(run, loop) if loop else run(None)
+        self._kept |= zip(names, values, strict=True)
+        times_s: list[float] = []
+        with suppress(OverLimit):  # the results take their share of the memory
+            while question["timed"] and len(times_s) < TIMED_RUNS and sum(times_s) < TIMING_BUDGET_S:
+                times_s.append((run_loops(run, loop) if loop else run(None))[1])
+        with runtime_errors():
             results = [self._kept[name].numpy() for name in question["wanted"]]
         self._kept = {name: value for name, value in self._kept.items() if name in question["kept"]}
 
@@ -93,7 +108,7 @@ class CpuParts:
                 raise BadInput("one of its results is text")
             np.save(mailbox, result, allow_pickle=False)
             sizes.append(mailbox.tell() - sum(sizes))
-        return {"time_us": 1e6 * statistics.median(times_s), "bytes": sizes}
+        return {"time_us": 1e6 * statistics.median(times_s or [first_s]), "bytes": sizes}
 
 
 def main() -> None:

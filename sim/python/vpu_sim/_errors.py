@@ -11,6 +11,10 @@ class BadInput(Error, ValueError):
     """A file, key or value was refused."""
 
 
+class OverLimit(BadInput):
+    """A model passes a limit of docs/limits.md, so there is no other way to try."""
+
+
 class Stall(Error):
     """The schedule cannot finish. `json` is the report of what ran until then."""
 

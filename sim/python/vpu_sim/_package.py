@@ -1,7 +1,6 @@
 """Whole ONNX models, split between the NPU and the CPU."""
 
 import os
-import secrets
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
+from ._cleanup import temporary_path
 from ._commands import run
 from ._errors import BadInput
 from ._package_file import pack, read_manifest
@@ -61,20 +61,17 @@ class Package:
     def save(self, path: File) -> None:
         """Replaces the file whole or not at all."""
         final = Path(os.path.realpath(path))
-        partial = final.with_name(f".vpu-sim-{secrets.token_hex(8)}")
         try:
             if final.exists() and not final.is_file():
                 final.write_bytes(self._content)  # a device or a pipe
                 return
-            partial.write_bytes(self._content)
-            if final.exists():
-                partial.chmod(final.stat().st_mode)
-            partial.replace(final)
+            with temporary_path(final.parent, ".vpu-sim-") as partial:
+                partial.write_bytes(self._content)
+                if final.exists():
+                    partial.chmod(final.stat().st_mode)
+                partial.replace(final)
         except OSError as error:
             raise BadInput(f"cannot write {os.fspath(path)}: {error.strerror}") from error
-        finally:
-            if partial.exists():
-                partial.unlink()
 
     def simulate(self, inputs: Inputs | None = None, **keywords: Any) -> RunResult:
         """The report, with the outputs if there are inputs. It takes the keywords of `vpu_sim.run`."""

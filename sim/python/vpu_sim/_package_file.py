@@ -16,7 +16,9 @@ MANIFEST_KIND, PART_KINDS = 0, {"npu": 1, "cpu": 2}
 
 
 def kinds_of(manifest: Json) -> list[int]:
-    return [MANIFEST_KIND, *(PART_KINDS[part["device"]] for part in manifest["parts"])]
+    devices = [part["device"] for part in manifest["parts"]]
+    devices += ["cpu" for part in manifest["parts"] if part.get("stand_in")]
+    return [MANIFEST_KIND, *(PART_KINDS[device] for device in devices)]
 
 
 def pack(manifest: Json, parts: Sequence[bytes]) -> bytes:

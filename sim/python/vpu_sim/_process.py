@@ -54,7 +54,7 @@ class Launcher:
             try:
                 output, messages = process.communicate()
             finally:
-                process.kill()  # its own workers die with it
+                process.terminate()  # it finishes the file that it writes, and its workers die with it
                 process.wait()
                 with self._lock:
                     self._running.remove(process)
@@ -66,7 +66,7 @@ class Launcher:
         with self._lock:
             self._killed = True
             for process in self._running:
-                process.kill()
+                process.terminate()
 
     def _start(
         self, arguments: Sequence[str], folder: Path, inherited: Sequence[int]
@@ -79,7 +79,10 @@ class Launcher:
                 process = subprocess.Popen(
                     [program, *arguments],
                     cwd=folder,
-                    env={"VPU_SIM_PYTHON": sys.executable} | os.environ | self.environment,
+                    env={"VPU_SIM_PYTHON": sys.executable}
+                    | os.environ
+                    | self.environment
+                    | {"VPU_SIM_CALLER": str(os.getpid())},
                     stdin=subprocess.DEVNULL,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.PIPE,

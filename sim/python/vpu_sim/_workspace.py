@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ._cleanup import temporary_path
 from ._errors import BadInput, Crash, ServerError, Stall
 from ._operator_link import serving_operators
 from ._process import Launcher, request_launcher
@@ -106,5 +107,6 @@ class Workspace:
 @contextmanager
 def open_workspace(launcher: Launcher | None = None) -> Iterator[Workspace]:
     launcher = launcher or request_launcher.get(None) or Launcher()
-    with tempfile.TemporaryDirectory(prefix="vpu-sim-") as scratch:
-        yield Workspace(Path(scratch), launcher, launcher.folder)
+    with temporary_path(Path(tempfile.gettempdir()), "vpu-sim-") as scratch:
+        scratch.mkdir(0o700)
+        yield Workspace(scratch, launcher, launcher.folder)

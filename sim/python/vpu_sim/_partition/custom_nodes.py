@@ -4,8 +4,9 @@ import onnx
 from onnx import helper
 
 from .._errors import BadInput
+from .._onnx_nodes import subgraphs
 from .._operators import custom_output_types, is_custom
-from .graph import Graph, Node, operator_name, subgraphs
+from .graph import Graph, Node, operator_name
 
 
 def off_the_npu(node: Node, reason: str) -> BadInput:

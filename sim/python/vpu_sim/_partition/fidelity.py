@@ -1,22 +1,33 @@
 """Nodes that the compiler takes, but that would not give ONNX Runtime's values on the NPU."""
 
 from collections.abc import Collection, Iterator
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from onnx import TensorProto, numpy_helper
 
 from .graph import Graph, Node, attribute
 
 LARGEST_FP16 = 65504
-# Below this, fp16 keeps fewer than eight bits.
-SMALLEST_PRECISE_FP16 = 2.0**-17
+# Ordinary values times this are where fp16 begins to lose bits.
+FAINT_FACTOR = 2.0**-14
 
 FLOATS = {TensorProto.FLOAT, TensorProto.FLOAT16}
-BYTES = {TensorProto.INT8, TensorProto.UINT8}
 
 REARRANGEMENTS = {"Expand", "Flatten", "Identity", "Reshape", "Squeeze", "Tile", "Transpose", "Unsqueeze"}
 MOVES = REARRANGEMENTS | {"Concat", "Dropout", "Gather", "Pad", "ScatterND", "Slice", "Split", "Trilu"}
 PRODUCTS = {"Conv", "ConvTranspose", "Einsum", "Gemm", "MatMul"}
+SCALERS = {
+    "DequantizeLinear",
+    "Div",
+    "GroupNormalization",
+    "InstanceNormalization",
+    "LayerNormalization",
+    "Mul",
+    "RMSNormalization",
+}
+INEXACT_ON_INTEGERS = {"Pow", "ReduceL1", "ReduceL2", "ReduceMean", "ReduceProd", "ReduceSum"}
 # A huge operand of these can make a huge result.
 CARRIERS = MOVES | {"Add", "Cast", "Clip", "Max", "Mean", "Min", "Mul", "Neg", "Sub", "Sum", "Where"}
 # The size of a constant matters to these. It does not to a bound or a comparison.
@@ -25,6 +36,20 @@ TRUE_TO_SIZE = (CARRIERS - {"Clip", "Max", "Min"}) | PRODUCTS | {"Div", "Mod", "
 COMPARISONS = {"Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual"}
 BLIND_TO_SIZE = COMPARISONS | {"Attention", "Shape", "Sigmoid", "Softmax"}
 BLIND_TO_DEPTH = {"ArgMax", "Exp", "GlobalMaxPool", "MaxPool", "ReduceMax", "Relu"}
+
+
+def is_faint(factors: NDArray[Any]) -> bool:
+    return bool(((factors > 0) & (factors < FAINT_FACTOR)).any())
+
+
+def largest_by_channel(weights: NDArray[Any]) -> list[NDArray[Any]]:
+    """Along each axis on which the results may lie."""
+    axes = range(weights.ndim)
+    return [
+        weights.max(tuple(a for a in axes if a != kept), initial=0)
+        for kept in axes
+        if kept in (0, 1, axes[-1])
+    ]
 
 
 class Fidelity:
@@ -43,10 +68,28 @@ class Fidelity:
                 reasons.setdefault(doubted, reason)
         return reasons
 
-    def has_faint_weights(self, node: Node) -> bool:
-        return node.op in PRODUCTS and any(
-            0 < max(-low, high) < SMALLEST_PRECISE_FP16 for _, low, high in self._ranges(node.inputs[:2])
-        )
+    def has_faint_channel(self, node: Node) -> bool:
+        """Whether its constant factors can make a channel too small for fp16, beside larger ones."""
+        graph, operands = self._graph, list(node.proto.input)
+        if node.op == "BatchNormalization" and all(tensor in graph.constants for tensor in operands[1:]):
+            scale, variance = (numpy_helper.to_array(graph.constants[operands[at]]) for at in (1, 4))
+            return is_faint(np.abs(scale) / np.sqrt(np.abs(variance.astype(float)) + 1e-12))
+        if node.op not in PRODUCTS | SCALERS:
+            return False
+        for place, tensor in enumerate(operands[:2]):
+            if tensor in graph.weights:  # the largest integer is about 100
+                scales = numpy_helper.to_array(graph.constants[graph.weights[tensor].proto.input[1]])
+                factors = [100 * np.abs(scales.astype(float))]
+            elif tensor in graph.constants and graph.element_type(tensor) in FLOATS:
+                values = np.abs(numpy_helper.to_array(graph.constants[tensor]))
+                if node.op == "Div" and place == 1:
+                    values = 1 / values[values > 0].astype(float)
+                factors = largest_by_channel(values) if node.op in PRODUCTS else [values]
+            else:
+                continue
+            if any(map(is_faint, factors)):
+                return True
+        return False
 
     def table_entries(self, tensor: str, on_cpu: Collection[Node]) -> int | None:
         """Of the smallest table in which the NPU looks up every element of the tensor."""
@@ -66,8 +109,12 @@ class Fidelity:
     def _doubts_from(self, node: Node) -> Iterator[tuple[Node, str]]:
         if node.op == "Dropout" and self._may_train(node):
             yield node, "it may be in training mode"
-        elif self._can_wrap(node):
-            yield node, "its 8-bit integers wrap in ONNX Runtime, and saturate on the NPU"
+        elif (
+            node.op in INEXACT_ON_INTEGERS
+            and node.outputs
+            and self._graph.element_type(node.outputs[0]) not in FLOATS
+        ):
+            yield node, "ONNX Runtime rounds and saturates its large integers, and the NPU does not"
         elif node.op in ("ConvInteger", "MatMulInteger"):
             for reader in self._reached(node.outputs, REARRANGEMENTS | {"Add", "Cast"}):
                 yield reader, f"the sums of '{node.name}' are too large for fp16 until they are scaled"
@@ -80,12 +127,6 @@ class Fidelity:
         mode = node.proto.input[2] if len(node.proto.input) > 2 else ""
         constant = self._graph.constants.get(mode)
         return bool(mode) and (constant is None or bool(numpy_helper.to_array(constant).any()))
-
-    def _can_wrap(self, node: Node) -> bool:
-        if node.op not in ("Add", "Cast", "Mul", "Neg", "Sub") or not (node.inputs and node.outputs):
-            return False
-        source, result = (self._graph.element_type(tensors[0]) for tensors in (node.inputs, node.outputs))
-        return result in BYTES and (node.op != "Cast" or source not in {result, TensorProto.BOOL, *FLOATS})
 
     def _lost_constant(self, node: Node) -> str:
         """A constant beyond fp16 that is no mask: more than its sign reaches a result."""

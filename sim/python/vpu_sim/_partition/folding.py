@@ -1,19 +1,25 @@
 """Takes a model's nodes in order, computes all that does not depend on its inputs, and keeps the rest."""
 
+import math
+
 import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from .._errors import BadInput
+from .._errors import BadInput, OverLimit
+from .._onnx_nodes import with_inner_nodes
 from .._operators import is_custom
 from .custom_nodes import custom_result_types, require_none_inside
-from .graph import Graph, Node, attribute, subgraphs
-from .inference import Evaluator, result_types
+from .graph import Graph, Node, attribute
+from .inference import Evaluator, result_types, types_by_trial
 from .inlining import function_body, inlined_nodes
+from .sizes import require_bounded_node, require_bounded_tensor
 from .source import Shapes, input_types
 
 # A node may make this many elements more than it reads, so that a small file cannot fill the memory.
 FREE_FOLDED_ELEMENTS = 1 << 24
+# All of them together may make this much, and some more for each byte that the model holds.
+FREE_FOLDED_BYTES, FOLDED_PER_BYTE = 1 << 29, 16
 
 RANDOM_OPERATORS = {
     "Bernoulli",
@@ -28,8 +34,7 @@ WEIGHT_TYPES = {TensorProto.INT4, TensorProto.UINT4, TensorProto.INT8, TensorPro
 
 
 def is_random(node: onnx.NodeProto) -> bool:
-    inner_nodes = (inner for graph in subgraphs(node) for inner in graph.node)
-    return node.op_type in RANDOM_OPERATORS or any(map(is_random, inner_nodes))
+    return any(inner.op_type in RANDOM_OPERATORS for inner in with_inner_nodes([node]))
 
 
 def dense(sparse: onnx.SparseTensorProto) -> TensorProto:
@@ -45,10 +50,14 @@ class Folder:
         self.graph = Graph(model, list(types), [output.name for output in model.graph.output], types)
         self._evaluator = Evaluator(self.graph)
         self.widened_weights = 0
+        self._foldable_bytes = FREE_FOLDED_BYTES
+        for tensor in self.graph.inputs:
+            require_bounded_tensor(self.graph, tensor, "its input")
         for constant in model.graph.initializer:
             self._define(constant.name, constant)
+            self._foldable_bytes += FOLDED_PER_BYTE * constant.ByteSize()
         for sparse in model.graph.sparse_initializer:
-            self._define(sparse.values.name, dense(sparse))
+            self._define(sparse.values.name, self._dense(sparse))
 
     def add(self, node: Node) -> None:
         graph = self.graph
@@ -72,10 +81,13 @@ class Folder:
         graph.all_nodes.append(node)
         if (results := self._stated_results(node)) is None:
             graph.types |= result_types(graph, node)
+            require_bounded_node(graph, node)
+            graph.types |= types_by_trial(graph, node)
             if self._is_integer_weight(node):
                 graph.weights[node.outputs[0]] = node
                 return
             results = self._evaluator.results(node) if self._can_fold(node) else self._empty_results(node)
+            self._foldable_bytes -= sum(result.ByteSize() for result in results or [])
         if results is None:
             graph.nodes.append(node)
             return
@@ -90,6 +102,12 @@ class Folder:
             named.name, constant = name, named
         self.graph.constants[name] = constant
         self.graph.types[name] = helper.make_tensor_type_proto(constant.data_type, constant.dims)
+
+    def _dense(self, sparse: onnx.SparseTensorProto) -> TensorProto:
+        self._foldable_bytes -= math.prod(sparse.dims) * numpy_helper.to_array(sparse.values).itemsize
+        if self._foldable_bytes < 0:
+            raise OverLimit(f"its sparse tensor '{sparse.values.name}' passes the limit for folded constants")
+        return dense(sparse)
 
     def _body(self, node: Node) -> onnx.GraphProto | None:
         if node.op == "If" and node.inputs and node.inputs[0] in self.graph.constants:
@@ -125,7 +143,7 @@ class Folder:
         )
 
     def _can_fold(self, node: Node) -> bool:
-        if self.graph.computed_inputs(node) or is_random(node.proto):
+        if self.graph.computed_inputs(node) or is_random(node.proto) or self._foldable_bytes < 0:
             return False
         made, read = (sum(map(self.graph.elements, tensors)) for tensors in (node.outputs, node.inputs))
         return made <= read + FREE_FOLDED_ELEMENTS

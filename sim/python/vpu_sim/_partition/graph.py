@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 import onnx
 from onnx import helper
 
+from .._onnx_nodes import subgraphs
+
 Shape = tuple[int, ...]
 
 
@@ -87,13 +89,6 @@ def static_shape(kind: onnx.TypeProto) -> Shape | None:
 def attribute(node: onnx.NodeProto, name: str) -> onnx.AttributeProto:
     """An empty one, whose numbers are 0, if the node has none."""
     return next((found for found in node.attribute if found.name == name), onnx.AttributeProto())
-
-
-def subgraphs(node: onnx.NodeProto) -> Iterator[onnx.GraphProto]:
-    for held in node.attribute:
-        if held.HasField("g"):
-            yield held.g
-        yield from held.graphs
 
 
 def tensors_defined(graph: onnx.GraphProto) -> set[str]:

@@ -2,14 +2,17 @@
 
 import math
 import re
+import time
+from typing import Any
 
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper, shape_inference
 
-from .._errors import BadInput
-from .._onnx_runtime import open_session, runtime_errors
-from .graph import Graph, Node, attribute, static_shape, subgraphs
+from .._errors import BadInput, OverLimit
+from .._onnx_nodes import first_loop, subgraphs
+from .._onnx_runtime import open_session, run_loops, runtime_errors
+from .graph import Graph, Node, attribute, static_shape
 from .submodel import submodel
 
 # Shapes depend only on constants that are this short: sizes, axes, pads.
@@ -34,7 +37,7 @@ def result_types(graph: Graph, node: Node) -> dict[str, onnx.TypeProto]:
                 static_shape(found[tensor]) is not None or not types[tensor].ListFields()
             ):
                 types[tensor] = found[tensor]
-    return types | (types_by_trial(graph, node, types) if rounds_sizes(node) else {})
+    return types
 
 
 def rounds_sizes(node: Node) -> bool:
@@ -42,12 +45,12 @@ def rounds_sizes(node: Node) -> bool:
     return node.op in ("Resize", "Upsample") or attribute(node.proto, "ceil_mode").i != 0
 
 
-def types_by_trial(graph: Graph, node: Node, stated: dict[str, onnx.TypeProto]) -> dict[str, onnx.TypeProto]:
-    """Runs the node on zeros, if only its first operand is computed."""
+def types_by_trial(graph: Graph, node: Node) -> dict[str, onnx.TypeProto]:
+    """Runs a node that rounds sizes on zeros, if only its first operand is computed."""
     operands = graph.computed_inputs(node)
-    if not operands or operands != node.inputs[:1]:
+    if not rounds_sizes(node) or not operands or operands != node.inputs[:1]:
         return {}
-    shapes = [graph.shape(operands[0]), *map(static_shape, stated.values())]
+    shapes = [graph.shape(tensor) for tensor in operands + node.outputs]
     if any(shape is None or math.prod(shape) > LARGEST_TRIAL_ELEMENTS for shape in shapes):
         return {}
     dtype = helper.tensor_dtype_to_np_dtype(graph.element_type(operands[0]))
@@ -58,7 +61,7 @@ def types_by_trial(graph: Graph, node: Node, stated: dict[str, onnx.TypeProto]) 
     except BadInput:
         return {}
     return {
-        tensor: helper.make_tensor_type_proto(stated[tensor].tensor_type.elem_type, value.shape)
+        tensor: helper.make_tensor_type_proto(graph.element_type(tensor), value.shape)
         for tensor, value in zip(node.outputs, values, strict=True)
     }
 
@@ -110,6 +113,7 @@ class Evaluator:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self._known: dict[tuple[object, ...], list[onnx.TensorProto] | None] = {}
+        self._looped_s = 0.0
 
     def results(self, node: Node) -> list[onnx.TensorProto] | None:
         """None if they cannot be computed, or are no tensors."""
@@ -129,9 +133,9 @@ class Evaluator:
 
     def _compute(self, node: Node) -> list[onnx.TensorProto] | None:
         try:
-            session = open_session(alone(self._graph, node).SerializeToString(), brief=True)
-            with runtime_errors():
-                values = session.run(None, {})
+            values = self._run(alone(self._graph, node))
+        except OverLimit:
+            raise
         except BadInput:
             return None
         if not all(isinstance(value, np.ndarray) for value in values):
@@ -143,6 +147,16 @@ class Evaluator:
             for tensor, result in zip(node.outputs, results, strict=True)
         )
         return results if is_faithful else None
+
+    def _run(self, model: onnx.ModelProto) -> Any:
+        session = open_session(model.SerializeToString(), brief=True)
+        with runtime_errors():
+            if not (loop := first_loop(model)):
+                return session.run(None, {})
+            start = time.monotonic()
+            values = run_loops(lambda options: session.run(None, {}, options), loop, self._looped_s)
+            self._looped_s += time.monotonic() - start
+            return values
 
 
 def nameless(constant: onnx.TensorProto) -> bytes:

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import onnx
 from onnx import helper, inliner
 
-from .graph import Node, subgraphs, tensors_defined
+from .._onnx_nodes import subgraphs
+from .graph import Node, tensors_defined
 
 
 def function_body(model: onnx.ModelProto, call: Node) -> onnx.GraphProto | None:

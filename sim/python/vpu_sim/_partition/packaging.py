@@ -1,6 +1,6 @@
 """Takes a model through folding and placement to the members of a package."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import onnx
 from google.protobuf.message import EncodeError
@@ -8,6 +8,7 @@ from onnx import helper
 
 from .._errors import BadInput
 from .._onnx_runtime import open_session
+from .._operators import is_custom
 from .._workspace import Json, Workspace
 from .fidelity import Fidelity
 from .folding import fold
@@ -89,18 +90,16 @@ def node_rows(graph: Graph, parts: Sequence[Phase], reasons: Mapping[Node, str])
     return rows
 
 
-def note_npu_limits(graph: Graph, inputs: list[Json], on_cpu: Collection[Node]) -> None:
-    fidelity = Fidelity(graph)
-    for row in inputs:
-        if (entries := fidelity.table_entries(row["name"], on_cpu)) is not None:
-            row["table_entries"] = entries
-    if faint := [
-        node.name for node in graph.nodes if node not in on_cpu and fidelity.has_faint_weights(node)
-    ]:
-        graph.notices.append(
-            f"Some nodes have only weights that are too small for fp16: {len(faint)}, from '{faint[0]}' on. "
-            "If that matters, pin them to the CPU."
-        )
+def stand_in(graph: Graph, nodes: Sequence[Node], fidelity: Fidelity) -> tuple[Json, list[bytes]]:
+    """An NPU part's keys in the manifest, and its nodes for the runs in which fp16 loses its values."""
+    if any(is_custom(node.proto) for node in nodes):
+        return {"no_stand_in": "the part has a custom operator"}, []
+    try:
+        content = cpu_model(graph, nodes, *graph.boundary(nodes))
+    except BadInput:
+        return {"no_stand_in": "ONNX Runtime does not take the part"}, []
+    faint = next((node.name for node in nodes if fidelity.has_faint_channel(node)), "")
+    return {"stand_in": True, "faint_node": faint}, [content]
 
 
 def package_members(
@@ -111,19 +110,22 @@ def package_members(
     pins: Mapping[str, str],
     min_ops_per_byte: float,
 ) -> tuple[Json, list[bytes]]:
-    """The manifest, and each part's blob or model."""
+    """The manifest, and each part's blob or model, and the stand-ins."""
     graph = fold(model, shapes)
     inputs = [port(graph, tensor, "input") for tensor in graph.inputs]
     compiler = NpuCompiler(graph, workspace, compiler_options)
     placer = Placer(graph, compiler, pins, min_ops_per_byte)
     parts = placer.place()
-    note_npu_limits(graph, inputs, placer.reasons)
+    fidelity = Fidelity(graph)
+    for row in inputs:
+        if (entries := fidelity.table_entries(row["name"], placer.reasons)) is not None:
+            row["table_entries"] = entries
     fixed_outputs = [tensor for tensor in dict.fromkeys(graph.outputs) if graph.is_fixed(tensor)]
     if fixed_outputs and (not parts or parts[-1].on_npu):
         parts.append(Phase(on_npu=False, nodes=[]))
 
     rows: list[Json] = []
-    contents = []
+    contents, stand_ins = [], []
     for part in parts:
         read, made = graph.boundary(part.nodes)
         made += fixed_outputs if part is parts[-1] else []
@@ -136,6 +138,10 @@ def package_members(
         )
         if part.on_npu:
             rows[-1]["forms"] = [port(graph, tensor, "tensor") for tensor in made]
+        if part.on_npu and not any(node in placer.pins for node in part.nodes):
+            keys, members = stand_in(graph, part.nodes, fidelity)
+            rows[-1] |= keys
+            stand_ins += members
 
     if uncounted := [node.name for node in graph.nodes if macs(graph, node) is None]:
         graph.notices.append(
@@ -154,4 +160,4 @@ def package_members(
         "nodes": node_rows(graph, parts, placer.reasons),
         "notices": graph.notices,
     }
-    return manifest, contents
+    return manifest, contents + stand_ins

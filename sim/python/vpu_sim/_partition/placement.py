@@ -67,7 +67,7 @@ class Placer:
 
     def __init__(self, graph: Graph, compiler: NpuCompiler, pins: Mapping[str, str], min_ops_per_byte: float):
         self._graph, self._compiler, self._min_ops_per_byte = graph, compiler, min_ops_per_byte
-        self._pins = resolve_pins(graph, pins)
+        self.pins = resolve_pins(graph, pins)
         self._cuts: set[Node] = set()  # each begins a part
         self.reasons: dict[Node, str] = {}
 
@@ -75,10 +75,10 @@ class Placer:
         opset_refusal = self._compiler.refusal_of_opset(standard_opset(self._graph.model))
         doubts = Fidelity(self._graph).doubts()
         for node in self._graph.nodes:
-            pinned = "it is pinned to the CPU" if self._pins.get(node) == "cpu" else ""
+            pinned = "it is pinned to the CPU" if self.pins.get(node) == "cpu" else ""
             # The compiler alone judges a custom node, since the CPU is no choice for it.
             hindrance = "" if is_custom(node.proto) else opset_refusal or obstacle(self._graph, node)
-            doubt = "" if is_custom(node.proto) or node in self._pins else doubts.get(node, "")
+            doubt = "" if is_custom(node.proto) or node in self.pins else doubts.get(node, "")
             if reason := pinned or hindrance or doubt:
                 self._keep_on_cpu(node, reason)
         while True:
@@ -92,7 +92,7 @@ class Placer:
     def _keep_on_cpu(self, node: Node, reason: str) -> None:
         if is_custom(node.proto):
             raise off_the_npu(node, reason)
-        if self._pins.get(node) == "npu":
+        if self.pins.get(node) == "npu":
             raise BadInput(f"node '{node.name}' ({node.op}) is pinned to the NPU, but {reason}")
         self.reasons[node] = reason
 
@@ -130,7 +130,7 @@ class Placer:
         }
         for island in (island for phase in phases if phase.on_npu for island in islands(graph, phase.nodes)):
             inputs, outputs = graph.boundary(island)
-            must_stay = any(node in self._pins or is_custom(node.proto) for node in island)
+            must_stay = any(node in self.pins or is_custom(node.proto) for node in island)
             if must_stay or cpu_tensors.isdisjoint(inputs + outputs):
                 continue
             work = sum(operations(graph, node) for node in island)

@@ -10,6 +10,7 @@ from google.protobuf.message import DecodeError
 from onnx import helper, version_converter
 
 from .._errors import BadInput
+from .._onnx_nodes import require_bounded_calls
 from .graph import operator_name, static_shape
 
 Shapes = Mapping[str, Sequence[int]]
@@ -42,6 +43,7 @@ def open_model(source: str | os.PathLike[str] | bytes | bytearray | onnx.ModelPr
         raise BadInput("it is not an ONNX model, or it is damaged: it has no outputs or no opset")
     if any(weights.data_location == onnx.TensorProto.EXTERNAL for weights in model.graph.initializer):
         raise BadInput("its weights are in other files, so give its path")
+    require_bounded_calls(model)
     name_nodes(model)
     if 0 < standard_opset(model) < OLDEST_COMPILED_OPSET:
         # If that fails, the compiler refuses the opset, and ONNX Runtime may still take it.

@@ -2,7 +2,8 @@
 
 import math
 
-from .graph import Graph, Node, Shape, attribute, subgraphs
+from .._onnx_nodes import subgraphs
+from .graph import Graph, Node, Shape, attribute
 
 # Each operator's second factor, by its place among the inputs.
 CONVOLUTIONS = {"Conv": 1, "ConvInteger": 1, "DeformConv": 1, "FusedConv": 1, "QLinearConv": 3}
