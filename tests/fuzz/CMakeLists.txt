@@ -1,6 +1,6 @@
 add_library(fuzz_harnesses OBJECT fuzzer.cpp harnesses.cpp)
 target_include_directories(fuzz_harnesses PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(fuzz_harnesses PUBLIC vpu::schedule vpu::study vpu::io)
+target_link_libraries(fuzz_harnesses PUBLIC vpu::schedule vpu::study vpu::graph vpu::io)
 
 add_executable(fuzz-seeds EXCLUDE_FROM_ALL
                seeds.cpp ../sim/blob/container_writers.cpp ../sim/blob/image_writer.cpp)

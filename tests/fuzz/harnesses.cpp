@@ -10,6 +10,7 @@
 #include "models/isa/fifo_write.h"
 #include "models/shave/shave_call.h"
 #include "models/shave/shave_timing.h"
+#include "sim/compiler/graph/graph_level.h"
 #include "sim/io/yaml.h"
 #include "sim/schedule/schedule.h"
 #include "sim/session/parameters.h"
@@ -127,5 +128,7 @@ void config(Bytes input) {
 }
 
 void csv(Bytes input) { cost_table(as_file(input), {}); }
+
+void onnx(Bytes input) { dump(compiler::read_graph(as_file(input), {}, {})); }
 
 }  // namespace vpu::fuzz

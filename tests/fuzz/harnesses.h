@@ -25,6 +25,9 @@ void config(Bytes input);
 /// A table for `vpu-sim cost`.
 void csv(Bytes input);
 
+/// An ONNX model, down to the reference compiler's graph with its shapes and folded constants.
+void onnx(Bytes input);
+
 constexpr std::array platforms{Platform::npu3720, Platform::npu4000, Platform::npu5010, Platform::npu5020};
 constexpr std::size_t page_bytes = 4096;
 
