@@ -61,7 +61,7 @@ std::string safety_json(const Blob& blob, const SafetyReport& result) {
         json["findings"].push_back(hazard_json(hazard, result));
     for (const auto& [kind, count] : result.hazards.counts())
         json["finding_counts"][std::string(name(kind))] = count;
-    return json.dump(1, ' ', false, CheckJson::error_handler_t::replace) + "\n";
+    return json.dump(1, ' ', true, CheckJson::error_handler_t::replace) + "\n";
 }
 
 }  // namespace vpu

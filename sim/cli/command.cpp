@@ -1,6 +1,15 @@
 #include "sim/cli/command.h"
 
+#include <iostream>
+
+#include "sim/report/user_text.h"
+
 namespace vpu {
+
+void tell(std::string_view message, const std::vector<std::string>& details) {
+    std::cerr << "vpu-sim: " << terminal_safe_lines(message) << '\n';
+    for (const std::string& line : details) std::cerr << "  " << terminal_safe(line) << '\n';
+}
 
 void add_blob_options(CLI::App& command, BlobChoice& choice) {
     command

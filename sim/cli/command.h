@@ -35,6 +35,9 @@ Action serve_command(CLI::App& command);
 Action operators_command(CLI::App& command);
 Action config_command(CLI::App& command);
 
+/// A message on standard error, with its details indented below it. No name in them can steer the terminal.
+void tell(std::string_view message, const std::vector<std::string>& details = {});
+
 struct BlobChoice {
     std::string path;
     std::optional<int> index;

@@ -81,8 +81,9 @@ public:
         if (!pins_.empty() || min_ops_per_byte_)
             refuse("--pin and --min-ops-per-byte need a package: -o MODEL.vpkg");
         if (level_)
-            write_output("-", compiler::dump_level(compiler::parse_level(*level_), source_, target, passes));
-        if (ablate_) write_output("-", compiler::ablate(source_, target, passes));
+            write_output("-", terminal_safe_lines(compiler::dump_level(compiler::parse_level(*level_),
+                                                                       source_, target, passes)));
+        if (ablate_) write_output("-", terminal_safe_lines(compiler::ablate(source_, target, passes)));
         if (!blob_.empty()) write_blob(target, passes);
         return ExitStatus::fine;
     }

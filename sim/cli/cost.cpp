@@ -1,7 +1,5 @@
 #include "sim/study/cost.h"
 
-#include <iostream>
-
 #include "sim/cli/command.h"
 #include "sim/io/output.h"
 
@@ -25,7 +23,7 @@ Action cost_command(CLI::App& command) {
 
     return [options] {
         const CostTable table = cost_table(options->path, options->config, options->blob_folder);
-        for (const std::string& notice : table.notices) std::cerr << "vpu-sim: " << notice << '\n';
+        for (const std::string& notice : table.notices) tell(notice);
         write_output("-", table.csv);
         return ExitStatus::fine;
     };

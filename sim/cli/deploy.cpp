@@ -1,10 +1,8 @@
 #include <boost/algorithm/string/predicate.hpp>
-#include <iostream>
 
 #include "sim/cli/outputs.h"
 #include "sim/deploy/deployment_output.h"
 #include "sim/io/output.h"
-#include "sim/report/user_text.h"
 #include "sim/trace/perfetto.h"
 #include "sim/trace/trace_json.h"
 
@@ -39,8 +37,7 @@ public:
             if (!outputs_.takes_stdout()) write_output("-", to_table(deployment));
             return ExitStatus::fine;
         }
-        std::cerr << "vpu-sim: " << choice_.path << ": a schedule stalls\n";
-        for (const std::string& line : deployment.stall) std::cerr << "  " << terminal_safe(line) << '\n';
+        tell(choice_.path + ": a schedule stalls", deployment.stall);
         return ExitStatus::finding;
     }
 

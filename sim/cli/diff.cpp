@@ -1,12 +1,9 @@
-#include <iostream>
-
 #include "models/support/error.h"
 #include "sim/cli/number_option.h"
 #include "sim/cli/outputs.h"
 #include "sim/gate/diff_output.h"
 #include "sim/gate/source.h"
 #include "sim/io/output.h"
-#include "sim/report/user_text.h"
 
 namespace vpu {
 namespace {
@@ -65,9 +62,7 @@ private:
 
     static bool report_stall(const DiffSide& side) {
         if (side.measurement.stall.empty()) return false;
-        std::cerr << "vpu-sim: " << side.path << ": the schedule stalls, so there is nothing to compare\n";
-        for (const std::string& line : side.measurement.stall)
-            std::cerr << "  " << terminal_safe(line) << '\n';
+        tell(side.path + ": the schedule stalls, so there is nothing to compare", side.measurement.stall);
         return true;
     }
 

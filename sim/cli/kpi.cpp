@@ -1,9 +1,6 @@
-#include <iostream>
-
 #include "sim/cli/outputs.h"
 #include "sim/gate/gate_output.h"
 #include "sim/io/output.h"
-#include "sim/report/user_text.h"
 
 namespace vpu {
 namespace {
@@ -49,7 +46,7 @@ private:
                 entry.problems.empty()
                     ? std::ranges::find(entry.checks, Verdict::error, &CheckResult::verdict)->message
                     : entry.problems.front();
-            std::cerr << "vpu-sim: " << terminal_safe(entry.name + ": " + cause) << '\n';
+            tell(entry.name + ": " + cause);
         }
     }
 

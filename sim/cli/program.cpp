@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <iostream>
 
 #include "models/support/error.h"
 #include "sim/cli/command.h"
@@ -38,7 +37,7 @@ constexpr Command commands[] = {
 };
 
 int fail(std::string_view message) {
-    std::cerr << "vpu-sim: " << message << '\n';
+    tell(message);
     return static_cast<int>(ExitStatus::bad_input);
 }
 

@@ -54,11 +54,6 @@ void note_short_run(const RunOptions& options, Analysis& analysis) {
                     options.iterations, options.requests));
 }
 
-void print_stall(const std::string& path, const std::vector<std::string>& lines) {
-    std::cerr << "vpu-sim: " << path << ": the schedule stalls\n";
-    for (const std::string& line : lines) std::cerr << "  " << line << '\n';
-}
-
 class Run {
 public:
     explicit Run(CLI::App& command) : command_(command), files_(command), tensors_(command) {
@@ -93,9 +88,9 @@ private:
         files_.write(report);
         if (result.stall.empty()) {
             if (!files_.takes_stdout()) write_output("-", to_table(report, table_));
-            return analysis.values ? report_mismatches(analysis.values->outputs) : ExitStatus::fine;
+            return report_values(analysis);
         }
-        print_stall(blob.path, result.stall);
+        tell(blob.path + ": the schedule stalls", result.stall);
         for (const std::string& line : explain_stall(blob, parameters)) std::cerr << line << '\n';
         return ExitStatus::finding;
     }
@@ -114,11 +109,11 @@ private:
         const PackageReport report = package_report(run);
         files_.write(run, report);
         if (!run.stall.empty()) {
-            print_stall(package.path, run.stall);
+            tell(package.path + ": the schedule stalls", run.stall);
             return ExitStatus::finding;
         }
         if (!files_.takes_stdout()) write_output("-", package_table(run, report, table_.all));
-        return run.summaries ? report_mismatches(*run.summaries) : ExitStatus::fine;
+        return report_values(run, report);
     }
 
     const CLI::App& command_;

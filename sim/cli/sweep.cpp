@@ -1,13 +1,10 @@
 #include "sim/sweep/sweep.h"
 
-#include <iostream>
-
 #include "models/support/error.h"
 #include "sim/cli/number_option.h"
 #include "sim/cli/outputs.h"
 #include "sim/io/output.h"
 #include "sim/page/sweep_page.h"
-#include "sim/report/user_text.h"
 #include "sim/sweep/sweep_output.h"
 
 namespace vpu {
@@ -63,8 +60,6 @@ public:
     }
 
 private:
-    static void tell(const std::string& line) { std::cerr << "vpu-sim: " << terminal_safe(line) << '\n'; }
-
     static void resume(Sweep& sweep, const SweepJournal& journal, const std::string& path) {
         const std::size_t found = sweep.resume(journal);
         if (found > 0) {

@@ -9,6 +9,7 @@
 #include "sim/cli/tensor_options.h"
 #include "sim/cli/token_options.h"
 #include "sim/io/output.h"
+#include "sim/report/user_text.h"
 #include "sim/serve/client.h"
 #include "sim/tensors/tensor_files.h"
 #include "sim/trace/gtkwave.h"
@@ -52,7 +53,7 @@ public:
                 write_output(layout_path_beside(vcd), moved_gtkwave_layout(content, vcd));
             }
         }
-        if (!outputs_.takes_stdout()) write_output("-", answer.standard_output);
+        if (!outputs_.takes_stdout()) write_output("-", terminal_safe_lines(answer.standard_output));
     }
 
 private:
@@ -97,7 +98,7 @@ public:
 
         const JobAnswer answer = job_.run(server, token);
         destinations_.write(answer, files_read_);
-        std::cerr << answer.standard_error;
+        std::cerr << terminal_safe_lines(answer.standard_error);
         return static_cast<ExitStatus>(answer.exit_status);
     }
 

@@ -47,6 +47,23 @@ private:
     int percent_ = -1;
 };
 
+void warn_of(std::string_view fault, const std::string& layer) {
+    tell(fmt::format("values {} the NPU's fp16 in '{}'", fault, layer));
+}
+
+ExitStatus report_mismatches(const std::vector<OutputSummary>& outputs) {
+    ExitStatus status = ExitStatus::fine;
+    for (const auto& [name, type, shape, error] : outputs) {
+        if (!error || error->matches()) continue;
+        const std::string whole = fmt::format("its relative L2 error is {:.3g}, and {:g} is allowed",
+                                              error->relative_l2, error->tolerance);
+        tell(fmt::format("the output '{}' is not as expected: {}", name,
+                         error->wrong_part.empty() ? whole : error->wrong_part));
+        status = ExitStatus::finding;
+    }
+    return status;
+}
+
 }  // namespace
 
 /// Names and paths may both have a `=` in them, so this looks for the split that leaves a file.
@@ -157,17 +174,22 @@ void TensorOptions::write_outputs(const std::vector<Tensor>& outputs) const {
         write_output(paths[index], to_npy(outputs[index]));
 }
 
-ExitStatus report_mismatches(const std::vector<OutputSummary>& outputs) {
-    ExitStatus status = ExitStatus::fine;
-    for (const auto& [name, type, shape, error] : outputs) {
-        if (!error || error->matches()) continue;
-        std::cerr << fmt::format(
-            "vpu-sim: the output '{}' is not as expected: its relative L2 error is {:.3g}, and {:g} is "
-            "allowed\n",
-            name, error->relative_l2, error->tolerance);
-        status = ExitStatus::finding;
+ExitStatus report_values(const Analysis& analysis) {
+    if (!analysis.values) return ExitStatus::fine;
+    if (const auto& layer = analysis.values->first_overflow)
+        warn_of("overflow", analysis.layers[*layer].name);
+    if (const auto& layer = analysis.values->first_underflow)
+        warn_of("underflow", analysis.layers[*layer].name);
+    return report_mismatches(analysis.values->outputs);
+}
+
+ExitStatus report_values(const PackageRun& run, const PackageReport& report) {
+    if (!run.summaries) return ExitStatus::fine;
+    for (const std::string fault : {"overflow", "underflow"}) {
+        if (const PackageReport& layer = report["tensors"]["first_" + fault]; !layer.is_null())
+            warn_of(fault, layer);
     }
-    return status;
+    return report_mismatches(*run.summaries);
 }
 
 }  // namespace vpu

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/cli/outputs.h"
-#include "sim/package/package_run.h"
+#include "sim/package/package_output.h"
 #include "sim/tensors/tensor_run.h"
 
 namespace vpu {
@@ -40,7 +40,9 @@ private:
     int threads_ = 0;
 };
 
-/// Names on standard error the outputs that are not as expected.
-ExitStatus report_mismatches(const std::vector<OutputSummary>& outputs);
+/// Says on standard error, which no choice of outputs hides, where values left fp16's range and which outputs
+/// are not as expected.
+ExitStatus report_values(const Analysis& analysis);
+ExitStatus report_values(const PackageRun& run, const PackageReport& report);
 
 }  // namespace vpu

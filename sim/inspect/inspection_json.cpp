@@ -22,7 +22,7 @@ Document tensors_json(const std::vector<BlobTensor>& tensors) {
 }
 
 std::string on_one_line(const Document& value) {
-    return value.dump(-1, ' ', false, Document::error_handler_t::replace);
+    return value.dump(-1, ' ', true, Document::error_handler_t::replace);
 }
 
 }  // namespace

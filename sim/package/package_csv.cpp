@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <map>
+
 #include "sim/io/csv_writer.h"
 #include "sim/package/package_output.h"
 #include "sim/report/csv.h"
@@ -10,12 +12,24 @@ namespace vpu {
 std::string package_csv(const PackageReport& report) {
     std::vector<std::string> columns = layer_columns();
     columns.insert(columns.end(), {"part", "device", "time"});
+    std::map<std::string, std::string> range_faults;
+    if (report.contains("tensors")) {
+        columns.emplace_back(range_column);
+        const PackageReport& tensors = report["tensors"];
+        if (!tensors["first_underflow"].is_null()) range_faults[tensors["first_underflow"]] = "underflow";
+        for (const PackageReport& range : tensors["layers"]) {
+            if (range["overflowed"] > 0) range_faults[range["name"]] = "overflow";
+        }
+    }
     CsvWriter csv;
     csv.cells(columns).end_row();
 
     for (const PackageReport& part : report["parts"]) {
         const auto add = [&](PackageReport row, const char* device, const char* time) {
-            row.update({{"part", part["part"]}, {"device", device}, {"time", time}});
+            row.update({{"part", part["part"]},
+                        {"device", device},
+                        {"time", time},
+                        {range_column, range_faults[row["name"]]}});
             for (const std::string& column : columns) {
                 const PackageReport& cell = row[column];
                 if (cell.is_number()) {

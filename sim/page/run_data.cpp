@@ -82,7 +82,7 @@ std::string run_data(const Report& report) {
                        {"findings", finding_rows(report)},
                        {"dpu_peaks_macs_per_us", dpu_peaks(report.run.timeline)},
                        {"mac_use_percent", mac_use_percent(report.analysis.totals.usage)}};
-    return fmt::format(R"({{"report": {}, "details": {}}})", to_json(report), details.dump());
+    return fmt::format(R"({{"report": {}, "details": {}}})", to_json(report), details.dump(-1, ' ', true));
 }
 
 }  // namespace vpu

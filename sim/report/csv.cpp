@@ -27,8 +27,19 @@ std::vector<std::string> layer_columns() {
 std::string to_csv(const Report& report) {
     constexpr int to_picoseconds = 6;
     CsvWriter csv;
-    csv.cells(layer_columns()).end_row();
-    for (const Layer& layer : report.analysis.layers) {
+    csv.cells(layer_columns());
+    std::vector<std::string_view> range_faults(report.analysis.layers.size());
+    const std::optional<ValueSummary>& values = report.analysis.values;
+    if (values) {
+        csv.text(range_column);
+        if (values->first_underflow) range_faults[*values->first_underflow] = "underflow";
+        for (const LayerRange& range : values->ranges) {
+            if (range.overflowed > 0) range_faults[range.layer] = "overflow";
+        }
+    }
+    csv.end_row();
+    for (std::size_t row = 0; row < range_faults.size(); ++row) {
+        const Layer& layer = report.analysis.layers[row];
         const Usage& usage = layer.usage;
         csv.text(terminal_safe(layer.name)).text(terminal_safe(layer.type));
         for (const Picoseconds time : {layer.start, layer.end})
@@ -40,7 +51,9 @@ std::string to_csv(const Report& report) {
         for (const Picoseconds time : {usage.firmware, usage.stride_penalty})
             csv.number(to_us(time), to_picoseconds);
         csv.number(static_cast<double>(usage.ddr_bytes), 0).number(static_cast<double>(usage.macs), 0);
-        csv.number(mac_use_percent(usage), 3).end_row();
+        csv.number(mac_use_percent(usage), 3);
+        if (values) csv.text(range_faults[row]);
+        csv.end_row();
     }
     return csv.str();
 }

@@ -200,7 +200,8 @@ Json output_json(const OutputSummary& output) {
         expected = {{"matches", error->matches()},
                     {"relative_l2_error", error->relative_l2},
                     {"max_absolute_error", error->max_absolute},
-                    {"tolerance", error->tolerance}};
+                    {"tolerance", error->tolerance},
+                    {"wrong_part", error->wrong_part.empty() ? Json() : Json(error->wrong_part)}};
     }
     return {{"name", valid_utf8(output.name)},
             {"type", output.type},

@@ -74,6 +74,13 @@ std::string valid_utf8(std::string_view text) { return escaped(text, {}); }
 
 std::string terminal_safe(std::string_view text) { return escaped(text, control_codes); }
 
+std::string terminal_safe_lines(std::string_view text) {
+    std::string lines;
+    for (std::size_t end = 0; (end = text.find('\n')) != std::string_view::npos; text.remove_prefix(end + 1))
+        lines += terminal_safe(text.substr(0, end)) + '\n';
+    return lines + terminal_safe(text);
+}
+
 std::size_t display_width(std::string_view text) {
     if (is_plain_ascii(text)) return text.size();
     std::size_t width = 0;

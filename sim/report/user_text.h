@@ -12,6 +12,9 @@ std::string valid_utf8(std::string_view text);
 /// Valid UTF-8 on one line that cannot steer a terminal: control characters become `\xNN` too.
 std::string terminal_safe(std::string_view text);
 
+/// The same for a text of several lines.
+std::string terminal_safe_lines(std::string_view text);
+
 /// The terminal columns that printable text takes.
 std::size_t display_width(std::string_view text);
 

@@ -59,6 +59,7 @@ std::string output_text(const OutputSummary& output) {
             fmt::format(": {}, with a relative L2 error of {:.3g} ({:g} allowed) and at most {:.3g} apart",
                         error->matches() ? "as expected" : "NOT as expected", error->relative_l2,
                         error->tolerance, error->max_absolute);
+        if (!error->wrong_part.empty()) text += "; " + error->wrong_part;
     }
     return text;
 }

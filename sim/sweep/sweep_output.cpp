@@ -93,10 +93,10 @@ std::string sweep_csv(const Sweep& sweep) {
     CsvWriter csv;
     csv.cells(column_names(sweep)).end_row();
     for (const SweepRow& row : sweep.rows()) {
-        csv.number(static_cast<double>(row.point)).text(valid_utf8(row.input));
-        for (const Setting& setting : row.settings) csv.cells({valid_utf8(setting.text())});
+        csv.number(static_cast<double>(row.point)).text(terminal_safe(row.input));
+        for (const Setting& setting : row.settings) csv.cells({terminal_safe(setting.text())});
         for (const std::string& name : figures) csv.number(figure_of(row, name).value_or(NAN));
-        csv.text(notices_of(row)).text(valid_utf8(error_of(row))).end_row();
+        csv.text(terminal_safe(notices_of(row))).text(terminal_safe_lines(error_of(row))).end_row();
     }
     return csv.str();
 }

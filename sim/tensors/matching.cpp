@@ -85,7 +85,7 @@ void require_lossless(const Tensor& tensor, const BlobTensor& buffer, const Port
     }
 }
 
-std::string rounding_notice(const Tensor& tensor, const BlobTensor& buffer) {
+std::int64_t count_too_large(const Tensor& tensor, const BlobTensor& buffer) {
     // From half a step above the largest value on, rounding gives infinity.
     const double limit = buffer.type == DataType::f16 ? max_f16 + 16 : 0x1p128;
     std::int64_t too_large = 0;
@@ -93,6 +93,11 @@ std::string rounding_notice(const Tensor& tensor, const BlobTensor& buffer) {
         const double value = tensor.real_at(index);
         if (std::isfinite(value) && std::abs(value) >= limit) ++too_large;
     }
+    return too_large;
+}
+
+std::string rounding_notice(const Tensor& tensor, const BlobTensor& buffer) {
+    const std::int64_t too_large = count_too_large(tensor, buffer);
     return fmt::format(
         "The input '{}' was converted from {} to {}{}.", buffer.name, name(tensor.type), name(buffer.type),
         too_large == 0 ? "" : fmt::format(", which made {} infinite", counted(too_large, "value")));
@@ -125,6 +130,25 @@ std::vector<Tensor> match_inputs(const Blob& blob, std::vector<Tensor> given,
         refuse("no tensor is given for the input{} {}", missing.size() == 1 ? "" : "s",
                fmt::join(missing, ", "));
     return ordered;
+}
+
+void add_input_overflows(const Blob& blob, const std::vector<Tensor>& inputs, Analysis& analysis) {
+    const std::vector<Layer>& rows = analysis.layers;
+    ValueSummary& values = analysis.values.value();
+    for (std::size_t index = 0; index < inputs.size(); ++index) {
+        const BlobTensor& buffer = blob.inputs[index];
+        const std::int64_t count = buffer.type == DataType::f16 ? count_too_large(inputs[index], buffer) : 0;
+        // The row that copies it in. Where engines read it in place, it counts towards the first to compute.
+        const auto row = std::ranges::min_element(rows, {}, [&](const Layer& layer) {
+            const bool is_own = layer.kind == Purpose::input &&
+                                (layer.name == buffer.name || layer.name == "input " + buffer.name);
+            return std::pair(!is_own, layer.kind != Purpose::compute);
+        });
+        if (count == 0 || row == rows.end()) continue;
+        const auto layer = static_cast<LayerIndex>(row - rows.begin());
+        values.ranges.push_back({layer, element_count(inputs[index].shape), count});
+        values.first_overflow = values.first_overflow.value_or(layer);
+    }
 }
 
 void match_expected(const Blob& blob, std::vector<Tensor>& expected) {

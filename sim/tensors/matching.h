@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/blob/blob.h"
+#include "sim/analysis/analysis.h"
 #include "sim/tensors/tensor.h"
 
 // Checks the caller's tensors against the blob's. A tensor needs no name where the blob has only one.
@@ -11,6 +11,9 @@ namespace vpu {
 /// Adds a notice for each one that will be rounded.
 std::vector<Tensor> match_inputs(const Blob& blob, std::vector<Tensor> given,
                                  std::vector<std::string>& notices);
+
+/// Adds to the analysis's values the elements of those inputs that became infinite in fp16.
+void add_input_overflows(const Blob& blob, const std::vector<Tensor>& inputs, Analysis& analysis);
 
 /// Names the tensors that outputs will be compared with. Refuses a wrong name or shape.
 void match_expected(const Blob& blob, std::vector<Tensor>& expected);

@@ -7,8 +7,8 @@ namespace vpu {
 
 constexpr double default_tolerance = 0.01;
 
-/// The two must have as many elements. Integers of 32 bits or more are indices or counts, and get no
-/// tolerance.
+/// The two must have as many elements. Booleans get no tolerance, nor do integers of 32 bits or more, which
+/// are indices or counts.
 OutputError output_error(const Tensor& output, const Tensor& expected, double tolerance);
 
 }  // namespace vpu

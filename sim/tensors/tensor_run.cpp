@@ -135,6 +135,7 @@ TensorRun simulate_with_tensors(Blob& blob, const NpuParameters& parameters, con
     result.outputs = std::move(outputs);
     result.analysis.values.emplace();
     summarise_outputs(request, result);
+    add_input_overflows(blob, request.inputs, result.analysis);
     summarise_ranges(computation, result);
     if (request.on_layer) {
         computation.load(request.inputs, 0);

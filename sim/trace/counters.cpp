@@ -125,10 +125,8 @@ std::vector<Sample> ddr_bandwidth_gb_s(const RunResult& run) {
     for (const TaskEvent& task : timeline.tasks) {
         const DmaWork* dma = scheduled_dma(task);
         if (dma == nullptr || dma->stream_end <= dma->stream_start) continue;
-        Usage usage;
-        add_task(usage, task);
         const double bytes_per_us =
-            static_cast<double>(usage.ddr_bytes) / to_us(dma->stream_end - dma->stream_start);
+            static_cast<double>(ddr_traffic(dma->descriptor)) / to_us(dma->stream_end - dma->stream_start);
         kb_s.add(dma->stream_start, dma->stream_end, std::llround(bytes_per_us * 1000));
     }
     return served(kb_s.samples(timeline.inference.device_start, kb_per_gb), run.chip.ddr_bandwidth_gb_s);

@@ -75,7 +75,7 @@ std::string weights_json(const WeightReport& report) {
         add_sizes(layer, row);
         json["layers"].push_back(std::move(row));
     }
-    return json.dump(1, ' ', false, WeightsJson::error_handler_t::replace) + "\n";
+    return json.dump(1, ' ', true, WeightsJson::error_handler_t::replace) + "\n";
 }
 
 std::string weights_csv(const WeightReport& report) {
@@ -84,7 +84,7 @@ std::string weights_csv(const WeightReport& report) {
     for (const WeightCodec codec : weight_codecs) csv.text(size_key(codec));
     csv.end_row();
     for (const WeightSizes& layer : report.layers) {
-        csv.text(valid_utf8(layer.name)).text(valid_utf8(layer.type)).text(element_name(layer.element));
+        csv.text(terminal_safe(layer.name)).text(terminal_safe(layer.type)).text(element_name(layer.element));
         csv.number(static_cast<double>(layer.bytes), 0).number(layer.sparsity.value_or(NAN), 6);
         for (const std::uint64_t bytes : layer.compressed_bytes) csv.number(static_cast<double>(bytes), 0);
         csv.end_row();

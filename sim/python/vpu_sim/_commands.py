@@ -1,11 +1,24 @@
 """The commands that take one process. Keywords are the options of `vpu-sim COMMAND --help`."""
 
+import inspect
+import warnings
 from collections.abc import Mapping
 
 from ._errors import BadInput
 from ._results import CheckResult, DeployResult, RunResult
 from ._tensors import Inputs, read_outputs, write_inputs
-from ._workspace import Blob, File, Value, open_workspace, options, path_argument
+from ._workspace import Blob, File, Json, Value, open_workspace, options, path_argument
+
+
+def warn_of_range(tensors: Json) -> None:
+    """The warning names the caller's line, so that Python does not take it for one that it has shown."""
+    level, frame = 1, inspect.currentframe()
+    while frame is not None and frame.f_globals.get("__package__") == __package__:
+        level, frame = level + 1, frame.f_back
+    for fault in ("overflow", "underflow"):
+        if layer := tensors[f"first_{fault}"]:
+            advice = "if that matters, keep that node and its readers on the CPU"
+            warnings.warn(f"values {fault} the NPU's fp16 in {layer!r}; {advice}", RuntimeWarning, level)
 
 
 def run(
@@ -34,7 +47,8 @@ def run(
 ) -> RunResult:
     """Simulates a blob or a package, given as a path or as bytes.
 
-    With `inputs`, arrays by name or one bare array, it also computes the result's `outputs`.
+    With `inputs`, arrays by name or one bare array, it also computes the result's `outputs`, and gives
+    a `RuntimeWarning` if values overflow or underflow fp16.
     With `target`, as in "http://host:8750", that server does the work; `token` defaults to $VPU_SIM_TOKEN.
     Raises `Stall` if the schedule cannot finish, and `ServerError` if the server fails.
     """
@@ -56,6 +70,7 @@ def run(
             return RunResult.of(workspace.report(arguments, json), {})
         arguments += [*write_inputs(inputs, workspace.scratch), *options(output_dir=output_folder)]
         report = workspace.report(arguments, json)
+        warn_of_range(report["tensors"])
         names = [output["name"] for output in report["tensors"]["outputs"]]
         return RunResult.of(report, read_outputs(names, output_folder))
 

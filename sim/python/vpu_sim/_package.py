@@ -1,7 +1,6 @@
 """Whole ONNX models, split between the NPU and the CPU."""
 
 import os
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -85,10 +84,6 @@ class Package:
         result = self.simulate(inputs, **keywords)
         if not result.json.get("tensors"):
             raise BadInput("outputs need inputs; simulate() gives the times without them")
-        for fault in ("overflow", "underflow"):
-            if layer := result.json["tensors"][f"first_{fault}"]:
-                advice = "if that matters, pin that node and its readers to the CPU"
-                warnings.warn(f"values {fault} the NPU's fp16 in '{layer}'; {advice}", RuntimeWarning, 2)
         return result.outputs
 
 
