@@ -22,10 +22,11 @@ const std::vector<Access>& AccessReader::read(const TaskEvent& task) {
     return accesses_;
 }
 
-bool AccessReader::write_the_same(const TaskEvent& one, const TaskEvent& other) const {
-    return sources_.contains(one.origin) && sources_.contains(other.origin) &&
-           provenance_.agree(std::get<DmaWork>(one.work).descriptor, sources_.at(one.origin),
-                             std::get<DmaWork>(other.work).descriptor, sources_.at(other.origin));
+std::optional<Provenance::Pieces> AccessReader::twin_differences(const TaskEvent& one,
+                                                                 const TaskEvent& other) const {
+    if (!sources_.contains(one.origin) || !sources_.contains(other.origin)) return std::nullopt;
+    return provenance_.differences(std::get<DmaWork>(one.work).descriptor, sources_.at(one.origin),
+                                   std::get<DmaWork>(other.work).descriptor, sources_.at(other.origin));
 }
 
 void AccessReader::add(const Location& at, const Pattern& bytes, bool writes, const char* part) {

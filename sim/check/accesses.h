@@ -28,9 +28,10 @@ public:
     /// Valid until the next call.
     const std::vector<Access>& read(const TaskEvent& task);
 
-    /// Whether two DMAs that have been read write copies of the same bytes wherever they meet. Tiles that
-    /// hold overlapping parts of a tensor each store all of theirs.
-    [[nodiscard]] bool write_the_same(const TaskEvent& one, const TaskEvent& other) const;
+    /// Tiles that hold overlapping parts of a tensor each store all of theirs. For two such DMAs that have
+    /// been read, this gives the bytes that are not traced to one source; for other tasks, nothing.
+    [[nodiscard]] std::optional<Provenance::Pieces> twin_differences(const TaskEvent& one,
+                                                                     const TaskEvent& other) const;
 
     /// How often each thing could not be followed.
     [[nodiscard]] const std::map<std::string_view, std::size_t>& gaps() const { return gaps_; }

@@ -6,7 +6,7 @@
 
 #include "models/support/words.h"
 #include "sim/analysis/purposes.h"
-#include "sim/check/accesses.h"
+#include "sim/check/contested_bytes.h"
 #include "sim/check/rules.h"
 
 namespace vpu::checking {
@@ -64,6 +64,12 @@ public:
 
     MemorySummary run() && {
         for (const TaskIndex task : walk_.started) check_task(task);
+        for (const BlobTensor& output : plan_.blob.outputs) {
+            const Access taken{
+                ddr_space,
+                {static_cast<std::int64_t>(output.address), static_cast<std::int64_t>(output.bytes)}};
+            follow_contests(nullptr, std::span(&taken, 1));
+        }
         MemorySummary summary{.accesses = accesses_.size()};
         if (stale_readers_ > 0) {
             summary.notices.push_back(
@@ -113,7 +119,10 @@ private:
         const Moment end = walk_.tasks[task].end;
         rivals_.clear();
         bool reads_stale = false;
-        for (const Access& access : reader_.read(plan_.task(task))) {
+        const std::vector<Access>& accesses = reader_.read(plan_.task(task));
+        const DmaWork* dma = std::get_if<DmaWork>(&plan_.task(task).work);
+        follow_contests(dma != nullptr ? &dma->descriptor : nullptr, accesses);
+        for (const Access& access : accesses) {
             if (!is_in_bounds(task, access)) continue;
             if (cached_runs_ > max_cached_runs) {
                 runs_.clear();
@@ -132,6 +141,19 @@ private:
             (access.writes ? writes_ : reads_).at(access.space)[walk_.order.chain_of(end)].push_back(now);
         }
         if (reads_stale && stale_readers_++ == 0) first_stale_reader_ = task;
+    }
+
+    void follow_contests(const DmaDescriptor* dma, std::span<const Access> accesses) {
+        if (contests_.empty()) return;
+        double cost = 0;
+        for (const Access& access : accesses) cost += access.bytes.cost();
+        effort_left_ -= cost * static_cast<double>(contests_.size());
+        const bool can_follow = effort_left_ >= 0 && cost <= max_runs_of_access;
+        for (auto contest = contests_.begin(); contest != contests_.end();) {
+            const bool is_unused = can_follow && contest->follow(plan_.blob.platform, dma, accesses);
+            if (!is_unused) hazards_.add(HazardKind::memory_race, [&] { return contest->race(); });
+            contest = is_unused && !contest->are_gone() ? contest + 1 : contests_.erase(contest);
+        }
     }
 
     [[nodiscard]] std::string trespass(TaskIndex task, const Access& access) const {
@@ -197,7 +219,7 @@ private:
                 if (!past->hull.overlaps(now.hull) || std::ranges::count(rivals_, chain) != 0) continue;
                 if (is_own && is_one_task(past->task, now.task)) continue;
                 const auto shared = first_overlap(runs_of(past->access), runs_of(now.access));
-                if (!shared || share_by_design(*past, now) || write_the_same(*past, now)) continue;
+                if (!shared || share_by_design(*past, now) || are_twins(*past, now, *shared)) continue;
                 rivals_.push_back(chain);
                 hazards_.add(HazardKind::memory_race, [&] { return race(*past, now, *shared); });
             }
@@ -220,11 +242,12 @@ private:
         return is_meant;
     }
 
-    bool write_the_same(const Past& one, const Past& other) {
+    bool are_twins(const Past& one, const Past& other, Run shared) {
         constexpr double effort_to_compare = 1e5;
-        if (!accesses_[one.access].writes || !accesses_[other.access].writes ||
-            !reader_.write_the_same(plan_.task(one.task), plan_.task(other.task)))
-            return false;
+        if (!accesses_[one.access].writes || !accesses_[other.access].writes) return false;
+        const auto differences = reader_.twin_differences(plan_.task(one.task), plan_.task(other.task));
+        if (!differences) return false;
+        if (!differences->empty()) contests_.emplace_back(race(one, other, shared), *differences);
         effort_left_ -= effort_to_compare;
         if (twin_writes_++ == 0) first_twins_ = {one.task, other.task};
         return true;
@@ -289,6 +312,7 @@ private:
     std::array<History, ddr_space + 1> reads_, writes_;
     std::array<ByteSet, ddr_space + 1> written_;
     std::unordered_map<std::uint32_t, Runs> runs_;
+    std::vector<ContestedBytes> contests_;
     std::vector<Chain> rivals_;  ///< those with which the present task is known to race
     double cached_runs_ = 0, effort_left_;
     std::int64_t skipped_ = 0, stale_readers_ = 0, twin_writes_ = 0, shared_by_design_ = 0;

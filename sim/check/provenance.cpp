@@ -10,11 +10,6 @@ constexpr Address first_fresh_label = 2 * ddr_end;
 constexpr std::size_t max_carried_pieces = 256;
 constexpr std::size_t max_compared_pieces = 1 << 14;
 
-/// The tiles' windows lie side by side below DDR.
-Address flat_address(int space, Address offset) {
-    return space == ddr_space ? offset : Address{cmx_window_bytes} * space + offset;
-}
-
 /// Where a stream's nth byte is. A stride can leap from tile to tile.
 Location location_of(Platform platform, const DmaStream& stream, std::uint64_t byte) {
     const Address offset = stream.run_offset(byte / stream.run_bytes) + byte % stream.run_bytes;
@@ -23,7 +18,7 @@ Location location_of(Platform platform, const DmaStream& stream, std::uint64_t b
     return locate(platform, cmx_address(platform, stream.at.first_tile(), 0) + offset);
 }
 
-Address flat_address(const Location& at) {
+Address flat_address_of(const Location& at) {
     return flat_address(at.memory == Memory::cmx ? at.first_tile() : ddr_space, at.offset);
 }
 
@@ -66,7 +61,7 @@ Provenance::Pieces Provenance::source_of(const DmaDescriptor& dma) const {
         dma.source.bytes() != dma.destination.bytes())
         return source;
     const auto [first, end] = dma.source.bounds();
-    const Address begin = flat_address({dma.source.at.memory, dma.source.at.tiles, first});
+    const Address begin = flat_address_of({dma.source.at.memory, dma.source.at.tiles, first});
     for (Address at = begin; at - begin < end - first && source.size() < max_carried_pieces;
          at = source.back().end)
         source.push_back(piece_at(at));
@@ -82,7 +77,7 @@ Provenance::Pieces Provenance::written_by(const DmaDescriptor& dma, const Pieces
 
     Pieces written;
     for (std::uint64_t done = 0, size = 0, steps = 0; done < bytes; done += size) {
-        const Address from = flat_address(location_of(platform_, dma.source, done));
+        const Address from = flat_address_of(location_of(platform_, dma.source, done));
         auto known = std::ranges::upper_bound(source, from, {}, &Piece::end);
         if (known == source.end() || from < known->begin || ++steps > 2 * limit) return {};
         size = std::min({read_run - done % read_run, written_run - done % written_run, known->end - from});
@@ -101,16 +96,27 @@ void Provenance::copy(const DmaDescriptor& dma, const Pieces& source) {
     for (const Piece& piece : written_by(dma, source, max_carried_pieces)) assign(piece);
 }
 
-bool Provenance::agree(const DmaDescriptor& one, const Pieces& one_source, const DmaDescriptor& other,
-                       const Pieces& other_source) const {
+Provenance::Pieces Provenance::route_of(const DmaDescriptor& dma) const {
+    return written_by(dma, source_of(dma), max_compared_pieces);
+}
+
+std::optional<Provenance::Pieces> Provenance::differences(const DmaDescriptor& one, const Pieces& one_source,
+                                                          const DmaDescriptor& other,
+                                                          const Pieces& other_source) const {
     const Pieces some = written_by(one, one_source, max_compared_pieces);
     const Pieces others = written_by(other, other_source, max_compared_pieces);
+    Pieces different;
+    bool are_twins = false;
     for (auto a = some.begin(), b = others.begin(); a != some.end() && b != others.end();
          ++(a->end <= b->end ? a : b)) {
-        if (a->begin < b->end && b->begin < a->end && a->label - a->begin != b->label - b->begin)
-            return false;
+        if (a->end <= b->begin || b->end <= a->begin) continue;
+        if (a->label - a->begin == b->label - b->begin) {
+            are_twins = true;
+        } else {
+            different.push_back({std::max(a->begin, b->begin), std::min(a->end, b->end)});
+        }
     }
-    return !some.empty() && !others.empty();
+    return are_twins ? std::optional(different) : std::nullopt;
 }
 
 bool Provenance::read(const DdrImage& ddr, int tile, Address offset, std::uint64_t size,

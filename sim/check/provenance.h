@@ -23,6 +23,11 @@ void for_each_space(const Location& at, Visit visit) {
     }
 }
 
+/// The tiles' windows lie side by side below DDR.
+constexpr Address flat_address(int space, Address offset) {
+    return space == ddr_space ? offset : Address{cmx_window_bytes} * space + offset;
+}
+
 /// Gives each byte of memory a label that its copies share. A byte that nothing has written is labelled with
 /// its address, which for a constant leads to its value.
 class Provenance {
@@ -47,9 +52,13 @@ public:
     /// Carries the labels of `source` to the destination, unless they are in very many pieces.
     void copy(const DmaDescriptor& dma, const Pieces& source);
 
-    /// Whether two transfers put the same labels wherever both write.
-    [[nodiscard]] bool agree(const DmaDescriptor& one, const Pieces& one_source, const DmaDescriptor& other,
-                             const Pieces& other_source) const;
+    /// What a transfer writes. Empty unless it copies, in few enough pieces.
+    [[nodiscard]] Pieces route_of(const DmaDescriptor& dma) const;
+
+    /// Where two transfers write different labels. None if they write no byte alike, and so are no twins.
+    [[nodiscard]] std::optional<Pieces> differences(const DmaDescriptor& one, const Pieces& one_source,
+                                                    const DmaDescriptor& other,
+                                                    const Pieces& other_source) const;
 
     /// Appends the bytes, if they are all copies of constants.
     bool read(const DdrImage& ddr, int tile, Address offset, std::uint64_t size,
