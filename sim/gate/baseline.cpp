@@ -21,6 +21,10 @@ Measurement baseline_entry_from(const nlohmann::json& entry) {
         measured.metrics.push_back({metric.key(), figure_at(metrics, metric.key())});
     for (const nlohmann::json& row : list_at(entry, "layers"))
         measured.layers.push_back(layer_times_from(row));
+    if (entry.contains("on_cpu")) {
+        for (const nlohmann::json& row : list_at(entry, "on_cpu"))
+            measured.cpu_nodes.push_back(node_from(row));
+    }
     return measured;
 }
 
@@ -50,16 +54,24 @@ std::string baseline_entry_text(const std::string& name, const Measurement& meas
             json_string(layer.name), as_stored(layer.dpu_us), as_stored(layer.shave_us),
             as_stored(layer.dma_us), as_stored(layer.latency_us.value_or(0))));
     }
+    std::vector<std::string> nodes;
+    for (const auto& [node, type] : measured.cpu_nodes)
+        nodes.push_back(
+            fmt::format("\n    "
+                        R"({{"name": {}, "type": {}}})",
+                        json_string(node), json_string(type)));
+    const std::string on_cpu = fmt::format("\n   \"on_cpu\": [{}\n   ],", fmt::join(nodes, ","));
     return fmt::format(R"(
   {}: {{
    "description": {},
    "metrics": {{{}
-   }},
+   }},{}
    "layer_names": "{}",
    "layers": [{}
    ]
   }})",
                        json_string(name), json_string(measured.description), fmt::join(metrics, ","),
+                       nodes.empty() ? "" : on_cpu,
                        measured.names == Measurement::Names::recovered ? "recovered" : "profiled",
                        fmt::join(layers, ","));
 }

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "models/support/error.h"
+#include "models/support/words.h"
 #include "sim/gate/layer_matching.h"
 
 namespace vpu {
@@ -25,11 +26,7 @@ std::vector<Change> side_by_side(const Metrics& a, const Metrics& b) {
 
 Metrics with_busy_times(const Measurement& measured) {
     MeasuredLayer sum;
-    for (const MeasuredLayer& layer : measured.layers) {
-        sum.dpu_us += layer.dpu_us;
-        sum.shave_us += layer.shave_us;
-        sum.dma_us += layer.dma_us;
-    }
+    for (const MeasuredLayer& layer : measured.layers) sum.add_times(layer);
     Metrics metrics = measured.metrics;
     metrics.push_back({"dpu_busy_us", as_stored(sum.dpu_us)});
     metrics.push_back({"shave_busy_us", as_stored(sum.shave_us)});
@@ -66,12 +63,20 @@ Comparison compare(const Measurement& a, const Measurement& b, std::string_view 
         .totals = side_by_side(with_busy_times(a), with_busy_times(b)),
         .layer_metric = std::string(layer_metric),
         .matched_by = matched.method,
-        .layers = side_by_side(by_layer(matched.a, layer_metric), by_layer(matched.b, layer_metric))};
+        .layers = side_by_side(by_layer(matched.a, layer_metric), by_layer(matched.b, layer_metric)),
+        .moved_to_cpu = moved_to_cpu(a, b)};
     std::erase_if(comparison.totals, [](const Change& total) { return !total.a || !total.b; });
     std::ranges::stable_sort(comparison.layers, std::greater(), [](const Change& layer) {
         return std::pair(std::abs(layer.amount()), layer.status() != "same");
     });
     if (!matched.note.empty()) comparison.notes.push_back(matched.note);
+    if (const MovedToCpu& moved = comparison.moved_to_cpu; moved.count > 0)
+        comparison.notes.push_back(moved.text() + ", whose work the NPU's figures now leave out.");
+    if (const std::size_t count = moved_to_cpu(b, a).count; count > 0) {
+        comparison.notes.push_back(
+            fmt::format("{} left the CPU, whose work the NPU's figures may now include.",
+                        counted(static_cast<std::int64_t>(count), "node")));
+    }
     return comparison;
 }
 

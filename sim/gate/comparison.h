@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/gate/measurement.h"
+#include "sim/gate/placement.h"
 
 namespace vpu {
 
@@ -26,6 +26,7 @@ struct Comparison {
     std::string layer_metric;
     std::string matched_by;
     std::vector<Change> layers;  ///< largest change first
+    MovedToCpu moved_to_cpu;
     std::vector<std::string> notes;
 };
 

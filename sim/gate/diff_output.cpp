@@ -62,6 +62,7 @@ std::string diff_json(const DiffSide& a, const DiffSide& b, const Comparison& co
                           {"totals", changes_json(comparison.totals, "a", "b")},
                           {"layer_metric", comparison.layer_metric},
                           {"matched_by", comparison.matched_by},
+                          {"moved_to_cpu", comparison.moved_to_cpu.names},
                           {"notes", comparison.notes},
                           {"layers", changes_json(comparison.layers, "a", "b")}});
 }

@@ -8,15 +8,27 @@
 #include <map>
 
 #include "sim/gate/baseline.h"
+#include "sim/gate/layer_renaming.h"
 #include "sim/io/text.h"
 
 namespace vpu {
 namespace {
 
+/// The row of that name, or else the sum of those that Intel's tools name after the same layer.
+std::optional<MeasuredLayer> checked_layer(const Measurement& measured, const std::string& name) {
+    const auto exact = std::ranges::find(measured.layers, name, &MeasuredLayer::name);
+    if (exact != measured.layers.end()) return *exact;
+    std::optional<MeasuredLayer> sum;
+    for (const MeasuredLayer& layer : measured.layers) {
+        if (plain_name(layer.name) == plain_name(name)) (sum ? *sum : sum.emplace()).add_times(layer);
+    }
+    return sum;
+}
+
 std::optional<double> checked_value(const Measurement& measured, const Check& check) {
     if (!check.layer) return find_metric(measured.metrics, check.metric);
-    const auto layer = std::ranges::find(measured.layers, *check.layer, &MeasuredLayer::name);
-    return layer == measured.layers.end() ? std::nullopt : find_metric(layer->metrics(), check.metric);
+    const auto layer = checked_layer(measured, *check.layer);
+    return layer ? find_metric(layer->metrics(), check.metric) : std::nullopt;
 }
 
 std::string why_not_measured(const Measurement& measured, const Check& check) {
@@ -24,8 +36,8 @@ std::string why_not_measured(const Measurement& measured, const Check& check) {
     Metrics metrics = measured.metrics;
     if (check.layer) {
         if (measured.layers.empty()) return "a scenario has no layers to check";
-        const auto layer = std::ranges::find(measured.layers, *check.layer, &MeasuredLayer::name);
-        if (layer == measured.layers.end()) {
+        const auto layer = checked_layer(measured, *check.layer);
+        if (!layer) {
             for (const MeasuredLayer& other : measured.layers) names.push_back(other.name);
             const bool unnamed = measured.names == Measurement::Names::recovered;
             return fmt::format("there is no layer {}; the nearest is {}{}", in_quotes(*check.layer),
@@ -59,10 +71,12 @@ public:
         }
 
         EntryResult result{.name = entry.name, .notes = now.notices};
-        for (const Check& check : entry.checks) {
-            result.checks.push_back(judge_check(check, before, now));
-            result.verdict = std::max(result.verdict, result.checks.back().verdict);
-        }
+        for (const Check& check : entry.checks) result.checks.push_back(judge_check(check, before, now));
+        // An early baseline of one part of a package says nothing of the CPU.
+        if (before != nullptr && (!entry.run.index || find_metric(before->metrics, cpu_nodes_metric)))
+            judge_placement(*before, now, result.checks);
+        for (const CheckResult& check : result.checks)
+            result.verdict = std::max(result.verdict, check.verdict);
         if (before != nullptr && result.verdict != Verdict::passed) explain(*before, now, result);
         return result;
     }
@@ -99,11 +113,31 @@ private:
                                   std::abs(change.amount()), better ? "better" : "worse", allowed));
     }
 
+    /// The NPU's figures fall when the CPU takes over some of its work, which is no gain.
+    void judge_placement(const Measurement& before, const Measurement& now,
+                         std::vector<CheckResult>& checks) const {
+        const MovedToCpu moved = moved_to_cpu(before, now);
+        if (moved.count == 0) return;
+        bool is_suites_concern = false;
+        for (CheckResult& own : checks) {
+            is_suites_concern |= own.check.metric == cpu_nodes_metric && own.change.amount() > 0;
+            if (own.verdict == Verdict::improved) own = {own.check, own.change};
+        }
+        if (is_suites_concern) return;
+        const Check check{.metric = "moved_to_cpu", .tolerance_absolute = 0};
+        checks.push_back({check,
+                          {check.metric, 0, static_cast<double>(moved.count)},
+                          updating_ ? Verdict::updated : Verdict::regressed,
+                          updating_
+                              ? "more of the model runs on the CPU"
+                              : "more of the model runs on the CPU; if that is meant, run with --update"});
+    }
+
     static void explain(const Measurement& before, const Measurement& now, EntryResult& result) {
         if (before.description != now.description)
             result.notes.push_back(
                 fmt::format("The baseline was {}; this was {}.", before.description, now.description));
-        if (now.layers.empty()) return;  // a scenario has none
+        if (now.layers.empty() && now.cpu_nodes.empty()) return;  // a scenario has neither
         // Longer waits change no busy time, but they show on the critical path.
         Comparison comparison;
         for (const std::string_view metric : {default_layer_metric, std::string_view("latency_us")}) {

@@ -46,11 +46,15 @@ std::map<int, int> tiles_by_process(const nlohmann::json& events) {
     return tiles;
 }
 
+std::string type_of_task(const TracedTask& task) {
+    return task.details.starts_with("t_") ? task.details.substr(2, task.details.find('/') - 2) : "";
+}
+
 MeasuredLayer::Role role_of_task(const TracedTask& task) {
     using Role = MeasuredLayer::Role;
-    const std::string type = task.details.substr(0, task.details.find('/'));
-    if (type == "t_Parameter") return Role::input;
-    if (type == "t_Result" || type == "t_Output") return Role::output;
+    const std::string type = type_of_task(task);
+    if (type == "Parameter") return Role::input;
+    if (type == "Result" || type == "Output") return Role::output;
     return task.details.empty() && task.engine != "DPU" ? Role::management : Role::model;
 }
 
@@ -77,7 +81,9 @@ Measurement measurement_from_intel_trace(const nlohmann::json& trace) {
     double end_us = 0;
     for (const TracedTask& task : tasks) {
         const auto [row, is_new] = rows.try_emplace(task.layer, rows.size());
-        if (is_new) measured.layers.push_back({.name = task.layer, .role = role_of_task(task)});
+        if (is_new)
+            measured.layers.push_back(
+                {.name = task.layer, .type = type_of_task(task), .role = role_of_task(task)});
         MeasuredLayer& layer = measured.layers[row->second];
         if (task.engine == "DMA") layer.dma_us += task.duration_us;
         if (task.engine == "Shave") layer.shave_us += task.duration_us;

@@ -20,6 +20,18 @@ std::vector<std::string> optional_lines(const nlohmann::json& object, const std:
     return object.value(key, std::vector<std::string>());
 }
 
+void add_placement(const nlohmann::json& package, Measurement& measured) {
+    for (const nlohmann::json& row : list_at(package, "nodes")) {
+        if (row.at("device") == "npu") {
+            measured.npu_nodes.insert(node_from(row));
+        } else if (row.at("runs").get<bool>()) {
+            measured.cpu_nodes.push_back(node_from(row));
+        }
+    }
+    measured.metrics.push_back(
+        {std::string(cpu_nodes_metric), static_cast<double>(measured.cpu_nodes.size())});
+}
+
 }  // namespace
 
 const nlohmann::json& list_at(const nlohmann::json& object, const std::string& key) {
@@ -44,6 +56,10 @@ MeasuredLayer layer_times_from(const nlohmann::json& row) {
             .latency_us = figure_at(row, "latency_us")};
 }
 
+MeasuredNode node_from(const nlohmann::json& row) {
+    return {row.at("name").get<std::string>(), row.at("type").get<std::string>()};
+}
+
 Measurement measurement_from_report(const nlohmann::json& report) {
     if (const double schema = figure_at(report, "schema"); schema != report_schema)
         refuse("the report has schema {}, and this vpu-sim reads schema {}", schema, report_schema);
@@ -59,12 +75,7 @@ Measurement measurement_from_report(const nlohmann::json& report) {
     for (const std::string level : {"device", "firmware", "end_to_end"})
         measured.metrics.push_back({level + "_us", as_stored(figure_at(report.at("latency_us"), level))});
     measured.metrics.push_back({"throughput_fps", as_stored(figure_at(report, "throughput_fps"))});
-    if (report.contains("package")) {
-        double cpu_nodes = 0;
-        for (const auto& part : report.at("parts"))
-            cpu_nodes += part.at("device") == "cpu" ? figure_at(part, "nodes") : 0;
-        measured.metrics.push_back({"cpu_nodes", cpu_nodes});
-    }
+    if (report.contains("nodes")) add_placement(report, measured);
     if (report.contains("measured_us") && !report["measured_us"].is_null()) {
         for (const std::string part : {"cpu", "copies"})
             measured.metrics.push_back(
@@ -77,6 +88,7 @@ Measurement measurement_from_report(const nlohmann::json& report) {
     for (const nlohmann::json& row : list_at(report, "layers")) {
         MeasuredLayer& layer = measured.layers.emplace_back(layer_times_from(row));
         if (!names.insert(layer.name).second) refuse("two layers are called {}", in_quotes(layer.name));
+        layer.type = row.value("type", "");
         layer.role = role_of_kind(row.value("kind", ""));
         if (row.contains("serves") && !row["serves"].is_null()) row["serves"].get_to(layer.serves);
         if (row.contains("dpu_tasks")) row["dpu_tasks"].get_to(layer.dpu_tasks);

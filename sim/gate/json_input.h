@@ -29,6 +29,7 @@ double figure_at(const nlohmann::json& object, const std::string& key);
 
 /// The name and times of a layer, as both reports and baselines hold them.
 MeasuredLayer layer_times_from(const nlohmann::json& row);
+MeasuredNode node_from(const nlohmann::json& row);
 
 Measurement measurement_from_report(const nlohmann::json& report);
 

@@ -1,30 +1,30 @@
 #include "sim/gate/layer_matching.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <boost/pending/disjoint_sets.hpp>
 #include <map>
+#include <span>
+
+#include "sim/gate/layer_renaming.h"
 
 namespace vpu {
 namespace {
 
 using LayerList = std::vector<MeasuredLayer>;
-/// The row that each layer counts towards, where that is not its own.
-using RowNames = std::map<std::string, std::string>;
 
 LayerList regrouped(const LayerList& layers, const RowNames& row_names) {
     LayerList rows;
     std::map<std::string, std::size_t> places;
     for (const MeasuredLayer& layer : layers) {
-        std::string name = layer.serves.empty() ? layer.name : layer.serves;
-        if (const auto row = row_names.find(name); row != row_names.end()) name = row->second;
+        const auto given = row_names.find(layer.name);
+        const std::string& name = given == row_names.end() ? layer.name : given->second;
         const auto [place, is_new] = places.try_emplace(name, rows.size());
         if (is_new) rows.push_back({.name = name, .role = layer.role});
         MeasuredLayer& row = rows[place->second];
-        row.dpu_us += layer.dpu_us;
-        row.shave_us += layer.shave_us;
-        row.dma_us += layer.dma_us;
+        if (name == layer.name) row.type = layer.type;
+        row.add_times(layer);
         row.dpu_tasks.insert(row.dpu_tasks.end(), layer.dpu_tasks.begin(), layer.dpu_tasks.end());
     }
     return rows;
@@ -83,7 +83,11 @@ MatchedLayers no_match() {
 }
 
 MatchedLayers match_with_trace(const Measurement& simulated, const Measurement& trace) {
-    const LayerList layers = regrouped(simulated.layers, {});
+    RowNames served;
+    for (const MeasuredLayer& layer : simulated.layers) {
+        if (!layer.serves.empty()) served[layer.name] = layer.serves;
+    }
+    const LayerList layers = regrouped(simulated.layers, served);
     MatchedLayers matched{.method = "name"};
     RowNames row_names;
     if (simulated.names == Measurement::Names::recovered) {
@@ -101,9 +105,7 @@ MatchedLayers match_with_trace(const Measurement& simulated, const Measurement& 
     return matched;
 }
 
-}  // namespace
-
-MatchedLayers match_layers(const Measurement& a, const Measurement& b) {
+MatchedLayers match_as_named(const Measurement& a, const Measurement& b) {
     using Names = Measurement::Names;
     if (a.names == b.names) {
         MatchedLayers matched{"name", a.layers, b.layers};
@@ -119,6 +121,24 @@ MatchedLayers match_layers(const Measurement& a, const Measurement& b) {
     if (a.names != Names::intel_trace) return no_match();
     MatchedLayers matched = match_with_trace(b, a);  // NOLINT(*-suspicious-call-argument): swapped back below
     std::swap(matched.a, matched.b);
+    return matched;
+}
+
+}  // namespace
+
+MatchedLayers match_layers(const Measurement& a, const Measurement& b) {
+    MatchedLayers matched = match_as_named(a, b);
+    if (a.names == Measurement::Names::recovered || b.names == Measurement::Names::recovered) return matched;
+    const CommonNames common = common_names(matched.a, matched.b);
+    matched.a = regrouped(matched.a, common.a);
+    matched.b = regrouped(matched.b, common.b);
+    if (const std::size_t count = common.guesses.size(); count > 0) {
+        const auto shown = std::span(common.guesses).first(std::min<std::size_t>(count, 4));
+        matched.note =
+            fmt::format("Layers that OpenVINO named are matched by their operator and order: {}{}.",
+                        fmt::join(shown, ", "),
+                        shown.size() < count ? fmt::format(" and {} more", count - shown.size()) : "");
+    }
     return matched;
 }
 

@@ -23,4 +23,11 @@ Metrics MeasuredLayer::metrics() const {
     return all;
 }
 
+void MeasuredLayer::add_times(const MeasuredLayer& other) {
+    dpu_us += other.dpu_us;
+    shave_us += other.shave_us;
+    dma_us += other.dma_us;
+    if (other.latency_us) latency_us = latency_us.value_or(0) + *other.latency_us;
+}
+
 }  // namespace vpu

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -29,6 +30,7 @@ struct MeasuredLayer {
     enum class Role : std::uint8_t { model, input, output, management };
 
     std::string name;
+    std::string type;    ///< a baseline has none
     std::string serves;  ///< the layer whose conversions or spills these are, if any
     Role role = Role::model;
     double dpu_us = 0, shave_us = 0, dma_us = 0;
@@ -36,9 +38,19 @@ struct MeasuredLayer {
     std::vector<std::pair<int, int>> dpu_tasks;  ///< tile, and ordinal on that tile
 
     [[nodiscard]] Metrics metrics() const;
+    void add_times(const MeasuredLayer& other);
 };
 
 inline constexpr std::string_view default_layer_metric = "busy_us";
+
+/// A node of a package's model.
+struct MeasuredNode {
+    std::string name, type;
+
+    auto operator<=>(const MeasuredNode&) const = default;
+};
+
+inline constexpr std::string_view cpu_nodes_metric = "cpu_nodes";
 
 /// What is compared and gated, whichever way it was obtained.
 struct Measurement {
@@ -48,6 +60,8 @@ struct Measurement {
     Metrics metrics;
     Names names = Names::profiled;
     std::vector<MeasuredLayer> layers;
+    std::vector<MeasuredNode> cpu_nodes;  ///< those that run there
+    std::set<MeasuredNode> npu_nodes;     ///< a baseline has none
     std::vector<std::string> stall;
     std::vector<std::string> notices;
 };

@@ -28,7 +28,12 @@ std::string simulated_report(const BlobRun& run) {
     const RunResult result =
         simulate(blob, load_parameters(blob.platform, config_for_file(run.path, run.config)),
                  {.requests = run.requests});
-    return to_json({blob, result, analyse(blob, result)});
+    std::string report = to_json({blob, result, analyse(blob, result)});
+    if (!is_package(run.path)) return report;
+    // One part of a package gets faster too when it loses nodes to the CPU.
+    PackageReport with_nodes = PackageReport::parse(report);
+    with_nodes["nodes"] = package_contents(read_package(run.path))["nodes"];
+    return package_json(with_nodes);
 }
 
 Measurement measurement_from_deployment(const std::string& text) {
