@@ -78,13 +78,14 @@ Deployment deploy(Scenario scenario) {
         return deployment;
     }
     machine.finish();
-    std::vector<int> stages;
+    std::vector<std::size_t> models;
     for (std::size_t model = 0; model < pipelines.size(); ++model) {
-        const ModelFigures& figures = deployment.models.emplace_back(pipelines[model].finish());
+        ModelFigures& figures = deployment.models.emplace_back(pipelines[model].finish());
         add_model_notices(plan, plan.models[model], figures, deployment.notices);
-        for (const StageFigures& stage : figures.stages) stages.push_back(stage.resource);
+        figures.bottleneck = find_bottleneck(deployment, std::span(&model, 1));
+        models.push_back(model);
     }
-    deployment.bottleneck = find_bottleneck(deployment.resources, stages);
+    deployment.bottleneck = find_bottleneck(deployment, models);
     return deployment;
 }
 

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+#include <span>
+
 #include "sim/deploy/activity_log.h"
 #include "sim/deploy/scenario.h"
 
@@ -22,13 +25,17 @@ private:
 /// Anything that can set the rate.
 struct Resource {
     std::string name;
-    std::string_view kind;   ///< `stage`, `pe`, `firmware`, `dma`, `ddr_port`, `ddr`, `link` or `host_cores`
-    double utilisation = 0;  ///< from 0 to 1
+    std::string_view
+        kind;  ///< `stage`, `pe`, `firmware`, `dma`, `ddr_port`, `ddr`, `link`, `host_cores` or `demand`
+    double utilisation = 0;      ///< from 0 to 1
     std::vector<int> waits_for;  ///< resources for which it is held, and so counts as busy
 };
 
-/// Follows the busiest of what `roots` depend on to the resource that keeps it busy.
-int find_bottleneck(const std::vector<Resource>& resources, std::vector<int> roots);
+struct Bottleneck {
+    int busiest = 0;  ///< of the resources
+    /// The arrivals or the requests in flight, if they set the rate because every resource has time to spare.
+    std::optional<Resource> demand;
+};
 
 struct StageFigures {
     int resource = 0;
@@ -45,7 +52,7 @@ struct ModelFigures {
     double throughput_fps = 0;
     TimeSamples latency, queueing;
     std::vector<StageFigures> stages;
-    int bottleneck = 0;
+    Bottleneck bottleneck;
 
     [[nodiscard]] bool is_overloaded() const {
         return std::ranges::any_of(stages, &StageFigures::queue_grows);
@@ -64,12 +71,19 @@ struct Deployment {
     std::vector<ModelFigures> models;
     std::vector<PeFigures> pes;
     std::vector<Resource> resources;
-    int bottleneck = 0;
+    Bottleneck bottleneck;
     double ddr_bytes = 0;
     ActivityLog log;
     std::vector<std::string> stall;  ///< if there is one, there are no figures
     std::vector<std::string> notices;
+
+    [[nodiscard]] const Resource& resource_of(const Bottleneck& found) const {
+        return found.demand ? *found.demand : resources[found.busiest];
+    }
 };
+
+/// What sets the rate of these models, once the deployment has their figures.
+Bottleneck find_bottleneck(const Deployment& deployment, std::span<const std::size_t> models);
 
 /// SystemC elaborates once, so a process can call this once.
 Deployment deploy(Scenario scenario);

@@ -67,7 +67,7 @@ DeployJson model_json(const Deployment& deployment, const Scenario::Model& model
             {"throughput_fps", tidy(figures.throughput_fps)},
             {"latency_us", samples_json(figures.latency)},
             {"queueing_us", samples_json(figures.queueing)},
-            {"bottleneck", resource_json(deployment.resources[figures.bottleneck])},
+            {"bottleneck", resource_json(deployment.resource_of(figures.bottleneck))},
             {"stages", stages}};
 }
 
@@ -94,15 +94,15 @@ DeployJson pe_json(const Deployment& deployment, const Scenario::Pe& pe, const P
 DeployJson deployment_json(const Deployment& deployment) {
     const Scenario& scenario = deployment.scenario;
     const bool stalled = !deployment.stall.empty();
-    DeployJson root{
-        {"schema", deployment_schema},
-        {"scenario",
-         {{"path", scenario.path},
-          {"duration_ms", to_us(scenario.measured.to) / 1e3},
-          {"warm_up_ms", to_us(scenario.measured.from) / 1e3},
-          {"seed", scenario.seed}}},
-        {"metrics", DeployJson::object()},
-        {"bottleneck", stalled ? DeployJson() : resource_json(deployment.resources[deployment.bottleneck])}};
+    DeployJson root{{"schema", deployment_schema},
+                    {"scenario",
+                     {{"path", scenario.path},
+                      {"duration_ms", to_us(scenario.measured.to) / 1e3},
+                      {"warm_up_ms", to_us(scenario.measured.from) / 1e3},
+                      {"seed", scenario.seed}}},
+                    {"metrics", DeployJson::object()},
+                    {"bottleneck",
+                     stalled ? DeployJson() : resource_json(deployment.resource_of(deployment.bottleneck))}};
     for (const auto& [metric, value] : metrics_of(deployment)) root["metrics"][metric] = tidy(value);
     for (const char* list : {"models", "devices", "pes", "resources"}) root[list] = DeployJson::array();
     for (std::size_t i = 0; i < deployment.models.size(); ++i)

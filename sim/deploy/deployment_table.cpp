@@ -78,6 +78,14 @@ std::string hardware_tables(const Deployment& deployment) {
            figure_table({"Shared", "Busy"}, shared);
 }
 
+std::string bottleneck_text(const Deployment& deployment, const Bottleneck& found) {
+    const Resource& busiest = deployment.resources[found.busiest];
+    const std::string share = share_text(busiest.utilisation);
+    if (!found.demand) return fmt::format("{}, {} busy", busiest.name, share);
+    return fmt::format("{}; nothing is saturated, and the busiest is {} at {}", found.demand->name,
+                       busiest.name, share);
+}
+
 }  // namespace
 
 std::string to_table(const Deployment& deployment) {
@@ -94,14 +102,12 @@ std::string to_table(const Deployment& deployment) {
     }
     text += '\n' + models_table(deployment) + stages_table(deployment) + hardware_tables(deployment);
 
-    const auto busy = [&](int index) {
-        const Resource& resource = deployment.resources[index];
-        return fmt::format("{}, {} busy", resource.name, share_text(resource.utilisation));
-    };
-    text += wrapped("Bottleneck: ", busy(deployment.bottleneck));
+    const std::string bottleneck = bottleneck_text(deployment, deployment.bottleneck);
+    text += wrapped("Bottleneck: ", bottleneck);
     for (std::size_t i = 0; i < deployment.models.size(); ++i) {
-        if (const int own = deployment.models[i].bottleneck; own != deployment.bottleneck)
-            text += wrapped("  For ", fmt::format("{}: {}", scenario.models[i].name, busy(own)));
+        if (const std::string own = bottleneck_text(deployment, deployment.models[i].bottleneck);
+            own != bottleneck)
+            text += wrapped("  For ", fmt::format("{}: {}", scenario.models[i].name, own));
     }
     for (const std::string& notice : deployment.notices) text += wrapped("Note: ", notice);
     std::set<std::string> validations;

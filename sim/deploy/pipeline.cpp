@@ -152,12 +152,10 @@ StageFigures Pipeline::figures_of(Stage& stage) {
 }
 
 ModelFigures Pipeline::finish() {
-    std::vector<int> resources;
     for (Stage& stage : stages_) {
         for (const Request& request : stage.queue.requests()) count_unfinished(request);
-        resources.push_back(figures_.stages.emplace_back(figures_of(stage)).resource);
+        figures_.stages.push_back(figures_of(stage));
     }
-    figures_.bottleneck = find_bottleneck(deployment_.resources, resources);
     figures_.throughput_fps = 1e6 * static_cast<double>(figures_.completed) / to_us(measured_.length());
     figures_.latency = TimeSamples(std::move(latencies_));
     figures_.queueing = TimeSamples(std::move(waits_));
