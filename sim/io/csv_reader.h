@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,7 +20,7 @@ public:
 
     /// `file:line`
     [[nodiscard]] std::string place() const;
-    /// As in the file, without quotes and outer blanks; one for each heading.
+    /// As in the file, without quotes, outer blanks and marks of thousands; one for each heading.
     [[nodiscard]] const std::vector<std::string>& cells() const { return cells_; }
 
     /// Whether the column exists and this row's cell is filled.
@@ -30,11 +31,14 @@ public:
                                 double max = std::numeric_limits<double>::max()) const;
     [[nodiscard]] std::int64_t integer(std::string_view column, std::int64_t min, std::int64_t max) const;
 
+    /// Refuses `1,400` and `1.400` where the file leaves open whether that is a thousand and more.
+    void require_unambiguous(std::string_view column) const;
+
     /// Refuses with "file:line: column 'name' problem".
     [[noreturn]] void reject(std::string_view column, std::string_view problem) const;
 
 private:
-    [[nodiscard]] std::string with_decimal_point(std::string_view column) const;
+    void reject_grouping_point(std::string_view column) const;
 
     std::shared_ptr<const CsvLayout> layout_;
     int line_;
@@ -45,9 +49,11 @@ private:
 /// perhaps with a `sep=` line or a title above it, and with blank rows anywhere.
 class CsvTable {
 public:
-    /// `-` is standard input.
-    static CsvTable read_file(const std::string& path);
-    static CsvTable parse(std::string_view text, const std::string& source);
+    /// `-` is standard input. `labels` are the columns whose cells only look like numbers, such as versions
+    /// and lists, and so tell nothing of the decimal mark.
+    static CsvTable read_file(const std::string& path, std::span<const std::string_view> labels = {});
+    static CsvTable parse(std::string_view text, const std::string& source,
+                          std::span<const std::string_view> labels = {});
 
     /// As in the file.
     [[nodiscard]] const std::vector<std::string>& header() const;

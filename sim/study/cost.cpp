@@ -1,6 +1,7 @@
 #include "sim/study/cost.h"
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <functional>
 #include <map>
@@ -102,8 +103,17 @@ CostTable network_table(const CsvTable& table, const std::string& blob_folder, c
 
 CostTable cost_table(const std::string& csv_path, const ConfigChoice& choice,
                      const std::string& blob_folder) {
-    const CsvTable table = CsvTable::read_file(csv_path);
+    constexpr auto labels =
+        std::to_array<std::string_view>({"arch", "kernel", "stride", "name", "network", "os",
+                                         "measured_openvino", "compiled_openvino", "note"});
+    const CsvTable table = CsvTable::read_file(csv_path, labels);
     const std::vector<CsvRow>& rows = table.rows();
+    // Measurements are passed on beside their predictions, in a file whose decimal mark is the point.
+    for (const CsvRow& row : rows) {
+        for (const char* measured : {"value", "cycles", "vpunn_cycles", "duration_us"}) {
+            if (row.has(measured)) row.require_unambiguous(measured);
+        }
+    }
     RowParameters parameters(choice);
     if (table.has_column("in_shape") || table.has_column("out_shape")) {
         return {with_columns(table, {"predicted_cycles", "bound"}, [&](std::size_t row, CsvWriter& csv) {
