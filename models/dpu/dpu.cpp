@@ -64,15 +64,14 @@ DpuCost Dpu::cost_of(TaskEvent& task) {
         work.weight_density = counted.value_or(parameters_.assumed_density.weights);
         work.density_assumed = !counted;
     }
-    double input_density = 1;
     if (work.variant.uses_input_map) {
         const auto counted =
             fabric_.datapath != nullptr ? fabric_.datapath->input_density(task) : std::nullopt;
-        input_density = counted.value_or(parameters_.assumed_density.activations);
+        work.input_density = counted.value_or(parameters_.assumed_density.activations);
         work.density_assumed |= !counted;
     }
     const DpuCost cost =
-        dpu_cost(workload_of(work.invariant, work.variant, work.weight_density, input_density),
+        dpu_cost(workload_of(work.invariant, work.variant, work.weight_density, work.input_density),
                  parameters_.dpu, parameters_.ppe);
     work.macs = cost.macs;
     work.peak_macs_per_us = cost.peak_macs_per_cycle * parameters_.dpu.clock_mhz;
@@ -91,6 +90,8 @@ std::uint32_t Dpu::run_variant(Address address, Release& free_since) {
         return scaled(task.origin, from_cycles(cycles, parameters_.dpu.clock_mhz));
     };
     const Picoseconds duration = fabric_.journal.vary(time_of(cost.cycles));
+    if (duration > 0)
+        std::get<DpuWork>(task.work).speed = cost.cycles / parameters_.dpu.clock_mhz / to_us(duration);
     const Picoseconds draining = fabric_.journal.at_present_clocks(time_of(cost.drain_cycles));
     task.cmx_conflicts = fabric_.cmx.work(tile_, duration - draining, cmx_use(cost, parameters_.dpu.ports));
     drain.end = task.start + duration + task.cmx_conflicts;

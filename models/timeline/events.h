@@ -76,7 +76,8 @@ struct DpuWork {
     Address invariant_origin = 0;  ///< equal for the variants of one task
     std::int64_t macs = 0;         ///< of the dense operation on the variant's box; 0 without weights
     double peak_macs_per_us = 0;   ///< of this DPU, for these types
-    double weight_density = 1;
+    double weight_density = 1, input_density = 1;
+    double speed = 1;              ///< over that at full clocks without jitter
     bool density_assumed = false;  ///< a sparsity map could not be read, so a default density was used
 };
 

@@ -46,6 +46,7 @@ struct Usage {
     Picoseconds stride_penalty = 0;                         ///< the part of `dma` lost to short runs
     TaskCounts counts;
     std::int64_t macs = 0;
+    double done_macs = 0;  ///< without those that sparsity skips
     double peak_macs = 0;  ///< what the DPUs could have done in their busy time
     std::uint64_t ddr_bytes = 0;
 };

@@ -17,10 +17,8 @@ void add_bytes(BytesMoved& moved, const DmaDescriptor& dma) {
     if (from == Memory::cmx) (to == Memory::ddr ? moved.cmx_to_ddr : moved.cmx_to_cmx) += bytes;
 }
 
-std::uint64_t ddr_traffic(const DmaDescriptor& dma) {
-    const bool reads = dma.source.at.memory == Memory::ddr && !dma.fills;
-    const bool writes = dma.destination.at.memory == Memory::ddr;
-    return (reads ? dma.source.bytes() : 0) + (writes ? dma.destination.bytes() : 0);
+Picoseconds busy_between(const TaskEvent& task, Picoseconds from, Picoseconds to) {
+    return std::max<Picoseconds>(std::min(task.end, to) - std::max(task.end - task.busy, from), 0);
 }
 
 bool programs_barriers(const TaskEvent& task) {
@@ -43,22 +41,31 @@ int peak_barriers(const Timeline& timeline) {
 
 }  // namespace
 
-void add_task(Usage& usage, const TaskEvent& task) {
+std::uint64_t ddr_traffic(const DmaDescriptor& dma) {
+    const bool reads = dma.source.at.memory == Memory::ddr && !dma.fills;
+    const bool writes = dma.destination.at.memory == Memory::ddr;
+    return (reads ? dma.source.bytes() : 0) + (writes ? dma.destination.bytes() : 0);
+}
+
+void add_task(Usage& usage, const TaskEvent& task, Picoseconds device_end) {
+    const Picoseconds busy = busy_between(task, 0, device_end);
     if (const DmaWork* dma = scheduled_dma(task)) {
-        usage.dma += task.busy;
-        usage.stride_penalty += dma->stride_penalty;
+        usage.dma += busy;
+        // Contiguous, it would still have ended no sooner than the transfer before it.
+        usage.stride_penalty += std::min(dma->stride_penalty, busy);
         usage.ddr_bytes += ddr_traffic(dma->descriptor);
         ++usage.counts.dma;
     } else if (const auto* dpu = std::get_if<DpuWork>(&task.work)) {
-        usage.dpu += task.busy;
+        usage.dpu += busy;
         usage.macs += dpu->macs;
-        usage.peak_macs += dpu->peak_macs_per_us * to_us(task.busy);
+        usage.done_macs += static_cast<double>(dpu->macs) * dpu->weight_density * dpu->input_density;
+        usage.peak_macs += dpu->peak_macs_per_us * dpu->speed * to_us(busy);
         ++usage.counts.dpu_variants;
     } else if (std::holds_alternative<ShaveWork>(task.work)) {
-        usage.shave += task.busy;
+        usage.shave += busy;
         ++usage.counts.shave;
     } else {
-        usage.firmware += task.busy;
+        usage.firmware += busy;
     }
 }
 
@@ -66,13 +73,15 @@ Totals totals_of(const RunResult& run, std::span<const Layer> layers, std::span<
     Totals totals;
     std::map<Engine, EngineUse> engines;
     for (const Engine engine : run.chip.engines) engines[engine] = {};
+    const Picoseconds device_end = device_end_of(run.timeline);
     for (const TaskEvent& task : run.timeline.tasks) {
-        add_task(totals.usage, task);
+        const Picoseconds busy = busy_between(task, 0, device_end);
+        add_task(totals.usage, task, device_end);
         if (const DmaWork* dma = scheduled_dma(task)) add_bytes(totals.bytes, dma->descriptor);
-        if (programs_barriers(task)) totals.barriers.programming += task.busy;
+        if (programs_barriers(task)) totals.barriers.programming += busy;
         totals.cmx_conflicts += task.cmx_conflicts;
         EngineUse& use = engines[task.engine];
-        use.busy += task.busy;
+        use.busy += busy;
         ++use.tasks;
     }
     for (const auto& [engine, use] : engines) totals.engines.push_back({engine, use.busy, use.tasks});
@@ -82,7 +91,8 @@ Totals totals_of(const RunResult& run, std::span<const Layer> layers, std::span<
         const TaskEvent& task = run.timeline.tasks[segment.task];
         const auto& work = task.work;
         const Picoseconds share = segment.end - segment.start;
-        if (programs_barriers(task)) totals.barriers.programming_on_path += share;
+        if (programs_barriers(task))
+            totals.barriers.programming_on_path += busy_between(task, segment.start, segment.end);
         if (const auto* shave = std::get_if<ShaveWork>(&work); shave != nullptr && shave->cost_is_default)
             totals.on_default_shave_costs += share;
         if (!custom::operator_of(task).empty()) totals.on_custom_formulas += share;

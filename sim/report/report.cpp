@@ -41,7 +41,7 @@ std::string_view name(Level level) {
 }
 
 double mac_use_percent(const Usage& usage) {
-    return usage.peak_macs == 0 ? 0 : 100 * static_cast<double>(usage.macs) / usage.peak_macs;
+    return usage.peak_macs == 0 ? 0 : 100 * usage.done_macs / usage.peak_macs;
 }
 
 double overall_mac_use_percent(const Report& report) {

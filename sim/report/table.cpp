@@ -87,6 +87,7 @@ std::string layer_section(const Report& report, const TableOptions& options) {
         add(layer);
         other.latency -= layer.latency;
         other.usage.macs -= layer.usage.macs;
+        other.usage.done_macs -= layer.usage.done_macs;
         other.usage.peak_macs -= layer.usage.peak_macs;
         for (const auto busy : {&Usage::dpu, &Usage::shave, &Usage::dma})
             other.usage.*busy -= layer.usage.*busy;

@@ -55,20 +55,24 @@ Outcome measure_blob(Blob& blob, const NpuParameters& chip, int requests) {
     if (!run.stall.empty())
         return {.error = fmt::format("the schedule stalls: {}", fmt::join(run.stall, "; "))};
 
-    Usage usage;
-    for (const TaskEvent& task : run.timeline.tasks) add_task(usage, task);
+    std::uint64_t ddr_bytes = 0;
+    for (const TaskEvent& task : run.timeline.tasks) {
+        if (const DmaWork* dma = scheduled_dma(task)) ddr_bytes += ddr_traffic(dma->descriptor);
+    }
     const Latencies latencies = latencies_of(run.timeline.inference);
     Outcome outcome{.figures = {{"device_us", to_us(latencies.device)},
                                 {"firmware_us", to_us(latencies.firmware)},
                                 {"end_to_end_us", to_us(latencies.end_to_end)},
                                 {"throughput_fps", run.throughput_fps},
-                                {"ddr_traffic_bytes", static_cast<double>(usage.ddr_bytes)}},
+                                {"ddr_traffic_bytes", static_cast<double>(ddr_bytes)}},
                     .notices = blob.notices};
     HardwareCosts costs;
     costs.add_tiles(chip);
     costs.add_ddr(chip);
     costs.add_to(outcome);
     outcome.notices.insert(outcome.notices.end(), run.notices.begin(), run.notices.end());
+    if (const int used = std::min(chip.tiles / blob.tiles, requests) * blob.tiles; used < chip.tiles)
+        outcome.notices.emplace_back("The costs include tiles that the blob leaves unused.");
     note_assumptions(run.timeline, outcome.notices);
     return outcome;
 }

@@ -35,6 +35,7 @@ public:
         compiler::check_target(target_);
         const std::string image = compiler::compile(model_.network, target_, {});
         Blob blob = load_blob({image.begin(), image.end()}, path_);
+        target_.chip.tiles = target_.tiles;  // the point is the chip that the model was compiled for
         return measure_blob(blob, target_.chip, options_.requests.value_or(1));
     }
 
