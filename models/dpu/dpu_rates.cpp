@@ -65,7 +65,7 @@ double weight_share(MpeMode mode, const DpuReadParameters& read) {
 
 bool reuses_windows(const DpuWorkload& workload, const DpuReadParameters& read) {
     return workload.operation == DpuOperation::depthwise && workload.window == Window{3, 3, 1, 1} &&
-           workload.output.z <= read.window_reuse_channels;
+           workload.output.z <= read.window_reuse_channels && !workload.window_reuse_disabled;
 }
 
 double input_read_cycles(const DpuWorkload& workload, const DpuParameters& dpu) {

@@ -62,6 +62,7 @@ DpuWorkload workload_of(const DpuInvariant& invariant, const DpuVariant& variant
             .input = variant.input.size,
             .output = variant.output.size,
             .window = invariant.window,
+            .window_reuse_disabled = invariant.window_reuse_disabled,
             .padding = variant.padding,
             .mode = variant.mode,
             .input_type = invariant.input_type,

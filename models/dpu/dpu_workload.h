@@ -9,6 +9,7 @@ struct DpuWorkload {
     DpuOperation operation = DpuOperation::convolution;
     Xyz input, output;
     Window window;
+    bool window_reuse_disabled = false;
     Padding padding;
     MpeMode mode = MpeMode::cuboid_16x16;
     DataType input_type = DataType::u8;

@@ -114,8 +114,9 @@ std::uint32_t PpeValues::float_path(float sum, const ChannelScale& channel, Valu
     const float biased = sum + channel.bias;
     if (settings_.slope_replaces_scale)
         return convert(biased * (biased < 0 ? settings_.slope : channel.scale), counts);
-    float value = biased * channel.scale;
-    if (table_) value = look_up(*table_, value);
+    const float value = biased * channel.scale;
+    // After a table, the second multiplier scales either sign into the output's quantisation.
+    if (table_) return convert(look_up(*table_, value) * settings_.slope, counts);
     return convert(value < 0 ? value * settings_.slope : value, counts);
 }
 

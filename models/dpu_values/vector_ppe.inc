@@ -29,7 +29,7 @@ HWY_INLINE ValueCounts vector_ppe(const VectorPpe<Real> ppe, const SumBlock<Sum>
     const auto zero = Zero(d), slope = Set(d, ppe.slope), low = Set(d, ppe.low), high = Set(d, ppe.high);
     const auto uncounted_below = Set(d, ppe.low < 0 ? -std::numeric_limits<Real>::infinity() : ppe.low);
     ValueCounts counts{.written = std::int64_t{block.pixels} * block.channels};
-    auto largest = zero;
+    auto lowest = zero, highest = zero;
 
     for (int channel = 0; channel < block.channels; channel += Lanes(d)) {
         const auto used = FirstN(d, std::min<std::size_t>(block.channels - channel, Lanes(d)));
@@ -46,7 +46,8 @@ HWY_INLINE ValueCounts vector_ppe(const VectorPpe<Real> ppe, const SumBlock<Sum>
             if constexpr (std::is_same_v<Real, float>) {
                 if (ppe.to_f16) {
                     counts.overflowed += CountTrue(d, And(used, Abs(clamped) >= Set(d, 65520)));
-                    largest = IfThenElse(And(used, Abs(clamped) > largest), Abs(clamped), largest);
+                    lowest = IfThenElse(And(used, clamped < lowest), clamped, lowest);
+                    highest = IfThenElse(And(used, clamped > highest), clamped, highest);
                     store_f16(d, clamped, ppe.saturates_f16, to + 2 * channel);
                     continue;
                 }
@@ -57,7 +58,8 @@ HWY_INLINE ValueCounts vector_ppe(const VectorPpe<Real> ppe, const SumBlock<Sum>
             store_low_bytes(d, whole, ppe.zero_point, to + channel);
         }
     }
-    counts.note_f16(static_cast<float>(GetLane(MaxOfLanes(d, largest))));
+    counts.note_f16(static_cast<float>(GetLane(MinOfLanes(d, lowest))));
+    counts.note_f16(static_cast<float>(GetLane(MaxOfLanes(d, highest))));
     return counts;
 }
 

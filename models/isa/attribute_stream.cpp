@@ -1,5 +1,8 @@
 #include "models/isa/attribute_stream.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <cstring>
 
 #include "models/support/error.h"
@@ -40,6 +43,13 @@ void AttributeStream::marker(std::int64_t value) {
     (*this)(found);
     if (found != value)
         refuse("its attributes hold {:#x} where {:#x} is the only form modelled", found, value);
+}
+
+void AttributeStream::require_end() const {
+    const Bytes rest = next_ < end_ ? (*read_)(next_, end_ - next_) : Bytes();
+    if (std::ranges::any_of(rest, std::identity()))
+        refuse("its last {} bytes of attributes, {:02x}, are not modelled", rest.size(),
+               fmt::join(rest.first(std::min<std::size_t>(rest.size(), 64)), ""));
 }
 
 }  // namespace vpu::kernels

@@ -14,14 +14,23 @@ using Integers = std::vector<std::int64_t>;
 class AttributeStream {
 public:
     /// `rank` is that of the kernel's first tensor, which sets the length of some lists.
-    AttributeStream(int tensor_rank, const DdrReader& read, Address start)
-        : rank(tensor_rank), read_(&read), next_(start) {}
+    AttributeStream(int tensor_rank, const DdrReader& read, const ShaveArguments& arguments)
+        : rank(tensor_rank),
+          read_(&read),
+          next_(arguments.attributes),
+          end_(next_ + arguments.attribute_bytes) {}
     AttributeStream(int tensor_rank, std::vector<std::uint8_t>& written)
         : rank(tensor_rank), written_(&written) {}
 
     template <typename... Fields>
     void operator()(Fields&... fields) {
         (raw(&fields, sizeof fields), ...);
+    }
+
+    /// Last fields, which some forms and compiler releases leave out.
+    template <typename... Fields>
+    void optional(Fields&... fields) {
+        if (written_ != nullptr || next_ < end_) (*this)(fields...);
     }
 
     void list(Integers& values, std::int64_t length);
@@ -34,11 +43,14 @@ public:
 
     void raw(void* field, std::size_t size);
 
+    /// Refuses if anything but zeros is left to read.
+    void require_end() const;
+
     int rank;
 
 private:
     const DdrReader* read_ = nullptr;
-    Address next_ = 0;
+    Address next_ = 0, end_ = 0;
     std::vector<std::uint8_t>* written_ = nullptr;
 };
 

@@ -12,13 +12,16 @@ enum class DataType : std::uint8_t {
     bf16,
     f8,
     i64,
+    u64,
     i32,
     u32,
     i16,
+    u16,
     i8,
     u8,
     i4,
     u4,
+    nf4,
     i2,
     u2,
     u1
@@ -27,15 +30,18 @@ enum class DataType : std::uint8_t {
 constexpr int bits(DataType type) {
     using enum DataType;
     switch (type) {
-        case i64: return 64;
+        case i64:
+        case u64: return 64;
         case f32:
         case i32:
         case u32: return 32;
         case f16:
         case bf16:
-        case i16: return 16;
+        case i16:
+        case u16: return 16;
         case i4:
-        case u4: return 4;
+        case u4:
+        case nf4: return 4;
         case i2:
         case u2: return 2;
         case u1: return 1;

@@ -5,6 +5,7 @@
 
 #include "models/isa/dpu_layout.h"
 #include "models/isa/ppe_layout.h"
+#include "models/isa/unread_fields.h"
 #include "models/support/error.h"
 
 namespace vpu {
@@ -17,26 +18,6 @@ void require_field(const Field& field, Bytes record, std::string_view what, int 
 }
 
 float read_f32(const Field& field, Bytes record) { return std::bit_cast<float>(field.word(record)); }
-
-void require_modelled_invariant(const ArithmeticLayout& fields, Bytes record) {
-    require_field(fields.tensor_cmp_offset, record, "channel offset (tensor_cmp_offset)");
-    require_field(fields.cm_input, record, "channel-major input flag (cm_input)");
-    require_field(fields.seed_wload, record, "seed flag (seed_wload)");
-    require_field(fields.fifo_wr_wload, record, "FIFO write flag (fifo_wr_wload)");
-    require_field(fields.elop_wload_type, record, "elementwise kind (elop_wload_type)");
-    require_field(fields.write_pt, record, "pointer table output flag (write_pt)");
-    require_field(fields.write_ac, record, "data output flag (write_ac)", 1);
-    require_field(fields.cast_enable, record, "multicast flag (cast_enable)");
-    require_field(fields.mpe_daz, record, "flush of subnormal operands (mpe_daz)");
-    require_field(fields.mpe_ftz, record, "flush of subnormal sums (mpe_ftz)");
-    require_field(fields.ppe_g8_bias_a, record, "PPE input offset (ppe_g8_bias_a)");
-    require_field(fields.ppe_g8_bias_b, record, "PPE input offset (ppe_g8_bias_b)");
-    require_field(fields.ppe_rnd_fd, record, "float rounding mode (ppe_rnd_fd)");
-    require_field(fields.ppe_rnd_int, record, "integer rounding mode (ppe_rnd_int)");
-    require_field(fields.ppe_fp16_ftz, record, "flush of subnormal outputs (ppe_fp16_ftz)");
-    require_field(fields.ppe_mult2_mode, record, "second multiplier's mode (ppe_mult2_mode)");
-    require_field(fields.is_cont_conv, record, "continued convolution flag (is_cont_conv)");
-}
 
 PpeOutput decode_float_conversion(int code) {
     using enum PpeOutput;
@@ -167,7 +148,11 @@ DpuArithmetic decode_arithmetic(Platform platform, Bytes invariant_record, const
     const Bytes record = invariant_record;
     const ArithmeticLayout& fields = arithmetic_layout(platform);
     const InvariantLayout& shared = invariant_layout(platform);
-    require_modelled_invariant(fields, record);
+    require_modelled_invariant(platform, record);
+    require_field(fields.write_ac, record, "data output flag (write_ac)", 1);
+    // Channel by channel, a channel-innermost input needs the zeros that keep other channels from a weight.
+    require_field(fields.dw_wt_sp_ins, record, "insertion of depthwise zeros (dw_wt_sp_ins)",
+                  shared.dw_input(record) & fields.zm_input(record));
 
     const std::uint32_t pattern = shared.cm_sp_pattern.word(record);
     if (shared.layer1_wt_sp_ins.flag(record) && !std::has_single_bit(pattern + 1))
@@ -179,8 +164,11 @@ DpuArithmetic decode_arithmetic(Platform platform, Bytes invariant_record, const
     if (invariant.operation == DpuOperation::average_pool && pool_weight != one)
         refuse("its pooling weight {:#x} (pool_wt_data) is not modelled", pool_weight);
 
+    // A max pool passes on the stored codes. Only the reference compiler's, which leave zm_input clear, take
+    // the zero point off and add one back.
+    const bool keeps_codes = invariant.operation == DpuOperation::max_pool && fields.zm_input.flag(record);
     DpuArithmetic arithmetic{
-        .input_zero_point = fields.mpe_actbias(record),
+        .input_zero_point = keeps_codes ? 0 : fields.mpe_actbias(record),
         .weight_zero_point = fields.mpe_wtbias(record),
         .sums_squares = shared.workload_operation(record) == 3,
         .palettised = has_weights(invariant.operation) && shared.wt_plt_cfg.flag(record),
@@ -194,13 +182,6 @@ DpuArithmetic decode_arithmetic(Platform platform, Bytes invariant_record, const
         arithmetic.palette.at(i) = palette_entry(fields, i)(record);
     if (is_elementwise(invariant.operation)) decode_operand_scales(fields, record, invariant, arithmetic);
     return arithmetic;
-}
-
-void require_modelled_variant(Platform platform, Bytes variant_record) {
-    const ArithmeticLayout& fields = arithmetic_layout(platform);
-    require_field(fields.bin_cfg, variant_record, "binary mode (bin_cfg)");
-    require_field(fields.conv_cond, variant_record, "continued convolution flag (conv_cond)");
-    require_field(fields.sb_read_en, variant_record, "separate scale table flag (sb_read_en)");
 }
 
 ChannelScale decode_channel_scale(Bytes weight_table_row) {

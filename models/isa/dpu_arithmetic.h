@@ -21,7 +21,7 @@ struct PpeSettings {
     bool scales_from_table = false;
     ChannelScale common;  ///< of every channel, unless the weight table gives each its own
 
-    float slope = 1;                    ///< float path: multiplies negative values
+    float slope = 1;  ///< float path: multiplies negative values, or all that a lookup table gives
     bool slope_replaces_scale = false;  ///< before 5010
     int slope_multiplier = 1, slope_shift = 0;
 
@@ -45,9 +45,8 @@ struct DpuArithmetic {
     PpeSettings ppe;
 };
 
-/// Both refuse, by name, a setting that would change the values and is not modelled.
+/// Refuses, by name, a setting that would change the values and is not modelled.
 DpuArithmetic decode_arithmetic(Platform platform, Bytes invariant_record, const DpuInvariant& invariant);
-void require_modelled_variant(Platform platform, Bytes variant_record);
 
 ChannelScale decode_channel_scale(Bytes weight_table_row);
 

@@ -153,6 +153,7 @@ DpuInvariant decode_invariant(Platform platform, Bytes record) {
                    .kernel_y = std::max(fields.kernel_y(record), 1),
                    .stride_x = stride,
                    .stride_y = fields.stride_y_en.flag(record) ? fields.stride_y(record) + 1 : stride};
+    task.window_reuse_disabled = fields.dw_3x3s1_opt_dis.flag(record);
     decode_input(fields, record, task);
     decode_weights(fields, record, task);
     decode_output(platform, fields, record, task);

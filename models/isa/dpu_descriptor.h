@@ -60,6 +60,7 @@ std::string_view name(Permutation permutation);
 struct DpuInvariant {
     DpuOperation operation = DpuOperation::convolution;
     Window window;
+    bool window_reuse_disabled = false;  ///< a 3x3 depthwise then reads every tap anew
 
     Xyz input_size;  ///< of the whole input tensor; a virtual, enlarged one if a storage-element table is
                      ///< used

@@ -19,7 +19,7 @@ struct InvariantLayout {
     Field layer1_wt_sp_ins, layer1_cmp_en, sp_se_tbl_segment, weight_start;
     XyzFields tensor_size;
     Field tensor_cmp_size, tensor_start, wmode, amode, stride, dw_input, workload_operation;
-    Field elop_wload, pool_wt_rd_dis, elop_operation, act_offset, wt_offset;
+    Field elop_wload, pool_wt_rd_dis, elop_operation, act_offset, dw_3x3s1_opt_dis, wt_offset;
     Field dtype, write_sp, mode, swizzle_key, permutation;
     XyzFields te_dim;
     Field sp_base, output_base;
@@ -99,6 +99,7 @@ constexpr InvariantLayout invariant_4000{
     .pool_wt_rd_dis{64, 26, 1},
     .elop_operation{64, 27, 3},
     .act_offset{68, 0, 32},
+    .dw_3x3s1_opt_dis{88, 25, 1},
     .wt_offset{92, 0, 32},
     .dtype{96, 0, 3},
     .write_sp{96, 15, 1},

@@ -89,10 +89,18 @@ struct ScatterElementsAttributes {
     void transfer(AttributeStream& stream) { stream(axis, reduction, uses_initial_value); }
 };
 
-/// mvn1_sum; mvn1_norm starts with the same.
 struct Mvn1SumAttributes {
     std::int64_t across_channels = 0, normalise_variance = -1;
     void transfer(AttributeStream& stream) { stream(across_channels, normalise_variance); }
+};
+
+struct Mvn1NormAttributes : Mvn1SumAttributes {
+    std::int64_t in_fp32 = 0;  ///< we compute more finely either way
+
+    void transfer(AttributeStream& stream) {
+        Mvn1SumAttributes::transfer(stream);
+        stream.optional(in_fp32);
+    }
 };
 
 struct Mvn1MeanVarAttributes {
@@ -155,12 +163,13 @@ struct ReduceAttributes {
 struct ReduceSquareAttributes {
     ReduceAttributes reduction;
     float epsilon = 0;
-    std::int64_t scale = 1;  ///< newer releases lack it, and two of a tensor's sizes lie in its place
+    std::int64_t scale = 1;
 
     void transfer(AttributeStream& stream) {
         reduction.transfer(stream);
         for (std::size_t axis = reduction.axes.size(); axis < 4; ++axis) stream.marker(0);
-        stream(epsilon, scale);
+        stream(epsilon);
+        stream.optional(scale);
     }
 };
 
@@ -300,7 +309,12 @@ struct TileAttributes {
 /// depth_to_space and space_to_depth.
 struct BlockAttributes {
     std::int64_t size = 1, depth_first = 0;
-    void transfer(AttributeStream& stream) { stream(size, depth_first); }
+    std::int64_t deep_padding = 0, wide_padding = 0;  ///< last channels, which take no part
+
+    void transfer(AttributeStream& stream) {
+        stream(size, depth_first);
+        stream.optional(deep_padding, wide_padding);
+    }
 };
 
 struct FakeQuantizeAttributes {
@@ -333,11 +347,14 @@ struct QuantizeAttributes {
 struct LstmAttributes {
     enum class Direction : std::int64_t { forward, reverse, both };
     Direction direction = Direction::forward;
+    std::array<std::int64_t, 2>
+        first_steps{};  ///< of a part of the sequence; they matter only to its lengths
 
     void transfer(AttributeStream& stream) {
         stream.marker(mask_follows);
         stream.marker(0b11'1111'0111);  // every tensor but the sequence lengths
         stream(direction);
+        stream.optional(first_steps);
     }
 };
 

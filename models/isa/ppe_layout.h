@@ -3,45 +3,34 @@
 #include "models/isa/field.h"
 #include "models/isa/platform.h"
 
-// The fields that matter only to a task's values, not to its timing. `dpu_layout.h` has the rest.
+// The fields that matter only to a task's values. `dpu_layout.h` has those that its timing needs too, and
+// `unread_fields.cpp` the rest.
 
 namespace vpu {
 
 struct ArithmeticLayout {
     Field se_z_split, num_ses_in_z_dir, npo2_se_z_split_enable, npo2_se_size;
-    Field tensor_cmp_offset, cm_input, seed_wload, fifo_wr_wload, elop_wload_type, pool_wt_data;
-    Field sp_value, write_pt, write_ac, cast_enable;
-    Field mpe_wtbias, mpe_actbias, mpe_daz, mpe_ftz, elop_scale_b, elop_scale_a;
-    Field ppe_g8_bias_c, ppe_g8_bias_b, ppe_g8_bias_a, ppe_bias;
+    Field dw_wt_sp_ins, zm_input, pool_wt_data, sp_value, write_ac;
+    Field mpe_wtbias, mpe_actbias, elop_scale_b, elop_scale_a, ppe_g8_bias_c, ppe_bias;
     Field ppe_scale_shift, ppe_scale_round, ppe_scale_mult, ppe_scale_override, ppe_fp_scale_override;
-    Field ppe_prelu_shift, ppe_prelu_mult, ppe_scale_hclamp, ppe_scale_lclamp;
-    Field ppe_rnd_fd, ppe_rnd_int, ppe_fp16_ftz, ppe_fp16_clamp, ppe_sb_dtype, ppe_mult2_mode;
+    Field ppe_prelu_shift, ppe_prelu_mult, ppe_scale_hclamp, ppe_scale_lclamp, ppe_fp16_clamp, ppe_sb_dtype;
     Field ppe_fp_bias, ppe_fp_scale, ppe_fp_prelu, ppe_bf16_round, ppe_fp_prelu_en, ppe_lut_ptr;
     Field pallet;  ///< the first of 16 entries
-    Field is_cont_conv;
-    Field bin_cfg, conv_cond, sb_read_en;  ///< these three are the variant's
 };
 
 constexpr ArithmeticLayout arithmetic_3720{
     .se_z_split{44, 0, 4},
     .num_ses_in_z_dir{44, 4, 9},
-    .cm_input{76, 13, 1},
-    .seed_wload{88, 1, 1},
-    .fifo_wr_wload{88, 2, 1},
-    .elop_wload_type{88, 3, 1},
+    .dw_wt_sp_ins{48, 22, 1},
+    .zm_input{76, 11, 1},
     .pool_wt_data{88, 4, 16},
     .sp_value{120, 5, 8},
-    .write_pt{120, 16, 1},
     .write_ac{120, 17, 1},
     .mpe_wtbias{188, 0, 8},
     .mpe_actbias{188, 8, 8},
-    .mpe_daz{188, 22, 1},
-    .mpe_ftz{188, 23, 1},
     .elop_scale_b{196, 0, 16},
     .elop_scale_a{196, 16, 16},
     .ppe_g8_bias_c{200, 0, 9},
-    .ppe_g8_bias_b{200, 9, 9},
-    .ppe_g8_bias_a{200, 18, 9},
     .ppe_bias{204, 0, 32},
     .ppe_scale_shift{208, 2, 6},
     .ppe_scale_round{208, 10, 2},
@@ -52,16 +41,12 @@ constexpr ArithmeticLayout arithmetic_3720{
     .ppe_prelu_mult{216, 16, 11},
     .ppe_scale_hclamp{228, 0, 32},
     .ppe_scale_lclamp{232, 0, 32},
-    .ppe_fp16_ftz{240, 6, 1},
     .ppe_fp16_clamp{240, 7, 1},
     .ppe_fp_bias{244, 0, 32},
     .ppe_fp_scale{248, 0, 32},
     .ppe_fp_prelu{252, 0, 32},
     .ppe_bf16_round{256, 4, 1},
     .ppe_fp_prelu_en{256, 5, 1},
-    .is_cont_conv{296, 24, 8},
-    .bin_cfg{16, 2, 1},
-    .conv_cond{16, 3, 1},
 };
 
 constexpr ArithmeticLayout arithmetic_4000{
@@ -69,25 +54,16 @@ constexpr ArithmeticLayout arithmetic_4000{
     .num_ses_in_z_dir{32, 4, 9},
     .npo2_se_z_split_enable{32, 29, 1},
     .npo2_se_size{44, 14, 9},
-    .tensor_cmp_offset{44, 27, 4},
-    .cm_input{52, 13, 1},
-    .seed_wload{64, 1, 1},
-    .fifo_wr_wload{64, 2, 1},
-    .elop_wload_type{64, 3, 1},
+    .dw_wt_sp_ins{36, 22, 1},
+    .zm_input{52, 11, 1},
     .pool_wt_data{64, 4, 16},
     .sp_value{96, 5, 8},
-    .write_pt{96, 16, 1},
     .write_ac{96, 17, 1},
-    .cast_enable{200, 0, 1},
     .mpe_wtbias{128, 0, 8},
     .mpe_actbias{128, 8, 8},
-    .mpe_daz{128, 22, 1},
-    .mpe_ftz{128, 23, 1},
     .elop_scale_b{136, 0, 16},
     .elop_scale_a{136, 16, 16},
     .ppe_g8_bias_c{140, 0, 9},
-    .ppe_g8_bias_b{140, 9, 9},
-    .ppe_g8_bias_a{140, 18, 9},
     .ppe_bias{144, 0, 32},
     .ppe_scale_shift{148, 2, 6},
     .ppe_scale_round{148, 10, 2},
@@ -98,12 +74,8 @@ constexpr ArithmeticLayout arithmetic_4000{
     .ppe_prelu_mult{156, 16, 11},
     .ppe_scale_hclamp{160, 0, 32},
     .ppe_scale_lclamp{164, 0, 32},
-    .ppe_rnd_fd{168, 2, 2},
-    .ppe_rnd_int{168, 4, 2},
-    .ppe_fp16_ftz{168, 6, 1},
     .ppe_fp16_clamp{168, 7, 1},
     .ppe_sb_dtype{168, 10, 2},
-    .ppe_mult2_mode{168, 12, 1},
     .ppe_fp_bias{172, 0, 32},
     .ppe_fp_scale{176, 0, 32},
     .ppe_fp_prelu{180, 0, 32},
@@ -111,9 +83,6 @@ constexpr ArithmeticLayout arithmetic_4000{
     .ppe_fp_prelu_en{184, 5, 1},
     .ppe_lut_ptr{216, 0, 16},
     .pallet{224, 0, 16},
-    .bin_cfg{20, 2, 1},
-    .conv_cond{20, 3, 1},
-    .sb_read_en{20, 22, 1},
 };
 
 constexpr const ArithmeticLayout& arithmetic_layout(Platform platform) {

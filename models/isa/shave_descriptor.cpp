@@ -10,8 +10,8 @@ namespace {
 
 DataType decode_tensor_type(std::uint32_t code) {
     using enum DataType;
-    static constexpr std::array types{unknown, f32, f16, f8, i64,  u32,     i16, u8, i64, i32, i16,
-                                      i8,      i4,  i2,  u1, bf16, unknown, u4,  u4, f8,  f8,  u2};
+    static constexpr std::array types{unknown, f32, f16, f8, u64,  u32,     u16, u8,  i64, i32, i16,
+                                      i8,      i4,  i2,  u1, bf16, unknown, u4,  nf4, f8,  f8,  u2};
     return code < types.size() ? types.at(code) : unknown;
 }
 
@@ -96,6 +96,10 @@ ShaveArguments decode_arguments(Platform platform, Address arguments, const DdrR
         result.tensors.push_back(*tensor);
         result.attributes += fields.bytes;
     }
+    // Intel's compiler puts the first tensor's sizes right after the attributes.
+    const Address sizes = result.tensors.empty() ? 0 : fields.sizes.wide(read(arguments, fields.bytes));
+    if (sizes > result.attributes)
+        result.attribute_bytes = read(result.attributes, sizes - result.attributes).size();
     return result;
 }
 

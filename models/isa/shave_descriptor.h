@@ -52,6 +52,7 @@ struct ShaveTensor {
 struct ShaveArguments {
     std::vector<ShaveTensor> tensors;  ///< inputs, then outputs
     Address attributes = 0;            ///< the kernel's other arguments
+    std::size_t attribute_bytes = 0;   ///< 0 if the blob does not show where they end
 };
 
 constexpr std::size_t shave_range_bytes(Platform platform) { return platform == Platform::npu3720 ? 24 : 40; }

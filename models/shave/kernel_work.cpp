@@ -41,7 +41,7 @@ double innermost_channels(const ShaveTensor& tensor) {
 /// Empty for a relative of the kernel whose attributes have another form.
 template <typename Attributes>
 std::optional<Attributes> attributes_of(const ShaveCall& call, const DdrReader& read) {
-    kernels::AttributeStream stream(operand(call, 0).rank, read, call.arguments.attributes);
+    kernels::AttributeStream stream(operand(call, 0).rank, read, call.arguments);
     try {
         Attributes attributes;
         attributes.transfer(stream);

@@ -62,13 +62,14 @@ void require_kernel(const ShaveCall& call) {
 
 ValueCounts run_kernel(const ShaveCall& call, const Memories& memories, ThreadPool& pool) {
     if (kernels::is_custom(call)) return kernels::run_custom_kernel(call, memories);
-    kernels::Call bound{.stream{0, memories.read_ddr, call.arguments.attributes}, .pool = pool};
+    kernels::Call bound{.stream{0, memories.read_ddr, call.arguments}, .pool = pool};
     kernels::with_kernel(call, [&](const kernels::Kernel& kernel) {
         const std::span tensors(call.arguments.tensors);
         for (const auto& tensor : tensors.first(tensors.size() - call.outputs))
             bound.inputs.emplace_back(tensor, memories);
         for (const auto& tensor : tensors.last(call.outputs)) bound.outputs.emplace_back(tensor, memories);
         kernel.run(bound);
+        bound.stream.require_end();
     });
     return bound.counts;
 }

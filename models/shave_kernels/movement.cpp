@@ -25,6 +25,7 @@ void run_reorder(Call& call) {
 
 /// The output's shape implies the repeats.
 void run_tile(Call& call) {
+    call.attributes<TileAttributes>();
     rearrange(call, [&](Index index) {
         for (int axis = 0; axis < max_axes; ++axis) index[axis] %= call.input().shape()[axis];
         return index;
@@ -81,13 +82,17 @@ void move_blocks(Call& call) {
     const int c = wide.logical_axis(1);
     const int y = wide.logical_axis(2);
     const int x = wide.logical_axis(3);
-    const std::int64_t channels = wide.shape()[c];
     const std::int64_t n = block.size;
-    if (n < 1 || n > wide.shape()[x] || deep.shape()[c] / (n * n) != channels)
-        refuse("blocks of {} with padded channels are not modelled", n);
+    if (n < 1 || n > wide.shape()[x]) refuse("blocks of {} do not fit its tensors", n);
+    const std::int64_t channels =
+        wide.shape()[c] - std::clamp<std::int64_t>(block.wide_padding, 0, wide.shape()[c]);
+    if (channels == 0 || deep.shape()[c] - channels * n * n != block.deep_padding)
+        refuse("blocks of {} do not fit its channels", n);
 
-    rearrange(call, [&](Index index) {
+    const Array array = call.input().load();
+    call.write(generate(call.output().shape(), [&](Index index) {
         if (to_space) {
+            if (index[c] >= channels) return 0.0;
             const std::int64_t cell = index[y] % n * n + index[x] % n;
             index[c] = block.depth_first != 0 ? index[c] * n * n + cell : cell * channels + index[c];
             index[y] /= n;
@@ -98,8 +103,8 @@ void move_blocks(Call& call) {
             index[y] = index[y] * n + cell / n;
             index[x] = index[x] * n + cell % n;
         }
-        return index;
-    });
+        return array.at(index);
+    }));
 }
 
 /// The second input says how many elements to reverse in each batch.

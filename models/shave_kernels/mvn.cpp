@@ -119,7 +119,7 @@ void run_mvn1_mean_var(Call& call) {
 }
 
 void run_mvn1_norm(Call& call) {
-    const auto attributes = call.attributes<Mvn1SumAttributes>();
+    const auto attributes = call.attributes<Mvn1NormAttributes>();
     const Array array = call.input().load();
     const Array statistics = call.inputs[1].load();
     call.write(generate(array.shape, [&](const Index& index) {

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "models/isa/kernel_attributes.h"
+#include "models/shave_kernels/logical_axes.h"
 #include "models/shave_kernels/registry.h"
 #include "models/support/error.h"
 #include "models/values/float16.h"
@@ -13,7 +14,7 @@ namespace {
 void run_fake_quantize(Call& call) {
     const auto steps = static_cast<double>(call.attributes<FakeQuantizeAttributes>().levels) - 1;
     Array array = call.input().load();
-    const auto limit = [&](int input) { return broadcast(call.inputs[input].load(), array.shape).values; };
+    const auto limit = [&](int input) { return broadcast_like(call.inputs[input], call.input()).values; };
     const std::vector<double> low = limit(1), high = limit(2), output_low = limit(3), output_high = limit(4);
     for (std::size_t i = 0; i < array.values.size(); ++i) {
         double& x = array.values[i];

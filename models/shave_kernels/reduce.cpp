@@ -52,8 +52,7 @@ constexpr auto extreme = by_type<extreme_in<double, Order>, extreme_in<Whole, Or
 
 void run_root_mean_square(Call& call) {
     const auto attributes = call.attributes<ReduceSquareAttributes>();
-    if (attributes.scale > 1 && attributes.scale <= std::numeric_limits<std::int32_t>::max())
-        refuse("a scale of {} is not modelled", attributes.scale);
+    if (attributes.scale > 1) refuse("a scale of {} is not modelled", attributes.scale);
     call.write(
         reduce_groups(call.input().load(), call.input().axes(attributes.reduction.axes), [&](Values group) {
             return std::sqrt(std::pow(l2_norm(group), 2) / static_cast<double>(group.size()) +

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 
 #include "models/isa/kernel_attributes.h"
@@ -38,10 +39,15 @@ void log_softmax_row(Values row) {
 void write_rows(Call& call, Array array, int axis, std::int64_t padding, void (*change)(Values)) {
     if (padding < 0 || padding >= array.shape[axis])
         refuse("{} of a row's {} elements are padding", padding, array.shape[axis]);
+    std::atomic<bool> is_coarse = false;
     transform_groups(array, 1U << axis, call.pool, [&](Values row) {
-        change(row.first(row.size() - padding));
+        const Values scores = row.first(row.size() - padding);
+        if (!(std::abs(std::ranges::max(scores)) < 1024)) is_coarse = true;
+        change(scores);
+        if (std::isnan(scores[0])) is_coarse = true;
         std::ranges::fill(row.last(padding), 0);
     });
+    call.counts.coarse_softmax = is_coarse;
     call.write(array);
 }
 

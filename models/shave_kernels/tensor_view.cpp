@@ -107,7 +107,8 @@ Shape without_innermost(Shape shape) {
 }  // namespace
 
 void TensorView::require_usable(const ShaveTensor& tensor) {
-    if (tensor.type == DataType::unknown || tensor.type == DataType::f8 || tensor.type == DataType::u1)
+    using enum DataType;
+    if (tensor.type == unknown || tensor.type == f8 || tensor.type == nf4 || tensor.type == u1)
         refuse("tensors of type {} are not modelled", name(tensor.type));
     for (int axis = 0; axis < tensor.rank; ++axis) {
         if (tensor.sizes[axis] < 1) refuse("one of its tensors is empty");

@@ -1,7 +1,7 @@
 #include "sim/tensors/computation.h"
 
 #include "models/block/descriptor_errors.h"
-#include "models/isa/dpu_arithmetic.h"
+#include "models/isa/unread_fields.h"
 #include "models/shave_kernels/kernels.h"
 #include "models/values/dma_values.h"
 #include "sim/tensors/buffers.h"
@@ -88,6 +88,7 @@ ValueCounts Computation::compute(const TaskEvent& task) {
     return naming_descriptor(task, [&] {
         if (const auto* dma = std::get_if<DmaWork>(&task.work)) {
             const Bytes record = blob_.ddr.read(task.origin, dma_descriptor_bytes(blob_.platform), "it");
+            require_modelled_dma(blob_.platform, record);
             return move_values(dma->descriptor, record, memories_, decompressor_);
         }
         if (const auto* dpu = std::get_if<DpuWork>(&task.work)) {

@@ -172,7 +172,10 @@ TEST_CASE("depthwise and pooling read a word for each pixel and tap") {
     }
     SECTION("a narrow 3x3 of stride 1 reuses its reads") {
         const double wide = chip.cycles(channel_wise(DpuOperation::depthwise, 128, 64, 3));
-        CHECK(chip.cycles(channel_wise(DpuOperation::depthwise, 128, 32, 3)) == about(wide / 4));
+        DpuWorkload narrow = channel_wise(DpuOperation::depthwise, 128, 32, 3);
+        CHECK(chip.cycles(narrow) == about(wide / 4));
+        narrow.window_reuse_disabled = true;
+        CHECK(chip.cycles(narrow) == about(wide / 2));
     }
 }
 

@@ -97,6 +97,16 @@ TEST_CASE_METHOD(BothPaths, "a max pool ignores its padding") {
     CHECK(f16_outputs(bench, 1)[0] == -7);
 }
 
+TEST_CASE_METHOD(BothPaths, "a max pool of integers keeps their zero point") {
+    DpuBench bench(GENERATE(Platform::npu3720, Platform::npu4000, Platform::npu5010));
+    bench.pass_through();
+    bench.set({{bench.math.zm_input, 1}, {bench.math.mpe_actbias, 100}});
+    bench.set({{bench.math.dw_wt_sp_ins, bench.task.dw_input(bench.invariant)}});
+    bench.put<U8>(input_at, {30, 130});
+    run(bench);
+    CHECK(bench.get(output_at, 2) == Ints{30, 130});
+}
+
 TEST_CASE_METHOD(BothPaths, "elementwise operations scale each operand") {
     const auto [operation, expected] = GENERATE(table<int, int>({{0, 26}, {1, 14}, {2, 120}}));
     DpuBench bench(Platform::npu5010);
@@ -166,6 +176,11 @@ TEST_CASE_METHOD(BothPaths, "the lookup table has ranges, lines and a symmetry")
     bench.put(input_at, halves({0.25F, 1.25F, -1.75F, -40}));
     run(bench);
     CHECK(f16_outputs(bench, 4) == std::vector<float>{0.25F, 3.5F, -6, -9});
+
+    INFO("the second multiplier then scales both signs");
+    bench.set({{bench.math.ppe_fp_prelu_en, 1}, {bench.math.ppe_fp_prelu, bits_of(8)}});
+    run(bench);
+    CHECK(f16_outputs(bench, 4) == std::vector<float>{2, 28, -48, -72});
 }
 
 TEST_CASE_METHOD(BothPaths, "each permutation puts a value at its own address") {
@@ -242,7 +257,8 @@ TEST_CASE_METHOD(BothPaths, "a sparse input is read through its table and map, a
 TEST_CASE_METHOD(BothPaths, "what is not modelled is refused by name") {
     DpuBench bench;
     const auto [field, value, words] = GENERATE_REF(table<Field, int, std::string>({
-        {bench.math.mpe_daz, 1, "mpe_daz"},
+        {{128, 22, 1}, 1, "mpe_daz"},
+        {bench.math.dw_wt_sp_ins, 1, "dw_wt_sp_ins"},
         {bench.math.ppe_scale_round, 1, "ppe_scale_round"},
         {bench.task.ppe_i32_convert, 2, "ppe_i32_convert"},
         {bench.task.wmode, 8, "f8 operands"},
@@ -252,13 +268,6 @@ TEST_CASE_METHOD(BothPaths, "what is not modelled is refused by name") {
     }));
     bench.set({{field, value}});
     CHECK_THROWS_WITH(run(bench), Catch::Contains(words));
-}
-
-TEST_CASE("accumulation across variants is refused") {
-    DpuBench bench;
-    CHECK_NOTHROW(require_modelled_variant(bench.platform, bench.variant));
-    bench.set_variant({{bench.math.conv_cond, 1}});
-    CHECK_THROWS_WITH(require_modelled_variant(bench.platform, bench.variant), Catch::Contains("conv_cond"));
 }
 
 }  // namespace vpu::test

@@ -132,6 +132,7 @@ TEST_CASE("every instruction set and thread count writes the reference's bytes")
             REQUIRE(other.written == counts.written);
             REQUIRE(other.overflowed == counts.overflowed);
             REQUIRE(other.largest_f16 == counts.largest_f16);
+            REQUIRE(other.highest_f16 == counts.highest_f16);
             REQUIRE(other.saturated == counts.saturated);
         }
     }

@@ -121,6 +121,35 @@ TEST_CASE("MVN finds the channels from the layout") {
     CHECK(mvn.run() == Numbers{-1, 1, 1, -1});
 }
 
+TEST_CASE("a quantiser's planar ranges follow the channels of any layout") {
+    Invocation quantiser("fake_quantize");
+    quantiser.add(f16, {2, 2, 1, 1}, {0.4, 4, 0.6, 6}).order = 0x2431;
+    for (const double unit : {0.0, 1.0, 0.0, 1.0}) quantiser.add(f16, {1, 1, 2, 1}, {unit, 10 * unit});
+    quantiser.add(f16, {2, 2, 1, 1}).order = 0x2431;
+    quantiser.attributes = encode_attributes(FakeQuantizeAttributes{.levels = 2}, 4);
+    CHECK(quantiser.run() == Numbers{0, 0, 1, 10});
+}
+
+TEST_CASE("attributes that a kernel does not read are refused, unless they are zeros") {
+    Invocation relu("activation_relu");
+    relu.add(f16, {1, 1, 1, 1}, {2});
+    relu.add(f16, {1, 1, 1, 1});
+    relu.attributes.resize(relu.call.arguments.attribute_bytes = 4);
+    CHECK(relu.run() == Numbers{2});
+    relu.attributes[1] = 0x7F;
+    CHECK_THROWS_WITH(relu.run(), Contains("activation_relu") && Contains("007f0000"));
+}
+
+TEST_CASE("depth to space leaves its padded channels out") {
+    Invocation blocks("depth_to_space");
+    blocks.add(f16, {1, 1, 8, 1}, {1, 2, 3, 4, 9, 9, 9, 9});
+    blocks.add(f16, {2, 2, 2, 1});
+    blocks.attributes =
+        encode_attributes(BlockAttributes{.size = 2, .deep_padding = 4, .wide_padding = 1}, 4);
+    blocks.call.arguments.attribute_bytes = blocks.attributes.size();
+    CHECK(blocks.run() == Numbers{1, 2, 3, 4, 0, 0, 0, 0});
+}
+
 TEST_CASE("a gather counts negative indices from the end, and gives zero outside") {
     Invocation gather("gather");
     gather.add(f16, {2, 3, 1, 1}, {1, 2, 3, 4, 5, 6});
