@@ -25,9 +25,8 @@ struct LayerRange {
 struct OutputError {
     double relative_l2 = 0;  ///< infinite if only one of the two has a NaN or an infinity in some place
     double max_absolute = 0;
-    double tolerance = 0;  ///< of `relative_l2`
-    std::string
-        wrong_part;  ///< says which channel or element is wrong, though the whole is within the tolerance
+    double tolerance = 0;    ///< of `relative_l2`
+    std::string wrong_part;  ///< a channel or element, though the whole is within the tolerance
 
     [[nodiscard]] bool matches() const { return relative_l2 <= tolerance && wrong_part.empty(); }
 };

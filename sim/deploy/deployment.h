@@ -25,8 +25,8 @@ private:
 /// Anything that can set the rate.
 struct Resource {
     std::string name;
-    std::string_view
-        kind;  ///< `stage`, `pe`, `firmware`, `dma`, `ddr_port`, `ddr`, `link`, `host_cores` or `demand`
+    /// `stage`, `pe`, `firmware`, `dma`, `ddr_port`, `ddr`, `link`, `host_cores` or `demand`
+    std::string_view kind;
     double utilisation = 0;      ///< from 0 to 1
     std::vector<int> waits_for;  ///< resources for which it is held, and so counts as busy
 };

@@ -85,13 +85,13 @@ void require_lossless(const Tensor& tensor, const BlobTensor& buffer, const Port
     }
 }
 
-std::int64_t count_too_large(const Tensor& tensor, const BlobTensor& buffer) {
+std::int64_t count_too_large(const Tensor& tensor, const BlobTensor& buffer, bool is_mask = false) {
     // From half a step above the largest value on, rounding gives infinity.
     const double limit = buffer.type == DataType::f16 ? max_f16 + 16 : 0x1p128;
     std::int64_t too_large = 0;
     for (std::int64_t index = 0, count = element_count(tensor.shape); index < count; ++index) {
         const double value = tensor.real_at(index);
-        if (std::isfinite(value) && std::abs(value) >= limit) ++too_large;
+        if (std::isfinite(value) && (is_mask ? value : std::abs(value)) >= limit) ++too_large;
     }
     return too_large;
 }
@@ -132,12 +132,14 @@ std::vector<Tensor> match_inputs(const Blob& blob, std::vector<Tensor> given,
     return ordered;
 }
 
-void add_input_overflows(const Blob& blob, const std::vector<Tensor>& inputs, Analysis& analysis) {
+void add_input_overflows(const Blob& blob, const std::vector<Tensor>& inputs, const std::vector<bool>& masks,
+                         Analysis& analysis) {
     const std::vector<Layer>& rows = analysis.layers;
     ValueSummary& values = analysis.values.value();
     for (std::size_t index = 0; index < inputs.size(); ++index) {
         const BlobTensor& buffer = blob.inputs[index];
-        const std::int64_t count = buffer.type == DataType::f16 ? count_too_large(inputs[index], buffer) : 0;
+        const std::int64_t count =
+            buffer.type == DataType::f16 ? count_too_large(inputs[index], buffer, masks[index]) : 0;
         // The row that copies it in. Where engines read it in place, it counts towards the first to compute.
         const auto row = std::ranges::min_element(rows, {}, [&](const Layer& layer) {
             const bool is_own = layer.kind == Purpose::input &&

@@ -12,8 +12,10 @@ namespace vpu {
 std::vector<Tensor> match_inputs(const Blob& blob, std::vector<Tensor> given,
                                  std::vector<std::string>& notices);
 
-/// Adds to the analysis's values the elements of those inputs that became infinite in fp16.
-void add_input_overflows(const Blob& blob, const std::vector<Tensor>& inputs, Analysis& analysis);
+/// Adds to the analysis's values the elements of those inputs that became infinite in fp16, but for the
+/// negative ones of masks.
+void add_input_overflows(const Blob& blob, const std::vector<Tensor>& inputs, const std::vector<bool>& masks,
+                         Analysis& analysis);
 
 /// Names the tensors that outputs will be compared with. Refuses a wrong name or shape.
 void match_expected(const Blob& blob, std::vector<Tensor>& expected);

@@ -8,10 +8,12 @@
 
 #include "models/shave_kernels/kernels.h"
 #include "models/support/error.h"
+#include "models/values/float16.h"
 #include "sim/schedule/schedule.h"
 #include "sim/tensors/buffers.h"
 #include "sim/tensors/computation.h"
 #include "sim/tensors/layer_outputs.h"
+#include "sim/tensors/masks.h"
 #include "sim/tensors/matching.h"
 
 namespace vpu {
@@ -66,7 +68,7 @@ LabelsByOrigin labels_by_origin(const TensorRun& result) {
     return labels;
 }
 
-void summarise_ranges(const Computation& computation, TensorRun& result) {
+void summarise_ranges(const Computation& computation, const Masks& masks, TensorRun& result) {
     const auto labels = labels_by_origin(result);
     ValueSummary& values = *result.analysis.values;
     std::unordered_map<LayerIndex, std::size_t> places;
@@ -77,12 +79,13 @@ void summarise_ranges(const Computation& computation, TensorRun& result) {
         LayerRange& range =
             is_new ? values.ranges.emplace_back(LayerRange{layer}) : values.ranges[place->second];
         range.written += counts.written;
-        range.overflowed += counts.overflowed;
+        const bool is_mask = masks.tasks.contains(task.origin) && counts.highest_f16 <= max_f16;
+        if (!is_mask) range.overflowed += counts.overflowed;
         range.saturated += counts.saturated;
         range.largest_f16 = std::max(range.largest_f16, counts.largest_f16);
         const auto* dpu = std::get_if<DpuWork>(&task.work);
         range.quantised |= dpu != nullptr && !is_float(dpu->invariant.output_type);
-        if (counts.overflowed > 0 && !values.first_overflow) values.first_overflow = layer;
+        if (range.overflowed > 0 && !values.first_overflow) values.first_overflow = layer;
     }
     const auto underflow = std::ranges::find_if(values.ranges, &LayerRange::underflows);
     if (underflow != values.ranges.end()) values.first_underflow = underflow->layer;
@@ -135,8 +138,9 @@ TensorRun simulate_with_tensors(Blob& blob, const NpuParameters& parameters, con
     result.outputs = std::move(outputs);
     result.analysis.values.emplace();
     summarise_outputs(request, result);
-    add_input_overflows(blob, request.inputs, result.analysis);
-    summarise_ranges(computation, result);
+    const Masks masks = find_masks(blob, result.run.timeline, computation);
+    add_input_overflows(blob, request.inputs, masks.inputs, result.analysis);
+    summarise_ranges(computation, masks, result);
     if (request.on_layer) {
         computation.load(request.inputs, 0);
         emit_layer_outputs(blob, result.analysis, labels_by_origin(result), computation, request.on_layer);
