@@ -7,15 +7,12 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
+from architectures import ARCHITECTURES, FLOAT
+from coverage_results import Result, detection_error, page_with, table, tensor_error
 from onnx.reference import ReferenceEvaluator
 from onnx_graph import Graph
 
 SCRIPTS = Path(__file__).resolve().parents[2] / "scripts"
-sys.path.insert(0, str(SCRIPTS))
-
-from architectures import ARCHITECTURES, FLOAT  # noqa: E402
-from coverage_results import Result, detection_error, page_with, table, tensor_error  # noqa: E402
-
 BY_NAME = {architecture.name: architecture for architecture in ARCHITECTURES}
 
 

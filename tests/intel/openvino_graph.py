@@ -1,0 +1,106 @@
+"""Builds an OpenVINO model, and computes it on the CPU one operator at a time as it grows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import openvino as ov
+from openvino import opset14 as ops
+
+CORE = ov.Core()
+IN_FP32 = {"INFERENCE_PRECISION_HINT": "f32", "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0, "INFERENCE_NUM_THREADS": 1}
+
+
+def as_fp16(array):
+    with np.errstate(over="ignore"):
+        return array.astype(np.float16).astype(np.float32) if array.dtype.kind == "f" else array
+
+
+@dataclass
+class Value:
+    """`rough` shows how far a right result may be from `exact`: every tensor on the way to it was rounded to
+    fp16, and the quantisers were left out, as Intel's compiler is free to do."""
+
+    node: ov.Output
+    exact: np.ndarray
+    rough: np.ndarray
+
+    @property
+    def shape(self):
+        return list(self.exact.shape)
+
+    @property
+    def rank(self):
+        return self.exact.ndim
+
+
+class Graph:
+    def __init__(self, seed):
+        self.random = np.random.default_rng(seed)
+        self.quantised = seed % 2 == 1
+        self.inputs, self.values = [], []
+
+    def chance(self, probability):
+        return bool(self.random.random() < probability)
+
+    def pick(self, *choices):
+        return choices[self.random.integers(len(choices))]
+
+    def between(self, low, high):
+        return int(self.random.integers(low, high + 1))
+
+    def normal(self, shape, deviation=1.0, mean=0.0):
+        return as_fp16(np.asarray(self.random.normal(mean, deviation, shape)))
+
+    def uniform(self, shape, low, high):
+        return as_fp16(np.asarray(self.random.uniform(low, high, shape)))
+
+    def input(self, array):
+        """A list is the shape of a normally distributed input."""
+        array = self.normal(array) if isinstance(array, list) else array
+        name = f"input{len(self.inputs)}"
+        self.inputs.append(Value(ops.parameter(array.shape, array.dtype, name).output(0), array, array))
+        self.inputs[-1].node.set_names({name})
+        return self.inputs[-1]
+
+    def apply(self, operator, *operands, **attributes):
+        """Operands that are not Values become constants. `operator` may make several nodes."""
+        values = [operand for operand in operands if isinstance(operand, Value)]
+
+        def node_on(nodes):
+            words = [next(nodes) if isinstance(operand, Value) else operand for operand in operands]
+            made = operator(*words, **attributes)
+            return made if isinstance(made, ov.Output) else made.output(0)
+
+        parameters = [ops.parameter(value.shape, value.exact.dtype) for value in values]
+        alone = ov.Model([node_on(parameter.output(0) for parameter in parameters)], parameters)
+        compute = CORE.compile_model(alone, "CPU", IN_FP32)
+        exact, rough = (compute([getattr(v, kind) for v in values])[0].copy() for kind in ("exact", "rough"))
+        return Value(node_on(value.node for value in values), exact, as_fp16(rough))
+
+    def quantise(self, x, axis=None, levels=256, signed=False):
+        """To the range that the values have, as calibration would."""
+        others = tuple(other for other in range(x.rank) if other != axis)
+        low = np.minimum(x.exact.min(others, keepdims=axis is not None), 0)
+        high = np.maximum(x.exact.max(others, keepdims=axis is not None), 1e-2)
+        if signed:
+            step, zero = np.maximum(-low, high) / (levels // 2 - 1), levels // 2
+        else:
+            step = (high - low) / (levels - 1)
+            zero = np.round(-low / step)
+        limits = [np.asarray(step * code, np.float32) for code in (-zero, levels - 1 - zero)]
+        y = self.apply(ops.fake_quantize, x, *limits, *limits, levels=levels)
+        return Value(y.node, y.exact, x.rough)
+
+    def model(self, outputs):
+        """The model, and the inputs that it needs."""
+        used, pending = set(), [value.node.get_node() for value in outputs]
+        while pending:
+            node = pending.pop()
+            if node.get_name() not in used:
+                used.add(node.get_name())
+                pending += [source.get_node() for source in node.input_values()]
+        inputs = [value for value in self.inputs if value.node.get_node().get_name() in used]
+        for index, value in enumerate(outputs):
+            value.node.set_names({f"output{index}"})
+        model = ov.Model([value.node for value in outputs], [value.node.get_node() for value in inputs])
+        return model, {value.node.get_any_name(): value.exact for value in inputs}
