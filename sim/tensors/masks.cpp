@@ -22,6 +22,15 @@ bool passes_masks_on(const Step& step) {
                               "strided_slice", "sub", "tile"});
 }
 
+/// What values reach. Each outweighs those before it.
+enum class Reach : std::uint8_t { nothing, softmax, more };
+
+Reach reach_of_operands(const Step& step, Reach of_result) {
+    if (step.purpose == Purpose::management || step.purpose == Purpose::profiling) return Reach::nothing;
+    if (runs_one_of(step, {"exp_stabilized", "softmax", "softmax_convert_fp32"})) return Reach::softmax;
+    return passes_masks_on(step) ? of_result : Reach::more;
+}
+
 }  // namespace
 
 Masks find_masks(const Blob& blob, const Timeline& timeline, const Computation& computation) {
@@ -30,23 +39,26 @@ Masks find_masks(const Blob& blob, const Timeline& timeline, const Computation& 
         return masks;
 
     const DataFlow flow = trace_data_flow(blob, timeline);
-    std::vector<bool> leaks(flow.steps.size());  // its result reaches something else
-    std::vector<bool> input_leaks(blob.inputs.size());
+    std::vector<Reach> results(flow.steps.size()), inputs(blob.inputs.size());
     for (std::size_t index = flow.steps.size(); index-- > 0;) {
         const Step& step = flow.steps[index];
-        if (step.purpose == Purpose::management || step.purpose == Purpose::profiling) continue;
-        if (runs_one_of(step, {"softmax", "softmax_convert_fp32", "exp_stabilized"})) continue;
-        const bool operands_leak = leaks[index] || !passes_masks_on(step);
-        for (const Read& read : flow.reads_of(step)) leaks[read.writer] = leaks[read.writer] || operands_leak;
-        if (step.dma() == nullptr || step.from_input < 0) continue;
-        input_leaks[step.from_input] = input_leaks[step.from_input] || operands_leak;
-        masks.inputs[step.from_input] = !input_leaks[step.from_input];
+        const Reach reach = reach_of_operands(step, results[index]);
+        for (const Read& read : flow.reads_of(step))
+            results[read.writer] = std::max(results[read.writer], reach);
+        if (step.dma() != nullptr && step.from_input >= 0)
+            inputs[step.from_input] = std::max(inputs[step.from_input], reach);
     }
 
+    for (std::size_t input = 0; input < inputs.size(); ++input)
+        masks.inputs[input] = inputs[input] == Reach::softmax;
+    const auto reads_mask = [&](const Read& read) { return results[read.writer] == Reach::softmax; };
     for (std::size_t task = 0; task < timeline.tasks.size(); ++task) {
         const StepIndex step = flow.step_of[task];
-        if (step != no_step && flow.steps[step].is_read && !leaks[step])
-            masks.tasks.insert(timeline.tasks[task].origin);
+        if (step == no_step) continue;
+        // Of work that every tile repeats, only one copy may be read.
+        const bool is_spare = results[step] == Reach::nothing &&
+                              std::ranges::any_of(flow.reads_of(flow.steps[step]), reads_mask);
+        if (results[step] == Reach::softmax || is_spare) masks.tasks.insert(timeline.tasks[task].origin);
     }
     return masks;
 }

@@ -6,9 +6,18 @@ from pathlib import Path
 
 import numpy as np
 import openvino as ov
-from intel_compiler import DEFAULT_VERSION, compile_model
+
+from intel_compiler import DEFAULT_VERSION, ToolError, compile_model
 
 CACHE = Path(__file__).resolve().parents[2] / "build" / "intel-blobs"
+
+
+class CompilerRefused(Exception):
+    pass
+
+
+class Refused(Exception):
+    pass
 
 
 def blob_of(model, options, folder, version=DEFAULT_VERSION):
@@ -21,12 +30,13 @@ def blob_of(model, options, folder, version=DEFAULT_VERSION):
     blob = CACHE / f"{key.hexdigest()[:20]}.blob"
     if not blob.exists():
         CACHE.mkdir(parents=True, exist_ok=True)
-        compile_model(path, blob, options, version=version)
+        try:
+            compile_model(path, blob, options, version=version)
+        except ToolError as error:
+            if str(error).startswith("compiling"):
+                raise CompilerRefused(error) from error
+            raise
     return blob
-
-
-class Refused(Exception):
-    pass
 
 
 def outputs_of(vpu_sim, blob, inputs, folder, *options):

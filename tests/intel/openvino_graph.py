@@ -7,7 +7,11 @@ import openvino as ov
 from openvino import opset14 as ops
 
 CORE = ov.Core()
-IN_FP32 = {"INFERENCE_PRECISION_HINT": "f32", "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0, "INFERENCE_NUM_THREADS": 1}
+IN_FP32 = {
+    "INFERENCE_PRECISION_HINT": "f32",
+    "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0,
+    "INFERENCE_NUM_THREADS": 1,
+}
 
 
 def as_fp16(array):
@@ -31,6 +35,24 @@ class Value:
     @property
     def rank(self):
         return self.exact.ndim
+
+    def excess_error(self, got):
+        """The error over what rounding explains, in the whole and in the worst slice along any axis."""
+
+        def rms(array, axes):
+            return np.sqrt(np.mean(np.square(array, dtype=np.float64), axes))
+
+        noise, error = self.rough - self.exact, got - self.exact
+        allowed = 3 * rms(noise, None) + 2e-3 * rms(self.exact, None)
+        excesses = [rms(error, None) / allowed]
+        for axis in range(self.rank):
+            others = tuple(other for other in range(self.rank) if other != axis)
+            allowed_here = allowed + 3 * rms(noise, others) + 2e-3 * rms(self.exact, others)
+            excesses.append(np.max(rms(error, others) / allowed_here) / 2)
+        return np.max(excesses)
+
+    def admits(self, got):
+        return got.shape == self.exact.shape and self.excess_error(got) <= 1
 
 
 class Graph:

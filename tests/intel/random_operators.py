@@ -1,14 +1,14 @@
 """Each function here puts one operator, or a usual group of them, with random settings on a value `x`.
 
-One that does not fit `x` returns None, or lets OpenVINO refuse it.
+One that does not fit `x` returns None, or lets OpenVINO refuse it. A comment that starts with "Miscompiled"
+leaves out a form whose blob does not compute its model; docs/tensors.md lists them.
 """
 
 import math
 
 import numpy as np
-from openvino import Type
+from openvino import Type, opset1, opset8
 from openvino import opset14 as ops
-from openvino import opset1, opset8
 
 
 def real(value):
@@ -32,7 +32,7 @@ def broadcast_shape(g, x):
     return g.pick([1], along(x, 1), along(x, 1), along(x, -1), x.shape[-1:], some, x.shape)
 
 
-def stored_weights(g, shape, fan_in, channel_axes=1):
+def stored_weights(g, shape, fan_in, channel_axes=1, may_be_integers=True):
     """A function that makes the nodes of constant weights, in one of the forms that exporters write."""
     per_channel = [*shape[:channel_axes], *[1] * (len(shape) - channel_axes)]
     weights = g.normal(shape, fan_in**-0.5) * g.uniform(per_channel, 0.5, 1.5)
@@ -40,7 +40,11 @@ def stored_weights(g, shape, fan_in, channel_axes=1):
         weights *= g.random.random(shape) < 0.3
     weights = real(weights.astype(np.float16))
     form = g.pick("i8", "i8", "i8", "u8", "i4", "u4", "fake") if g.quantised or g.chance(0.1) else "float"
-    if form == "float":
+    # Miscompiled: the zero point of u4 weights on integers, and integer weights that become a product.
+    form = "i4" if form == "u4" and g.quantised else form
+    # Miscompiled: the four-bit weights of a transposed convolution become zeros.
+    form = form.replace("4", "8") if channel_axes == 0 else form
+    if form == "float" or fan_in == 1 or not may_be_integers:
         return lambda: ops.constant(weights)
 
     axes = tuple(range(channel_axes if g.chance(0.8) else 0, len(shape)))
@@ -74,7 +78,7 @@ def window(g, x, sizes):
 
 def with_bias(g, y, axis):
     y = g.apply(ops.add, y, g.normal(along(y, axis), 0.3)) if g.chance(0.7) else y
-    return activation(g, y) if g.chance(0.6) else y
+    return activation(g, y, follows_weights=True) if g.chance(0.6) else y
 
 
 def convolution(g, x):
@@ -89,7 +93,10 @@ def convolution(g, x):
     transposed = g.chance(0.12)
     sides = [channels // groups, each] if transposed else [each, channels // groups]
     shape = [groups] * (groups > 1) + sides + kernel
-    weights = stored_weights(g, shape, fan_in, 0 if transposed else 1 + (groups > 1))
+    # Miscompiled: a dilation in depth or of a transposition, and integer weights in groups.
+    dilations = [1] * len(kernel) if x.rank == 5 or transposed else dilations
+    is_plain = groups == 1 or (groups == channels and each == 1 and not transposed)
+    weights = stored_weights(g, shape, fan_in, 0 if transposed else 1 + (groups > 1), is_plain)
     settings = {"strides": strides, "pads_begin": before, "pads_end": after, "dilations": dilations}
     if transposed:
         operator = ops.group_convolution_backprop_data if groups > 1 else ops.convolution_backprop_data
@@ -127,6 +134,12 @@ def pool(g, x):
         return None
     kernel, strides, before, after = window(g, x, (2, 2, 3, 3, 3, 1, 5, 13))
     rounding = g.pick("floor", "floor", "ceil")
+    # Miscompiled: a window of 13 with a stride, and padding that no window reaches or that rounding up adds.
+    reaches = np.add(x.shape[2:], before) + after - kernel
+    if (max(strides) > 1 and 13 in kernel) or (
+        np.remainder(reaches, strides).any() and (g.quantised or rounding == "ceil")
+    ):
+        strides = [1] * len(kernel)
     if g.chance(0.5):
         return g.apply(opset1.avg_pool, x, strides, before, after, kernel, g.chance(0.5), rounding)
     dilations = [g.pick(1, 1, 1, 2)] * len(kernel)
@@ -138,7 +151,7 @@ def adaptive_pool(g, x):
     return g.apply(ops.adaptive_avg_pool, x, np.array(sizes)) if sizes else None
 
 
-def activation(g, x):
+def activation(g, x, follows_weights=False):
     usual = [
         (ops.relu,),
         (ops.sigmoid,),
@@ -160,6 +173,9 @@ def activation(g, x):
         (ops.power, real(g.pick(2, 3))),
     ]
     operator, *settings = g.pick(*(usual if g.chance(0.7) else others))
+    # Miscompiled: a lone rectifier goes into the next quantiser, which is then dropped.
+    if g.quantised and not follows_weights and operator in (ops.relu, ops.clamp):
+        return x
     return g.apply(operator, x, *settings)
 
 
@@ -175,7 +191,9 @@ def of_positive(g, x):
 
 
 def elementwise(g, x):
-    operator = g.pick(*[ops.add, ops.multiply] * 3, ops.subtract, ops.maximum, ops.minimum, ops.squared_difference)
+    operator = g.pick(
+        *[ops.add, ops.multiply] * 3, ops.subtract, ops.maximum, ops.minimum, ops.squared_difference
+    )
     earlier = [value for value in g.values if value.shape == x.shape]
     if earlier and g.chance(0.4):
         other = g.pick(*earlier)
@@ -204,11 +222,18 @@ def stepwise(g, x):
     return g.apply(ops.add, x, g.apply(operator, first, *settings))
 
 
+def truncated(dividend, divisor):
+    """Miscompiled: a quotient that is rounded down gets the same kernel and arguments as this one."""
+    quotient = ops.divide(dividend, divisor)
+    quotient.set_attribute("m_pythondiv", False)
+    return quotient
+
+
 def integers(g, x):
     kind = g.pick(np.int32, np.int64)
     first = g.input(g.random.integers(-20, 20, x.shape, kind))
     second = g.input(g.random.choice([-7, -2, 1, 3, 5], broadcast_shape(g, x)).astype(kind))
-    operator = g.pick(ops.add, ops.subtract, ops.multiply, ops.divide, ops.mod, ops.floor_mod, ops.maximum)
+    operator = g.pick(ops.add, ops.subtract, ops.multiply, truncated, ops.mod, ops.floor_mod, ops.maximum)
     return g.apply(ops.add, x, g.apply(ops.convert, g.apply(operator, first, second), np.float32))
 
 
@@ -238,7 +263,9 @@ def group_norm(g, x):
     groups = g.pick(math.gcd(channels, 8), math.gcd(channels, 6), channels)
     if x.rank < 3 or x.exact[0].size < 8 * groups:
         return None
-    return g.apply(ops.group_normalization, x, g.uniform([channels], 0.5, 1.5), g.normal([channels]), groups, 1e-3)
+    return g.apply(
+        ops.group_normalization, x, g.uniform([channels], 0.5, 1.5), g.normal([channels]), groups, 1e-3
+    )
 
 
 def root_mean_square(g, x):
@@ -261,6 +288,8 @@ def local_norm(g, x):
 def reduction(g, x):
     operator = getattr(ops, "reduce_" + g.pick("mean", "mean", "sum", "max", "min", "l1", "l2"))
     axes = g.pick(list(range(2, x.rank)) or [1], [1], [x.rank - 1], some_axes(g, x))
+    if math.prod(x.shape[axis] for axis in axes) == 1:  # Miscompiled: the norm of one element keeps its sign.
+        return None
     y = g.apply(operator, x, np.array(axes), g.chance(0.8))
     return g.apply(ops.multiply, x, g.apply(ops.sigmoid, y)) if y.rank == x.rank and g.chance(0.5) else y
 
@@ -284,8 +313,11 @@ def resize(g, x):
         "nearest_mode": g.pick("floor", "floor", "round_prefer_floor", "round_prefer_ceil", "ceil", "simple"),
         "axes": np.array([2, 3]),
     }
-    factors = [g.pick(2, 2, 2, 3, 4, 0.5, 1.5)] * 2 if g.chance(0.7) else [g.pick(1, 2, 0.75, 1.3) for _ in "yx"]
-    if g.chance(0.5):
+    factors = (
+        [g.pick(2, 2, 2, 3, 4, 0.5, 1.5)] * 2 if g.chance(0.7) else [g.pick(1, 2, 0.75, 1.3) for _ in "yx"]
+    )
+    # Miscompiled: factors that give no whole size.
+    if g.chance(0.5) and not (np.multiply(x.shape[2:], factors) % 1).any():
         return g.apply(ops.interpolate, x, real(factors), shape_calculation_mode="scales", **settings)
     sizes = np.maximum(np.multiply(x.shape[2:], factors), 1).astype(np.int64)
     return g.apply(ops.interpolate, x, sizes, shape_calculation_mode="sizes", **settings)
@@ -302,9 +334,13 @@ def sample(g, x):
 def concatenate(g, x):
     axis = g.pick(1, any_axis(g, x))
     shape = [g.pick(1, 5, 16, size) if other == axis else size for other, size in enumerate(x.shape)]
-    fitting = [v for v in g.values if np.delete(v.shape, axis % v.rank).tolist() == np.delete(x.shape, axis).tolist()]
+    fitting = [
+        v for v in g.values if np.delete(v.shape, axis % v.rank).tolist() == np.delete(x.shape, axis).tolist()
+    ]
     other = g.pick(*fitting) if fitting and g.chance(0.6) else g.input(shape)
-    return g.apply(lambda *parts: ops.concat(list(parts), axis), *g.pick((x, other), (other, x), (x, other, x)))
+    return g.apply(
+        lambda *parts: ops.concat(list(parts), axis), *g.pick((x, other), (other, x), (x, other, x))
+    )
 
 
 def cut(g, x):
@@ -313,7 +349,8 @@ def cut(g, x):
     ends = [x.shape[axis] - g.between(0, (x.shape[axis] - 1) // 3) for axis in axes]
     steps = [g.pick(1, 1, 1, 2, 3) for _ in axes]
     if g.chance(0.1):
-        starts[0], ends[0], steps[0] = -1, -(2**31), -steps[0]
+        # Miscompiled: a reversal along with other steps.
+        starts[0], ends[0], steps = -1, -(2**31), [-1] + [1] * (len(axes) - 1)
     return g.apply(ops.slice, x, *map(np.array, (starts, ends, steps, axes)))
 
 
@@ -329,7 +366,9 @@ def gate(g, x):
 
 def pad(g, x):
     axes = some_axes(g, x) if g.chance(0.4) else range(2, x.rank)
-    sides = [[g.between(0, min(3, size - 1)) * (axis in axes) for axis, size in enumerate(x.shape)] for _ in "<>"]
+    sides = [
+        [g.between(0, min(3, size - 1)) * (axis in axes) for axis, size in enumerate(x.shape)] for _ in "<>"
+    ]
     mode = g.pick("constant", "constant", "edge", "reflect", "symmetric")
     return g.apply(ops.pad, x, *map(np.array, sides), mode, real(g.pick(0, 0, 0.5)))
 
@@ -403,11 +442,12 @@ def scatter(g, x):
 def rotary(g, x):
     if x.rank != 4 or x.shape[3] % 2:
         return None
-    angles = g.uniform([1, 1, *x.shape[2:]], -3, 3)
+    half, angles = x.shape[3] // 2, g.uniform([1, 1, *x.shape[2:]], -3, 3)
     cosines, sines = (g.input(real(function(angles).astype(np.float16))) for function in (np.cos, np.sin))
 
     def rotated(x, cosines, sines):
-        first, second = ops.split(x, np.array(3), 2).outputs()
+        # Miscompiled: halves that come from a Split are taken for interleaved pairs.
+        first, second = (ops.slice(x, [start], [start + half], [1], [3]) for start in (0, half))
         turned = ops.concat([ops.multiply(second, real(-1)), first], 3)
         return ops.add(ops.multiply(x, cosines), ops.multiply(turned, sines))
 
@@ -428,7 +468,9 @@ def recurrent(g, x):
 
 
 def requantise(g, x):
-    return g.quantise(x, g.pick(None, 1, 1, any_axis(g, x)), g.pick(256, 256, 255, 16, 1024, 1024), g.chance(0.3))
+    return g.quantise(
+        x, g.pick(None, 1, 1, any_axis(g, x)), g.pick(256, 256, 255, 16, 1024, 1024), g.chance(0.3)
+    )
 
 
 # fmt: off

@@ -1,12 +1,18 @@
 """Random models go through Intel's compiler and the simulator, and must give what OpenVINO's CPU gives."""
 
-import numpy as np
+import re
+from collections import Counter
+
 import pytest
-from blobs import blob_of, outputs_of
-from intel_compiler import TILES, Options, ToolError
+from blobs import CompilerRefused, Refused, blob_of, outputs_of
+from miscompiled import MISCOMPILED
 from random_models import random_model
 
+from intel_compiler import TILES, Options
+
 PLATFORMS = list(TILES)
+SEEDS = 2200
+NAMED_CAUSE = "the SHAVE kernel \\w+|the descriptor at 0x"
 
 
 def options_of(seed, g):
@@ -14,22 +20,43 @@ def options_of(seed, g):
     platform = PLATFORMS[seed // 2 % len(PLATFORMS)]
     tiles = g.between(1, TILES[platform]) if g.chance(0.2) else None
     overrides = {"NPU_QDQ_OPTIMIZATION": "YES"} if g.quantised and g.chance(0.15) else {}
+    if any(
+        value.shape[0] > 1 for value in g.inputs
+    ):  # Miscompiled: by default, every item gets the first's input.
+        overrides["NPU_BATCH_COMPILER_MODE_SETTINGS"] = "batch-compile-method=unroll"
     profile = g.chance(0.15)
     parameters = ["enable-se-ptrs-operations=true"] if platform == "3720" and g.chance(0.3) else ()
     return Options(platform, profile, tiles, parameters, overrides)
 
 
-def excess_error(got, value):
-    """The error over what rounding explains, in the whole and in the worst slice along any axis."""
+def verdict(vpu_sim, seed, folder):
+    g, outputs = random_model(seed)
+    model, inputs = g.model(outputs)
+    try:
+        got, _ = outputs_of(vpu_sim, blob_of(model, options_of(seed, g), folder), inputs, folder)
+    except CompilerRefused:
+        return "not compiled"
+    except Refused as refusal:
+        assert re.search(NAMED_CAUSE, str(refusal)), seed
+        return "refused"
+    is_right = all(value.admits(got[f"output{index}"]) for index, value in enumerate(outputs))
+    return "right" if is_right else "wrong"
 
-    def rms(array, axes):
-        return np.sqrt(np.mean(np.square(array, dtype=np.float64), axes))
 
-    noise, error = value.rough - value.exact, got - value.exact
-    allowed = 3 * rms(noise, None) + 2e-3 * rms(value.exact, None)
-    excesses = [rms(error, None) / allowed]
-    for axis in range(value.rank):
-        others = tuple(other for other in range(value.rank) if other != axis)
-        allowed_here = allowed + 3 * rms(noise, others) + 2e-3 * rms(value.exact, others)
-        excesses.append(np.max(rms(error, others) / allowed_here) / 2)
-    return np.max(excesses)
+def require_right(vpu_sim, seeds, tmp_path_factory):
+    verdicts = {seed: verdict(vpu_sim, seed, tmp_path_factory.mktemp(f"seed{seed}-")) for seed in seeds}
+    counts = Counter(verdicts.values())
+    print(dict(counts))
+    assert {seed for seed in seeds if verdicts[seed] == "wrong"} == MISCOMPILED.keys() & seeds
+    assert counts["right"] >= 0.7 * len(seeds)
+
+
+@pytest.mark.parametrize("first", [0, 16])
+def test_some_random_models(vpu_sim, tmp_path_factory, first):
+    require_right(vpu_sim, range(first, first + 16), tmp_path_factory)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("first", range(0, SEEDS, 100))
+def test_many_random_models(vpu_sim, tmp_path_factory, first):
+    require_right(vpu_sim, range(first, first + 100), tmp_path_factory)

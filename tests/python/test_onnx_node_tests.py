@@ -14,8 +14,6 @@ from vpu_sim._partition.folding import is_random
 TOLERANCE = 5e-3
 SHARES = 16
 
-ONCE_WRONG = []
-
 
 def is_close(got, wanted):
     if (got.dtype, got.shape) != (wanted.dtype, wanted.shape):
@@ -71,7 +69,7 @@ def require_none_wrong(names):
 
 
 def test_some_node_tests():
-    require_none_wrong(ONCE_WRONG + random.Random(1).sample(sorted(node_cases()), 16))
+    require_none_wrong(random.Random(1).sample(sorted(node_cases()), 32))
 
 
 @pytest.mark.slow

@@ -285,3 +285,23 @@ def test_what_onnx_makes_an_error_is_refused(blob_of, build, reason):
     for compiled in (blob_of(model), bytes(api.compile(model))):
         with pytest.raises(api.BadInput, match=reason):
             api.run(compiled, inputs=inputs)
+
+
+MASKS = {
+    "an input": lambda g, keep: g.input(np.where(keep, 0, np.finfo(np.float32).min).astype(np.float32)),
+    "an infinite input": lambda g, keep: g.input(np.where(keep, 0, -np.inf).astype(np.float32)),
+    "a product": lambda g, keep: g.Mul(g.Sub(1.0, g.input(keep.astype(np.float32))), -3.4e38),
+    "a selection": lambda g, keep: g.Where(g.input(keep), 0.0, -np.inf),
+    "two masks": lambda g, keep: g.Add(g.Where(g.input(keep), 0.0, -1e9), np.triu(np.full((8, 8), -1e9), 1)),
+}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", MASKS)
+def test_an_attention_mask_is_no_overflow(name):
+    def attention(g):
+        scores = g.MatMul(g.input(g.normal(1, 2, 8, 16, deviation=4)), g.input((1, 2, 16, 8)))
+        return g.Softmax(g.Add(scores, MASKS[name](g, np.arange(8) < 5)))
+
+    package, stood_in = through_package(*built(attention))
+    assert (devices(package), stood_in) == (["npu"], False)

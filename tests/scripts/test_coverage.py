@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from architectures import ARCHITECTURES, FLOAT
-from coverage_results import Result, detection_error, page_with, table, tensor_error
 from onnx.reference import ReferenceEvaluator
 from onnx_graph import Graph
+
+from architectures import ARCHITECTURES, FLOAT
+from coverage_results import Result, detection_error, page_with, table, tensor_error
 
 SCRIPTS = Path(__file__).resolve().parents[2] / "scripts"
 BY_NAME = {architecture.name: architecture for architecture in ARCHITECTURES}
