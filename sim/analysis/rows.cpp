@@ -73,9 +73,8 @@ std::vector<Purpose> own_kinds(const DataFlow& flow, const Ownership& ownership)
 
 class RowBuilder {
 public:
-    RowBuilder(const Blob& blob, const DataFlow& flow, const Ownership& ownership, Picoseconds device_end)
-        : device_end_(device_end),
-          blob_(blob),
+    RowBuilder(const Blob& blob, const DataFlow& flow, const Ownership& ownership)
+        : blob_(blob),
           flow_(flow),
           ownership_(ownership),
           owners_(owners_with_dmas(flow, ownership)),
@@ -88,12 +87,12 @@ public:
         const Purpose purpose = step != nullptr ? step->purpose : overhead_of(task);
         const RowKey key = step != nullptr ? key_of(index) : RowKey{purpose};
         const auto [known, is_new] = row_of_.try_emplace(key, rows_.size());
-        if (is_new) rows_.push_back({.key = key, .layer = {.start = std::min(task.start, device_end_)}});
+        if (is_new) rows_.push_back({.key = key, .layer = {.start = task.start}});
 
         Row& row = rows_[known->second];
         if (purpose != Purpose::weights) row.first_work = std::min(row.first_work, task.id);
-        row.layer.end = std::max(row.layer.end, std::min(task.end, device_end_));
-        add_task(row.layer.usage, task, device_end_);
+        row.layer.end = std::max(row.layer.end, task.end);
+        add_task(row.layer.usage, task);
         if (step != nullptr && step->task == &task && step->dpu() != nullptr) {
             ++row.layer.usage.counts.dpu_invariants;
             row.layer.dpu_tasks.push_back({task.engine.unit, step->ordinal});
@@ -177,7 +176,6 @@ private:
         return fmt::format("{} ({})", owner.name, what);
     }
 
-    Picoseconds device_end_;
     const Blob& blob_;
     const DataFlow& flow_;
     const Ownership& ownership_;
@@ -192,7 +190,7 @@ private:
 
 void fill_rows(const Blob& blob, const Timeline& timeline, const DataFlow& flow, const Ownership& ownership,
                Analysis& analysis) {
-    RowBuilder rows(blob, flow, ownership, device_end_of(timeline));
+    RowBuilder rows(blob, flow, ownership);
     analysis.labels.reserve(timeline.tasks.size());
     for (std::size_t task = 0; task < timeline.tasks.size(); ++task)
         analysis.labels.push_back(rows.add(timeline.tasks[task], flow.step_of[task]));

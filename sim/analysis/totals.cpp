@@ -17,8 +17,10 @@ void add_bytes(BytesMoved& moved, const DmaDescriptor& dma) {
     if (from == Memory::cmx) (to == Memory::ddr ? moved.cmx_to_ddr : moved.cmx_to_cmx) += bytes;
 }
 
-Picoseconds busy_between(const TaskEvent& task, Picoseconds from, Picoseconds to) {
-    return std::max<Picoseconds>(std::min(task.end, to) - std::max(task.end - task.busy, from), 0);
+std::uint64_t ddr_traffic(const DmaDescriptor& dma) {
+    const bool reads = dma.source.at.memory == Memory::ddr && !dma.fills;
+    const bool writes = dma.destination.at.memory == Memory::ddr;
+    return (reads ? dma.source.bytes() : 0) + (writes ? dma.destination.bytes() : 0);
 }
 
 bool programs_barriers(const TaskEvent& task) {
@@ -41,31 +43,22 @@ int peak_barriers(const Timeline& timeline) {
 
 }  // namespace
 
-std::uint64_t ddr_traffic(const DmaDescriptor& dma) {
-    const bool reads = dma.source.at.memory == Memory::ddr && !dma.fills;
-    const bool writes = dma.destination.at.memory == Memory::ddr;
-    return (reads ? dma.source.bytes() : 0) + (writes ? dma.destination.bytes() : 0);
-}
-
-void add_task(Usage& usage, const TaskEvent& task, Picoseconds device_end) {
-    const Picoseconds busy = busy_between(task, 0, device_end);
+void add_task(Usage& usage, const TaskEvent& task) {
     if (const DmaWork* dma = scheduled_dma(task)) {
-        usage.dma += busy;
-        // Contiguous, it would still have ended no sooner than the transfer before it.
-        usage.stride_penalty += std::min(dma->stride_penalty, busy);
+        usage.dma += task.busy;
+        usage.stride_penalty += dma->stride_penalty;
         usage.ddr_bytes += ddr_traffic(dma->descriptor);
         ++usage.counts.dma;
     } else if (const auto* dpu = std::get_if<DpuWork>(&task.work)) {
-        usage.dpu += busy;
+        usage.dpu += task.busy;
         usage.macs += dpu->macs;
-        usage.done_macs += static_cast<double>(dpu->macs) * dpu->weight_density * dpu->input_density;
-        usage.peak_macs += dpu->peak_macs_per_us * dpu->speed * to_us(busy);
+        usage.peak_macs += dpu->peak_macs_per_us * to_us(task.busy);
         ++usage.counts.dpu_variants;
     } else if (std::holds_alternative<ShaveWork>(task.work)) {
-        usage.shave += busy;
+        usage.shave += task.busy;
         ++usage.counts.shave;
     } else {
-        usage.firmware += busy;
+        usage.firmware += task.busy;
     }
 }
 
@@ -73,15 +66,13 @@ Totals totals_of(const RunResult& run, std::span<const Layer> layers, std::span<
     Totals totals;
     std::map<Engine, EngineUse> engines;
     for (const Engine engine : run.chip.engines) engines[engine] = {};
-    const Picoseconds device_end = device_end_of(run.timeline);
     for (const TaskEvent& task : run.timeline.tasks) {
-        const Picoseconds busy = busy_between(task, 0, device_end);
-        add_task(totals.usage, task, device_end);
+        add_task(totals.usage, task);
         if (const DmaWork* dma = scheduled_dma(task)) add_bytes(totals.bytes, dma->descriptor);
-        if (programs_barriers(task)) totals.barriers.programming += busy;
+        if (programs_barriers(task)) totals.barriers.programming += task.busy;
         totals.cmx_conflicts += task.cmx_conflicts;
         EngineUse& use = engines[task.engine];
-        use.busy += busy;
+        use.busy += task.busy;
         ++use.tasks;
     }
     for (const auto& [engine, use] : engines) totals.engines.push_back({engine, use.busy, use.tasks});
@@ -91,8 +82,7 @@ Totals totals_of(const RunResult& run, std::span<const Layer> layers, std::span<
         const TaskEvent& task = run.timeline.tasks[segment.task];
         const auto& work = task.work;
         const Picoseconds share = segment.end - segment.start;
-        if (programs_barriers(task))
-            totals.barriers.programming_on_path += busy_between(task, segment.start, segment.end);
+        if (programs_barriers(task)) totals.barriers.programming_on_path += share;
         if (const auto* shave = std::get_if<ShaveWork>(&work); shave != nullptr && shave->cost_is_default)
             totals.on_default_shave_costs += share;
         if (!custom::operator_of(task).empty()) totals.on_custom_formulas += share;

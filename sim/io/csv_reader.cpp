@@ -18,8 +18,12 @@ struct CsvLayout {
     int header_line = 0;
     std::vector<std::string> header;
     std::map<std::string, std::size_t> columns;  ///< by folded name
-    /// Where `1.400` may be a thousand and more.
-    enum class Doubt : std::uint8_t { nowhere, in_whole_numbers, everywhere } doubt = Doubt::nowhere;
+    char separator = ',';
+    /// For each column, whether a cell can only be read with that decimal mark.
+    std::vector<bool> shows_point, shows_comma;
+    bool any_shows_comma = false;
+
+    [[nodiscard]] bool has_decimal_commas() const { return any_shows_comma && separator != ','; }
 };
 
 namespace {
@@ -48,67 +52,46 @@ CsvLayout layout_from_header(const CsvRecord& header, const std::string& source)
     return layout;
 }
 
-/// Rewrites `1.400` and `1,400` as plain numbers, if other cells show which is the decimal mark.
-CsvLayout::Doubt settle_thousands(const std::vector<std::string*>& cells, char separator) {
-    const auto is_proven = [&](char mark) {
-        return std::ranges::any_of(cells, [&](const std::string* cell) {
-            return cell->find(mark) != std::string::npos && !could_group_thousands(*cell, mark) &&
-                   parse_number(*cell);
-        });
-    };
-    const bool point = is_proven('.');
-    const bool comma = is_proven(',');
-    if (separator == ',' && (comma || !point)) return CsvLayout::Doubt::nowhere;
-    // Spreadsheets write semicolons where the comma is the decimal mark. Tabs come from anywhere.
-    if (point == comma)
-        return comma || separator == ';' ? CsvLayout::Doubt::everywhere : CsvLayout::Doubt::in_whole_numbers;
-    for (std::string* cell : cells) {
-        if (const char grouping = point ? ',' : '.'; could_group_thousands(*cell, grouping))
-            std::erase(*cell, grouping);
-        if (could_group_thousands(*cell, ',')) std::ranges::replace(*cell, ',', '.');
+void note_decimal_marks(const std::vector<std::string>& cells, CsvLayout& layout) {
+    for (std::size_t column = 0; column < cells.size(); ++column) {
+        const std::string& cell = cells[column];
+        const auto shows = [&](char mark) {
+            return cell.find(mark) != std::string::npos && !could_group_thousands(cell, mark) &&
+                   parse_number(cell).has_value();
+        };
+        if (shows('.')) layout.shows_point[column] = true;
+        if (shows(',')) layout.shows_comma[column] = layout.any_shows_comma = true;
     }
-    return CsvLayout::Doubt::nowhere;
 }
 
 }  // namespace
 
-CsvTable CsvTable::read_file(const std::string& path, std::span<const std::string_view> labels) {
-    return parse(read_text_file(path), path == "-" ? "standard input" : path, labels);
+CsvTable CsvTable::read_file(const std::string& path) {
+    return parse(read_text_file(path), path == "-" ? "standard input" : path);
 }
 
-CsvTable CsvTable::parse(std::string_view text, const std::string& source,
-                         std::span<const std::string_view> labels) {
+CsvTable CsvTable::parse(std::string_view text, const std::string& source) {
     auto [separator, records] = split_csv_records(text, source);
     if (records.empty()) refuse("{} is empty: it needs a row of headings", source);
     const std::size_t header = find_header_record(records);
     const auto layout = std::make_shared<CsvLayout>(layout_from_header(records[header], source));
     const std::size_t columns = layout->header.size();
+    layout->separator = separator;
+    layout->shows_point = layout->shows_comma = std::vector<bool>(columns);
 
-    records.erase(records.begin(), records.begin() + static_cast<std::ptrdiff_t>(header));
-    // The headings recur in files that were joined end to end.
-    std::erase_if(records, [&](const CsvRecord& record) { return record.cells == layout->header; });
-
-    std::vector<std::size_t> figure_columns;
-    for (const auto& [name, column] : layout->columns) {
-        if (std::ranges::count(labels, name) == 0) figure_columns.push_back(column);
-    }
-    std::vector<std::string*> figures;
-    for (CsvRecord& record : records) {
+    CsvTable table;
+    table.layout_ = layout;
+    for (std::size_t i = header + 1; i < records.size(); ++i) {
+        CsvRecord& record = records[i];
+        if (record.cells == layout->header) continue;  // files joined end to end
         if (record.cells.size() > columns || record.width < columns) {
             refuse("{}:{}: the row has {} cells, but line {} has {} headings", source, record.line,
                    record.width, layout->header_line, columns);
         }
+        note_decimal_marks(record.cells, *layout);
         record.cells.resize(columns);
-        for (const std::size_t column : figure_columns) {
-            if (record.cells[column].find_first_of(".,") != std::string::npos)
-                figures.push_back(&record.cells[column]);
-        }
+        table.rows_.emplace_back(layout, record.line, std::move(record.cells));
     }
-    layout->doubt = settle_thousands(figures, separator);
-
-    CsvTable table;
-    table.layout_ = layout;
-    for (CsvRecord& record : records) table.rows_.emplace_back(layout, record.line, std::move(record.cells));
     return table;
 }
 
@@ -144,31 +127,39 @@ bool CsvRow::flag(std::string_view column) const {
 }
 
 double CsvRow::number(std::string_view column, double min, double max) const {
-    require_unambiguous(column);
-    const std::string& cell = text(column);
+    const std::string cell = with_decimal_point(column, false);
     if (const std::string problem = number_problem(cell, min, max); !problem.empty()) reject(column, problem);
     return parse_number(cell).value();
 }
 
 std::int64_t CsvRow::integer(std::string_view column, std::int64_t min, std::int64_t max) const {
-    if (layout_->doubt != CsvLayout::Doubt::nowhere) reject_grouping_point(column);
-    const std::string& cell = text(column);
+    const std::string cell = with_decimal_point(column, true);
     if (const std::string problem = integer_problem(cell, min, max); !problem.empty())
         reject(column, problem);
     return static_cast<std::int64_t>(parse_number(cell).value());
 }
 
 void CsvRow::require_unambiguous(std::string_view column) const {
-    if (layout_->doubt == CsvLayout::Doubt::everywhere) reject_grouping_point(column);
-    if (could_group_thousands(text(column), ',')) reject(column, number_problem(text(column), 0, 0));
+    const std::string cell = with_decimal_point(column, false);
+    if (could_group_thousands(cell, ',')) reject(column, number_problem(cell, 0, 0));
 }
 
-void CsvRow::reject_grouping_point(std::string_view column) const {
-    const std::string& cell = text(column);
-    if (!could_group_thousands(cell, '.')) return;
-    reject(column, fmt::format("is ambiguous as '{0}': save the file without thousands separators, or write "
-                               "{0}0 if that is a decimal point",
-                               cell));
+std::string CsvRow::with_decimal_point(std::string_view column, bool is_whole) const {
+    std::string cell = text(column);
+    const CsvLayout& layout = *layout_;
+    // Spreadsheets write semicolons where the comma is the decimal mark. Tabs come from anywhere.
+    const bool may_group = is_whole ? layout.separator != ',' || layout.any_shows_comma
+                                    : layout.separator == ';' || layout.has_decimal_commas();
+    // Other columns settle nothing: a version such as 2025.3 has its point in every locale.
+    const std::size_t index = layout.columns.at(fold_name(column));
+    if (could_group_thousands(cell, '.') &&
+        (layout.shows_comma[index] || (may_group && !layout.shows_point[index]))) {
+        reject(column, fmt::format("is ambiguous as '{0}': save the file without thousands separators, or "
+                                   "write {0}0 if that is a decimal point",
+                                   cell));
+    }
+    if (layout.has_decimal_commas() && could_group_thousands(cell, ',')) std::ranges::replace(cell, ',', '.');
+    return cell;
 }
 
 void CsvRow::reject(std::string_view column, std::string_view problem) const {

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,7 +19,7 @@ public:
 
     /// `file:line`
     [[nodiscard]] std::string place() const;
-    /// As in the file, without quotes, outer blanks and marks of thousands; one for each heading.
+    /// As in the file, without quotes and outer blanks; one for each heading.
     [[nodiscard]] const std::vector<std::string>& cells() const { return cells_; }
 
     /// Whether the column exists and this row's cell is filled.
@@ -38,7 +37,7 @@ public:
     [[noreturn]] void reject(std::string_view column, std::string_view problem) const;
 
 private:
-    void reject_grouping_point(std::string_view column) const;
+    [[nodiscard]] std::string with_decimal_point(std::string_view column, bool is_whole) const;
 
     std::shared_ptr<const CsvLayout> layout_;
     int line_;
@@ -49,11 +48,9 @@ private:
 /// perhaps with a `sep=` line or a title above it, and with blank rows anywhere.
 class CsvTable {
 public:
-    /// `-` is standard input. `labels` are the columns whose cells only look like numbers, such as versions
-    /// and lists, and so tell nothing of the decimal mark.
-    static CsvTable read_file(const std::string& path, std::span<const std::string_view> labels = {});
-    static CsvTable parse(std::string_view text, const std::string& source,
-                          std::span<const std::string_view> labels = {});
+    /// `-` is standard input.
+    static CsvTable read_file(const std::string& path);
+    static CsvTable parse(std::string_view text, const std::string& source);
 
     /// As in the file.
     [[nodiscard]] const std::vector<std::string>& header() const;

@@ -1,7 +1,6 @@
 #include "sim/study/cost.h"
 
 #include <algorithm>
-#include <array>
 #include <filesystem>
 #include <functional>
 #include <map>
@@ -103,12 +102,9 @@ CostTable network_table(const CsvTable& table, const std::string& blob_folder, c
 
 CostTable cost_table(const std::string& csv_path, const ConfigChoice& choice,
                      const std::string& blob_folder) {
-    constexpr auto labels =
-        std::to_array<std::string_view>({"arch", "kernel", "stride", "name", "network", "os",
-                                         "measured_openvino", "compiled_openvino", "note"});
-    const CsvTable table = CsvTable::read_file(csv_path, labels);
+    const CsvTable table = CsvTable::read_file(csv_path);
     const std::vector<CsvRow>& rows = table.rows();
-    // Measurements are passed on beside their predictions, in a file whose decimal mark is the point.
+    // Measurements are only passed on, but into a file with commas, where no doubt would be left.
     for (const CsvRow& row : rows) {
         for (const char* measured : {"value", "cycles", "vpunn_cycles", "duration_us"}) {
             if (row.has(measured)) row.require_unambiguous(measured);

@@ -35,6 +35,30 @@ TEST_CASE("a comma before three digits needs another cell to settle it") {
     CHECK_THROWS_WITH(csv("a,b\n\"1,400\",\"3,3\"\n").rows()[0].number("a"), Contains("ambiguous"));
 }
 
+TEST_CASE("a point before three digits is refused where it may mark thousands") {
+    const std::string text = GENERATE("a;b\n65.000;2\n", "a;version\n65.000;2025.3\n", "a\tb\n65.000\t2,5\n",
+                                      "a;b\n65.000;1\n1.5;1\n2,5;1\n", "a,b\n65.000,1\n\"2,5\",1\n");
+    CAPTURE(text);
+    const CsvRow row = csv(text).rows()[0];
+    const auto message = Contains("f.csv:2: column 'a' is ambiguous as '65.000'");
+    CHECK_THROWS_WITH(row.number("a"), message);
+    CHECK_THROWS_WITH(row.integer("a", 0, 1'000'000), message);
+    CHECK_THROWS_WITH(row.require_unambiguous("a"), message);
+}
+
+TEST_CASE("a whole number with three decimals needs a plain CSV file") {
+    CHECK(csv("a,b\n65.000,2\n").rows()[0].integer("a", 0, 99) == 65);
+    CHECK_THROWS_WITH(csv("a\tb\n65.000\t2\n").rows()[0].integer("a", 0, 99), Contains("ambiguous"));
+    CHECK_THROWS_WITH(csv("a,b\n65.000,\"2,5\"\n").rows()[0].integer("a", 0, 99), Contains("ambiguous"));
+}
+
+TEST_CASE("a point before three digits is decimal where nothing speaks against it") {
+    const std::string text = GENERATE("a,kernel\n1.250,\"3,3\"\n", "a\tb\n1.250\t2\n",
+                                      "a;b\n1.250;2\n0.500;2\n", "a;b\n1.2500;2\n");
+    CAPTURE(text);
+    CHECK(csv(text).rows()[0].number("a") == 1.25);
+}
+
 TEST_CASE("CSV errors name file, line and column") {
     const CsvTable table = csv("name,size,note\n\"two\nlines\",1,\nb,2.5,x\n");
     const CsvRow& row = table.rows()[1];
