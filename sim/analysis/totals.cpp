@@ -17,12 +17,6 @@ void add_bytes(BytesMoved& moved, const DmaDescriptor& dma) {
     if (from == Memory::cmx) (to == Memory::ddr ? moved.cmx_to_ddr : moved.cmx_to_cmx) += bytes;
 }
 
-std::uint64_t ddr_traffic(const DmaDescriptor& dma) {
-    const bool reads = dma.source.at.memory == Memory::ddr && !dma.fills;
-    const bool writes = dma.destination.at.memory == Memory::ddr;
-    return (reads ? dma.source.bytes() : 0) + (writes ? dma.destination.bytes() : 0);
-}
-
 bool programs_barriers(const TaskEvent& task) {
     if (const auto* step = std::get_if<FirmwareWork>(&task.work))
         return step->step == FirmwareStep::program_barriers;
@@ -43,16 +37,24 @@ int peak_barriers(const Timeline& timeline) {
 
 }  // namespace
 
+std::uint64_t ddr_traffic(const DmaDescriptor& dma) {
+    const bool reads = dma.source.at.memory == Memory::ddr && !dma.fills;
+    const bool writes = dma.destination.at.memory == Memory::ddr;
+    return (reads ? dma.source.bytes() : 0) + (writes ? dma.destination.bytes() : 0);
+}
+
 void add_task(Usage& usage, const TaskEvent& task) {
     if (const DmaWork* dma = scheduled_dma(task)) {
         usage.dma += task.busy;
-        usage.stride_penalty += dma->stride_penalty;
+        // Contiguous, it would still have ended no sooner than the transfer before it.
+        usage.stride_penalty += std::min(dma->stride_penalty, task.busy);
         usage.ddr_bytes += ddr_traffic(dma->descriptor);
         ++usage.counts.dma;
     } else if (const auto* dpu = std::get_if<DpuWork>(&task.work)) {
         usage.dpu += task.busy;
         usage.macs += dpu->macs;
-        usage.peak_macs += dpu->peak_macs_per_us * to_us(task.busy);
+        usage.done_macs += static_cast<double>(dpu->macs) * dpu->weight_density * dpu->input_density;
+        usage.peak_macs += dpu->peak_macs_per_us * dpu->speed * to_us(task.busy);
         ++usage.counts.dpu_variants;
     } else if (std::holds_alternative<ShaveWork>(task.work)) {
         usage.shave += task.busy;
@@ -82,7 +84,8 @@ Totals totals_of(const RunResult& run, std::span<const Layer> layers, std::span<
         const TaskEvent& task = run.timeline.tasks[segment.task];
         const auto& work = task.work;
         const Picoseconds share = segment.end - segment.start;
-        if (programs_barriers(task)) totals.barriers.programming_on_path += share;
+        // A segment also holds the wait that follows its task.
+        if (programs_barriers(task)) totals.barriers.programming_on_path += std::min(share, task.busy);
         if (const auto* shave = std::get_if<ShaveWork>(&work); shave != nullptr && shave->cost_is_default)
             totals.on_default_shave_costs += share;
         if (!custom::operator_of(task).empty()) totals.on_custom_formulas += share;

@@ -43,6 +43,9 @@ inline const DmaWork* scheduled_dma(const TaskEvent& task) {
     return task.engine.kind == EngineKind::dma ? std::get_if<DmaWork>(&task.work) : nullptr;
 }
 
+/// The bytes that a DMA reads from DDR and writes to it.
+std::uint64_t ddr_traffic(const DmaDescriptor& dma);
+
 /// Adds all but `counts.dpu_invariants`, which a single variant cannot tell.
 void add_task(Usage& usage, const TaskEvent& task);
 

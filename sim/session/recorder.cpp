@@ -3,6 +3,20 @@
 #include <algorithm>
 
 namespace vpu {
+namespace {
+
+/// The firmware may still be serving barriers after the final one, which is no part of the device latency.
+void cut_firmware_at_device_end(Timeline& timeline) {
+    const Picoseconds device_end = timeline.inference.device_end;
+    for (TaskEvent& task : timeline.tasks) {
+        if (task.engine.kind != EngineKind::firmware || task.end <= device_end) continue;
+        task.busy -= std::min(task.busy, task.end - device_end);
+        task.start = std::min(task.start, device_end);
+        task.end = device_end;
+    }
+}
+
+}  // namespace
 
 Recorder::Recorder(int requests, int iterations)
     : requests_(requests),
@@ -35,6 +49,7 @@ void Recorder::record(const InferenceEvent& event) {
     if (event.inference == reported_) {
         timeline_ = std::move(timeline);
         timeline_.inference = event;
+        cut_firmware_at_device_end(timeline_);
     } else {
         timeline.tasks.clear();
         timeline.barriers.clear();

@@ -44,6 +44,19 @@ TEST_CASE("the recorder leaves filling and emptying out of the throughput") {
     CHECK(result.timeline.inference.inference == 5);
 }
 
+TEST_CASE("the firmware's work is cut off at the final barrier") {
+    Recorder recorder(1, 1);
+    recorder.record(TaskEvent{.id = 1, .start = 60, .end = 130, .busy = 70});
+    recorder.record(TaskEvent{.id = 2, .start = 130, .end = 150, .busy = 20});
+    recorder.record(InferenceEvent{.device_end = 100, .completed = 200});
+    RunResult result;
+    recorder.finish(result);
+
+    const auto times = [](const TaskEvent& task) { return std::vector{task.start, task.end, task.busy}; };
+    CHECK(times(result.timeline.tasks.at(0)) == std::vector<Picoseconds>{60, 100, 40});
+    CHECK(times(result.timeline.tasks.at(1)) == std::vector<Picoseconds>{100, 100, 0});
+}
+
 TEST_CASE("the recorder says when a run is too short for a steady state") {
     Recorder recorder(1, 1);
     record_inference(recorder, 0, 0, 500);
