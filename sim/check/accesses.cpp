@@ -12,7 +12,11 @@ const std::vector<Access>& AccessReader::read(const TaskEvent& task) {
     if (const auto* shave = std::get_if<ShaveWork>(&task.work)) add_kernel(*shave->call);
 
     const bool moves_data = dma != nullptr && dma->role == DmaRole::data;
-    if (moves_data) sources_[task.origin] = provenance_.source_of(dma->descriptor);
+    if (moves_data) {
+        const Provenance::Pieces& source = sources_[task.origin] = provenance_.source_of(dma->descriptor);
+        const auto quantised = source.empty() ? quantised_.end() : quantised_.find(source.front().label);
+        if (quantised != quantised_.end()) stored_quantised_[task.origin] = quantised->second;
+    }
     for (const Access& access : accesses_) {
         const Run span = access.bytes.span();
         if (access.writes && access.space != no_space && span.begin >= 0)
@@ -27,6 +31,15 @@ std::optional<Provenance::Pieces> AccessReader::twin_differences(const TaskEvent
     if (!sources_.contains(one.origin) || !sources_.contains(other.origin)) return std::nullopt;
     return provenance_.differences(std::get<DmaWork>(one.work).descriptor, sources_.at(one.origin),
                                    std::get<DmaWork>(other.work).descriptor, sources_.at(other.origin));
+}
+
+bool AccessReader::store_one_quantisation(const TaskEvent& one, const TaskEvent& other) const {
+    const auto tiles_of = [](const TaskEvent& task) {
+        return std::get<DmaWork>(task.work).descriptor.source.at.tiles;
+    };
+    return stored_quantised_.contains(one.origin) && stored_quantised_.contains(other.origin) &&
+           stored_quantised_.at(one.origin) == stored_quantised_.at(other.origin) &&
+           tiles_of(one) != tiles_of(other);
 }
 
 void AccessReader::add(const Location& at, const Pattern& bytes, bool writes, const char* part) {

@@ -66,6 +66,18 @@ void AccessReader::add_variant(const DpuWork& work, int tile) {
 
     add_output(work, tile, false);
     if (invariant.output_sparse) add_output(work, tile, true);
+    note_quantisation(work, tile);
+}
+
+void AccessReader::note_quantisation(const DpuWork& work, int tile) {
+    const DpuInvariant& invariant = work.invariant;
+    const Address label = Provenance::result_label(tile, invariant.output_offset);
+    const Address bytes = invariant.output_size.volume() * bits(invariant.output_type) / 8;
+    quantised_.erase(quantised_.lower_bound(label), quantised_.lower_bound(label + bytes));
+    // A DPU quantises by adding a tensor to itself.
+    if (is_elementwise(invariant.operation) && work.variant.weight_offset == invariant.input_offset &&
+        is_float(invariant.input_type) && !is_float(invariant.output_type))
+        quantised_[label] = work.variant.barriers.post;
 }
 
 void AccessReader::add_box(int tile, const Tensor& tensor, const Box& box, bool writes, const char* part) {

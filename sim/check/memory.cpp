@@ -92,6 +92,10 @@ public:
                             "several SHAVEs ({})",
                             shared_by_design_));
         }
+        if (quantised_twice_ > 0) {
+            summary.unchecked.push_back(fmt::format(
+                "that rows which two tiles each quantise and store are equal ({})", quantised_twice_));
+        }
         if (skipped_ > 0)
             summary.unchecked.push_back(
                 fmt::format("accesses that are too many or too finely strided to compare ({})", skipped_));
@@ -246,7 +250,12 @@ private:
         constexpr double effort_to_compare = 1e5;
         if (!accesses_[one.access].writes || !accesses_[other.access].writes) return false;
         const auto differences = reader_.twin_differences(plan_.task(one.task), plan_.task(other.task));
-        if (!differences) return false;
+        if (!differences) {
+            const bool is_meant =
+                reader_.store_one_quantisation(plan_.task(one.task), plan_.task(other.task));
+            quantised_twice_ += is_meant ? 1 : 0;
+            return is_meant;
+        }
         if (!differences->empty()) contests_.emplace_back(race(one, other, shared), *differences);
         effort_left_ -= effort_to_compare;
         if (twin_writes_++ == 0) first_twins_ = {one.task, other.task};
@@ -315,7 +324,8 @@ private:
     std::vector<ContestedBytes> contests_;
     std::vector<Chain> rivals_;  ///< those with which the present task is known to race
     double cached_runs_ = 0, effort_left_;
-    std::int64_t skipped_ = 0, stale_readers_ = 0, twin_writes_ = 0, shared_by_design_ = 0;
+    std::int64_t skipped_ = 0, stale_readers_ = 0, twin_writes_ = 0, shared_by_design_ = 0,
+                 quantised_twice_ = 0;
     std::pair<TaskIndex, TaskIndex> first_twins_;
     TaskIndex first_stale_reader_ = none;
 };

@@ -50,6 +50,16 @@ def test_corpus_passes(vpu_sim, corpus, name):
         assert not any("too many" in gap for gap in report["not_checked"])
 
 
+def test_networks_that_run_on_real_chips_pass(vpu_sim, validation_blobs):
+    """U2-Net spills half-filled concatenations from several tiles, in any order."""
+    blobs = list((validation_blobs / "validation").rglob("*.blob"))
+    assert {"zoo_u2net", "yolo11s_640-int8", "yolov8n_608-int8"} <= {blob.parent.name for blob in blobs}
+    for blob in blobs:
+        result = vpu_sim("check", blob)
+        assert result.returncode == 0, result.stdout + result.stderr
+        assert "too many" not in result.stdout
+
+
 @pytest.mark.parametrize("example", STYLES[:2])
 @pytest.mark.parametrize("count", ["producers", "consumers"])
 @pytest.mark.parametrize("change", [1, -1])
