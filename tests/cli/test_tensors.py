@@ -53,15 +53,17 @@ def test_outputs_match_the_cpu_reference(vpu_sim, corpus, tmp_path, group, platf
     for blob, folder in cases:
         label = str(blob.relative_to(corpus))
         outputs = tmp_path / label
-        result = vpu_sim("run", blob, *inputs_of(folder), "--output-dir", outputs)
-        if result.returncode != 0:
+        allowed = TOLERANCES.get(folder.name, FP16_TOLERANCE)
+        expecting = [*tensor_options("--expect", folder, "output*.npy"), "--tolerance", allowed]
+        result = vpu_sim("run", blob, *inputs_of(folder), *expecting, "--output-dir", outputs)
+        if result.returncode != 0 or result.stderr:
             failures[label] = result.stderr.strip() or f"exit status {result.returncode}"
             print(f"{label:<55} {failures[label]}")
             continue
         for reference in sorted(folder.glob("output*.npy")):
             got, expected = np.load(outputs / reference.name), np.load(reference)
             assert got.shape == expected.shape
-            error, allowed = relative_error(got, expected), TOLERANCES.get(folder.name, FP16_TOLERANCE)
+            error = relative_error(got, expected)
             print(f"{label:<55} {reference.stem} {error:9.2e} {'' if error <= allowed else 'TOO LARGE'}")
             if not error <= allowed or (group == "nets" and got.argmax() != expected.argmax()):
                 failures[label] = error
@@ -73,10 +75,10 @@ def compute(vpu_sim, tmp_path):
     """`compute(blob, *options)` gives the outputs by file name, and the JSON report."""
     folders = (tmp_path / f"outputs-{number}" for number in range(100))
 
-    def run(blob, *options):
+    def run(blob, *options, warning=""):
         folder = next(folders)
         result = vpu_sim("run", blob, *options, "--output-dir", folder, "--json", "-")
-        assert (result.returncode, result.stderr) == (0, "")
+        assert (result.returncode, result.stderr) == (0, warning)
         return {file.name: np.load(file) for file in folder.iterdir()}, json.loads(result.stdout)
 
     return run
@@ -266,7 +268,8 @@ def test_the_first_overflow_is_named(vpu_sim, compute, conv, saved):
     ordinary = compute(blob, *inputs_of(conv))[1]["tensors"]
     assert ordinary["first_overflow"] is ordinary["first_underflow"] is None
     large = saved(np.sign(np.load(conv / "input0.npy")) * np.float16(60000))
-    outputs, report = compute(blob, "--input", large)
+    warning = "vpu-sim: values overflow the NPU's fp16 in 'conv'\n"
+    outputs, report = compute(blob, "--input", large, warning=warning)
     name = report["tensors"]["first_overflow"]
     (layer,) = (layer for layer in report["tensors"]["layers"] if layer["name"] == name)
     assert layer["overflowed"] == pytest.approx((outputs["output0.npy"] >= 65504).sum(), rel=0.02)

@@ -6,8 +6,7 @@ const timeKinds = {
   copies: { colour: "red", label: "copies, measured likewise" },
 };
 
-const listCard = (id, title, lines) =>
-  lines.length > 0 && card({ id, title }, html("ul", { class: "lines" }, lines.map((line) => html("li", {}, line))));
+const listCard = (id, title, lines) => lines.length > 0 && card({ id, title }, lineList(lines));
 
 function timesCard({ latency_us: npu, range_us: range, measured_us: measured, total_us: total, npu_mac_percent: macs, chip }) {
   const shares = { npu: npu.end_to_end, cpu: measured?.cpu ?? 0, copies: measured?.copies ?? 0 };
@@ -74,6 +73,7 @@ function main(report) {
     masthead(report.package.path.split("/").at(-1),
       [report.package.model, counted(parts.length, "part"), counted(nodes.length, "node"), report.chip?.name ?? "CPU only"]),
     listCard("stall", "A schedule stalls", report.stall),
+    valuesCard(report),
     timesCard(report),
     listCard("notices", "Notices", report.notices),
     partsTimelineCard(report),

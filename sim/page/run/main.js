@@ -13,6 +13,7 @@ function main(data) {
       chip.management,
     ]),
     stallCard(run),
+    valuesCard(run.report),
     levelCards(run),
     noticesCard(run),
     timeline.element,

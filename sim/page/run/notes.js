@@ -1,13 +1,9 @@
 // What to know before trusting the figures: a stall, the notices, and what the timing was compared with.
 
-const lineList = (lines) => html("ul", { class: "lines" }, lines.map((line) => html("li", {}, line)));
-
 function stallCard({ report, stalled }) {
   if (!stalled) return null;
   const heading = { id: "stall", title: "The schedule stalls", note: "The page shows only the tasks that ended." };
-  const element = card(heading, lineList(report.stall));
-  element.classList.add("alarm");
-  return element;
+  return alarmCard(heading, report.stall);
 }
 
 const noticesCard = ({ report: { notices } }) =>

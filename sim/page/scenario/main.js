@@ -2,13 +2,6 @@
 
 const modelColours = ["blue", "amber", "teal", "violet", "pink", "steel"];
 const modelColour = (index) => modelColours[index % modelColours.length];
-const lineList = (lines) => html("ul", { class: "lines" }, lines.map((line) => html("li", {}, line)));
-
-function alarmCard(heading, lines) {
-  const element = card(heading, lineList(lines));
-  element.classList.add("alarm");
-  return element;
-}
 
 function main({ report, percentiles, window: traced }) {
   const { scenario, devices, models, notices, stall } = report;

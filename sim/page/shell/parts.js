@@ -15,6 +15,25 @@ function card({ id, title, note, controls }, ...content) {
     content);
 }
 
+const lineList = (lines) => html("ul", { class: "lines" }, lines.map((line) => html("li", {}, line)));
+
+function alarmCard(heading, lines) {
+  const element = card(heading, lineList(lines));
+  element.classList.add("alarm");
+  return element;
+}
+
+/** What went wrong with the values of a run with tensors, if anything did. */
+function valuesCard({ tensors }) {
+  if (!tensors) return null;
+  const lines = [
+    tensors.first_overflow && `fp16 first overflows in ${tensors.first_overflow}.`,
+    tensors.first_underflow && `All values of ${tensors.first_underflow} are too small for fp16 to hold well.`,
+    ...tensors.outputs.map(({ name, expected }) => expected?.matches === false && `The output ${name} is not as expected.`),
+  ].filter(Boolean);
+  return lines.length > 0 && alarmCard({ id: "values", title: "The values may be wrong" }, lines);
+}
+
 const swatch = (colour) => html("span", { class: "swatch", style: `background: var(--${colour})` });
 
 const legend = (entries) =>
