@@ -20,7 +20,7 @@ struct CommonNames {
     std::vector<std::string> guesses;  ///< pairs that only their operator and order match, as `A = B`
 };
 
-/// Names under which the layers of two compilations meet. Names that agree already are kept.
+/// Names under which the layers of two compilations meet.
 CommonNames common_names(const std::vector<MeasuredLayer>& a, const std::vector<MeasuredLayer>& b);
 
 }  // namespace vpu

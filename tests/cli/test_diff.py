@@ -54,6 +54,66 @@ def test_added_and_removed_layers(diff):
     assert (layers["block1.add"]["status"], layers["block1.add"]["a"]) == ("added", None)
 
 
+@pytest.fixture
+def report_with(vpu_sim, tmp_path):
+    """A saved report whose layers have these names and types, and take 1, 2, 4 and so on microseconds."""
+    report = json.loads(vpu_sim("run", NAMED, "--json", "-").stdout)
+    paths = (tmp_path / f"{number}.json" for number in range(2))
+
+    def write(layers):
+        times = {"shave_us": 0, "dma_us": 0, "latency_us": 0}
+        rows = [
+            {"name": name, "type": kind, "dpu_us": 2**index, **times}
+            for index, (name, kind) in enumerate(layers.items())
+        ]
+        (path := next(paths)).write_text(json.dumps(report | {"layers": rows}))
+        return path
+
+    return write
+
+
+def times_of(result):
+    return {row["name"]: (row["a"], row["b"]) for row in result["layers"]}
+
+
+@pytest.mark.parametrize(
+    ("plain", "renamed"),
+    [
+        ("conv2", "conv2/WithoutBiases"),
+        ("conv2 (spill)", "conv2/WithoutBiases (spill)"),
+        ("/stem/Conv", "/stem/Conv/WithoutBiases/fq_input_0"),
+        ("x", "x/fq_output_0"),
+        ("norm", "norm_0_0/nncf_smooth_quant"),
+        ("split", "split.1"),
+    ],
+)
+def test_what_intels_tools_append_to_a_name_is_ignored(diff, report_with, plain, renamed):
+    sides = report_with({plain: "Conv"}), report_with({renamed: "Convolution"})
+    assert times_of(diff(*sides)) == times_of(diff(*reversed(sides))) == {plain: (1, 1)}
+
+
+def test_the_pieces_of_a_layer_are_summed(diff, report_with):
+    pieces = {"fc/WithoutBiases": "MatMul", "fc": "Add"}
+    assert times_of(diff(report_with({"fc": "Gemm"}), report_with(pieces))) == {"fc": (1, 3)}
+
+
+def test_other_layers_of_like_names_stay_apart(diff, report_with):
+    a, b = {"conv2": "Conv", "block.0": "Add"}, {"conv21": "Conv", "block.0": "Add", "block.1": "Add"}
+    assert times_of(diff(report_with(a), report_with(b))) == {
+        "conv2": (1, None),
+        "conv21": (None, 1),
+        "block.0": (2, 2),
+        "block.1": (None, 4),
+    }
+
+
+def test_layers_that_openvino_named_are_matched_in_order_with_a_note(diff, report_with):
+    folded = {"Multiply_3386": "Convolution", "Multiply_3376": "Convolution"}
+    result = diff(report_with({"left": "Conv", "right": "Conv"}), report_with(folded))
+    assert times_of(result) == {"left": (1, 2), "right": (2, 1)}
+    assert "left = Multiply_3376, right = Multiply_3386" in result["notes"][0]
+
+
 def test_recovered_names_do_not_match_real_ones(vpu_sim, diff):
     result = diff(NAMED, UNNAMED)
     assert (result["matched_by"], result["layers"]) == ("none", [])

@@ -69,6 +69,13 @@ def test_values_are_those_of_run(vpu_sim, suite, tmp_path):
     assert values == pytest.approx(expected, abs=0.002)
 
 
+def test_a_layer_is_found_by_the_name_that_the_model_gave_it(vpu_sim, suite):
+    checks = [{"layer": name, "max": 1000} for name in (LAYER, "conv1")]
+    result = vpu_sim("kpi", suite(entry(*checks)), "--json", "-", check=True)
+    as_compiled, as_modelled = json.loads(result.stdout)["entries"][0]["checks"]
+    assert as_compiled["value"] == as_modelled["value"] > 0
+
+
 @pytest.mark.parametrize(
     ("check", "status"),
     [
