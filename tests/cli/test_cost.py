@@ -119,3 +119,11 @@ def test_a_platform_may_be_written_as_any_number(cost):
     rows = cost(table_of(*(TRANSFER | {"arch": arch} for arch in ["4000", "4000.0", "4E+03", "3720.0"])))
     times = column(rows, "predicted_us")
     assert times[0] == times[1] == times[2] != times[3]
+
+
+@pytest.mark.parametrize("heading", ["bytes", "fabric_mhz", "duration_us"])
+def test_a_point_that_may_mark_thousands_is_refused(vpu_sim, heading):
+    table = table_of(TRANSFER | {"driver": "32.1", heading: "65.000"}).replace(",", ";")
+    result = vpu_sim("cost", "-", input=table)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert f"standard input:2: column '{heading}' is ambiguous as '65.000'" in result.stderr

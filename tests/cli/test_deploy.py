@@ -141,6 +141,23 @@ def test_a_pipeline_runs_at_the_rate_of_its_slowest_stage(report, changes, slowe
     assert all(stage["blocked_percent"] == 0 for stage in stages[index:])
 
 
+@pytest.mark.parametrize(("rate_hz", "is_limit"), [(130, False), (750, False), (900, True), (1500, True)])
+def test_a_stage_with_time_to_spare_is_no_bottleneck(deploy, rate_hz, is_limit):
+    stages = [{"name": "decode", "time_us": 1000}, {"name": "detect", "blob": TINY}]
+    result = deploy({"m": {"arrivals": "periodic", "rate_hz": rate_hz, "stages": stages}}, duration_ms=200)
+    expected = ("stage decode of m", "stage") if is_limit else ("the arrivals", "demand")
+    for bottleneck in (result["bottleneck"], result["models"][0]["bottleneck"]):
+        assert (bottleneck["name"], bottleneck["kind"]) == expected
+
+
+def test_too_few_requests_in_flight_are_the_bottleneck(deploy):
+    stages = [{"name": name, "time_us": 1000} for name in "ab"] + [{"name": "c", "blob": TINY}]
+    one, many = (deploy({"m": {"in_flight": count, "stages": stages}}) for count in (1, 4))
+    assert one["bottleneck"]["name"] == "the number of requests in flight"
+    assert many["bottleneck"]["kind"] == "stage"
+    assert rate(many) > 2 * rate(one)
+
+
 def test_one_core_does_all_the_hosts_work_in_turn(report):
     result = report(SCENARIOS / "streaming.yaml", {"host_cores": 1, "duration_ms": 500} | NO_SOFTWARE)
     assert rate(result) == approx(1e6 / (900 + 350 + 150 + (100352 + 3136) / 4000), rel=0.02)

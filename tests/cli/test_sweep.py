@@ -11,8 +11,10 @@ import signal
 import subprocess
 import time
 
+import onnx
 import pytest
 from blob_edits import TRACES
+from onnx_graph import Graph
 
 TINY = TRACES / "tiny-cnn.4000.blob"
 TWO_TILES = TRACES / "tiny-cnn.4000.tiles2.blob"
@@ -48,6 +50,27 @@ def test_costs_are_those_of_the_whole_chip(rows_of):
         TWO_TILES, "--vary", "tiles=2,5", "--set", "dpu.int8_macs=4096", "--set", "cmx.size_kib=2000"
     )
     assert [(row["macs_per_cycle"], row["cmx_bytes"]) for row in rows] == [(8192, 4096000), (20480, 10240000)]
+
+
+def test_tiles_that_a_blob_leaves_unused_are_pointed_out(rows_of):
+    rows = rows_of(TWO_TILES, "--vary", "tiles=2,4,5", "--requests", 2)
+    assert ["unused" in str(row["notices"]) for row in rows] == [False, False, True]
+
+
+@pytest.mark.parametrize(("options", "tiles"), [([], 4), (["--set=tiles=6"], 6), (["--vary=tiles=2"], 2)])
+def test_a_model_is_charged_for_the_tiles_that_it_is_compiled_for(vpu_sim, rows_of, tmp_path, options, tiles):
+    g = Graph()
+    g.output("y", g.conv(g.input((1, 16, 32, 32)), 16, 32, 3))
+    model, blob = tmp_path / "net.onnx", tmp_path / "net.blob"
+    onnx.save(g.model(), model)
+    chip = ["--set=dpu.int8_macs=2048", "--set=cmx.size_kib=1024"]
+    (row,) = rows_of(model, "--vary=dpu.clock_mhz=1000", *chip, *options)
+    assert (row["macs_per_cycle"], row["cmx_bytes"]) == (tiles * 2048, tiles * 2**20)
+
+    chip += ["--set=dpu.clock_mhz=1000", *(option.replace("--vary", "--set") for option in options)]
+    vpu_sim("compile", model, "-o", blob, *chip, check=True)
+    report = json.loads(vpu_sim("run", blob, *chip, "--json", "-").stdout)
+    assert (report["blob"]["tiles"], report["latency_us"]["device"]) == (tiles, row["device_us"])
 
 
 def test_the_last_key_changes_fastest_and_the_input_slowest(rows_of):
