@@ -19,7 +19,7 @@ def as_fp16(array):
         return array.astype(np.float16).astype(np.float32) if array.dtype.kind == "f" else array
 
 
-@dataclass
+@dataclass(eq=False)
 class Value:
     """`rough` shows how far a right result may be from `exact`: every tensor on the way to it was rounded to
     fp16, and the quantisers were left out, as Intel's compiler is free to do."""

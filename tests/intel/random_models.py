@@ -31,7 +31,7 @@ def is_informative(y):
 
 
 def next_value(g, x):
-    while True:
+    for _ in range(200):
         operator = g.pick(*OPERATORS)
         try:
             y = operator(g, x)
@@ -39,6 +39,7 @@ def next_value(g, x):
             continue
         if is_informative(y):
             return y
+    return x
 
 
 def random_model(seed):
@@ -53,5 +54,5 @@ def random_model(seed):
         x = next_value(g, x)
     outputs = [g.quantise(x, signed=signed) if g.quantised and g.chance(0.6) else x]
     if len(g.values) > 1 and g.chance(0.25):
-        outputs.append(g.pick(*g.values[1:]))
+        outputs += {g.pick(*g.values[1:])} - {*outputs}
     return g, outputs

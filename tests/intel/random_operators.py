@@ -43,7 +43,8 @@ def stored_weights(g, shape, fan_in, channel_axes=1, may_be_integers=True):
     # Miscompiled: the zero point of u4 weights on integers, and integer weights that become a product.
     form = "i4" if form == "u4" and g.quantised else form
     # Miscompiled: the four-bit weights of a transposed convolution become zeros.
-    form = form.replace("4", "8") if channel_axes == 0 else form
+    # And OpenVINO's CPU misreads a matrix of them whose rows have an odd length.
+    form = form.replace("4", "8") if channel_axes == 0 or (len(shape) == 2 and fan_in % 2) else form
     if form == "float" or fan_in == 1 or not may_be_integers:
         return lambda: ops.constant(weights)
 
@@ -90,7 +91,7 @@ def convolution(g, x):
     groups = g.pick(1, 1, 1, 1, channels, channels, math.gcd(channels, g.pick(2, 4, 3)))
     each = g.pick(1, 1, 1, 2) if groups == channels > 1 else g.pick(1, 3, 8, 16, 16, 24, 32, 48, 64)
     fan_in = channels // groups * math.prod(kernel)
-    transposed = g.chance(0.12)
+    transposed = g.chance(0.12) and x.rank < 5  # Miscompiled: a kernel's depth is not mirrored.
     sides = [channels // groups, each] if transposed else [each, channels // groups]
     shape = [groups] * (groups > 1) + sides + kernel
     # Miscompiled: a dilation in depth or of a transposition, and integer weights in groups.
@@ -141,7 +142,9 @@ def pool(g, x):
     ):
         strides = [1] * len(kernel)
     if g.chance(0.5):
-        return g.apply(opset1.avg_pool, x, strides, before, after, kernel, g.chance(0.5), rounding)
+        # Miscompiled: padding that is excluded, unless it is one pixel on each side and the stride is 1.
+        excluded = g.chance(0.5) and before == after and max(before) <= 1 and max(strides) == 1
+        return g.apply(opset1.avg_pool, x, strides, before, after, kernel, excluded, rounding)
     dilations = [g.pick(1, 1, 1, 2)] * len(kernel)
     return g.apply(opset8.max_pool, x, strides, dilations, before, after, kernel, rounding)
 
