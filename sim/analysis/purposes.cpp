@@ -39,9 +39,7 @@ Purpose classify_dma(const Blob& blob, const Step& step) {
 
 bool only_converts(const Step& step) {
     if (const ShaveWork* shave = step.shave()) return kernel_operation(*shave->call) == "convert";
-    const DpuInvariant& invariant = step.dpu()->invariant;
-    return is_identity(*step.dpu()) &&
-           (invariant.permutation != Permutation::zxy || invariant.input_type != invariant.output_type);
+    return is_conversion(*step.dpu());
 }
 
 bool only_prefetches(const Blob& blob, const Step& step) {
@@ -97,6 +95,12 @@ bool is_identity(const DpuWork& work) {
         case DpuOperation::average_pool: return work.invariant.window == Window{};
         default: return false;
     }
+}
+
+bool is_conversion(const DpuWork& work) {
+    const DpuInvariant& invariant = work.invariant;
+    return is_identity(work) &&
+           (invariant.permutation != Permutation::zxy || invariant.input_type != invariant.output_type);
 }
 
 std::string_view kernel_operation(const ShaveCall& call) {

@@ -14,8 +14,8 @@ const std::vector<Access>& AccessReader::read(const TaskEvent& task) {
     const bool moves_data = dma != nullptr && dma->role == DmaRole::data;
     if (moves_data) {
         const Provenance::Pieces& source = sources_[task.origin] = provenance_.source_of(dma->descriptor);
-        const auto quantised = source.empty() ? quantised_.end() : quantised_.find(source.front().label);
-        if (quantised != quantised_.end()) stored_quantised_[task.origin] = quantised->second;
+        const auto converted = source.empty() ? converted_.end() : converted_.find(source.front().label);
+        if (converted != converted_.end()) stored_converted_[task.origin] = converted->second;
     }
     for (const Access& access : accesses_) {
         const Run span = access.bytes.span();
@@ -33,12 +33,12 @@ std::optional<Provenance::Pieces> AccessReader::twin_differences(const TaskEvent
                                    std::get<DmaWork>(other.work).descriptor, sources_.at(other.origin));
 }
 
-bool AccessReader::store_one_quantisation(const TaskEvent& one, const TaskEvent& other) const {
+bool AccessReader::store_one_conversion(const TaskEvent& one, const TaskEvent& other) const {
     const auto tiles_of = [](const TaskEvent& task) {
         return std::get<DmaWork>(task.work).descriptor.source.at.tiles;
     };
-    return stored_quantised_.contains(one.origin) && stored_quantised_.contains(other.origin) &&
-           stored_quantised_.at(one.origin) == stored_quantised_.at(other.origin) &&
+    return stored_converted_.contains(one.origin) && stored_converted_.contains(other.origin) &&
+           stored_converted_.at(one.origin) == stored_converted_.at(other.origin) &&
            tiles_of(one) != tiles_of(other);
 }
 

@@ -33,10 +33,9 @@ public:
     [[nodiscard]] std::optional<Provenance::Pieces> twin_differences(const TaskEvent& one,
                                                                      const TaskEvent& other) const;
 
-    /// Whether two DMAs that have been read store what two tiles quantised side by side. Where the next layer
-    /// needs overlapping rows, each tile may quantise them itself, and labels cannot show that they are
-    /// equal.
-    [[nodiscard]] bool store_one_quantisation(const TaskEvent& one, const TaskEvent& other) const;
+    /// Whether two DMAs that have been read store what two tiles converted side by side. Where the next layer
+    /// needs overlapping rows, each tile may quantise or permute them, and labels cannot show them equal.
+    [[nodiscard]] bool store_one_conversion(const TaskEvent& one, const TaskEvent& other) const;
 
     /// How often each thing could not be followed.
     [[nodiscard]] const std::map<std::string_view, std::size_t>& gaps() const { return gaps_; }
@@ -62,16 +61,15 @@ private:
     void add_indirect_input(const DpuWork& work, int tile);
     void add_weights(const DpuWork& work, int tile);
     void add_output(const DpuWork& work, int tile, bool map);
-    void note_quantisation(const DpuWork& work, int tile);
+    void note_conversion(const DpuWork& work, int tile);
     bool read_constant(int tile, std::int64_t offset, std::int64_t size, int swizzle,
                        std::vector<std::uint8_t>& content) const;
 
     const Blob& blob_;
     Provenance provenance_;
     std::unordered_map<Address, Provenance::Pieces> sources_;  ///< of the DMAs, by their origin
-    /// The barriers that a quantising task signals: by the label of its result, and by the DMA that stores
-    /// it.
-    std::map<Address, BarrierMask> quantised_, stored_quantised_;
+    /// What a converting task signals: by the label of its result, and by the DMA that stores that.
+    std::map<Address, BarrierMask> converted_, stored_converted_;
     std::vector<Access> accesses_;
     std::map<std::string_view, std::size_t> gaps_;
 };

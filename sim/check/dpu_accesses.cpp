@@ -2,6 +2,7 @@
 #include <bit>
 #include <cstring>
 
+#include "sim/analysis/purposes.h"
 #include "sim/check/accesses.h"
 
 namespace vpu::checking {
@@ -55,7 +56,8 @@ void AccessReader::add_variant(const DpuWork& work, int tile) {
                   {invariant.input_offset, stored, bits(invariant.input_type), variant.input_swizzle},
                   "input");
     }
-    if (variant.uses_input_map)
+    // A split table's map is split elsewhere than its input, and counts among that table's gaps.
+    if (variant.uses_input_map && !(variant.uses_element_table && invariant.first_tile_pixels != 0))
         add_input(work, tile, {invariant.input_map_offset, size, 1, variant.input_swizzle}, "input map");
     if (is_elementwise(invariant.operation))
         add_input(work, tile,
@@ -66,18 +68,15 @@ void AccessReader::add_variant(const DpuWork& work, int tile) {
 
     add_output(work, tile, false);
     if (invariant.output_sparse) add_output(work, tile, true);
-    note_quantisation(work, tile);
+    note_conversion(work, tile);
 }
 
-void AccessReader::note_quantisation(const DpuWork& work, int tile) {
+void AccessReader::note_conversion(const DpuWork& work, int tile) {
     const DpuInvariant& invariant = work.invariant;
     const Address label = Provenance::result_label(tile, invariant.output_offset);
     const Address bytes = invariant.output_size.volume() * bits(invariant.output_type) / 8;
-    quantised_.erase(quantised_.lower_bound(label), quantised_.lower_bound(label + bytes));
-    // A DPU quantises by adding a tensor to itself.
-    if (is_elementwise(invariant.operation) && work.variant.weight_offset == invariant.input_offset &&
-        is_float(invariant.input_type) && !is_float(invariant.output_type))
-        quantised_[label] = work.variant.barriers.post;
+    converted_.erase(converted_.lower_bound(label), converted_.lower_bound(label + bytes));
+    if (is_conversion(work)) converted_[label] = work.variant.barriers.post;
 }
 
 void AccessReader::add_box(int tile, const Tensor& tensor, const Box& box, bool writes, const char* part) {

@@ -92,9 +92,9 @@ public:
                             "several SHAVEs ({})",
                             shared_by_design_));
         }
-        if (quantised_twice_ > 0) {
+        if (converted_twice_ > 0) {
             summary.unchecked.push_back(fmt::format(
-                "that rows which two tiles each quantise and store are equal ({})", quantised_twice_));
+                "that rows which two tiles each convert and store are equal ({})", converted_twice_));
         }
         if (skipped_ > 0)
             summary.unchecked.push_back(
@@ -251,9 +251,8 @@ private:
         if (!accesses_[one.access].writes || !accesses_[other.access].writes) return false;
         const auto differences = reader_.twin_differences(plan_.task(one.task), plan_.task(other.task));
         if (!differences) {
-            const bool is_meant =
-                reader_.store_one_quantisation(plan_.task(one.task), plan_.task(other.task));
-            quantised_twice_ += is_meant ? 1 : 0;
+            const bool is_meant = reader_.store_one_conversion(plan_.task(one.task), plan_.task(other.task));
+            converted_twice_ += is_meant ? 1 : 0;
             return is_meant;
         }
         if (!differences->empty()) contests_.emplace_back(race(one, other, shared), *differences);
@@ -325,7 +324,7 @@ private:
     std::vector<Chain> rivals_;  ///< those with which the present task is known to race
     double cached_runs_ = 0, effort_left_;
     std::int64_t skipped_ = 0, stale_readers_ = 0, twin_writes_ = 0, shared_by_design_ = 0,
-                 quantised_twice_ = 0;
+                 converted_twice_ = 0;
     std::pair<TaskIndex, TaskIndex> first_twins_;
     TaskIndex first_stale_reader_ = none;
 };

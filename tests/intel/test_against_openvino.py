@@ -33,7 +33,9 @@ def verdict(vpu_sim, seed, folder):
     g, outputs = random_model(seed)
     model, inputs = g.model(outputs)
     try:
-        got, _ = outputs_of(vpu_sim, blob_of(model, options_of(seed, g), folder), inputs, folder)
+        blob = blob_of(model, options_of(seed, g), folder)
+        assert seed in MISCOMPILED or vpu_sim("check", blob).returncode != 1, seed
+        got, _ = outputs_of(vpu_sim, blob, inputs, folder)
     except CompilerRefused:
         return "not compiled"
     except Refused as refusal:
@@ -51,7 +53,7 @@ def require_right(vpu_sim, seeds, tmp_path_factory):
     assert counts["right"] >= 0.7 * len(seeds)
 
 
-@pytest.mark.parametrize("first", [0, 16])
+@pytest.mark.parametrize("first", [0, 216])
 def test_some_random_models(vpu_sim, tmp_path_factory, first):
     require_right(vpu_sim, range(first, first + 16), tmp_path_factory)
 

@@ -29,7 +29,7 @@ def with_inner_nodes(nodes: Iterable[onnx.NodeProto]) -> Iterator[onnx.NodeProto
 
 def first_loop(model: onnx.ModelProto) -> str:
     """As a refusal names it. Empty if there is none."""
-    nodes = with_inner_nodes(node for holder in (model.graph, *model.functions) for node in holder.node)
+    nodes = with_inner_nodes([*model.graph.node, *(node for own in model.functions for node in own.node)])
     return next((f"node '{n.name or n.op_type}' ({n.op_type})" for n in nodes if n.op_type in LOOPS), "")
 
 
