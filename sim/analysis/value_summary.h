@@ -15,6 +15,7 @@ struct LayerRange {
     std::int64_t overflowed = 0;  ///< too large for fp16
     std::int64_t saturated = 0;   ///< cut at the end of an integer type's range
     bool quantised = false;       ///< a DPU writes its output as integers
+    bool coarse_softmax = false;  ///< fp16 holds no fraction of the scores in some row
     float largest_f16 = 0;        ///< in magnitude, before rounding
 
     /// Even its largest value keeps fewer than 8 of fp16's 11 bits.

@@ -80,7 +80,9 @@ TensorRun simulate_part(Blob& blob, const PackagePart& part, const NpuParameters
         return timed;
     }
     return simulate_with_tensors(blob, chip, request.options,
-                                 {.inputs = inputs_of(part, tensors), .threads = request.tensors->threads});
+                                 {.inputs = inputs_of(part, tensors),
+                                  .threads = request.tensors->threads,
+                                  .mask_outputs = part.masks});
 }
 
 std::string answer_of_worker(const PackagePart& part, const NpuParameters& chip,

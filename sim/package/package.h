@@ -14,7 +14,8 @@ struct ModelPort {
     std::string name;
     ElementType type;
     std::optional<Shape> shape;  ///< an output's may differ from run to run
-    /// Of the table whose entries an input picks on the NPU, which gives zeros where ONNX has an error.
+    /// Of the table whose entries an input picks on the NPU, so that a wrong index is refused by the input's
+    /// name.
     std::optional<std::int64_t> table_entries;
 };
 
@@ -22,8 +23,9 @@ struct PackagePart {
     bool on_npu = false;
     std::vector<std::string> inputs, outputs;
     std::int64_t macs = 0;
-    SharedBytes content;           ///< a blob, or an ONNX model
-    std::vector<ModelPort> forms;  ///< of an NPU part's outputs, as the model has them
+    SharedBytes content;             ///< a blob, or an ONNX model
+    std::vector<ModelPort> forms;    ///< of an NPU part's outputs, as the model has them
+    std::vector<std::string> masks;  ///< those of them that a later part's softmax takes
 
     /// Where an NPU part's values may have left fp16's range, its stand-in computes them on the CPU.
     std::optional<SharedBytes> stand_in;  ///< the same nodes, as an ONNX model

@@ -75,6 +75,8 @@ Suspicion suspicion_of(const PackagePart& part, const std::vector<Tensor>& input
     for (const LayerRange& range : values.ranges) {
         if (range.overflowed > 0 || is_subnormal_in_f16(range.largest_f16))
             return {in_layer("values are at an end of fp16's range", range.layer)};
+        if (range.coarse_softmax)
+            return {in_layer("scores are too large for fp16 to tell apart", range.layer)};
         if (range.saturated > 0 && !range.quantised) return {in_layer("integers saturate", range.layer)};
     }
     for (const Tensor& input : inputs) {

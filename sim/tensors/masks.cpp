@@ -13,13 +13,12 @@ bool runs_one_of(const Step& step, std::initializer_list<std::string_view> opera
            std::ranges::count(operations, kernel_operation(*step.shave()->call)) > 0;
 }
 
-/// Whether a very negative operand makes its own element of the result very negative, and no other.
+/// Whether a very negative operand is passed over, or makes only its own element of the result very negative.
 bool passes_masks_on(const Step& step) {
     if (const DpuWork* dpu = step.dpu())
         return dpu->invariant.operation != DpuOperation::convolution && dpu->invariant.window == Window{};
-    return (step.dma() != nullptr && step.to_output < 0) ||
-           runs_one_of(step, {"add", "clamp", "convert", "max", "min", "mul", "pad", "reorder", "select",
-                              "strided_slice", "sub", "tile"});
+    return step.dma() != nullptr || runs_one_of(step, {"add", "clamp", "convert", "max", "min", "mul", "pad",
+                                                       "reorder", "select", "strided_slice", "sub", "tile"});
 }
 
 /// What values reach. Each outweighs those before it.
@@ -33,7 +32,8 @@ Reach reach_of_operands(const Step& step, Reach of_result) {
 
 }  // namespace
 
-Masks find_masks(const Blob& blob, const Timeline& timeline, const Computation& computation) {
+Masks find_masks(const Blob& blob, const Timeline& timeline, const Computation& computation,
+                 std::span<const std::string> mask_outputs) {
     Masks masks{.inputs = std::vector<bool>(blob.inputs.size())};
     if (std::ranges::any_of(computation.steps(), [](const auto& step) { return step.counts.coarse_softmax; }))
         return masks;
@@ -42,6 +42,10 @@ Masks find_masks(const Blob& blob, const Timeline& timeline, const Computation& 
     std::vector<Reach> results(flow.steps.size()), inputs(blob.inputs.size());
     for (std::size_t index = flow.steps.size(); index-- > 0;) {
         const Step& step = flow.steps[index];
+        if (step.to_output >= 0) {
+            const bool is_mask = std::ranges::count(mask_outputs, blob.outputs[step.to_output].name) > 0;
+            results[index] = std::max(results[index], is_mask ? Reach::softmax : Reach::more);
+        }
         const Reach reach = reach_of_operands(step, results[index]);
         for (const Read& read : flow.reads_of(step))
             results[read.writer] = std::max(results[read.writer], reach);

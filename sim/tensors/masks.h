@@ -15,6 +15,7 @@ struct Masks {
 };
 
 /// Finds none if some row of a softmax had no ordinary score to outweigh its masked ones.
-Masks find_masks(const Blob& blob, const Timeline& timeline, const Computation& computation);
+Masks find_masks(const Blob& blob, const Timeline& timeline, const Computation& computation,
+                 std::span<const std::string> mask_outputs);
 
 }  // namespace vpu

@@ -82,6 +82,7 @@ void summarise_ranges(const Computation& computation, const Masks& masks, Tensor
         const bool is_mask = masks.tasks.contains(task.origin) && counts.highest_f16 <= max_f16;
         if (!is_mask) range.overflowed += counts.overflowed;
         range.saturated += counts.saturated;
+        range.coarse_softmax |= counts.coarse_softmax;
         range.largest_f16 = std::max(range.largest_f16, counts.largest_f16);
         const auto* dpu = std::get_if<DpuWork>(&task.work);
         range.quantised |= dpu != nullptr && !is_float(dpu->invariant.output_type);
@@ -138,7 +139,7 @@ TensorRun simulate_with_tensors(Blob& blob, const NpuParameters& parameters, con
     result.outputs = std::move(outputs);
     result.analysis.values.emplace();
     summarise_outputs(request, result);
-    const Masks masks = find_masks(blob, result.run.timeline, computation);
+    const Masks masks = find_masks(blob, result.run.timeline, computation, request.mask_outputs);
     add_input_overflows(blob, request.inputs, masks.inputs, result.analysis);
     summarise_ranges(computation, masks, result);
     if (request.on_layer) {

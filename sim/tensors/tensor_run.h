@@ -13,7 +13,8 @@ struct TensorRequest {
     std::vector<Tensor> inputs;    ///< by name, which a blob's only input may go without
     std::vector<Tensor> expected;  ///< what some of the outputs are compared with, named likewise
     double tolerance = default_tolerance;
-    int threads = 0;  ///< 0 is one for each core that the process may use
+    int threads = 0;                        ///< 0 is one for each core that the process may use
+    std::vector<std::string> mask_outputs;  ///< that go on to nothing but a softmax
 
     /// Called after each task with the share of them that is done.
     std::function<void(double share)> on_progress;

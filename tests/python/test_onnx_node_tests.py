@@ -69,7 +69,8 @@ def require_none_wrong(names):
 
 
 def test_some_node_tests():
-    require_none_wrong(random.Random(1).sample(sorted(node_cases()), 32))
+    delicate = ["sce_small_loss_float32_sum_expanded", "softmax_large_number"]
+    require_none_wrong(delicate + random.Random(1).sample(sorted(node_cases()), 32))
 
 
 @pytest.mark.slow

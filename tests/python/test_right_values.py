@@ -142,6 +142,7 @@ BY_A_STAND_IN = {
         g.input(g.normal(4, 16) * per_channel(1e-7)), per_channel(1e4, 1e-3)
     ),
     "inputs close together": lambda g: g.layer_norm(g.input(g.normal(4, 32) + np.float32(3000)), 32),
+    "a row of large scores": lambda g: g.Softmax(g.input(g.normal(2, 8) + np.float32([[0], [1e4]]))),
     "an overflow inside": lambda g: g.Mul(g.Mul(x := conv(g, scaled_image(g, 512)), x), 1e-3),
     "an underflow inside": lambda g: g.Mul(g.Mul(x := g.Relu(scaled_image(g, 2**-12)), x), 6e4),
     "a tiny channel inside": lambda g: g.Conv(
@@ -305,3 +306,12 @@ def test_an_attention_mask_is_no_overflow(name):
 
     package, stood_in = through_package(*built(attention))
     assert (devices(package), stood_in) == (["npu"], False)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_mask_for_a_later_part_is_no_overflow():
+    def attention(g):
+        return g.Softmax(g.Add(g.input((1, 2, 8, 8)), MASKS["two masks"](g, np.arange(8) < 5)))
+
+    package, _ = through_package(*built(attention), pin={"Softmax*": "cpu"})
+    assert devices(package) == ["npu", "cpu"]

@@ -91,6 +91,16 @@ class Fidelity:
                 return True
         return False
 
+    def is_mask(self, tensor: str) -> bool:
+        """Whether it goes into a softmax, and nothing asks how far below zero its elements are."""
+        reached = self._reached([tensor], CARRIERS)
+        is_weighed = any(node.op in ("Attention", "Softmax") for node in reached)
+        return (
+            is_weighed
+            and tensor not in self._graph.outputs
+            and self._end_in(reached, BLIND_TO_SIZE | BLIND_TO_DEPTH)
+        )
+
     def table_entries(self, tensor: str, on_cpu: Collection[Node]) -> int | None:
         """Of the smallest table in which the NPU looks up every element of the tensor."""
         graph = self._graph
@@ -118,6 +128,10 @@ class Fidelity:
         elif node.op in ("ConvInteger", "MatMulInteger"):
             for reader in self._reached(node.outputs, REARRANGEMENTS | {"Add", "Cast"}):
                 yield reader, f"the sums of '{node.name}' are too large for fp16 until they are scaled"
+        elif node.op == "LogSoftmax" and any(
+            reader.op == "NegativeLogLikelihoodLoss" for reader in self._reached(node.outputs, REARRANGEMENTS)
+        ):
+            yield node, "a loss picks its results that are nearest to zero, which may be too small for fp16"
         elif node.op in TRUE_TO_SIZE and (constant := self._lost_constant(node)):
             yield node, f"its constant '{constant}' is too large for fp16"
             for reader in [] if node.op == "Div" else self._reached(node.outputs, CARRIERS):
@@ -134,11 +148,16 @@ class Fidelity:
             if max(-low, high) <= LARGEST_FP16:
                 continue
             blind = BLIND_TO_SIZE | (BLIND_TO_DEPTH if high <= LARGEST_FP16 else set())
-            reached = [node, *self._reached(node.outputs, CARRIERS)]
-            carriers = [reader for reader in reached if reader.op not in blind]
-            if any(c.op not in CARRIERS or set(c.outputs) & set(self._graph.outputs) for c in carriers):
+            if not self._end_in([node, *self._reached(node.outputs, CARRIERS)], blind):
                 return constant
         return ""
+
+    def _end_in(self, nodes: list[Node], ends: set[str]) -> bool:
+        """Whether each is one of those operators, or only carries its operands on to other nodes."""
+        outputs = set(self._graph.outputs)
+        return all(
+            node.op in ends or (node.op in CARRIERS and outputs.isdisjoint(node.outputs)) for node in nodes
+        )
 
     def _ranges(self, tensors: list[str]) -> Iterator[tuple[str, float, float]]:
         """Of those that are float constants, widened to 0."""

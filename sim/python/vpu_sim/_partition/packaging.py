@@ -138,6 +138,7 @@ def package_members(
         )
         if part.on_npu:
             rows[-1]["forms"] = [port(graph, tensor, "tensor") for tensor in made]
+            rows[-1]["masks"] = [tensor for tensor in made if fidelity.is_mask(tensor)]
         if part.on_npu and not any(node in placer.pins for node in part.nodes):
             keys, members = stand_in(graph, part.nodes, fidelity)
             rows[-1] |= keys
