@@ -94,11 +94,12 @@ struct Mvn1SumAttributes {
     void transfer(AttributeStream& stream) { stream(across_channels, normalise_variance); }
 };
 
-struct Mvn1NormAttributes : Mvn1SumAttributes {
+struct Mvn1NormAttributes {
+    std::int64_t across_channels = 0, normalise_variance = -1;
     std::int64_t in_fp32 = 0;  ///< we compute more finely either way
 
     void transfer(AttributeStream& stream) {
-        Mvn1SumAttributes::transfer(stream);
+        stream(across_channels, normalise_variance);
         stream.optional(in_fp32);
     }
 };

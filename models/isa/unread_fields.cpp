@@ -64,10 +64,12 @@ private:
         std::fill(known_.begin() + bytes.first, known_.begin() + bytes.end, 0xFF);
     }
 
+    void allow_part(const Field& field) { field.write(known_, field.mask()); }
+
     template <typename Layout>
     void allow_part(const Layout& layout) {
         for (const Field& field : std::bit_cast<std::array<Field, sizeof layout / sizeof(Field)>>(layout))
-            field.write(known_, field.mask());
+            allow_part(field);
     }
 
     std::vector<Unmodelled> unmodelled_;

@@ -113,7 +113,7 @@ std::string number_problem(std::string_view text, double min, double max) {
     if (text.empty()) return "must be a number, but is empty";
     if (could_group_thousands(text, ',')) {
         const std::size_t comma = text.find(',');
-        return fmt::format("is ambiguous as '{0},{1}': write {0}{1} or {0}.{1}", text.substr(0, comma),
+        return fmt::format("is ambiguous as '{0},{1}': write {0}{1} or {0}.{1}0", text.substr(0, comma),
                            text.substr(comma + 1));
     }
     const std::optional<double> value = parse_number(text);

@@ -10,7 +10,7 @@ namespace vpu {
 CpuRunner::CpuRunner(const Package& package, int threads)
     : package_(package),
       threads_(threads),
-      python_("_cpu_parts", "a package's CPU parts", {std::to_string(mailbox_.descriptor())}) {}
+      python_("_cpu_parts", "a package's CPU parts and stand-ins", {std::to_string(mailbox_.descriptor())}) {}
 
 Picoseconds CpuRunner::run(std::size_t part, Tensors& tensors) {
     const bool stands_in = package_.parts[part].on_npu;

@@ -111,7 +111,7 @@ void read_manifest(const std::vector<PackageMember>& members, Package& package) 
         PackagePart& part = package.parts.back();
         if (row.value("stand_in", false)) part.stand_in = member(next_stand_in++, device_name(false));
         part.no_stand_in = row.value("no_stand_in", "");
-        part.faint_node = row.value("faint_node", "");
+        part.delicate_node = row.value("delicate_node", "");
         part.masks = row.value("masks", part.masks);
         part.forms = read_ports(manifest_list(row, "forms"));
         if (!std::ranges::equal(part.forms, part.outputs, {}, &ModelPort::name))

@@ -30,7 +30,7 @@ struct PackagePart {
     /// Where an NPU part's values may have left fp16's range, its stand-in computes them on the CPU.
     std::optional<SharedBytes> stand_in;  ///< the same nodes, as an ONNX model
     std::string no_stand_in;              ///< why there can be none; then such a run is refused
-    std::string faint_node;               ///< one with a channel of tiny factors, whose loss no run notices
+    std::string delicate_node;            ///< one whose loss no run would notice, such as a logarithm
 
     /// Of an NPU part. `name` stands for its path.
     [[nodiscard]] Blob blob(const std::string& name) const;

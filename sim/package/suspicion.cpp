@@ -89,8 +89,8 @@ Suspicion suspicion_of(const PackagePart& part, const std::vector<Tensor>& input
             }))
             return {fmt::format("the output {} reaches the end of fp16's range", in_quotes(output.name))};
     }
-    if (part.faint_node.empty()) return {};
-    return {fmt::format("{} has factors that are tiny for fp16", in_quotes(part.faint_node))};
+    if (part.delicate_node.empty()) return {};
+    return {fmt::format("{} needs more precision than fp16 has", in_quotes(part.delicate_node))};
 }
 
 }  // namespace vpu

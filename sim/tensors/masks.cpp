@@ -17,8 +17,9 @@ bool runs_one_of(const Step& step, std::initializer_list<std::string_view> opera
 bool passes_masks_on(const Step& step) {
     if (const DpuWork* dpu = step.dpu())
         return dpu->invariant.operation != DpuOperation::convolution && dpu->invariant.window == Window{};
-    return step.dma() != nullptr || runs_one_of(step, {"add", "clamp", "convert", "max", "min", "mul", "pad",
-                                                       "reorder", "select", "strided_slice", "sub", "tile"});
+    return step.dma() != nullptr ||
+           runs_one_of(step, {"add", "clamp", "convert", "max", "min", "mul", "pad", "reduce_max", "reorder",
+                              "select", "strided_slice", "sub", "tile"});
 }
 
 /// What values reach. Each outweighs those before it.
@@ -26,6 +27,7 @@ enum class Reach : std::uint8_t { nothing, softmax, more };
 
 Reach reach_of_operands(const Step& step, Reach of_result) {
     if (step.purpose == Purpose::management || step.purpose == Purpose::profiling) return Reach::nothing;
+    if (runs_one_of(step, {"equal"})) return Reach::nothing;  // the test for a wholly masked row
     if (runs_one_of(step, {"exp_stabilized", "softmax", "softmax_convert_fp32"})) return Reach::softmax;
     return passes_masks_on(step) ? of_result : Reach::more;
 }

@@ -11,7 +11,8 @@ namespace {
 auto chosen_harness() {
     using namespace vpu::fuzz;
     const std::map<std::string_view, void (*)(vpu::Bytes)> harnesses{
-        {"container", container}, {"elf", elf}, {"descriptor", descriptor}, {"config", config}, {"csv", csv}, {"onnx", onnx}};
+        {"container", container}, {"elf", elf}, {"descriptor", descriptor},
+        {"config", config},       {"csv", csv}, {"onnx", onnx}};
     const char* name = std::getenv("VPU_SIM_FUZZ");
     if (name == nullptr || !harnesses.contains(name)) vpu::refuse("VPU_SIM_FUZZ must name a harness");
     return harnesses.at(name);

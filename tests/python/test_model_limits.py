@@ -95,9 +95,20 @@ def filling():
     return g.model()
 
 
+def pooling():
+    g = Graph()
+    image = g.ConstantOfShape(g.Cast(g.input((4,)), to=TensorProto.INT64))
+    g.output("y", g.ReduceMax(g.MaxPool(image, kernel_shape=[3000, 3000])))
+    return g.model()
+
+
 @pytest.mark.parametrize(
     ("build", "given", "limit"),
-    [(lambda: looping(start="x"), [0] * 4, "the limit for loops"), (filling, [HUGE] * 2, "2 GiB at once")],
+    [
+        (lambda: looping(start="x"), [0] * 4, "the limit for loops"),
+        (pooling, [1, 1, 6000, 6000], "the limit for loops"),
+        (filling, [HUGE] * 2, "2 GiB at once"),
+    ],
 )
 def test_running_is_refused(refusal, tmp_path, build, given, limit):
     api.compile(build()).save(tmp_path / "model.vpkg")

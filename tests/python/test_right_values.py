@@ -106,6 +106,18 @@ ON_THE_NPU = {
     "ReduceSumSquare of no axes": lambda g: g.ReduceSumSquare(g.input((2, 6)), noop_with_empty_axes=1),
     "ReduceL1 of a scalar": lambda g: g.ReduceL1(g.input(np.array(-2, np.float32))),
     "Log": lambda g: g.Log(spanning(g, 1e-12, 1e12)),
+    "Log near 1": lambda g: g.Log(g.Add(spanning(g, 1e-4, 1e-3), 1.0)),
+    "Acos near 1": lambda g: g.Acos(spanning(g, 0.9999, 1)),
+    "integers through fp16": lambda g: cast(
+        g, cast(g, g.input(np.int32([2049, 50001])), np.float16), np.int32
+    ),
+    "floats through fp16": lambda g: cast(
+        g, cast(g, g.input(np.float32([2049, 3.9999])), np.float16), np.int32
+    ),
+    "a sharp softmax": lambda g: g.Softmax(g.Mul(scaled_image(g, 2**-14), 1e5)),
+    "a tiny bias times beta": lambda g: g.Gemm(
+        g.input((8, 16)), g.normal(16, 16) / 99, g.normal(16) * 1e-7, beta=1e6
+    ),
     "Sqrt": lambda g: g.Sqrt(spanning(g, 1e-12, 1e-7)),
     "Reciprocal": lambda g: g.Reciprocal(spanning(g, 1e-9, 1e-5)),
     "Div": lambda g: g.Div(spanning(g, 1e-9, 1e-7), spanning(g, 1e-9, 1e-7)),
@@ -142,6 +154,11 @@ BY_A_STAND_IN = {
         g.input(g.normal(4, 16) * per_channel(1e-7)), per_channel(1e4, 1e-3)
     ),
     "inputs close together": lambda g: g.layer_norm(g.input(g.normal(4, 32) + np.float32(3000)), 32),
+    "a logarithm behind a pool": lambda g: g.Log(
+        g.Add(
+            g.MaxPool(g.input(np.float32(10 ** g.random.uniform(-12, 0, IMAGE))), kernel_shape=[1, 2]), 1e-10
+        )
+    ),
     "a row of large scores": lambda g: g.Softmax(g.input(g.normal(2, 8) + np.float32([[0], [1e4]]))),
     "an overflow inside": lambda g: g.Mul(g.Mul(x := conv(g, scaled_image(g, 512)), x), 1e-3),
     "an underflow inside": lambda g: g.Mul(g.Mul(x := g.Relu(scaled_image(g, 2**-12)), x), 6e4),
@@ -254,6 +271,9 @@ def test_old_resizes_pick_their_own_pixels(blob_of, operator, opset, scales, mod
         lambda g: g.Pow(g.input(np.arange(3000, 3009)), 1.5),
         lambda g: g.Where(g.input(g.normal(9) > 0), g.input((9,)), -1e9),
         lambda g: g.Pad(g.input((3, 3)), [1] * 4, 1e7),
+        lambda g: g.Relu(g.Sub(g.input((2, 2)), [[-1e6, 0], [0, -2e6]])),
+        lambda g: g.ReduceMax(g.Add(g.input((2, 2)), [[-1e6, -3e6], [-4e6, -2e6]]), [1]),
+        lambda g: g.Softmax(g.Add(g.input((2, 3)), [[1e6, 3e6, 0], [0, 4e6, 2e6]])),
         lambda g: g.MatMul(g.normal(8, 8) * 1e-7, scaled_image(g, 2**13)),
         lambda g: g.Gather(g.normal(9, 4) * 1e6, g.input(np.array([1, 8]))),
         lambda g: g.Resize(g.input((1, 3, 4, 4)), "", [1, 1.3, 2, 2], mode="nearest", nearest_mode="floor"),
@@ -264,6 +284,12 @@ def test_what_a_blob_refuses_a_package_computes(blob_of, build):
     with pytest.raises(api.BadInput, match=r"fp16|2\^53|as long as it is"):
         api.run(blob_of(model), inputs=inputs)
     through_package(model, inputs)
+
+
+def test_a_resize_on_which_runtimes_differ_stays_on_the_cpu():
+    settings = {"mode": "linear", "coordinate_transformation_mode": "tf_half_pixel_for_nn"}
+    model, inputs = built(lambda g: g.Resize(g.input(IMAGE), np.float32([]), [1.0, 1, 1, 2], **settings), 11)
+    assert devices(through_package(model, inputs)[0])[0] == "cpu"
 
 
 def shifted_lookup(g, index):
@@ -311,7 +337,7 @@ def test_an_attention_mask_is_no_overflow(name):
 @pytest.mark.filterwarnings("error")
 def test_a_mask_for_a_later_part_is_no_overflow():
     def attention(g):
-        return g.Softmax(g.Add(g.input((1, 2, 8, 8)), MASKS["two masks"](g, np.arange(8) < 5)))
+        return g.Softmax(g.Add(g.input((1, 2, 8, 8)), MASKS["an input"](g, np.arange(8) < 5)))
 
     package, _ = through_package(*built(attention), pin={"Softmax*": "cpu"})
-    assert devices(package) == ["npu", "cpu"]
+    assert devices(package)[:2] == ["npu", "cpu"]

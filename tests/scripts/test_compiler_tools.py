@@ -15,11 +15,14 @@ EXAMPLES = sorted((ROOT / "traces").glob("*.blob"))
 
 # Its blob is the properties that it was given, or a copy of the file in STAND_IN_BLOB.
 STAND_IN = """
-import json, os, pathlib
+import json, os, pathlib, signal
 class Core:
     def compile_model(self, model, device, properties):
         if pathlib.Path(model).read_bytes() == b"broken":
             raise RuntimeError("unsupported operator")
+        if pathlib.Path(model).read_bytes() == b"interrupted":
+            os.kill(os.getppid(), signal.SIGTERM)
+            signal.pause()
         if "enable-schedule-trace=true" in properties.get("NPU_COMPILATION_MODE_PARAMS", ""):
             pathlib.Path("compileTimeScheduleTrace.json").write_text("schedule")
         self.properties = properties
@@ -55,6 +58,12 @@ def native(tmp_path, work):
     (site / "openvino-2026.5.1.dist-info" / "METADATA").write_text("Name: openvino\nVersion: 2026.5.1\n")
     isolated = {"PYTHONPATH": site, "PATH": "", "XDG_CACHE_HOME": tmp_path}
     return lambda *arguments, **more: script(*arguments, cwd=work, **isolated, **more)
+
+
+def test_an_interrupt_leaves_nothing(native, work):
+    (work / "net.onnx").write_text("interrupted")
+    assert native("compile-model", "net.onnx", "-o", "net.blob", TMPDIR=work).returncode == 143
+    assert [path.name for path in work.iterdir()] == ["net.onnx"]
 
 
 def test_options_reach_the_compiler(native, work):

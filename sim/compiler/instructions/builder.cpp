@@ -96,8 +96,11 @@ View Builder::like(const View& view, DataType type) {
 }
 
 void Builder::require_in_range(std::span<const float> values) const {
+    // A term that is huge all over masks nothing.
+    const bool is_offset = (layer_type == "Add" || layer_type == "Sub") &&
+                           std::ranges::all_of(values, [](float value) { return std::abs(value) > max_f16; });
     for (const float value : values) {
-        if (std::abs(value) > max_f16 && !(value < 0 ? leeway.below : leeway.above))
+        if (std::abs(value) > max_f16 && (is_offset || !(value < 0 ? leeway.below : leeway.above)))
             refuse("its constant {} is too large for fp16", value);
     }
     const bool multiplies = layer_type == "MatMul" || layer_type == "Gemm" || layer_type == "Einsum";

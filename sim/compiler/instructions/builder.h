@@ -118,6 +118,9 @@ bool is_dpu_identity(const Instruction& instruction);
 /// Below this, `f16` has fewer than its 11 bits.
 constexpr float least_normal_f16 = 0x1p-14F;
 
+/// From here on a factor is a mask. A smaller one may scale small values up.
+constexpr float least_mask_factor = 1e9F;
+
 float largest_magnitude(std::span<const float> values);
 /// Whether `f16` loses bits of this number.
 inline bool is_faint(float value) { return value != 0 && std::abs(value) < least_normal_f16; }

@@ -26,8 +26,8 @@ bool compares(const Node& node) {
 
 bool magnifies_rounding(const Graph& graph, const Node& node) {
     if (node.op == "Cast") return !is_float(graph.values[node.outputs[0]].type);
-    return compares(node) ||
-           is_one_of(node, {"ArgMax", "ArgMin", "Ceil", "Cos", "Floor", "Mod", "Round", "Sin", "Tan"});
+    return compares(node) || is_one_of(node, {"Acos", "Acosh", "ArgMax", "ArgMin", "Atanh", "Ceil", "Cos",
+                                              "Floor", "Log", "Mod", "Round", "Sin", "Tan"});
 }
 
 /// Its results can be far smaller than its operands.
@@ -37,18 +37,23 @@ bool fades(const Graph& graph, const Node& node) {
     return is_one_of(node, {"Exp", "Pow", "ReduceProd", "ReduceSumSquare", "Sigmoid", "Softmax", "Softplus"});
 }
 
+bool is_rounding_cast(const Graph& graph, const Node& node) {
+    return node.op == "Cast" && graph.values[node.outputs[0]].type == DataType::f16;
+}
+
 bool has_fp32_form(const Graph& graph, const Node& node) {
     const auto is_real = [&](ValueId value) {
         return value != no_value && is_float(graph.values[value].type);
     };
     if (std::ranges::none_of(node.inputs, is_real) && std::ranges::none_of(node.outputs, is_real))
         return false;
+    if (is_rounding_cast(graph, node)) return false;
     if (node.op == "MatMul") return is_outer_product(graph, node);
     if (node.op == "Gather") return !graph.values[node.inputs[0]].constant;
     return only_moves(node) || magnifies_rounding(graph, node) || fades(graph, node) ||
            node.op.starts_with("Reduce") ||
-           is_one_of(node, {"Abs", "Add", "Cast", "Clip", "CumSum", "Div", "Log", "Max", "Min", "Mul", "Neg",
-                            "Pad", "Reciprocal", "Relu", "Sign", "Sqrt", "Sub", "Where"});
+           is_one_of(node, {"Abs", "Add", "Cast", "Clip", "CumSum", "Div", "Max", "Min", "Mul", "Neg", "Pad",
+                            "Reciprocal", "Relu", "Sign", "Sqrt", "Sub", "Where"});
 }
 
 bool widens(const Graph& graph, const Node& node) {
@@ -190,6 +195,10 @@ void bypass_float_casts(Graph& graph) {
     std::vector<ValueId> source(graph.values.size());
     std::iota(source.begin(), source.end(), 0);
     for (Node& node : graph.nodes) {
+        // A cast to integers shows that an earlier one rounded.
+        if (node.op == "Cast" && !is_float(graph.values[node.outputs[0]].type) &&
+            graph.values[node.inputs[0]].type == DataType::f16)
+            continue;
         for (ValueId& input : node.inputs) input = input == no_value ? no_value : source[input];
         if (node.op == "Cast" && is_float(graph.values[node.inputs[0]].type) &&
             is_float(graph.values[node.outputs[0]].type))
@@ -228,7 +237,7 @@ void saturate_mask_factors(Graph& graph) {
         if (node.op != "Mul" || !scores.contains(node.outputs[0])) continue;
         for (ValueId& operand : node.inputs) {
             const float factor = patterns.scalar(operand).value_or(0);
-            if (std::abs(factor) <= max_f16) continue;
+            if (std::abs(factor) < least_mask_factor) continue;
             Value saturated = graph.values[operand];  // others may read the constant too
             saturated.constant =
                 std::make_shared<Constant>(std::vector{std::clamp(factor, -max_f16, max_f16)});
@@ -299,10 +308,10 @@ std::vector<Leeway> leeway_of_nodes(const Graph& graph) {
     for (std::size_t index = graph.nodes.size(); index-- > 0;) {
         const Node& node = graph.nodes[index];
         Leeway& leeway = result[index];
-        if (graph.values[node.outputs[0]].is_boolean ||
-            is_one_of(node, {"Attention", "ClearMaskedRows", "Sigmoid", "Softmax"})) {
+        if (graph.values[node.outputs[0]].is_boolean || node.op == "Sigmoid") {
             leeway = {true, true};
-        } else if (is_one_of(node, {"ArgMax", "Exp", "GlobalMaxPool", "MaxPool", "ReduceMax", "Relu"})) {
+        } else if (is_one_of(node, {"ArgMax", "Attention", "ClearMaskedRows", "Exp", "GlobalMaxPool",
+                                    "MaxPool", "ReduceMax", "Relu", "Softmax"})) {
             leeway.below = true;
         } else if (only_moves(node) || is_one_of(node, {"Add", "Cast", "Clip", "Gather", "Max", "Min", "Mul",
                                                         "Neg", "Pad", "ScatterND", "Sub", "Where"})) {
@@ -311,9 +320,13 @@ std::vector<Leeway> leeway_of_nodes(const Graph& graph) {
                 if (output != no_value) restrict_to(leeway, of_value[output]);
             }
         }
-        for (const ValueId input : node.inputs) {
-            if (input != no_value) restrict_to(of_value[input], leeway);
+        const Leeway mirrored{leeway.above, leeway.below};
+        for (std::size_t place = 0; place < node.inputs.size(); ++place) {
+            const bool is_negated = node.op == "Neg" || (node.op == "Sub" && place == 1);
+            if (node.inputs[place] != no_value)
+                restrict_to(of_value[node.inputs[place]], is_negated ? mirrored : leeway);
         }
+        if (node.op == "Sub" && graph.values[node.inputs[1]].constant) leeway = mirrored;
         // A bound that fp16 cannot reach does nothing.
         leeway.below |= is_one_of(node, {"Clip", "Max"});
         leeway.above |= is_one_of(node, {"Clip", "Min"});

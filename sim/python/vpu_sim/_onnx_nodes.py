@@ -1,12 +1,14 @@
 """The nodes within a model's nodes: those of subgraphs and of the functions that they call."""
 
+import math
 from collections.abc import Iterable, Iterator
 
 import onnx
 
 from ._errors import OverLimit
 
-LOOPS = {"Loop", "Scan", "SequenceMap"}
+LOOPS = {"Loop", "RoiAlign", "Scan", "SequenceMap"}
+WIDE_WINDOW = 1 << 12
 
 CALL_DEPTH = 64
 CALLED_NODES = 1 << 16
@@ -27,10 +29,16 @@ def with_inner_nodes(nodes: Iterable[onnx.NodeProto]) -> Iterator[onnx.NodeProto
             yield from with_inner_nodes(graph.node)
 
 
+def may_never_end(node: onnx.NodeProto) -> bool:
+    """Its time does not follow from the size of its tensors."""
+    windows = [math.prod(held.ints) for held in node.attribute if held.name == "kernel_shape"]
+    return node.op_type in LOOPS or max(windows, default=0) > WIDE_WINDOW
+
+
 def first_loop(model: onnx.ModelProto) -> str:
     """As a refusal names it. Empty if there is none."""
     nodes = with_inner_nodes([*model.graph.node, *(node for own in model.functions for node in own.node)])
-    return next((f"node '{n.name or n.op_type}' ({n.op_type})" for n in nodes if n.op_type in LOOPS), "")
+    return next((f"node '{n.name or n.op_type}' ({n.op_type})" for n in nodes if may_never_end(n)), "")
 
 
 def require_bounded_calls(model: onnx.ModelProto) -> None:

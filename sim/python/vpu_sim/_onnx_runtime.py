@@ -44,6 +44,10 @@ def runtime_errors() -> Iterator[None]:
                 f"{f'at node {node[1]}, ' if node else ''}its tensors take more than "
                 f"{TENSOR_BYTES >> 30} GiB at once, the limit on the CPU"
             ) from error
+        if "bad_alloc" in text:
+            raise OverLimit(
+                "its working memory passes the limit that the system sets for a process"
+            ) from error
         raise BadInput(f"ONNX Runtime says: {' '.join(text.split())}") from error
 
 

@@ -22,7 +22,7 @@ TEST_CASE("a number that is doubtful or not finite is not guessed") {
     const std::string text = GENERATE("", "nan", ".nan", "inf", "1e999", "1,400", "1,400.5", "1.400,5",
                                       "1 400", "9 MHz", "+-1", "0x");
     CHECK_FALSE(parse_number(text).has_value());
-    CHECK(number_problem("1,400", 0, 1e4) == "is ambiguous as '1,400': write 1400 or 1.400");
+    CHECK(number_problem("1,400", 0, 1e4) == "is ambiguous as '1,400': write 1400 or 1.4000");
 }
 
 TEST_CASE("the nearest name mends a slip, a missing section or a missing unit") {

@@ -219,7 +219,7 @@ View map_integers(Builder& builder, const std::string& kernel, const View& view,
 
 View magnitudes(Builder& builder, const View& view, DataType type) {
     if (is_float(type)) return map_elements(builder, "activation_abs", {view});
-    const View plain = builder.to_plain(view, type);
+    View plain = builder.to_plain(view, type);
     if (type == DataType::u8 || type == DataType::u32) return plain;
     KernelCall call;
     call.kernel = "eltwise_max";
@@ -264,7 +264,7 @@ View multiply_by_input(Lowering& lowering, const View& view, const Node& node, s
         return scale_shift(lowering, view, *axis, lowering.reals(node, index), {0});
     if (lowering.is_known(node, index)) {
         const std::vector<float> factors = lowering.reals(node, index);
-        const bool masks = lowering.leeway.above && largest_magnitude(factors) > max_f16;
+        const bool masks = lowering.leeway.below && largest_magnitude(factors) >= least_mask_factor;
         if (are_lost_factors(factors) && !masks)
             return map_in_fp32(lowering, "eltwise_mul", view, lowering.input(node, index).shape, factors);
     }

@@ -61,7 +61,12 @@ void lower_gemm(Lowering& lowering, const Node& node) {
     View result = multiply_by_matrix(lowering, left, node, node.attribute<std::int64_t>("transB", 0) != 0);
 
     const float alpha = node.attribute("alpha", 1.0F), beta = node.attribute("beta", 1.0F);
-    if (Lowering::has(node, 2) && beta != 0) {
+    if (Lowering::has(node, 2) && beta != 0 && beta != 1 && lowering.is_known(node, 2)) {
+        std::vector<float> terms = lowering.reals(node, 2);
+        for (float& term : terms) term *= beta;
+        if (alpha != 1) result = scale_shift(lowering, result, 1, {alpha}, {0});
+        result = add(lowering, result, lowering.constant(lowering.input(node, 2).shape, terms));
+    } else if (Lowering::has(node, 2) && beta != 0) {
         if (alpha != beta) result = scale_shift(lowering, result, 1, {alpha / beta}, {0});
         result = add_input_to(lowering, result, node, 2);
         if (beta != 1) result = scale_shift(lowering, result, 1, {beta}, {0});

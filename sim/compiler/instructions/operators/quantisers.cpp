@@ -86,7 +86,8 @@ void lower_cast(Lowering& lowering, const Node& node) {
         call.kernel = "eltwise_not_equal";
         return lowering.define(node, map_elements(lowering, call, {view, lowering.scalar(0)}, type));
     }
-    if (is_float(type) && is_float(from)) return lowering.define(node, view);
+    if (is_float(type) && is_float(from))
+        return lowering.define(node, type == DataType::f16 ? lowering.to_half(view) : view);
     if (is_float(type))
         return lowering.define(
             node, lowering.in_fp32 ? lowering.to_plain(view, DataType::f32) : lowering.to_half(view));

@@ -151,6 +151,9 @@ void lower_resize(Lowering& lowering, const Node& node) {
         refuse("keep_aspect_ratio_policy is not supported");
     }
 
+    if (resize.coordinates == Interpolation::Coordinates::tf_half_pixel &&
+        std::ranges::count(resize.scales, 1) > 0)
+        refuse("runtimes differ in whether tf_half_pixel_for_nn shifts an axis that keeps its size");
     if (!is_float(lowering.output(node).type) && resize.mode != Interpolation::Mode::nearest)
         refuse("it would interpolate integers in fp16, which rounds them otherwise");
     const bool whole =

@@ -27,6 +27,8 @@ SCALERS = {
     "Mul",
     "RMSNormalization",
 }
+# Somewhere these make much of a small error in their operand.
+STEEP = {"Acos", "Acosh", "Atanh", "Log"}
 INEXACT_ON_INTEGERS = {"Pow", "ReduceL1", "ReduceL2", "ReduceMean", "ReduceProd", "ReduceSum"}
 # A huge operand of these can make a huge result.
 CARRIERS = MOVES | {"Add", "Cast", "Clip", "Max", "Mean", "Min", "Mul", "Neg", "Sub", "Sum", "Where"}
@@ -68,7 +70,11 @@ class Fidelity:
                 reasons.setdefault(doubted, reason)
         return reasons
 
-    def has_faint_channel(self, node: Node) -> bool:
+    def is_delicate(self, node: Node) -> bool:
+        """Whether fp16 may lose its results although no value leaves the range."""
+        return node.op in STEEP or self._has_faint_channel(node)
+
+    def _has_faint_channel(self, node: Node) -> bool:
         """Whether its constant factors can make a channel too small for fp16, beside larger ones."""
         graph, operands = self._graph, list(node.proto.input)
         if node.op == "BatchNormalization" and all(tensor in graph.constants for tensor in operands[1:]):

@@ -152,7 +152,7 @@ class Evaluator:
         session = open_session(model.SerializeToString(), brief=True)
         with runtime_errors():
             if not (loop := first_loop(model)):
-                return session.run(None, {})
+                return run_loops(lambda options: session.run(None, {}, options), "folding a constant")
             start = time.monotonic()
             values = run_loops(lambda options: session.run(None, {}, options), loop, self._looped_s)
             self._looped_s += time.monotonic() - start

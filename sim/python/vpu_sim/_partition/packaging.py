@@ -98,8 +98,8 @@ def stand_in(graph: Graph, nodes: Sequence[Node], fidelity: Fidelity) -> tuple[J
         content = cpu_model(graph, nodes, *graph.boundary(nodes))
     except BadInput:
         return {"no_stand_in": "ONNX Runtime does not take the part"}, []
-    faint = next((node.name for node in nodes if fidelity.has_faint_channel(node)), "")
-    return {"stand_in": True, "faint_node": faint}, [content]
+    delicate = next((node.name for node in nodes if fidelity.is_delicate(node)), "")
+    return {"stand_in": True, "delicate_node": delicate}, [content]
 
 
 def package_members(
