@@ -12,7 +12,7 @@ from intel_compiler import TILES, Options
 
 PLATFORMS = list(TILES)
 SEEDS = 2200
-NAMED_CAUSE = "the SHAVE kernel \\w+|the descriptor at 0x"
+NAMED_CAUSE = r"the SHAVE kernel \w+|the descriptor at 0x"
 
 
 def options_of(seed, g):
@@ -20,9 +20,8 @@ def options_of(seed, g):
     platform = PLATFORMS[seed // 2 % len(PLATFORMS)]
     tiles = g.between(1, TILES[platform]) if g.chance(0.2) else None
     overrides = {"NPU_QDQ_OPTIMIZATION": "YES"} if g.quantised and g.chance(0.15) else {}
-    if any(
-        value.shape[0] > 1 for value in g.inputs
-    ):  # Miscompiled: by default, every item gets the first's input.
+    # Miscompiled: by default, every item of a batch can get the first's input.
+    if any(value.shape[0] > 1 for value in g.inputs):
         overrides["NPU_BATCH_COMPILER_MODE_SETTINGS"] = "batch-compile-method=unroll"
     profile = g.chance(0.15)
     parameters = ["enable-se-ptrs-operations=true"] if platform == "3720" and g.chance(0.3) else ()

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <ranges>
 
 #include "models/values/float16.h"
 #include "sim/compiler/instructions/patterns.h"
@@ -66,7 +65,8 @@ enum class Range : std::uint8_t { plain, by_constant, by_data };
 /// Whether a constant keeps the node's results from being tiny.
 bool has_floor(const Patterns& patterns, const Node& node) {
     if (!is_one_of(node, {"Add", "Clip", "Max", "Sub"})) return false;
-    return std::ranges::any_of(node.inputs | std::views::take(2), [&](ValueId input) {
+    const auto operands = std::span(node.inputs).first(std::min<std::size_t>(node.inputs.size(), 2));
+    return std::ranges::any_of(operands, [&](ValueId input) {
         const float number = patterns.scalar(input).value_or(0);
         return (is_one_of(node, {"Add", "Sub"}) ? std::abs(number) : number) >= least_normal_f16;
     });
