@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 
 #define XXH_INLINE_ALL
@@ -12,31 +11,10 @@
 #include "embedded/shave_table.h"
 #include "models/custom_operators/custom_operator.h"
 #include "models/isa/encoders.h"
+#include "models/shave/kernel_outputs.h"
 
 namespace vpu {
 namespace {
-
-/// A kernel's arguments do not say which tensors it writes. Most write one; these follow their operators.
-int output_count(std::string_view kernel) {
-    static constexpr std::array<std::pair<std::string_view, int>, 12> several{{
-        {"adaptive_max_pool", 2},
-        {"ctc_greedy_decoder_seq_len", 2},
-        {"dynamic_quantize", 3},
-        {"gru_sequence", 2},
-        {"lstm_cell", 2},
-        {"lstm_dpu", 3},
-        {"lstm_gates", 2},
-        {"lstm_sequence", 3},
-        {"max_pool8", 2},
-        {"nms", 3},
-        {"topk", 2},
-        {"topk_dma", 2},
-    }};
-    for (const auto& [name, count] : several) {
-        if (name == kernel) return count;
-    }
-    return 1;
-}
 
 /// The reference compiler writes a kernel's name in place of its code. Empty for anything else.
 std::string_view named_kernel(Bytes code) {
@@ -72,12 +50,7 @@ void identify(ShaveCall& call, Bytes code) {
     call.fingerprint = XXH3_64bits(code.data(), code.size());
     const std::string_view named = named_kernel(code);
     call.kernel = named.empty() ? kernel_name(call.fingerprint) : named;
-    const auto& tensors = call.arguments.tensors;
-    // Newer releases list topk's scratch bytes again, after its values and indices.
-    const bool ends_in_scratch =
-        call.kernel.starts_with("topk") && !tensors.empty() && tensors.back().type == DataType::u8;
-    call.outputs =
-        std::min(output_count(call.kernel) + (ends_in_scratch ? 1 : 0), static_cast<int>(tensors.size()));
+    call.outputs = output_count(call);
 }
 
 }  // namespace vpu
