@@ -26,7 +26,9 @@ def blob_of(model, options, folder):
     ov.save_model(model, path, compress_to_fp16=False)
     # Nodes are numbered by a counter of the process.
     graph = re.sub(r'(name="\w*?)\d+', r"\1", path.read_text())
-    key = hashlib.sha256(f"{graph}{options}{DEFAULT_VERSION}".encode() + path.with_suffix(".bin").read_bytes())
+    key = hashlib.sha256(
+        f"{graph}{options}{DEFAULT_VERSION}".encode() + path.with_suffix(".bin").read_bytes()
+    )
     blob = CACHE / f"{key.hexdigest()[:20]}.blob"
     if not blob.exists():
         CACHE.mkdir(parents=True, exist_ok=True)
