@@ -159,6 +159,8 @@ BY_A_STAND_IN = {
             g.MaxPool(g.input(np.float32(10 ** g.random.uniform(-12, 0, IMAGE))), kernel_shape=[1, 2]), 1e-10
         )
     ),
+    "an exponential less one": lambda g: g.Sub(g.Exp(g.Relu(scaled_image(g, 1e-3))), 1.0),
+    "a cosine plus minus one": lambda g: g.Add(g.Cos(g.Relu(scaled_image(g, 0.05))), -1.0),
     "a row of large scores": lambda g: g.Softmax(g.input(g.normal(2, 8) + np.float32([[0], [1e4]]))),
     "an overflow inside": lambda g: g.Mul(g.Mul(x := conv(g, scaled_image(g, 512)), x), 1e-3),
     "an underflow inside": lambda g: g.Mul(g.Mul(x := g.Relu(scaled_image(g, 2**-12)), x), 6e4),

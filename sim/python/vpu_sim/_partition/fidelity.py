@@ -29,6 +29,8 @@ SCALERS = {
 }
 # Somewhere these make much of a small error in their operand.
 STEEP = {"Acos", "Acosh", "Atanh", "Log"}
+# Somewhere these are close to a constant, and a difference keeps only the last digits: exp(x) - 1.
+LEVELLING = {"Cos", "Cosh", "Exp", "Sigmoid", "Softplus", "Tanh"}
 INEXACT_ON_INTEGERS = {"Pow", "ReduceL1", "ReduceL2", "ReduceMean", "ReduceProd", "ReduceSum"}
 # A huge operand of these can make a huge result.
 CARRIERS = MOVES | {"Add", "Cast", "Clip", "Max", "Mean", "Min", "Mul", "Neg", "Sub", "Sum", "Where"}
@@ -72,7 +74,14 @@ class Fidelity:
 
     def is_delicate(self, node: Node) -> bool:
         """Whether fp16 may lose its results although no value leaves the range."""
-        return node.op in STEEP or self._has_faint_channel(node)
+        return node.op in STEEP or self._may_cancel(node) or self._has_faint_channel(node)
+
+    def _may_cancel(self, node: Node) -> bool:
+        return node.op in LEVELLING and any(
+            reader.op == "Sub"
+            or (reader.op == "Add" and any(low < 0 for _, low, _ in self._ranges(reader.inputs)))
+            for reader in self._reached(node.outputs, REARRANGEMENTS)
+        )
 
     def _has_faint_channel(self, node: Node) -> bool:
         """Whether its constant factors can make a channel too small for fp16, beside larger ones."""
