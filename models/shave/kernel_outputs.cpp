@@ -8,11 +8,16 @@ namespace {
 
 /// Most kernels write one tensor; these follow their operators.
 int result_count(std::string_view kernel) {
-    static constexpr std::array<std::pair<std::string_view, int>, 12> several{{
+    static constexpr auto several = std::to_array<std::pair<std::string_view, int>>({
         {"adaptive_max_pool", 2},
         {"ctc_greedy_decoder_seq_len", 2},
         {"dynamic_quantize", 3},
+        {"flash_sdpa", 3},
+        {"gated_delta_net", 2},
         {"gru_sequence", 2},
+        {"gru_sequence_last_part", 2},
+        {"log_softmax_peak", 2},
+        {"log_softmax_topk", 2},
         {"lstm_cell", 2},
         {"lstm_dpu", 3},
         {"lstm_gates", 2},
@@ -21,21 +26,32 @@ int result_count(std::string_view kernel) {
         {"nms", 3},
         {"topk", 2},
         {"topk_dma", 2},
-    }};
-    for (const auto& [name, count] : several) {
-        if (name == kernel) return count;
-    }
-    return 1;
+    });
+    const auto* found = std::ranges::find(several, kernel, &std::pair<std::string_view, int>::first);
+    return found == several.end() ? 1 : found->second;
+}
+
+/// Scratch space is an input that newer releases list again, after the results. A result that overwrites its
+/// input looks the same, so the kernels are named, by how their names start.
+int scratch_count(const ShaveCall& call) {
+    static constexpr std::array users{"activation_atan_dma", "attention", "flash_sdpa", "gated_delta_net",
+                                      "interpolate_dma",     "nms",       "sdpa",       "topk"};
+    if (std::ranges::none_of(users, [&](const char* name) { return call.kernel.starts_with(name); }))
+        return 0;
+    const auto& tensors = call.arguments.tensors;
+    auto end = tensors.end();
+    const auto is_last = [&](const ShaveTensor& tensor) {
+        return tensor.at.offset == end[-1].at.offset && tensor.sizes == end[-1].sizes;
+    };
+    while (end != tensors.begin() && std::any_of(tensors.begin(), end - 1, is_last)) --end;
+    return static_cast<int>(tensors.end() - end);
 }
 
 }  // namespace
 
 int output_count(const ShaveCall& call) {
-    const auto& tensors = call.arguments.tensors;
-    // Newer releases list topk's scratch bytes again, after its values and indices.
-    const bool ends_in_scratch =
-        call.kernel.starts_with("topk") && !tensors.empty() && tensors.back().type == DataType::u8;
-    return std::min(result_count(call.kernel) + (ends_in_scratch ? 1 : 0), static_cast<int>(tensors.size()));
+    return std::min(result_count(call.kernel) + scratch_count(call),
+                    static_cast<int>(call.arguments.tensors.size()));
 }
 
 }  // namespace vpu

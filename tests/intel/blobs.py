@@ -20,20 +20,18 @@ class Refused(Exception):
     pass
 
 
-def blob_of(model, options, folder):
+def blob_of(model, options, folder, release=DEFAULT_VERSION):
     """Compiling takes most of a test's time, so blobs are kept."""
     path = folder / "model.xml"
     ov.save_model(model, path, compress_to_fp16=False)
     # Nodes are numbered by a counter of the process.
     graph = re.sub(r'(name="\w*?)\d+', r"\1", path.read_text())
-    key = hashlib.sha256(
-        f"{graph}{options}{DEFAULT_VERSION}".encode() + path.with_suffix(".bin").read_bytes()
-    )
+    key = hashlib.sha256(f"{graph}{options}{release}".encode() + path.with_suffix(".bin").read_bytes())
     blob = CACHE / f"{key.hexdigest()[:20]}.blob"
     if not blob.exists():
         CACHE.mkdir(parents=True, exist_ok=True)
         try:
-            compile_model(path, blob, options, version=DEFAULT_VERSION)
+            compile_model(path, blob, options, version=release)
         except ToolError as error:
             if str(error).startswith("compiling"):
                 raise CompilerRefused(error) from error

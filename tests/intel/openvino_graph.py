@@ -52,6 +52,8 @@ class Value:
         return np.max(excesses)
 
     def admits(self, got):
+        if self.exact.dtype.kind != "f" or np.array_equal(got, self.exact):
+            return np.array_equal(got, self.exact)
         return got.shape == self.exact.shape and self.excess_error(got) <= 1
 
 
@@ -86,18 +88,24 @@ class Graph:
 
     def apply(self, operator, *operands, **attributes):
         """Operands that are not Values become constants. `operator` may make several nodes."""
+        return self.apply_all(operator, *operands, **attributes)[0]
+
+    def apply_all(self, operator, *operands, **attributes):
+        """Every output of the operator's node, or those that it lists."""
         values = [operand for operand in operands if isinstance(operand, Value)]
 
-        def node_on(nodes):
+        def outputs_on(nodes):
             words = [next(nodes) if isinstance(operand, Value) else operand for operand in operands]
             made = operator(*words, **attributes)
-            return made if isinstance(made, ov.Output) else made.output(0)
+            outputs = made.outputs() if isinstance(made, ov.Node) else made
+            return outputs if isinstance(outputs, list) else [outputs]
 
         parameters = [ops.parameter(value.shape, value.exact.dtype) for value in values]
-        alone = ov.Model([node_on(parameter.output(0) for parameter in parameters)], parameters)
+        alone = ov.Model(outputs_on(parameter.output(0) for parameter in parameters), parameters)
         compute = CORE.compile_model(alone, "CPU", IN_FP32)
-        exact, rough = (compute([getattr(v, kind) for v in values])[0].copy() for kind in ("exact", "rough"))
-        return Value(node_on(value.node for value in values), exact, as_fp16(rough))
+        exact, rough = (compute([getattr(v, kind) for v in values]).to_tuple() for kind in ("exact", "rough"))
+        nodes = outputs_on(value.node for value in values)
+        return list(map(Value, nodes, exact, map(as_fp16, rough)))
 
     def quantise(self, x, axis=None, levels=256, signed=False):
         """To the range that the values have, as calibration would."""
