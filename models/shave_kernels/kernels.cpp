@@ -16,9 +16,7 @@ const Kernel& find_kernel(const ShaveCall& call) {
             "scripts/label-kernels adds a compiler release",
             call.fingerprint);
     }
-    for (const auto family :
-         {activations, convert, elementwise, gather, grid_sample, interpolate, movement, mvn, normalise, pool,
-          quantise, recurrent, reduce, rope, scatter, softmax, top_k}) {
+    for (const auto family : families) {
         for (const Kernel& kernel : family()) {
             if (kernel.name == call.kernel) return kernel;
         }

@@ -35,23 +35,42 @@ struct Kernel {
 
 using Family = std::span<const Kernel>;
 
-// Each is defined by the file of its name, and listed in kernels.cpp.
+// Each is defined by the file of its name.
 Family activations();
+Family attention();
+Family colour();
 Family convert();
+Family decoders();
+Family detection_output();
 Family elementwise();
+Family embedding();
+Family fourier();
 Family gather();
+Family generators();
 Family grid_sample();
 Family interpolate();
 Family movement();
 Family mvn();
 Family normalise();
 Family pool();
+Family products();
 Family quantise();
+Family rearrange();
 Family recurrent();
 Family reduce();
+Family regions();
 Family rope();
 Family scatter();
+Family shapes();
 Family softmax();
+Family suppression();
 Family top_k();
+Family weight_tables();
+
+constexpr std::array families{activations, attention, colour,    convert,     decoders,   detection_output,
+                              elementwise, embedding, fourier,   gather,      generators, grid_sample,
+                              interpolate, movement,  mvn,       normalise,   pool,       products,
+                              quantise,    rearrange, recurrent, reduce,      regions,    rope,
+                              scatter,     shapes,    softmax,   suppression, top_k,      weight_tables};
 
 }  // namespace vpu::kernels

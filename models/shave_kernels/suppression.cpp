@@ -1,0 +1,7 @@
+#include "models/shave_kernels/registry.h"
+
+namespace vpu::kernels {
+
+Family suppression() { return {}; }
+
+}  // namespace vpu::kernels
