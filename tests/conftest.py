@@ -51,6 +51,14 @@ def folder_named_by(variable):
     return folder
 
 
+@pytest.fixture(scope="session", autouse=True)
+def no_learned_kernels(tmp_path_factory):
+    """What the user has learned stays out of the tests, and the other way round."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("VPU_SIM_KERNELS", str(tmp_path_factory.mktemp("learned") / "kernels.txt"))
+        yield
+
+
 @pytest.fixture(scope="session")
 def vpu_sim_binary():
     binary = Path(os.environ.get("VPU_SIM_BINARY") or ROOT / "build" / "vpu-sim").resolve()

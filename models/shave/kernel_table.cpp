@@ -27,11 +27,11 @@ std::string_view named_kernel(Bytes code) {
     return is_name || custom::is_operator_name(text) ? text : std::string_view{};
 }
 
-}  // namespace
+std::string (*read_learned_table)() = [] { return std::string(); };
+std::optional<std::string> learned_table;
 
-std::string_view kernel_name(std::uint64_t fingerprint) {
-    // The lines are sorted, and '#' sorts before the digits. Bisecting the text costs nothing at start-up.
-    std::string_view lines = shave_table("kernels.txt").value_or("");
+/// The lines are sorted, and '#' sorts before the digits. Bisecting the text costs nothing at start-up.
+std::string_view name_in(std::string_view lines, std::uint64_t fingerprint) {
     const std::string key = fmt::format("{:016x} ", fingerprint);
     while (!lines.empty()) {
         const std::size_t start = lines.substr(0, lines.size() / 2).rfind('\n') + 1;  // npos + 1 is 0
@@ -46,10 +46,30 @@ std::string_view kernel_name(std::uint64_t fingerprint) {
     return {};
 }
 
+}  // namespace
+
+std::uint64_t kernel_fingerprint(Bytes code) { return XXH3_64bits(code.data(), code.size()); }
+
+std::string_view kernel_name(std::uint64_t fingerprint) {
+    return name_in(shave_table("kernels.txt").value_or(""), fingerprint);
+}
+
+void use_learned_kernels(std::string (*read_table)()) { read_learned_table = read_table; }
+
+std::string_view learned_kernels() {
+    if (!learned_table) learned_table = read_learned_table();
+    return *learned_table;
+}
+
+bool is_learned_kernel(std::uint64_t fingerprint) {
+    return learned_table && kernel_name(fingerprint).empty() && !name_in(*learned_table, fingerprint).empty();
+}
+
 void identify(ShaveCall& call, Bytes code) {
-    call.fingerprint = XXH3_64bits(code.data(), code.size());
-    const std::string_view named = named_kernel(code);
-    call.kernel = named.empty() ? kernel_name(call.fingerprint) : named;
+    call.fingerprint = kernel_fingerprint(code);
+    call.kernel = named_kernel(code);
+    if (call.kernel.empty()) call.kernel = kernel_name(call.fingerprint);
+    if (call.kernel.empty()) call.kernel = name_in(learned_kernels(), call.fingerprint);
     call.outputs = output_count(call);
 }
 

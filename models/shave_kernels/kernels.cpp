@@ -4,6 +4,7 @@
 #include "models/shave_kernels/custom_kernel.h"
 #include "models/shave_kernels/registry.h"
 #include "models/support/error.h"
+#include "models/timeline/unknown_kernel.h"
 
 namespace vpu {
 namespace kernels {
@@ -11,10 +12,8 @@ namespace {
 
 const Kernel& find_kernel(const ShaveCall& call) {
     if (call.kernel.empty()) {
-        refuse(
-            "the SHAVE kernel with fingerprint {:016x} is unknown, so its values cannot be computed; "
-            "scripts/label-kernels adds a compiler release",
-            call.fingerprint);
+        refuse("the SHAVE kernel with fingerprint {:016x} is unknown, so its values cannot be computed; {}",
+               call.fingerprint, unknown_kernel_advice);
     }
     for (const auto family : families) {
         for (const Kernel& kernel : family()) {

@@ -3,8 +3,11 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <set>
 
 #include "models/custom_operators/invocation.h"
+#include "models/shave/kernel_table.h"
+#include "models/timeline/unknown_kernel.h"
 #include "sim/analysis/bounds.h"
 #include "sim/analysis/data_flow.h"
 #include "sim/analysis/profiled_layers.h"
@@ -34,8 +37,21 @@ void note_unknown_kernels(const Timeline& timeline, Analysis& analysis) {
         kernels.push_back(fmt::format("and {} more", first_layers.size() - most_named));
     }
     analysis.notices.push_back(
-        fmt::format("Unknown SHAVE kernels are timed with shave.default_cycles_per_element: {}.",
-                    fmt::join(kernels, ", ")));
+        fmt::format("Unknown SHAVE kernels are timed with shave.default_cycles_per_element: {}; {}.",
+                    fmt::join(kernels, ", "), unknown_kernel_advice));
+}
+
+void note_learned_kernels(const Timeline& timeline, Analysis& analysis) {
+    std::set<std::string_view> names;
+    for (const TaskEvent& task : timeline.tasks) {
+        const auto* shave = std::get_if<ShaveWork>(&task.work);
+        if (shave != nullptr && is_learned_kernel(shave->call->fingerprint))
+            names.insert(shave->call->kernel);
+    }
+    if (names.empty()) return;
+    analysis.notices.push_back(fmt::format(
+        "Learned SHAVE kernels are taken to work as those of the same name in the built-in releases: {}.",
+        fmt::join(names, ", ")));
 }
 
 void note_custom_operators(const Timeline& timeline, Analysis& analysis) {
@@ -64,6 +80,7 @@ Analysis analyse(const Blob& blob, const RunResult& run) {
     if (!ownership) ownership = recovered_layers(blob, flow);
     fill_rows(blob, timeline, flow, *ownership, analysis);
     note_unknown_kernels(timeline, analysis);
+    note_learned_kernels(timeline, analysis);
     note_custom_operators(timeline, analysis);
     label_waste(blob, flow, analysis.labels);
 

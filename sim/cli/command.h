@@ -33,6 +33,7 @@ Action sweep_command(CLI::App& command);
 Action compile_command(CLI::App& command);
 Action serve_command(CLI::App& command);
 Action operators_command(CLI::App& command);
+Action learn_kernels_command(CLI::App& command);
 Action config_command(CLI::App& command);
 
 /// A message on standard error, with its details indented below it. No name in them can steer the terminal.

@@ -5,9 +5,11 @@
 
 #include <csignal>
 
+#include "models/shave/kernel_table.h"
 #include "models/support/error.h"
 #include "sim/cli/command.h"
 #include "sim/cli/operator_options.h"
+#include "sim/kernels/kernel_file.h"
 #include "sim/serve/server.h"
 
 namespace vpu {
@@ -33,6 +35,7 @@ constexpr Command commands[] = {
     {"compile", "Compile an ONNX model into a blob for the simulator", compile_command},
     {"serve", "Run blobs and packages for remote clients, over HTTP", serve_command},
     {"operators", "List the custom operators of a .py file or a plug-in", operators_command},
+    {"learn-kernels", "Learn the SHAVE kernels of a release of Intel's compiler", learn_kernels_command},
     {"config", "List the built-in chips, or print one with all its parameters", config_command},
 };
 
@@ -60,6 +63,7 @@ int run_program(int argc, char** argv) {
     std::signal(SIGPIPE, SIG_IGN);
     end_with_caller();
     setenv("ORT_DISABLE_TELEMETRY", "1", 0);  // for ONNX Runtime, in every process that this one starts
+    use_learned_kernels(read_learned_kernels);
 
     CLI::App program("A cycle-approximate simulator of Intel's NPU.", "vpu-sim");
     program.set_version_flag("--version", "vpu-sim " VPU_SIM_VERSION);

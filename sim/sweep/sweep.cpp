@@ -5,6 +5,7 @@
 #include <set>
 
 #include "models/custom_operators/custom_operator.h"
+#include "models/shave/kernel_table.h"
 #include "models/support/error.h"
 #include "sim/io/text.h"
 #include "sim/session/parameters.h"
@@ -86,7 +87,8 @@ std::map<std::string, std::vector<std::string>> Sweep::files() const {
 
 std::string Sweep::journal_key(const SweepRow& row) {
     // The program's bytes, since builds of one version can differ.
-    static const std::string program = fingerprint_of_file("/proc/self/exe") + operators_fingerprint();
+    static const std::string program =
+        fingerprint_of_file("/proc/self/exe") + operators_fingerprint() + fingerprint_of(learned_kernels());
     std::string& input = fingerprints_[row.input];
     if (input.empty()) input = fingerprint_of(subjects_.at(row.input)->fingerprint());
     std::string parts = program + input;

@@ -2,13 +2,13 @@
 
 import json
 import os
-import struct
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-import xxhash
+
+from intel_compiler import compiler_library, windows_package
 
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLES = sorted((ROOT / "traces").glob("*.blob"))
@@ -123,40 +123,6 @@ def test_each_example_has_a_recipe_and_no_shave_code(native, work, example):
     assert (work / example.name).read_bytes() == example.read_bytes()
 
 
-def kernel_image(name, code, entry=0x1D000000):
-    """A 32-bit ELF executable with a helper function and an entry function."""
-    symbols = struct.pack("<3IB3x", 1, entry + 16, 0, 0x12) + struct.pack("<3IB3x", 8, entry, 0, 0x12)
-    strings = b"\0helper\0" + name + b"\0.text\0.symtab\0.strtab\0"
-    sections = {b".text": code, b".symtab": symbols, b".strtab": strings}
-    body, table = b"", b""
-    for title, content in sections.items():
-        table += struct.pack("<I12x2I16x", strings.index(title), 52 + len(body), len(content))
-        body += content
-    header = struct.pack("<24s3I10x3H", b"\x7fELF\x01\x01", entry, 0, 52 + len(body), 40, 3, 2)
-    return header + body + table
-
-
-def test_labels_are_added_to_those_of_other_releases(work):
-    runtime = kernel_image(b"runtime", b"loop", entry=0x1C000000)
-    (work / "old.dll").write_bytes(b"MZ" + kernel_image(b"softmax", b"one") + runtime + b"\x7fELF\x01\x01")
-    (work / "new.dll").write_bytes(kernel_image(b"softmax", b"two") + kernel_image(b"mvn1", b"three"))
-    for release in ("old", "new"):
-        result = script("label-kernels", release, "--library", f"{release}.dll", "--table", "t", cwd=work)
-        assert result.returncode == 0, result.stderr
-    lines = (work / "t").read_text().splitlines()
-    kernels = {b"one": "softmax", b"two": "softmax", b"three": "mvn1"}
-    assert lines[2] == "# OpenVINO releases: new old"
-    assert lines[3:] == sorted(f"{xxhash.xxh3_64_hexdigest(code)} {name}" for code, name in kernels.items())
-
-
-@pytest.mark.parametrize(("table", "reason"), [("t", "no SHAVE kernels"), ("net.onnx", "not a kernel table")])
-def test_labelling_refuses_foreign_files(work, table, reason):
-    result = script("label-kernels", "1", "--library", "net.onnx", "--table", table, cwd=work)
-    assert result.returncode == 2
-    assert reason in result.stderr
-    assert {path.name: path.read_text() for path in work.iterdir()} == {"net.onnx": "model"}
-
-
 @pytest.mark.slow
 def test_intels_compiler_makes_an_example_again(work):
     result = script("make-examples", "tiny-cnn.4000", "--output-dir", ".", cwd=work)
@@ -165,9 +131,13 @@ def test_intels_compiler_makes_an_example_again(work):
 
 
 @pytest.mark.slow
-def test_the_kernel_table_is_what_its_releases_give(work):
-    table = (ROOT / "configs" / "shave" / "kernels.txt").read_text()
-    releases = table.splitlines()[2].partition(":")[2].split()
-    result = script("label-kernels", *releases, "--table", "t", cwd=work)
-    assert result.returncode == 0, result.stderr
-    assert (work / "t").read_text() == table
+def test_the_kernel_table_is_what_its_releases_give(vpu_sim, work, monkeypatch):
+    def rows(table):
+        """Some kernels kept their code and got a suffix."""
+        return [line.removesuffix("_p00") for line in table.read_text().splitlines()[3:]]
+
+    built_in = ROOT / "configs" / "shave" / "kernels.txt"
+    releases = built_in.read_text().splitlines()[2].partition(":")[2].split()
+    monkeypatch.setenv("VPU_SIM_KERNELS", str(work / "table"))
+    vpu_sim("learn-kernels", *(compiler_library(windows_package(one)) for one in releases), check=True)
+    assert rows(work / "table") == rows(built_in)
