@@ -11,7 +11,10 @@ int result_count(std::string_view kernel) {
     static constexpr auto several = std::to_array<std::pair<std::string_view, int>>({
         {"adaptive_max_pool", 2},
         {"ctc_greedy_decoder_seq_len", 2},
+        {"detection_output_nms_caffe", 3},
+        {"detection_output_sort", 3},
         {"dynamic_quantize", 3},
+        {"experimental_detectron_roi_feature_extractor", 2},
         {"flash_sdpa", 3},
         {"gated_delta_net", 2},
         {"gru_sequence", 2},
@@ -24,6 +27,7 @@ int result_count(std::string_view kernel) {
         {"lstm_sequence", 3},
         {"max_pool8", 2},
         {"nms", 3},
+        {"proposal", 2},
         {"topk", 2},
         {"topk_dma", 2},
     });
@@ -34,8 +38,17 @@ int result_count(std::string_view kernel) {
 /// Scratch space is an input that newer releases list again, after the results. A result that overwrites its
 /// input looks the same, so the kernels are named, by how their names start.
 int scratch_count(const ShaveCall& call) {
-    static constexpr std::array users{"activation_atan_dma", "attention", "flash_sdpa", "gated_delta_net",
-                                      "interpolate_dma",     "nms",       "sdpa",       "topk"};
+    static constexpr std::array users{"activation_atan_dma",
+                                      "attention",
+                                      "detection_output_sort",
+                                      "experimental_detectron",
+                                      "proposal",
+                                      "flash_sdpa",
+                                      "gated_delta_net",
+                                      "interpolate_dma",
+                                      "nms",
+                                      "sdpa",
+                                      "topk"};
     if (std::ranges::none_of(users, [&](const char* name) { return call.kernel.starts_with(name); }))
         return 0;
     const auto& tensors = call.arguments.tensors;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <functional>
@@ -30,9 +31,14 @@ std::int64_t element_count(const Shape& shape);
 /// Steps to the next index in memory order; false after the last.
 bool advance(Index& index, const Shape& shape);
 
+/// Truncates a value from a tensor. One that is huge or no number gives an index outside every axis.
+inline std::int64_t whole_part(double value) {
+    return static_cast<std::int64_t>(value > -0x1p40 ? std::min(value, 0x1p40) : -0x1p40);
+}
+
 /// A negative index counts from the end.
 inline std::int64_t resolve_index(double index, std::int64_t size) {
-    return static_cast<std::int64_t>(index) + (index < 0 ? size : 0);
+    return whole_part(index) + (index < 0 ? size : 0);
 }
 
 /// The same, but refuses an index outside the axis.
@@ -49,6 +55,14 @@ struct ArrayOf {
     [[nodiscard]] std::size_t position(const Index& index) const { return position_in(shape, index); }
     [[nodiscard]] Number at(const Index& index) const { return values[position(index)]; }
     Number& at(const Index& index) { return values[position(index)]; }
+
+    /// As if the array were surrounded by zeros.
+    [[nodiscard]] Number at_or_zero(const Index& index) const {
+        const auto is_inside = [](std::int64_t place, std::int64_t size) {
+            return place >= 0 && place < size;
+        };
+        return std::ranges::equal(index, shape, is_inside) ? at(index) : 0;
+    }
 
     Shape shape;
     std::vector<Number> values;

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "models/isa/kernel_attributes.h"
@@ -9,20 +10,54 @@ namespace {
 
 using Sampling = GridSampleAttributes;
 
-/// From the grid's range of -1 to 1.
-double pixel_coordinate(const Sampling& sampling, double unit, std::int64_t pixels) {
-    const auto size = static_cast<double>(pixels);
-    const double x = sampling.align_corners != 0 ? (unit + 1) / 2 * (size - 1) : ((unit + 1) * size - 1) / 2;
-    if (sampling.padding == Sampling::Padding::border) return std::fmin(std::fmax(x, 0), size - 1);
-    return std::fmin(std::fmax(x, -2), size + 1);
+/// The pixel that stands in for one outside the image. Padding with zeros leaves it outside.
+std::int64_t padded_pixel(const Sampling& sampling, std::int64_t pixel, std::int64_t pixels) {
+    if (pixel >= 0 && pixel < pixels) return pixel;
+    switch (sampling.padding) {
+        case Sampling::Padding::zeros: return pixel;
+        case Sampling::Padding::border: return pixel < 0 ? 0 : pixels - 1;
+        case Sampling::Padding::reflection: {
+            const std::int64_t repeated_edge = sampling.align_corners != 0 && pixels > 1 ? 0 : 1;
+            const std::int64_t period = 2 * (pixels - 1 + repeated_edge);
+            const std::int64_t phase = (pixel % period + period) % period;
+            return phase < pixels ? phase : period - repeated_edge - phase;
+        }
+    }
+    refuse("padding {} is not modelled", static_cast<std::int64_t>(sampling.padding));
 }
+
+double bicubic_grid_weight(double distance) {
+    constexpr double a = -0.75;
+    const double d = std::abs(distance);
+    return d <= 1 ? ((a + 2) * d - (a + 3)) * d * d + 1 : a * (((d - 5) * d + 8) * d - 4);
+}
+
+/// The pixels along one axis that make a sample, for a coordinate in the grid's range of -1 to 1.
+struct GridTaps {
+    GridTaps(const Sampling& sampling, double unit, std::int64_t size) {
+        using enum Sampling::Mode;
+        const double given =
+            sampling.align_corners != 0 ? (unit + 1) / 2 * (size - 1) : ((unit + 1) * size - 1) / 2;
+        const double x = std::fmin(std::fmax(given, -0x1p32), 0x1p32);
+        const bool is_cubic = sampling.mode == bicubic;
+        const double place = sampling.mode == nearest ? std::nearbyint(x) : x;
+        const std::int64_t first = whole_part(std::floor(place)) - (is_cubic ? 1 : 0);
+        for (std::int64_t pixel = first; pixel < first + (is_cubic ? 4 : 2); ++pixel) {
+            pixels[count] = padded_pixel(sampling, pixel, size);
+            weights[count] = is_cubic ? bicubic_grid_weight(place - pixel) : 1 - std::abs(place - pixel);
+            if (weights[count] != 0) ++count;
+        }
+    }
+
+    int count = 0;
+    std::array<std::int64_t, 4> pixels{};
+    std::array<double, 4> weights{};
+};
 
 void run_grid_sample(Call& call) {
     const auto sampling = call.attributes<Sampling>();
-    const bool nearest = sampling.mode == Sampling::Mode::nearest;
-    if (!nearest && sampling.mode != Sampling::Mode::bilinear) refuse("bicubic sampling is not modelled");
-    if (sampling.padding != Sampling::Padding::zeros && sampling.padding != Sampling::Padding::border)
-        refuse("reflection is not modelled");
+    if (sampling.mode < Sampling::Mode::bilinear || sampling.mode > Sampling::Mode::nearest)
+        refuse("mode {} is not modelled", static_cast<std::int64_t>(sampling.mode));
     const Array image = call.input().load();
     const Array grid = call.inputs[1].load();
     const int width = call.input().logical_axis(3);
@@ -30,23 +65,16 @@ void run_grid_sample(Call& call) {
     const int batch = call.input().logical_axis(0);
 
     call.write(generate(call.output().shape(), [&](Index index) {
-        double x = pixel_coordinate(sampling, grid.at({0, index[width], index[height], index[batch]}),
-                                    image.shape[width]);
-        double y = pixel_coordinate(sampling, grid.at({1, index[width], index[height], index[batch]}),
-                                    image.shape[height]);
-        if (nearest) {
-            x = std::nearbyint(x);
-            y = std::nearbyint(y);
-        }
+        const GridTaps columns(sampling, grid.at({0, index[width], index[height], index[batch]}),
+                               image.shape[width]);
+        const GridTaps rows(sampling, grid.at({1, index[width], index[height], index[batch]}),
+                            image.shape[height]);
         double sum = 0;
-        for (const double row : {std::floor(y), std::floor(y) + 1}) {
-            for (const double column : {std::floor(x), std::floor(x) + 1}) {
-                index[height] = static_cast<std::int64_t>(row);
-                index[width] = static_cast<std::int64_t>(column);
-                if (row < 0 || column < 0 || index[height] >= image.shape[height] ||
-                    index[width] >= image.shape[width])
-                    continue;
-                sum += (1 - std::abs(y - row)) * (1 - std::abs(x - column)) * image.at(index);
+        for (int y = 0; y < rows.count; ++y) {
+            for (int x = 0; x < columns.count; ++x) {
+                index[height] = rows.pixels[y];
+                index[width] = columns.pixels[x];
+                sum += rows.weights[y] * columns.weights[x] * image.at_or_zero(index);
             }
         }
         return sum;

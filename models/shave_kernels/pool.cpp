@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "models/isa/kernel_attributes.h"
-#include "models/shave_kernels/registry.h"
+#include "models/shave_kernels/planar.h"
 #include "models/support/error.h"
 
 namespace vpu::kernels {
@@ -102,25 +102,46 @@ void run_max_pool_with_indices(Call& call) {
                1);
 }
 
+Window adaptive_window(const Shape& input, const Shape& output, const Index& index) {
+    Window window;
+    for (int axis = 0; axis < max_axes; ++axis) {
+        window.first[axis] = index[axis] * input[axis] / output[axis];
+        window.taps[axis] =
+            ((index[axis] + 1) * input[axis] + output[axis] - 1) / output[axis] - window.first[axis];
+    }
+    return window;
+}
+
 /// The second input repeats the output's size.
 void run_adaptive_pool(Call& call) {
     const Array array = call.input().load();
     const Shape& shape = call.output().shape();
     call.write(generate(shape, [&](const Index& index) {
-        Window window;
-        for (int axis = 0; axis < max_axes; ++axis) {
-            window.first[axis] = index[axis] * array.shape[axis] / shape[axis];
-            window.taps[axis] =
-                ((index[axis] + 1) * array.shape[axis] + shape[axis] - 1) / shape[axis] - window.first[axis];
-        }
+        const Window window = adaptive_window(array.shape, shape, index);
         return window_sum(array, window) / static_cast<double>(element_count(window.taps));
     }));
+}
+
+/// The second output has each maximum's place within its channel.
+void run_adaptive_max_pool(Call& call) {
+    const Array array = planar_copy(call.input());
+    const std::int64_t channel_size = std::ssize(array.values) /
+                                      call.input().shape()[call.input().logical_axis(0)] /
+                                      call.input().shape()[call.input().logical_axis(1)];
+    const Shape shape = planar_shape(call.output());
+    Array places = generate(shape, [&](const Index& index) {
+        return array.position(place_of_largest(array, adaptive_window(array.shape, shape, index)));
+    });
+    generate_planar(call, [&](const Index& index) { return array.values[whole_part(places.at(index))]; });
+    for (double& place : places.values) place = whole_part(place) % channel_size;
+    write_planar(call, places, 1);
 }
 
 }  // namespace
 
 Family pool() {
     static constexpr auto all = std::to_array<Kernel>({
+        {"adaptive_max_pool", run_adaptive_max_pool, 2},
         {"adaptive_pool", run_adaptive_pool, 2},
         {"avg_pool", run_average_pool<false>},
         {"avg_pool16", run_average_pool<true>},

@@ -71,7 +71,8 @@ std::set<std::string> known_kernels() {
 }
 
 TEST_CASE("a kernel without an implementation is refused, and a cache operation is not") {
-    CHECK_THROWS_WITH(require_kernel({.kernel = "proposal"}), Contains("proposal is not implemented"));
+    CHECK_THROWS_WITH(require_kernel({.kernel = "pss_cmu_perm"}),
+                      Contains("pss_cmu_perm is not implemented"));
     CHECK_THROWS_WITH(require_kernel({.fingerprint = 0xABC}), Contains("0000000000000abc"));
     CHECK_THROWS_WITH(require_kernel({.kernel = "softmax"}), Contains("softmax") && Contains("inputs"));
     CHECK_NOTHROW(require_kernel({.range{.is_cache_operation = true}}));
