@@ -5,7 +5,6 @@
 #include "models/isa/kernel_attributes.h"
 #include "models/shave_kernels/logistic.h"
 #include "models/shave_kernels/registry.h"
-#include "models/support/error.h"
 #include "models/values/float16.h"
 
 namespace vpu::kernels {
@@ -36,8 +35,8 @@ void run_gelu(Call& call) {
 }
 
 void run_clamp(Call& call) {
-    if (!is_float(call.input().type())) refuse("integer tensors are not modelled");
-    const auto limits = call.attributes<TwoReals>();
+    auto limits = call.attributes<TwoReals>();
+    if (!is_float(call.input().type())) limits = {std::ceil(limits.first), std::floor(limits.second)};
     activate(call,
              [&](double x) { return std::min<double>(std::max<double>(x, limits.first), limits.second); });
 }
@@ -72,6 +71,14 @@ void run_swish(Call& call) {
     activate(call, [&](double x) { return x * logistic(beta * x); });
 }
 
+/// Newton's method, from Polya's approximation.
+double inverse_erf(double x) {
+    double y = std::copysign(std::sqrt(-std::log1p(-x * x) * std::numbers::pi / 4), x);
+    for (int step = 0; step < 10 && std::isfinite(y); ++step)
+        y -= (std::erf(y) - x) * std::exp(y * y) / (2 * std::numbers::inv_sqrtpi);
+    return y;
+}
+
 double magnitude(double x) { return std::abs(x); }
 double tanh_gelu(double x) {
     return x * logistic(2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi * (x + 0.044715 * x * x * x));
@@ -83,6 +90,8 @@ double rectify(double x) { return std::max(x, 0.0); }
 double signum(double x) { return x == 0 ? 0 : std::copysign(1.0, x); }
 double soft_sign(double x) { return x / (1 + std::abs(x)); }
 double is_false(double x) { return x == 0 ? 1 : 0; }
+double is_finite_number(double x) { return std::isfinite(x) ? 1 : 0; }
+double is_infinity(double x) { return std::isinf(x) ? 1 : 0; }
 
 template <double (*function)(double)>
 void unary(Call& call) {
@@ -106,6 +115,7 @@ Family activations() {
         {"activation_cosh", unary<std::cosh>},
         {"activation_elu", run_elu},
         {"activation_erf", unary<std::erf>},
+        {"activation_erfinv", unary<inverse_erf>},
         {"activation_exp", unary<std::exp>},
         {"activation_floor", unary<std::floor>},
         {"activation_gelu", run_gelu},
@@ -128,6 +138,8 @@ Family activations() {
         {"activation_swish", run_swish},
         {"activation_tan", unary<std::tan>},
         {"activation_tanh", unary<std::tanh>},
+        {"eltwise_isfinite", unary<is_finite_number>},
+        {"eltwise_isinf", unary<is_infinity>},
         {"eltwise_logical_not", unary<is_false>},
         {"leaky_relu_fp16", run_leaky_relu},
         {"round_fp16", run_round},

@@ -1,7 +1,44 @@
+#include <algorithm>
+#include <cmath>
+
+#include "models/isa/operator_attributes.h"
 #include "models/shave_kernels/registry.h"
+#include "models/support/error.h"
 
 namespace vpu::kernels {
+namespace {
 
-Family colour() { return {}; }
+/// BT.601 with limited range. Memory has the channels innermost, and U and V in one input or in two.
+void run_yuv_to_rgb(Call& call) {
+    constexpr std::array<std::array<double, 2>, 3> chroma_weights{{{0, 1.596}, {-0.391, -0.813}, {2.018, 0}}};
+    const auto colour = call.attributes<ColourAttributes>();
+    const Array luma = call.input().load();
+    const Array u = call.inputs[1].load();
+    const Array v = call.inputs.back().load();
+    const std::int64_t v_channel = call.inputs.size() == 2 ? 1 : 0;
+    const Shape& shape = call.output().shape();
+    if (shape[0] != 3 || shape[1] != 2 * u.shape[1] || shape[2] != 2 * u.shape[2])
+        refuse("its planes do not fit its output");
+    const bool rounds = !is_float(call.output().type());
+
+    call.write(generate(shape, [&](const Index& at) {
+        const auto [u_weight, v_weight] = chroma_weights[colour.blue_first != 0 ? 2 - at[0] : at[0]];
+        const double level = 1.164 * (luma.at({0, at[1], at[2], at[3]}) - 16) +
+                             u_weight * (u.at({0, at[1] / 2, at[2] / 2, at[3]}) - 128) +
+                             v_weight * (v.at({v_channel, at[1] / 2, at[2] / 2, at[3]}) - 128);
+        const double scaled = std::clamp(level, 0.0, 255.0) * colour.scale;
+        return rounds ? std::round(scaled) : scaled;
+    }));
+}
+
+}  // namespace
+
+Family colour() {
+    static constexpr auto all = std::to_array<Kernel>({
+        {"i420_to_rgb", run_yuv_to_rgb, 3},
+        {"nv12_to_rgb", run_yuv_to_rgb, 2},
+    });
+    return all;
+}
 
 }  // namespace vpu::kernels

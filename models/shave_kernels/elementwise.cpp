@@ -2,6 +2,7 @@
 #include <cmath>
 #include <functional>
 
+#include "models/isa/kernel_attributes.h"
 #include "models/shave_kernels/integer_form.h"
 #include "models/support/error.h"
 
@@ -36,10 +37,37 @@ void bitwise(Call& call) {
 }
 
 void run_bitwise_not(Call& call) {
-    // A byte can be a number or a Boolean, whose complements differ.
-    if (call.input().type() != DataType::i32) refuse("only i32 tensors are modelled");
+    if (!has_only_integers(call)) refuse("float tensors are not modelled");
+    ArrayOf<Whole> array = call.input().load<Whole>();
+    for (Whole& value : array.values) value = ~value;
+    write_result(call, array);
+}
+
+template <bool to_left>
+struct BitShift {
+    Whole operator()(Whole a, Whole places) const {
+        if (places < 0 || places > 63) refuse("a shift by {} bits is not modelled", places);
+        return to_left ? a << places : a >> places;
+    }
+};
+
+void run_right_shift(Call& call) {
+    // Its highest bit would be taken for a sign.
+    if (call.input().type() == DataType::u64) refuse("u64 tensors are not modelled");
+    bitwise<BitShift<false>>(call);
+}
+
+/// Each value's place among the sorted bounds in the second input.
+void run_bucketize(Call& call) {
+    const bool includes_upper_bound = call.attributes<OneInteger>().value != 0;
+    const std::vector<double> bounds = call.inputs[1].load().values;
     Array array = call.input().load();
-    for (double& value : array.values) value = -1 - value;
+    for (double& value : array.values) {
+        const auto is_below = [&](double bound) {
+            return includes_upper_bound ? bound < value : bound <= value;
+        };
+        value = std::ranges::partition_point(bounds, is_below) - bounds.begin();
+    }
     call.write(array);
 }
 
@@ -103,13 +131,16 @@ using SquaredDifference = decltype([](auto a, auto b) {
 
 Family elementwise() {
     static constexpr auto all = std::to_array<Kernel>({
+        {"bucketize", run_bucketize, 2},
         {"eltwise_add", binary<Wrapping<std::plus<>>>, 2},
         {"eltwise_and", binary<std::logical_and<>>, 2},
         {"eltwise_bitwise_and", bitwise<std::bit_and<>>, 2},
         {"eltwise_bitwise_and_p00", bitwise<std::bit_and<>>, 2},
+        {"eltwise_bitwise_left_shift", bitwise<BitShift<true>>, 2},
         {"eltwise_bitwise_not", run_bitwise_not},
         {"eltwise_bitwise_or", bitwise<std::bit_or<>>, 2},
         {"eltwise_bitwise_or_p00", bitwise<std::bit_or<>>, 2},
+        {"eltwise_bitwise_right_shift", run_right_shift, 2},
         {"eltwise_bitwise_xor", bitwise<std::bit_xor<>>, 2},
         {"eltwise_bitwise_xor_p00", bitwise<std::bit_xor<>>, 2},
         {"eltwise_div", binary<Quotient>, 2},
