@@ -25,13 +25,13 @@ void require_modelled_operands(const DpuJob& job) {
     const bool indirect = job.variant.uses_input_map || job.variant.uses_element_table;
     if (is_elementwise(task.operation)) {
         if (indirect) refuse("its elementwise operation on sparse inputs is not modelled");
+        if (job.arithmetic.ppe.scales_from_table && job.variant.scale_table_offset == 0)
+            refuse("its elementwise operation takes its scales from a weight table, and has none");
         if (bits(task.weight_type) < 8) refuse("its {} operand is not modelled", name(task.weight_type));
     }
     if (job.variant.uses_input_map &&
         (task.stored_channels != task.input_size.z || task.weighted_channels != task.input_size.z))
         refuse("its sparse input with fewer stored channels is not modelled");
-    if (job.variant.uses_element_table && task.first_tile_pixels != 0)
-        refuse("its storage-element table over two tiles is not modelled");
     if (task.weighted_channels > task.input_size.z || task.stored_channels > 16 + task.input_size.z)
         refuse("it uses more channels than its input's {}", task.input_size.z);
 }

@@ -121,12 +121,15 @@ private:
             const int element = (first_channel_ + done) / size, skipped = (first_channel_ + done) % size;
             const int count = std::min(size - skipped, channels_ - done);
             std::int64_t offset = format_.bytes(place.index * job_.task.stored_channels + element * size);
+            int tile = place.tile;
             if (job_.variant.uses_element_table) {
                 const std::int64_t entry = place.index * divide_up(all, size) + element;
-                offset = decode_storage_element(
+                const StorageElement stored = decode_storage_element(
                     TileView(job_.memories, place.tile, 0, "storage-element table")
                         .read(job_.task.element_table_offset + entry * storage_element_bytes,
                               storage_element_bytes, scratch.map));
+                offset = stored.offset;
+                if (job_.task.first_tile_pixels != 0) tile = stored.tile;
             }
             offset += offset_;
 
@@ -140,12 +143,11 @@ private:
                 offset += format_.bytes(count_set_bits(map.first(skipped / 8)));
                 // An element without values may point anywhere.
                 const Bytes values =
-                    present == 0
-                        ? Bytes()
-                        : view(place.tile, "input").read(offset, format_.bytes(present), scratch.stored);
+                    present == 0 ? Bytes()
+                                 : view(tile, "input").read(offset, format_.bytes(present), scratch.stored);
                 format_.decode_sparse(values.data(), present, wanted, to + done, scratch.packed);
             } else {
-                read_dense(place.tile, offset + format_.bytes(skipped), count, to + done, scratch);
+                read_dense(tile, offset + format_.bytes(skipped), count, to + done, scratch);
             }
             done += count;
         }

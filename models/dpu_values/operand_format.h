@@ -7,7 +7,7 @@
 
 #include "models/dpu_values/dpu_job.h"
 #include "models/support/error.h"
-#include "models/values/float16.h"
+#include "models/values/float8.h"
 
 namespace vpu {
 
@@ -75,7 +75,7 @@ private:
           stored_bits_(palettised ? job.task.weight_bits : bits(type)),
           zero_point_(zero_point) {
         using enum DataType;
-        if (type == f8 || type == u1) refuse("its {} operands are not modelled", name(type));
+        if (type == u1) refuse("its {} operands are not modelled", name(type));
         if (is_float(type) && !floats)
             refuse("its {} operands on an integer input are not modelled", name(type));
         if (type == i8 || type == i4 || type == i2) sign_bit_ = 1 << (bits(type) - 1);
@@ -90,6 +90,7 @@ private:
         if constexpr (floats) {
             if (type_ == DataType::f16) return from_f16(code);
             if (type_ == DataType::bf16) return from_bf16(code);
+            if (is_f8(type_)) return from_f8(type_, code);
         }
         return static_cast<Operand>((code ^ sign_bit_) - sign_bit_ - zero_point_);
     }

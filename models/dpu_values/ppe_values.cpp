@@ -5,7 +5,7 @@
 #include <cstring>
 #include <limits>
 
-#include "models/values/float16.h"
+#include "models/values/float8.h"
 
 namespace vpu {
 namespace {
@@ -53,6 +53,7 @@ float look_up(const LookupTable& table, float x) {
 
 PpeValues::PpeValues(const DpuJob& job, Bytes weight_table)
     : settings_(job.arithmetic.ppe),
+      output_type_(job.task.output_type),
       output_bytes_(job.output_bytes()),
       kernels_(job.kernels),
       scales_(job.channels(), settings_.common) {
@@ -134,6 +135,9 @@ std::uint32_t PpeValues::convert(float value, ValueCounts& counts) const {
             counts.note_f16(clamped);
             if (std::abs(clamped) >= f16_overflow) ++counts.overflowed;
             return to_f16(settings_.saturates_f16 ? std::clamp(clamped, -max_f16, max_f16) : clamped);
+        case PpeOutput::f8:
+            if (std::abs(value) > max_f8(output_type_) && (value > 0 || low < 0)) ++counts.saturated;
+            return to_f8(output_type_, clamped);
         case PpeOutput::integer: break;
     }
     if (std::isnan(value)) return settings_.zero_point;

@@ -28,6 +28,7 @@ private:
     VectorPpe<Real> vector_settings(const std::vector<Real>& biases_and_scales, Real slope) const;
 
     PpeSettings settings_;
+    DataType output_type_;
     int output_bytes_;
     const VectorKernels* kernels_;
     std::optional<LookupTable> table_;

@@ -8,8 +8,10 @@ namespace vpu {
 
 /// The variant's rows of the weight table, one for each of its output channels.
 inline Bytes read_weight_table(const DpuJob& job, std::vector<std::uint8_t>& spare) {
-    return TileView(job.memories, job.tile, job.variant.weight_swizzle, "weight table")
-        .read(job.variant.weight_offset, job.channels() * WeightRow::bytes, spare);
+    const DpuVariant& variant = job.variant;
+    return TileView(job.memories, job.tile, variant.weight_swizzle, "weight table")
+        .read(is_elementwise(job.task.operation) ? variant.scale_table_offset : variant.weight_offset,
+              job.channels() * WeightRow::bytes, spare);
 }
 
 template <typename Operand>

@@ -16,6 +16,9 @@ public:
 
     /// The share of a DPU variant's sparse input that is set; empty until it has been computed.
     [[nodiscard]] virtual std::optional<double> input_density(const TaskEvent& task) const = 0;
+
+    /// A SHAVE task's call with the real sizes of its dynamic tensors; null until it has been computed.
+    [[nodiscard]] virtual const ShaveCall* sized_call(const TaskEvent& task) const = 0;
 };
 
 }  // namespace vpu

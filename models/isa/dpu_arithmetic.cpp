@@ -21,8 +21,8 @@ float read_f32(const Field& field, Bytes record) { return std::bit_cast<float>(f
 
 PpeOutput decode_float_conversion(int code) {
     using enum PpeOutput;
-    if (code == 3 || code > 4) refuse("its PPE conversion {} (ppe_fp_convert) is not modelled", code);
-    return code == 4 ? integer : std::array{f32, f16, bf16}.at(code);
+    if (code > 5) refuse("its PPE conversion {} (ppe_fp_convert) is not modelled", code);
+    return std::array{f32, f16, bf16, f8, integer, f8}.at(code);
 }
 
 /// Before 5010, the clamp of a 16-bit float compares its bits as an integer.
@@ -99,6 +99,7 @@ PpeSettings decode_ppe(Platform platform, Bytes record, const DpuInvariant& task
 
     if (platform < Platform::npu5010) {
         require_field(shared.ppe_mode, record, "PPE mode (ppe_mode)");
+        if (ppe.output == PpeOutput::f8) refuse("its fp8 output is not modelled on {}", number(platform));
         decode_two_stages(platform, record, task, ppe);
     } else {
         if (!task.uses_lookup_table) require_field(shared.ppe_mode, record, "PPE mode (ppe_mode)", 1);
@@ -111,10 +112,9 @@ PpeSettings decode_ppe(Platform platform, Bytes record, const DpuInvariant& task
     if (!(ppe.low <= ppe.high)) refuse("its clamp from {} to {} is empty", ppe.low, ppe.high);
     const int width = bits(task.output_type);
     const bool fits = ppe.output == PpeOutput::integer ? width == 8 || width == 32
+                      : ppe.output == PpeOutput::f8    ? width == 8 && ppe.zero_point == 0
                                                        : width == (ppe.output == PpeOutput::f32 ? 32 : 16);
     if (!fits) refuse("its {}-bit output is not modelled with its PPE conversion", width);
-    if (ppe.scales_from_table && is_elementwise(task.operation))
-        refuse("its elementwise operation with a weight table is not modelled");
     return ppe;
 }
 
@@ -158,9 +158,11 @@ DpuArithmetic decode_arithmetic(Platform platform, Bytes invariant_record, const
     if (shared.layer1_wt_sp_ins.flag(record) && !std::has_single_bit(pattern + 1))
         refuse("its channel pattern {:#x} (cm_sp_pattern) has gaps, which are not modelled", pattern);
     const int pool_weight = fields.pool_wt_data(record);
-    const int one = !is_float(invariant.input_type)          ? 0x0101
-                    : invariant.input_type == DataType::bf16 ? 0x3F80
-                                                             : 0x3C00;
+    const int one = !is_float(invariant.input_type)            ? 0x0101
+                    : invariant.input_type == DataType::bf16   ? 0x3F80
+                    : invariant.input_type == DataType::f8e4m3 ? 0x3838
+                    : invariant.input_type == DataType::f8e5m2 ? 0x3C3C
+                                                               : 0x3C00;
     if (invariant.operation == DpuOperation::average_pool && pool_weight != one)
         refuse("its pooling weight {:#x} (pool_wt_data) is not modelled", pool_weight);
 
@@ -176,6 +178,13 @@ DpuArithmetic decode_arithmetic(Platform platform, Bytes invariant_record, const
         .dropped_value = fields.sp_value(record),
         .ppe = decode_ppe(platform, record, invariant),
     };
+    if (invariant.input_sparse && invariant.first_tile_pixels != 0) {
+        // A storage-element table is split in entries, and anything else in fours of them.
+        const int elements = invariant.first_tile_pixels * (fields.num_ses_in_z_dir(record) + 1);
+        if (shared.se_seg_size(record) != elements)
+            require_field(shared.se_seg_size, record, "first tile's share of the input (se_seg_size)",
+                          elements / 4);
+    }
     if (arithmetic.palettised && fields.pallet.width == 0)
         refuse("its palettised weights are not modelled on {}", number(platform));
     for (int i = 0; i < std::ssize(arithmetic.palette); ++i)
@@ -191,7 +200,9 @@ ChannelScale decode_channel_scale(Bytes weight_table_row) {
             shift(row)};
 }
 
-std::uint32_t decode_storage_element(Bytes entry) { return 16 * storage_element::offset.word(entry); }
+StorageElement decode_storage_element(Bytes entry) {
+    return {16 * storage_element::offset.word(entry), storage_element::tile(entry)};
+}
 
 LookupTable decode_lookup_table(Bytes memory) {
     using namespace lookup_layout;

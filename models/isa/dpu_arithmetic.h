@@ -13,7 +13,7 @@ struct ChannelScale {
     int multiplier = 1, shift = 0;
 };
 
-enum class PpeOutput : std::uint8_t { integer, f16, bf16, f32 };
+enum class PpeOutput : std::uint8_t { integer, f16, bf16, f32, f8 };
 enum class Rounding : std::uint8_t { ties_to_even, ties_away, down };
 
 struct PpeSettings {
@@ -51,8 +51,12 @@ DpuArithmetic decode_arithmetic(Platform platform, Bytes invariant_record, const
 ChannelScale decode_channel_scale(Bytes weight_table_row);
 
 constexpr std::size_t storage_element_bytes = 4;
-/// Where an entry of the storage-element table puts its channels, in bytes from the input's offset.
-std::uint32_t decode_storage_element(Bytes entry);
+/// Where an entry of the storage-element table puts its channels.
+struct StorageElement {
+    std::uint32_t offset = 0;  ///< in bytes from the input's
+    int tile = 0;              ///< counts only where a 3720 splits the input
+};
+StorageElement decode_storage_element(Bytes entry);
 
 /// A function as straight lines between fp16 values. Every number here is fp16 bits.
 struct LookupTable {

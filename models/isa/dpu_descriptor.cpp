@@ -1,5 +1,7 @@
 #include "models/isa/dpu_descriptor.h"
 
+#include <utility>
+
 #include "models/isa/address_map.h"
 #include "models/isa/dpu_layout.h"
 #include "models/support/error.h"
@@ -29,7 +31,7 @@ DpuOperation decode_operation(const InvariantLayout& fields, Bytes record) {
 
 DataType decode_operand_type(int code) {
     using enum DataType;
-    static constexpr std::array types{f16, u8, i8, i4, i2, bf16, u4, u1, f8, f8};
+    static constexpr std::array types{f16, u8, i8, i4, i2, bf16, u4, u1, f8e5m2, f8e4m3};
     if (code >= std::ssize(types)) refuse("its operand type {} is unknown", code);
     return types.at(code);
 }
@@ -47,6 +49,7 @@ DataType decode_output_type(Platform platform, const InvariantLayout& fields, By
     const int conversion = fields.ppe_fp_bypass.flag(record) ? -1 : fields.ppe_fp_convert(record);
     if (type == i32 && conversion == 0) return f32;
     if (type == f16 && conversion == 2) return bf16;
+    if (type == u8 && (conversion == 3 || conversion == 5)) return conversion == 3 ? f8e5m2 : f8e4m3;
     return type;
 }
 
@@ -56,7 +59,8 @@ void decode_input(const InvariantLayout& fields, Bytes record, DpuInvariant& tas
     task.operand_base = read_offset(fields.act_offset, record);
     task.input_offset = task.operand_base;
     if (is_elementwise(task.operation)) task.input_offset += 16 * fields.tensor_start.word(record);
-    task.second_operand_offset = task.operand_base + 16 * fields.weight_start.word(record);
+    task.second_operand_offset =
+        task.operand_base + 16 * (fields.weight_start.word(record) + fields.tensor2_start.word(record));
 
     task.stored_channels = task.weighted_channels = task.input_size.z;
     if (fields.layer1_cmp_en.flag(record)) task.stored_channels = 4;
@@ -67,7 +71,12 @@ void decode_input(const InvariantLayout& fields, Bytes record, DpuInvariant& tas
     task.input_sparse = !fields.act_dense.flag(record);
     task.input_map_offset = read_offset(fields.sparsity_addr, record);
     task.element_table_offset = read_offset(fields.se_addr, record);
-    if (fields.sp_se_tbl_segment.flag(record)) task.first_tile_pixels = 4 * fields.se_seg_size(record);
+    if (!fields.sp_se_tbl_segment.flag(record)) return;
+    // The first tile's share of the map is in units of 128 bits. The other size's unit depends on the
+    // variant.
+    task.first_tile_pixels = task.input_sparse && fields.sp_seg_size.flag(record)
+                                 ? 128 * fields.sp_seg_size(record) / std::max(task.input_size.z, 1)
+                                 : 4 * fields.se_seg_size(record);
 }
 
 void decode_weights(const InvariantLayout& fields, Bytes record, DpuInvariant& task) {
@@ -188,7 +197,11 @@ DpuVariant decode_variant(Platform platform, Bytes record, const DpuInvariant& i
         return variant;
     }
 
-    if (elementwise) variant.weight_offset = invariant.operand_base + 16 * fields.weight_start.word(record);
+    if (elementwise && fields.sb_read_en.flag(record)) {
+        variant.scale_table_offset = std::exchange(variant.weight_offset, invariant.second_operand_offset);
+    } else if (elementwise) {
+        variant.weight_offset = invariant.operand_base + 16 * fields.weight_start.word(record);
+    }
     variant.barriers = fields.barriers.read(record);
     for (std::size_t i = 0; i < variant.halos.size(); ++i) {
         variant.halos.at(i) = decode_halo(record.subspan(halo_region::first_byte + i * halo_region::bytes));

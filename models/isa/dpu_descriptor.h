@@ -121,6 +121,8 @@ struct DpuVariant {
     /// The weight table's row for the first output channel, or the second operand of an elementwise
     /// operation.
     std::uint32_t weight_offset = 0;
+    /// 5010: the weight table's row of an elementwise operation that scales each channel; 0 if it has none.
+    std::uint32_t scale_table_offset = 0;
     std::array<Halo, 6> halos{};
     TaskBarriers barriers;
     std::uint32_t next_offset = 0;  ///< the next variant in this tile's CMX; 0 ends the list

@@ -14,11 +14,11 @@ struct XyzFields {
 };
 
 struct InvariantLayout {
-    Field se_addr, sparsity_addr, se_seg_size, cm_sp_pattern;
+    Field se_addr, sparsity_addr, sp_seg_size, se_seg_size, cm_sp_pattern;
     Field kernel_y, kernel_x, wt_plt_cfg, act_dense, wt_dense, stride_y_en, stride_y;
     Field layer1_wt_sp_ins, layer1_cmp_en, sp_se_tbl_segment, weight_start;
     XyzFields tensor_size;
-    Field tensor_cmp_size, tensor_start, wmode, amode, stride, dw_input, workload_operation;
+    Field tensor_cmp_size, tensor_start, tensor2_start, wmode, amode, stride, dw_input, workload_operation;
     Field elop_wload, pool_wt_rd_dis, elop_operation, act_offset, dw_3x3s1_opt_dis, wt_offset;
     Field dtype, write_sp, mode, swizzle_key, permutation;
     XyzFields te_dim;
@@ -32,6 +32,7 @@ struct InvariantLayout {
 constexpr InvariantLayout invariant_3720{
     .se_addr{0, 0, 32},
     .sparsity_addr{4, 0, 32},
+    .sp_seg_size{32, 0, 14},
     .se_seg_size{32, 14, 18},
     .cm_sp_pattern{44, 13, 16},
     .kernel_y{48, 5, 4},
@@ -90,6 +91,7 @@ constexpr InvariantLayout invariant_4000{
     .tensor_size{{40, 0, 14}, {40, 14, 14}, {44, 0, 14}},
     .tensor_cmp_size{44, 23, 4},
     .tensor_start{48, 0, 32},
+    .tensor2_start{212, 0, 32},
     .wmode{52, 0, 4},
     .amode{52, 4, 4},
     .stride{52, 8, 3},
@@ -119,7 +121,7 @@ struct VariantLayout {
     Field invariant;  ///< 3720: an address; later: an offset in units of 32 bytes
     XyzFields workload_size, workload_start;
     Field pad_count_up, pad_count_left, pad_count_down, pad_count_right;
-    Field nthw_ntk, dense_se, swizzle_key, se_only_en, wt_swizzle_key;
+    Field nthw_ntk, dense_se, swizzle_key, se_only_en, sb_read_en, tensor2_act_dense, wt_swizzle_key;
     Field next_sram_job_valid, next_sram_job_addr;
     BarrierFields barriers;
     XyzFields te_beg, te_end;
@@ -158,6 +160,8 @@ constexpr VariantLayout variant_4000{
     .dense_se{20, 4, 1},
     .swizzle_key{20, 6, 3},
     .se_only_en{20, 18, 1},
+    .sb_read_en{20, 22, 1},
+    .tensor2_act_dense{20, 23, 1},
     .wt_swizzle_key{20, 27, 3},
     .next_sram_job_valid{28, 15, 1},
     .next_sram_job_addr{28, 16, 16},

@@ -271,6 +271,7 @@ struct ReverseSequenceAttributes {
 /// Lists are logical: the batch comes first.
 struct StridedSliceAttributes {
     Integers begins, ends, steps;
+    std::array<std::int64_t, 3> is_constant{1, 1, 1};  ///< for each list; the others are inputs
 
     void transfer(AttributeStream& stream) {
         stream.marker(end_of_tensors);
@@ -278,7 +279,7 @@ struct StridedSliceAttributes {
         ends.resize(4);
         for (std::int64_t& end : ends) stream(end);
         stream.list(steps, 4);
-        for (int list = 0; list < 3; ++list) stream.marker(1);  // it is constant, not an input
+        stream(is_constant);
     }
 };
 
@@ -287,10 +288,11 @@ struct PadAttributes {
     Integers before, after;
     float value = 0;
     Mode mode = Mode::constant;
+    std::int64_t tensors = 0b10001;  ///< a bit each for the input, `before`, `after`, `value` and the output
 
     void transfer(AttributeStream& stream) {
         stream.marker(mask_follows);
-        stream.marker(0b10001);  // no tensors but the input and the output
+        stream(tensors);
         stream.list(before, stream.rank);
         stream.list(after, stream.rank);
         stream(value, mode);

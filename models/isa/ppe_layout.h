@@ -100,6 +100,7 @@ constexpr Field multiplier{8, 16, 16};
 }  // namespace weight_row
 
 namespace storage_element {
+constexpr Field tile{0, 0, 9};
 constexpr Field offset{0, 9, 20};  ///< in units of 16 bytes
 }  // namespace storage_element
 

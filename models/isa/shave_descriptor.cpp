@@ -1,5 +1,8 @@
 #include "models/isa/shave_descriptor.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <optional>
 
 #include "models/isa/shave_layout.h"
@@ -8,33 +11,71 @@
 namespace vpu {
 namespace {
 
-DataType decode_tensor_type(std::uint32_t code) {
-    using enum DataType;
-    static constexpr std::array types{unknown, f32, f16, f8, u64,  u32,     u16, u8,  i64, i32, i16,
-                                      i8,      i4,  i2,  u1, bf16, unknown, u4,  nf4, f8,  f8,  u2};
-    return code < types.size() ? types.at(code) : unknown;
+/// A tensor reference, before its sizes are known.
+struct ShaveReference {
+    ShaveTensor tensor;
+    Address sizes = 0, strides = 0;
+};
+
+/// An address in CMX that names no tile means the kernel's own, where the data is.
+Location locate_sizes(Platform platform, Address address, const Location& data) {
+    Location at = locate(platform, address);
+    if (at.memory == Memory::none && data.memory == Memory::cmx)
+        at = locate(platform, address | cmx_address(platform, data.first_tile(), 0));
+    if (at.memory != Memory::cmx && at.memory != Memory::ddr)
+        refuse("the sizes of one of its tensors, at {:#x}, are outside memory", address);
+    return at;
 }
 
-std::optional<ShaveTensor> decode_tensor(Platform platform, const TensorReferenceLayout& fields, Bytes record,
-                                         const DdrReader& read) {
+std::optional<ShaveReference> decode_reference(Platform platform, const TensorReferenceLayout& fields,
+                                               Bytes record, const DdrReader& read) {
     if (record.empty()) return std::nullopt;
     const std::size_t rank = fields.rank.word(record);
     const int location = fields.location(record);
     if (fields.is_static.word(record) > 1 || rank > ShaveTensor::max_rank) return std::nullopt;
-    const Bytes sizes = read(fields.sizes.wide(record), rank * sizeof(std::int32_t));
-    const Bytes strides = read(fields.strides.wide(record), rank * sizeof(std::int64_t));
-    if (sizes.empty() || strides.empty() || (location != 1 && location != 2)) return std::nullopt;
-    if (!fields.is_static.flag(record)) refuse("dynamic shapes are not modelled");
+    ShaveReference reference{{.at = locate(platform, fields.address.wide(record)),
+                              .type = decode_tensor_type(fields.type.word(record)),
+                              .rank = static_cast<int>(rank),
+                              .order = fields.order.wide(record)},
+                             fields.sizes.wide(record),
+                             fields.strides.wide(record)};
+    const Bytes strides = read(reference.strides, rank * sizeof(std::int64_t));
+    if (strides.empty() || (location != 1 && location != 2)) return std::nullopt;
+    std::memcpy(reference.tensor.strides_bits.data(), strides.data(), strides.size());
+    if (!fields.is_static.flag(record)) {
+        reference.tensor.sizes_at = locate_sizes(platform, reference.sizes, reference.tensor.at);
+    } else if (read(reference.sizes, rank * sizeof(std::int32_t)).empty()) {
+        return std::nullopt;
+    }
+    return reference;
+}
 
-    ShaveTensor tensor{.at = locate(platform, fields.address.wide(record)),
-                       .type = decode_tensor_type(fields.type.word(record)),
-                       .rank = static_cast<int>(rank),
-                       .order = fields.order.wide(record)};
+/// Nothing points to a dynamic tensor's bounds. Intel's compiler writes the sizes of all inputs, then their
+/// strides, then the same for the outputs, and leaves the bounds in their place among the sizes.
+void find_bounds(std::span<ShaveReference> references) {
+    const auto is_last_of_kind = [](const ShaveReference& one, const ShaveReference& next) {
+        return next.strides != one.strides + one.tensor.rank * sizeof(std::int64_t);
+    };
+    for (auto first = references.begin(); first != references.end();) {
+        const auto last =
+            std::min(std::adjacent_find(first, references.end(), is_last_of_kind), references.end() - 1);
+        Address place = first->strides;
+        for (auto each = last + 1; each != first;) {
+            place -= (--each)->tensor.rank * sizeof(std::int32_t);
+            if (each->tensor.is_dynamic()) each->sizes = place;
+        }
+        first = last + 1;
+    }
+}
+
+ShaveTensor read_sizes(const ShaveReference& reference, const DdrReader& read) {
+    ShaveTensor tensor = reference.tensor;
+    const Bytes sizes = read(reference.sizes, tensor.rank * sizeof(std::int32_t));
+    if (sizes.empty()) refuse("the bounds of one of its tensors are outside memory");
     std::memcpy(tensor.sizes.data(), sizes.data(), sizes.size());
-    std::memcpy(tensor.strides_bits.data(), strides.data(), strides.size());
 
     double elements = 1;
-    for (std::size_t axis = 0; axis < rank; ++axis) {
+    for (int axis = 0; axis < tensor.rank; ++axis) {
         const std::int32_t size = tensor.sizes.at(axis);
         const std::int64_t stride = tensor.strides_bits.at(axis);
         elements *= std::max(size, 1);
@@ -47,6 +88,36 @@ std::optional<ShaveTensor> decode_tensor(Platform platform, const TensorReferenc
 }
 
 }  // namespace
+
+DataType decode_tensor_type(std::uint32_t code) {
+    using enum DataType;
+    static constexpr std::array types{f64, f32, f16, unknown, u64,  u32,     u16, u8,  i64,    i32,    i16,
+                                      i8,  i4,  i2,  u1,      bf16, unknown, u4,  nf4, f8e5m2, f8e4m3, u2};
+    return code < types.size() ? types.at(code) : unknown;
+}
+
+ShaveTensor ShaveTensor::size_list() const {
+    return {.at = sizes_at, .type = DataType::i32, .rank = 1, .sizes{rank}, .strides_bits{32}, .order = 1};
+}
+
+ShaveTensor ShaveTensor::with_sizes(std::span<const std::int64_t> real_sizes) const {
+    ShaveTensor packed = *this;
+    std::int64_t count = 1;
+    for (int axis = 0; axis < rank; ++axis) {
+        const std::int64_t size = real_sizes[axis];
+        if (size < 0 || size > std::min<std::int64_t>(elements() / count, INT32_MAX)) {
+            refuse("a tensor of {} exceeds its bounds of {}",
+                   fmt::join(real_sizes.rend() - rank, real_sizes.rend(), "x"),
+                   fmt::join(sizes.rend() - rank, sizes.rend(), "x"));
+        }
+        packed.sizes.at(axis) = static_cast<std::int32_t>(size);
+        packed.strides_bits.at(axis) = count * bits(type);
+        count *= std::max<std::int64_t>(size, 1);
+    }
+    return packed;
+}
+
+bool ShaveArguments::is_dynamic() const { return std::ranges::any_of(tensors, &ShaveTensor::is_dynamic); }
 
 std::int64_t ShaveTensor::elements() const {
     std::int64_t product = 1;
@@ -86,18 +157,23 @@ ShaveInvocation decode_invocation(Platform platform, Bytes record) {
 ShaveArguments decode_arguments(Platform platform, Address arguments, const DdrReader& read) {
     constexpr std::size_t max_tensors = 64;
     const Bytes start = read(arguments, narrow_tensor_reference.bytes);
-    const bool narrow = !start.empty() && narrow_tensor_reference.is_static(start) == 1;
+    // Where the narrow form has a pointer, the wide one has the rank.
+    const bool narrow = !start.empty() && tensor_reference.rank.word(start) > ShaveTensor::max_rank;
     const TensorReferenceLayout& fields = narrow ? narrow_tensor_reference : tensor_reference;
 
     ShaveArguments result{.attributes = arguments};
-    while (result.tensors.size() < max_tensors) {
-        const auto tensor = decode_tensor(platform, fields, read(result.attributes, fields.bytes), read);
-        if (!tensor) break;
-        result.tensors.push_back(*tensor);
+    std::vector<ShaveReference> references;
+    while (references.size() < max_tensors) {
+        const auto reference =
+            decode_reference(platform, fields, read(result.attributes, fields.bytes), read);
+        if (!reference) break;
+        references.push_back(*reference);
         result.attributes += fields.bytes;
     }
+    find_bounds(references);
+    for (const ShaveReference& reference : references) result.tensors.push_back(read_sizes(reference, read));
     // Intel's compiler puts the first tensor's sizes right after the attributes.
-    const Address sizes = result.tensors.empty() ? 0 : fields.sizes.wide(read(arguments, fields.bytes));
+    const Address sizes = references.empty() ? 0 : references.front().sizes;
     if (sizes > result.attributes)
         result.attribute_bytes = read(result.attributes, sizes - result.attributes).size();
     return result;

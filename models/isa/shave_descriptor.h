@@ -42,6 +42,18 @@ struct ShaveTensor {
     std::array<std::int64_t, max_rank> strides_bits{};
     std::uint64_t order = 0;  ///< a hex digit per axis, innermost first: 0x4321 is NCHW, 0x2431 NHWC
 
+    /// Where a dynamic tensor's real sizes lie, as int32. `sizes` and the strides are then those of its
+    /// bounds, but its elements are packed without gaps.
+    Location sizes_at;
+
+    [[nodiscard]] bool is_dynamic() const { return sizes_at.memory != Memory::none; }
+
+    /// The tensor at `sizes_at`.
+    [[nodiscard]] ShaveTensor size_list() const;
+
+    /// A dynamic tensor as it is with these sizes. Refuses them if they exceed its buffer.
+    [[nodiscard]] ShaveTensor with_sizes(std::span<const std::int64_t> real_sizes) const;
+
     [[nodiscard]] std::int64_t elements() const;
     [[nodiscard]] std::int64_t bytes() const { return elements() * bits(type) / 8; }
 
@@ -53,12 +65,17 @@ struct ShaveArguments {
     std::vector<ShaveTensor> tensors;  ///< inputs, then outputs
     Address attributes = 0;            ///< the kernel's other arguments
     std::size_t attribute_bytes = 0;   ///< 0 if the blob does not show where they end
+
+    [[nodiscard]] bool is_dynamic() const;
 };
 
 constexpr std::size_t shave_range_bytes(Platform platform) { return platform == Platform::npu3720 ? 24 : 40; }
 constexpr std::size_t shave_invocation_bytes(Platform platform) {
     return platform == Platform::npu3720 ? 64 : 96;
 }
+
+/// A type's code in a tensor reference or among the attributes.
+DataType decode_tensor_type(std::uint32_t code);
 
 ShaveRange decode_range(Platform platform, Bytes record);
 ShaveInvocation decode_invocation(Platform platform, Bytes record);

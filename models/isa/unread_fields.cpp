@@ -81,7 +81,7 @@ Audit audit_invariant_3720() {
     return Audit()
         .allow(read, arithmetic_3720)
         // The second tile's share of the input, which is the rest of it; there is no third or fourth.
-        .allow(Field{32, 0, 14}, ByteRange{36, 40}, ByteRange{8, 12}, ByteRange{16, 20}, ByteRange{24, 28})
+        .allow(ByteRange{36, 40}, ByteRange{8, 12}, ByteRange{16, 20}, ByteRange{24, 28})
         .allow(ByteRange{96, 100},  // act_offset[1]: the same input in the second tile
                Field{48, 21, 1},    // dynamic_bw_en: shares the read ports
                Field{48, 30, 1},    // rst_ctxt: a task starts afresh
@@ -185,8 +185,7 @@ Audit audit_invariant_4000() {
                    {"ppe_mult2_mode", {168, 12, 1}},
                    {"odu_cast[0]", {200, 0, 32}},
                    {"odu_cast[1]", {204, 0, 32}},
-                   {"odu_cast[2]", {208, 0, 32}},
-                   {"tensor2_start", {212, 0, 32}}});
+                   {"odu_cast[2]", {208, 0, 32}}});
 }
 
 /// Both generations have these in the register offset_addr.
@@ -211,7 +210,9 @@ Audit audit_variant_3720() {
 
 Audit audit_variant_4000() {
     return audit_variant(variant_4000)
-        .refusing({{"sb_read_en", {20, 22, 1}}, {"tensor2_act_dense", {20, 23, 1}}})
+        .refusing({{"sb_read_en", variant_4000.sb_read_en, 0, variant_4000.tensor2_act_dense},
+                   {"tensor2_act_dense", variant_4000.tensor2_act_dense, 0,
+                    variant_4000.sb_read_en}})                            // only together
         .allow(ByteRange{halo_region::first_byte, 160}, ByteRange{2, 4},  // var_tag: numbers the task
                ByteRange{24, 28},                                         // hwp_wload_id: profiling
                Field{28, 8, 7},       // invar_*: when the invariant and the lookup table are read again

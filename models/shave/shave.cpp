@@ -38,17 +38,20 @@ void Shave::walk_lists() {
     }
 }
 
+ShaveCost Shave::cost_of(const ShaveCall& call) const {
+    if (!call.range.is_cache_operation && custom::is_operator_name(call.kernel))
+        return custom_kernel_cost(custom::formula_cycles(call, fabric_.ddr.reader()), parameters_);
+    return shave_cost(fabric_.platform, call, fabric_.ddr.reader(), parameters_,
+                      fabric_.tiles * shaves_per_tile);
+}
+
 const Shave::CostedCall& Shave::call_of(const TaskEvent& task, const ShaveInvocation& invocation,
                                         Bytes range) {
     CostedCall& costed = calls_[fabric_.ddr.physical(task.origin)];
     if (costed.call) return costed;
 
     ShaveCall call = read_call(fabric_.platform, invocation, range, fabric_.ddr.reader());
-    const bool is_custom = !call.range.is_cache_operation && custom::is_operator_name(call.kernel);
-    costed.cost = is_custom
-                      ? custom_kernel_cost(custom::formula_cycles(call, fabric_.ddr.reader()), parameters_)
-                      : shave_cost(fabric_.platform, call, fabric_.ddr.reader(), parameters_,
-                                   fabric_.tiles * shaves_per_tile);
+    costed.cost = cost_of(call);
     costed.call = std::make_shared<const ShaveCall>(std::move(call));
     return costed;
 }
@@ -79,14 +82,15 @@ std::uint32_t Shave::run_invocation(Address address, Release& free_since) {
     });
     auto& work =
         task.work.emplace<ShaveWork>(ShaveWork{invocation, costed->call, 0, costed->cost.is_default});
-    task.bound = costed->cost.bound;
 
     fabric_.start(task);
+    const ShaveCall* sized = fabric_.datapath != nullptr ? fabric_.datapath->sized_call(task) : nullptr;
+    const ShaveCost cost = sized != nullptr ? cost_of(*sized) : costed->cost;
+    task.bound = cost.bound;
     work.cold_time = scaled(task.origin, cold_time(*costed));
-    const Picoseconds warm_time =
-        scaled(task.origin, from_cycles(costed->cost.cycles, parameters_.clock_mhz));
+    const Picoseconds warm_time = scaled(task.origin, from_cycles(cost.cycles, parameters_.clock_mhz));
     sleep_for(work.cold_time);
-    task.cmx_conflicts = fabric_.cmx.work(id_.unit, fabric_.journal.vary(warm_time), costed->cost.cmx);
+    task.cmx_conflicts = fabric_.cmx.work(id_.unit, fabric_.journal.vary(warm_time), cost.cmx);
     fabric_.cmx.check_unchanged(address, descriptor.origin, descriptor.record.size());
     fabric_.cmx.check_unchanged(range_address, range.origin, range.record.size());
     fabric_.end(task, previous_end_);

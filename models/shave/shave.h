@@ -24,6 +24,7 @@ private:
     [[nodiscard]] WorkFifo& await_work() const;
     void walk_lists();
     std::uint32_t run_invocation(Address address, Release& free_since);
+    [[nodiscard]] ShaveCost cost_of(const ShaveCall& call) const;
     const CostedCall& call_of(const TaskEvent& task, const ShaveInvocation& invocation, Bytes range);
     Picoseconds cold_time(const CostedCall& costed);
 

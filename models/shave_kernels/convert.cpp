@@ -4,12 +4,24 @@ namespace vpu::kernels {
 namespace {
 
 void run_convert(Call& call) {
-    if (call.input().type() != DataType::i64) return call.write(call.input().load());
-    const ArrayOf<Whole> integers = call.input().load<Whole>();
-    if (call.output().type() == DataType::i64) return write_result(call, integers);
-    // Every other type is too narrow to show that a double rounds them.
+    const auto is_wide = [](DataType type) { return type == DataType::i64 || type == DataType::u64; };
+    const DataType from = call.input().type(), to = call.output().type();
+    if (!is_wide(from)) return call.write(call.input().load());
+    ArrayOf<Whole> integers = call.input().load<Whole>();
+    if (is_wide(to)) {
+        for (Whole& value : integers.values) {
+            if (value >= 0 || from == to) continue;
+            value = to == DataType::u64 ? 0 : INT64_MAX;
+            ++call.counts.saturated;
+        }
+        return write_result(call, integers);
+    }
+    // No other type holds more of them than a double does.
     Array rounded(integers.shape);
-    rounded.values.assign(integers.values.begin(), integers.values.end());
+    std::ranges::transform(integers.values, rounded.values.begin(), [&](Whole value) {
+        return from == DataType::u64 ? static_cast<double>(static_cast<std::uint64_t>(value))
+                                     : static_cast<double>(value);
+    });
     call.write(rounded);
 }
 

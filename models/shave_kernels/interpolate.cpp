@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "models/isa/kernel_attributes.h"
+#include "models/isa/shape_attributes.h"
 #include "models/shave_kernels/registry.h"
 #include "models/support/error.h"
 
@@ -98,11 +98,9 @@ Array resize_along(const Call& call, const Resize& resize, int which, const Arra
     });
 }
 
-/// The optional inputs are tables of the coordinates and weights that the attributes already determine.
-void run_interpolate(Call& call) {
+void write_resized(Call& call, const Resize& resize) {
     const TensorView& input = call.input();
     if (input.rank() != 4) refuse("tensors of rank {} are not modelled", input.rank());
-    const auto resize = call.attributes<Resize>();
     const std::array axes{input.logical_axis(resize.axes[0]), input.logical_axis(resize.axes[1])};
     Shape shape = input.shape();
     for (const int axis : axes) shape[axis] = call.output().shape()[axis];
@@ -114,11 +112,37 @@ void run_interpolate(Call& call) {
     call.write(resize_along(call, resize, 1 - first, resize_along(call, resize, first, input.load())));
 }
 
+/// The optional inputs are tables of the coordinates and weights that the attributes already determine.
+void run_interpolate(Call& call) { write_resized(call, call.attributes<Resize>()); }
+
+/// The second input has the scales of the two axes, or of all. The others are scratch space.
+void run_interpolate_dma(Call& call) {
+    Resize resize = call.attributes<ScaledResizeAttributes>();
+    const std::vector<double> scales = call.inputs[1].load().values;
+    Shape shape = call.input().shape();
+    resize.whole_input.assign(shape.begin(), shape.end());
+    if (scales.size() != 2 && std::ssize(scales) != call.input().rank())
+        refuse("it has {} scales", scales.size());
+    for (int which = 0; which < 2; ++which) {
+        std::int64_t& size = shape[call.input().logical_axis(resize.axes[which])];
+        const float scale = resize.scales.at(which) =
+            static_cast<float>(scales.at(scales.size() == 2 ? which : resize.axes[which]));
+        if (!(scale > 0 && scale < 0x1p16)) refuse("it scales {} elements by {}", size, scale);
+        size = static_cast<std::int64_t>(static_cast<float>(size) * scale + 1e-6F);
+    }
+    call.outputs[0].resize(shape);
+    resize.whole_output.assign(shape.begin(), shape.end());
+    resize.input_offset = resize.output_offset = Integers(max_axes);
+    resize.uses_scales = 1;
+    write_resized(call, resize);
+}
+
 }  // namespace
 
 Family interpolate() {
     static constexpr auto all = std::to_array<Kernel>({
         {"interpolate", run_interpolate, 1, 2},
+        {"interpolate_dma", run_interpolate_dma, 2, 3},
     });
     return all;
 }

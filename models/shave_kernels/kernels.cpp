@@ -2,6 +2,7 @@
 
 #include "models/custom_operators/custom_operator.h"
 #include "models/shave_kernels/custom_kernel.h"
+#include "models/shave_kernels/dynamic_sizes.h"
 #include "models/shave_kernels/registry.h"
 #include "models/support/error.h"
 #include "models/timeline/unknown_kernel.h"
@@ -65,6 +66,7 @@ ValueCounts run_kernel(const ShaveCall& call, const Memories& memories, ThreadPo
         for (const auto& tensor : tensors.first(tensors.size() - call.outputs))
             bound.inputs.emplace_back(tensor, memories);
         for (const auto& tensor : tensors.last(call.outputs)) bound.outputs.emplace_back(tensor, memories);
+        if (call.arguments.is_dynamic() && !kernels::size_tensors(kernel.name, bound)) return;
         kernel.run(bound);
         bound.stream.require_end();
     });

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "models/isa/kernel_attributes.h"
-#include "models/shave_kernels/registry.h"
+#include "models/shave_kernels/dynamic_sizes.h"
 #include "models/support/error.h"
 
 namespace vpu::kernels {
@@ -36,15 +36,36 @@ void run_strided_slice(Call& call) {
     const TensorView& input = call.input();
     if (input.rank() > 4 || input.rank() != call.output().rank())
         refuse("slicing rank {} to rank {} is not modelled", input.rank(), call.output().rank());
-    const auto slice = call.attributes<StridedSliceAttributes>();
+    auto slice = call.attributes<StridedSliceAttributes>();
+    if (std::ranges::count(slice.is_constant, 0) != std::ssize(call.inputs) - 1)
+        refuse("its attributes do not fit its inputs");
+    const std::array lists{&slice.begins, &slice.ends, &slice.steps};
+    for (int list = 0, given = 1; list < 3; ++list) {
+        if (slice.is_constant.at(list) != 0) continue;
+        const std::vector<double> values = call.inputs[given++].load_indices().values;
+        if (std::ssize(values) != input.rank())
+            refuse("it has a list of {} for {} axes", values.size(), input.rank());
+        lists.at(list)->assign(values.begin(), values.end());
+    }
+
+    Index begins{}, steps{};
+    Shape shape = scalar_shape;
+    for (int i = 0; i < input.rank(); ++i) {
+        const int axis = input.logical_axis(i);
+        const std::int64_t size = input.shape()[axis], step = steps[axis] = slice.steps[i];
+        if (step == 0) refuse("it has a step of 0");
+        const auto place = [&](std::int64_t index) {
+            const std::int64_t least = step < 0 ? -1 : 0;
+            return std::clamp(index + (index < 0 ? size : 0), least, size + least);
+        };
+        begins[axis] = place(slice.begins[i]);
+        const std::int64_t span = (place(slice.ends[i]) - begins[axis]) * (step < 0 ? -1 : 1);
+        shape[axis] = divide_up(std::max<std::int64_t>(span, 0), std::abs(step));
+    }
+    if (call.output().is_dynamic()) call.outputs[0].resize(shape);
     rearrange(call, [&](Index index) {
-        for (int i = 0; i < input.rank(); ++i) {
-            const int axis = input.logical_axis(i);
-            const std::int64_t size = input.shape()[axis];
-            const std::int64_t begin =
-                std::clamp<std::int64_t>(slice.begins[i] + (slice.begins[i] < 0 ? size : 0), 0, size - 1);
-            index[axis] = begin + index[axis] * slice.steps[i];
-        }
+        for (int axis = 0; axis < input.rank(); ++axis)
+            index[axis] = begins[axis] + index[axis] * steps[axis];
         return index;
     });
 }
@@ -61,8 +82,24 @@ std::int64_t padded_source(PadAttributes::Mode mode, std::int64_t place, std::in
 }
 
 void run_pad(Call& call) {
-    const auto pad = call.attributes<PadAttributes>();
+    auto pad = call.attributes<PadAttributes>();
+    if ((pad.tensors | 0b01110) != 0b11111 ||
+        std::popcount(static_cast<unsigned>(pad.tensors)) != std::ssize(call.inputs) + 1)
+        refuse("its attributes do not fit its inputs");
+    const TensorView* given = &call.input();
+    for (const auto& [bit, list] : {std::pair(0b10, &pad.before), std::pair(0b100, &pad.after)}) {
+        if ((pad.tensors & bit) != 0)
+            std::copy_n(logical_list(*++given, call.input(), 0).begin(), list->size(), list->begin());
+    }
+    if ((pad.tensors & 0b1000) != 0) pad.value = static_cast<float>((++given)->at({}));
+
     const Array array = call.input().load();
+    if (call.output().is_dynamic() || (pad.tensors & 0b110) != 0) {
+        Shape shape = array.shape;
+        for (std::size_t axis = 0; axis < pad.before.size(); ++axis)
+            shape[axis] += pad.before[axis] + pad.after[axis];
+        call.outputs[0].resize(shape);
+    }
     call.write(generate(call.output().shape(), [&](Index index) -> double {
         for (std::size_t axis = 0; axis < pad.before.size(); ++axis) {
             index[axis] -= pad.before[axis];
@@ -127,11 +164,11 @@ void run_reverse_sequence(Call& call) {
 Family movement() {
     static constexpr auto all = std::to_array<Kernel>({
         {"depth_to_space", move_blocks<true>},
-        {"pad", run_pad},
+        {"pad", run_pad, 1, 3},
         {"reorder", run_reorder},
         {"reverse_sequence", run_reverse_sequence, 2},
         {"space_to_depth", move_blocks<false>},
-        {"strided_slice", run_strided_slice},
+        {"strided_slice", run_strided_slice, 1, 3},
         {"tile", run_tile},
     });
     return all;

@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "models/support/error.h"
-#include "models/values/float16.h"
+#include "models/values/float8.h"
 
 namespace vpu::kernels {
 namespace {
@@ -22,17 +22,12 @@ void put_word(std::uint8_t* bytes, Word word) {
     std::memcpy(bytes, &word, sizeof word);
 }
 
-bool has_sign(DataType type) {
-    using enum DataType;
-    return type == i64 || type == i32 || type == i16 || type == i8 || type == i4 || type == i2;
-}
-
 Whole read_integer(DataType type, const std::uint8_t* base, std::int64_t bit) {
     std::uint64_t word = 0;
     std::memcpy(&word, base + (bit >> 3), (bits(type) + 7) / 8);
     const int spare = 64 - bits(type);
     word = word >> (bit & 7) << spare;
-    return has_sign(type) ? static_cast<Whole>(word) >> spare : static_cast<Whole>(word >> spare);
+    return is_signed(type) ? static_cast<Whole>(word) >> spare : static_cast<Whole>(word >> spare);
 }
 
 template <typename Number>
@@ -44,7 +39,13 @@ Number read_element(DataType type, const std::uint8_t* base, std::int64_t bit) {
         if (type == DataType::f16) return from_f16(word_at<std::uint16_t>(bytes));
         if (type == DataType::f32) return word_at<float>(bytes);
         if (type == DataType::bf16) return from_bf16(word_at<std::uint16_t>(bytes));
+        if (type == DataType::f64) return word_at<double>(bytes);
+        if (is_f8(type)) return from_f8(type, *bytes);
         const Whole whole = read_integer(type, base, bit);
+        if (type == DataType::nf4) return nf4_values.at(whole);
+        if (type == DataType::u64 && whole < 0)
+            refuse("the integer {} is beyond 2^53, up to which this kernel is exact",
+                   word_at<std::uint64_t>(bytes));
         if (whole < -largest_exact_whole || whole > largest_exact_whole)
             refuse("the integer {} is beyond 2^53, up to which this kernel is exact", whole);
         return static_cast<double>(whole);
@@ -52,14 +53,14 @@ Number read_element(DataType type, const std::uint8_t* base, std::int64_t bit) {
 }
 
 Whole saturated_integer(DataType type, double value, ValueCounts& counts) {
-    const auto most = static_cast<Whole>(~std::uint64_t{0} >> (64 - bits(type) + (has_sign(type) ? 1 : 0)));
-    const Whole least = has_sign(type) ? -most - 1 : 0;
+    const std::uint64_t most = ~std::uint64_t{0} >> (64 - bits(type) + (is_signed(type) ? 1 : 0));
+    const Whole least = is_signed(type) ? static_cast<Whole>(~most) : 0;
     const double whole = std::trunc(value);
     if (whole >= static_cast<double>(least) && whole < static_cast<double>(most) + 1)
-        return static_cast<Whole>(whole);
+        return whole < 0 ? static_cast<Whole>(whole) : static_cast<Whole>(static_cast<std::uint64_t>(whole));
     ++counts.saturated;
     if (std::isnan(whole)) return 0;
-    return whole < 0 ? least : most;
+    return whole < 0 ? least : static_cast<Whole>(most);
 }
 
 void write_element(DataType type, std::uint8_t* base, std::int64_t bit, Whole value,
@@ -86,12 +87,20 @@ void write_element(DataType type, std::uint8_t* base, std::int64_t bit, double v
         put_word(bytes, static_cast<float>(value));
     } else if (type == DataType::bf16) {
         put_word(bytes, to_bf16(static_cast<float>(value)));
+    } else if (type == DataType::f64) {
+        put_word(bytes, value);
+    } else if (is_f8(type)) {
+        counts.saturated += std::abs(value) > max_f8(type) ? 1 : 0;
+        *bytes = to_f8(type, static_cast<float>(value));
+    } else if (type == DataType::nf4) {
+        write_element(type, base, bit, Whole{to_nf4(static_cast<float>(value))}, counts);
     } else {
         write_element(type, base, bit, saturated_integer(type, value, counts), counts);
     }
 }
 
 std::int64_t extent_bits(const ShaveTensor& tensor) {
+    if (tensor.elements() == 0) return 0;
     std::int64_t extent = bits(tensor.type);
     for (int axis = 0; axis < tensor.rank; ++axis)
         extent += (tensor.sizes[axis] - 1) * tensor.strides_bits[axis];
@@ -108,7 +117,7 @@ Shape without_innermost(Shape shape) {
 
 void TensorView::require_usable(const ShaveTensor& tensor) {
     using enum DataType;
-    if (tensor.type == unknown || tensor.type == f8 || tensor.type == nf4 || tensor.type == u1)
+    if (tensor.type == unknown || tensor.type == u1)
         refuse("tensors of type {} are not modelled", name(tensor.type));
     for (int axis = 0; axis < tensor.rank; ++axis) {
         if (tensor.sizes[axis] < 1) refuse("one of its tensors is empty");
@@ -121,8 +130,31 @@ void TensorView::require_usable(const ShaveTensor& tensor) {
 }
 
 TensorView::TensorView(const ShaveTensor& tensor, const Memories& memories)
-    : tensor_(tensor), memories_(memories), bytes_(memories.read(tensor.at, (extent_bits(tensor) + 7) / 8)) {
+    : bounds_(tensor), memories_(memories) {
+    view(tensor);
+}
+
+void TensorView::view(const ShaveTensor& tensor) {
+    tensor_ = tensor;
+    bytes_ = memories_.read(tensor.at, (extent_bits(tensor) + 7) / 8);
     std::copy_n(tensor.sizes.begin(), tensor.rank, shape_.begin());
+}
+
+Shape TensorView::bounds() const {
+    Shape shape = scalar_shape;
+    std::copy_n(bounds_.sizes.begin(), rank(), shape.begin());
+    return shape;
+}
+
+void TensorView::read_sizes() { view(memories_.sized(bounds_)); }
+
+void TensorView::resize(const Shape& shape) {
+    if (is_dynamic()) {
+        view(bounds_.with_sizes(shape));
+        const WritableBytes sizes = memories_.write(bounds_.sizes_at, bounds_.size_list().bytes());
+        std::memcpy(sizes.data(), tensor_.sizes.data(), sizes.size());
+    }
+    if (shape != shape_) refuse("its result does not have the shape of its output");
 }
 
 int TensorView::axis(std::int64_t from_innermost) const {
@@ -163,7 +195,8 @@ Number TensorView::at(const Index& index) const {
 Array TensorView::load_indices() const {
     if (is_float(type())) refuse("its indices are {}", name(type()));
     Array indices(shape_);
-    std::ranges::transform(load<Whole>().values, indices.values.begin(), [](Whole index) {
+    std::ranges::transform(load<Whole>().values, indices.values.begin(), [&](Whole index) {
+        if (index < 0 && type() == DataType::u64) return 0x1p40;
         return std::clamp(static_cast<double>(index), -0x1p40, 0x1p40);
     });
     return indices;

@@ -12,7 +12,17 @@ public:
     /// Refuses a tensor that is empty, that overlaps itself or whose type has no conversion.
     static void require_usable(const ShaveTensor& tensor);
 
+    /// A dynamic tensor is at its bounds until `read_sizes` or `resize`.
     TensorView(const ShaveTensor& tensor, const Memories& memories);
+
+    [[nodiscard]] bool is_dynamic() const { return bounds_.is_dynamic(); }
+    [[nodiscard]] Shape bounds() const;
+
+    /// Takes a dynamic input's sizes from memory.
+    void read_sizes();
+
+    /// Sets a dynamic output's sizes, in memory too. Refuses to change those of another tensor.
+    void resize(const Shape& shape);
 
     [[nodiscard]] const Shape& shape() const { return shape_; }
     [[nodiscard]] int rank() const { return tensor_.rank; }
@@ -23,7 +33,8 @@ public:
     [[nodiscard]] AxisSet axes(std::span<const std::int64_t> from_innermost) const;
     [[nodiscard]] int logical_axis(std::int64_t from_batch) const;
 
-    /// As `Whole` only for a tensor of integers. As `double`, it refuses an integer that would be rounded.
+    /// As `Whole` only for a tensor of integers, or for the codes of nf4. As `double`, it refuses an integer
+    /// that would be rounded.
     template <typename Number = double>
     [[nodiscard]] ArrayOf<Number> load() const;
 
@@ -34,14 +45,18 @@ public:
     template <typename Number = double>
     [[nodiscard]] Number at(const Index& index) const;
 
-    /// A `double` rounds to the nearest float, or is truncated to an integer and saturates. A `Whole` wraps.
+    /// A `double` rounds to the nearest float, or is truncated to an integer. Integers and fp8 saturate.
+    /// A `Whole` wraps.
     template <typename Number>
     [[nodiscard]] ValueCounts store(const ArrayOf<Number>& array) const;
 
 private:
     [[nodiscard]] std::int64_t offset_bits(const Index& index) const;
 
-    const ShaveTensor& tensor_;
+    void view(const ShaveTensor& tensor);
+
+    const ShaveTensor& bounds_;
+    ShaveTensor tensor_;
     const Memories& memories_;
     Shape shape_ = scalar_shape;
     Bytes bytes_;

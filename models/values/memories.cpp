@@ -1,5 +1,7 @@
 #include "models/values/memories.h"
 
+#include <cstring>
+
 #include "models/support/error.h"
 
 namespace vpu {
@@ -30,6 +32,14 @@ Bytes Memories::read(const Location& at, std::uint64_t size) const {
 WritableBytes Memories::write(const Location& at, std::uint64_t size) const {
     if (at.memory == Memory::cmx) return cmx(at.first_tile(), at.offset, size);
     return require_all(at.memory == Memory::ddr ? write_ddr(at.offset, size) : WritableBytes(), at, size);
+}
+
+ShaveTensor Memories::sized(const ShaveTensor& tensor) const {
+    if (!tensor.is_dynamic()) return tensor;
+    std::array<std::int32_t, ShaveTensor::max_rank> sizes{};
+    const Bytes bytes = read(tensor.sizes_at, tensor.size_list().bytes());
+    std::memcpy(sizes.data(), bytes.data(), bytes.size());
+    return tensor.with_sizes(std::vector<std::int64_t>(sizes.begin(), sizes.end()));
 }
 
 }  // namespace vpu

@@ -23,6 +23,9 @@ struct Memories {
     [[nodiscard]] WritableBytes write(const Location& at, std::uint64_t size) const;
 
     [[nodiscard]] WritableBytes cmx(int tile, std::uint64_t offset, std::uint64_t size) const;
+
+    /// A dynamic tensor with the sizes that memory holds for it now; any other as it is.
+    [[nodiscard]] ShaveTensor sized(const ShaveTensor& tensor) const;
 };
 
 }  // namespace vpu

@@ -173,6 +173,9 @@ private:
         for (int i = 0; i < std::ssize(tensors); ++i) {
             const bool is_input = i < std::ssize(tensors) - call.outputs;
             for (const Extent& extent : extents_of(tensors[i])) is_input ? read(extent, i) : write(extent);
+            if (!tensors[i].is_dynamic()) continue;
+            for (const Extent& extent : extents_of(tensors[i].size_list()))
+                is_input ? read(extent, i) : write(extent);
         }
     }
 

@@ -22,6 +22,15 @@ struct BlobTensor {
     std::uint64_t bytes = 0;
     /// An input of a weightless blob that its init schedules fill. It is none of the model's inputs.
     bool holds_weights = false;
+    bool is_boolean = false;  ///< of type u8
+
+    /// A bit per entry of `shape` that is only a bound. Such a tensor is packed, whatever the strides say.
+    unsigned dynamic_axes = 0;
+    std::vector<std::int64_t> given_shape;  ///< of a dynamic input; empty for its bounds
+    /// Set in a port that is none of the model's: it holds the real sizes of that port, innermost first.
+    std::optional<std::size_t> sizes_of;
+
+    [[nodiscard]] bool is_dynamic_along(std::size_t axis) const { return (dynamic_axes >> axis & 1) != 0; }
 };
 
 struct BlobSection {
@@ -55,8 +64,9 @@ struct Blob {
     std::string network;
     Platform platform = Platform::npu4000;
     int tiles = 0;
-    std::uint64_t cmx_bytes = 0;  ///< per tile, as the metadata requests it
-    int batch = 1;                ///< times that the plugin runs the schedule for one request
+    std::uint64_t cmx_bytes = 0;    ///< per tile, as the metadata requests it
+    int batch = 1;                  ///< times that the plugin runs the schedule for one request
+    bool batch_is_dynamic = false;  ///< the inputs then set `batch`
     std::vector<std::pair<std::string, std::string>> versions;  ///< what, and its version
     std::optional<double> compiler_estimate_us;                 ///< only ever shown
     std::vector<BlobTensor> inputs, outputs;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "models/support/error.h"
 #include "sim/blob/byte_reader.h"
@@ -40,6 +41,8 @@ struct NodeRecord {
     std::uint32_t type, rank, tensor_name_count, reserved;
 };
 static_assert(sizeof(NodeRecord) == 8784);
+constexpr std::uint32_t boolean_node_type = 2;
+constexpr std::uint64_t dynamic_size = UINT64_MAX;
 
 /// The metadata and platform sections are chains of arrays.
 class ArrayChain {
@@ -95,25 +98,9 @@ std::string text_of(const FixedText& text) { return sanitised({text.data(), text
 
 DataType tensor_type(std::uint32_t code) {
     using enum DataType;
-    switch (code) {
-        case 2: return f32;
-        case 3: return f16;
-        case 4:
-        case 21:
-        case 22: return f8;
-        case 6: return u32;
-        case 8: return u8;
-        case 9: return i64;
-        case 10: return i32;
-        case 11: return i16;
-        case 12: return i8;
-        case 13: return i4;
-        case 14: return i2;
-        case 16: return u1;
-        case 19: return bf16;
-        case 20: return u4;
-        default: return unknown;
-    }
+    static constexpr std::array types{unknown, f64, f32, f16, f8e5m2, u64, u32,     u16, u8,   i64, i32,
+                                      i16,     i8,  i4,  i2,  nf4,    u1,  unknown, u2,  bf16, u4,  f8e4m3};
+    return code < types.size() ? types.at(code) : unknown;
 }
 
 std::string layout_of(const TensorRecord& record, const std::string& name) {
@@ -169,6 +156,30 @@ std::string users_name(const NodeRecord& node) {
     return count > 0 ? text_of(node.tensor_names.front()) : "";
 }
 
+/// The compiler names the port with a dynamic tensor's sizes after that tensor.
+void pair_with_sizes(const std::vector<TensorRecord>& records, const std::vector<NodeRecord>& nodes,
+                     std::vector<BlobTensor>& tensors) {
+    std::multimap<std::string, std::size_t> unpaired;
+    for (std::size_t index = 0; index < records.size(); ++index) {
+        const std::string name = text_of(records[index].name);
+        const auto match = unpaired.lower_bound(name);
+        if (match == unpaired.end() || match->first != name) {
+            if (index < nodes.size()) unpaired.emplace("vpux_ie_shape_" + name, index);
+            continue;
+        }
+        const std::size_t owner = unpaired.extract(match).mapped();
+        BlobTensor& tensor = tensors[owner];
+        if (bits(tensors[index].type) != 32 ||
+            tensors[index].shape != std::vector{std::ssize(tensor.shape)} ||
+            tensors[index].strides_bits[0] != 32)
+            refuse("corrupt: '{}' cannot hold the sizes of '{}'", name, tensor.name);
+        tensors[index].sizes_of = owner;
+        for (std::size_t axis = 0; axis < tensor.shape.size(); ++axis) {
+            if (nodes[owner].shape.at(axis) == dynamic_size) tensor.dynamic_axes |= 1U << axis;
+        }
+    }
+}
+
 /// The compiler's own names for outputs are internal; the user's are in the OpenVINO nodes.
 std::vector<BlobTensor> named_tensors(const std::vector<TensorRecord>& records,
                                       const std::vector<NodeRecord>& nodes) {
@@ -178,7 +189,10 @@ std::vector<BlobTensor> named_tensors(const std::vector<TensorRecord>& records,
         const std::string name = index < nodes.size() ? users_name(nodes[index]) : "";
         tensors.push_back(tensor_of(records[index], name.empty() ? internal_name : name));
         tensors.back().holds_weights = internal_name.starts_with("vpux_tw_");
+        tensors.back().is_boolean =
+            index < nodes.size() && nodes[index].type == boolean_node_type && bits(tensors.back().type) == 8;
     }
+    pair_with_sizes(records, nodes, tensors);
     return tensors;
 }
 

@@ -94,6 +94,10 @@ void AccessReader::add_kernel(const ShaveCall& call) {
         const auto bytes =
             Pattern::of_bits(static_cast<std::int64_t>(tensor.at.offset * 8), bits(tensor.type), loops);
         const bool writes = i >= std::ssize(tensors) - call.outputs;
+        if (tensor.is_dynamic())
+            add(tensor.sizes_at,
+                Pattern(static_cast<std::int64_t>(tensor.sizes_at.offset), tensor.size_list().bytes()),
+                writes, "sizes");
         if (bytes && bits(tensor.type) > 0) {
             add(tensor.at, *bytes, writes, writes ? "output" : "input");
         } else {

@@ -56,14 +56,19 @@ void AccessReader::add_variant(const DpuWork& work, int tile) {
                   {invariant.input_offset, stored, bits(invariant.input_type), variant.input_swizzle},
                   "input");
     }
-    // A split table's map is split elsewhere than its input, and counts among that table's gaps.
-    if (variant.uses_input_map && !(variant.uses_element_table && invariant.first_tile_pixels != 0))
+    if (variant.uses_input_map)
         add_input(work, tile, {invariant.input_map_offset, size, 1, variant.input_swizzle}, "input map");
     if (is_elementwise(invariant.operation))
         add_input(work, tile,
                   {variant.weight_offset, stored, bits(invariant.weight_type), variant.input_swizzle},
                   "second input");
     if (has_weights(invariant.operation)) add_weights(work, tile);
+    if (variant.scale_table_offset != 0) {
+        const Pattern rows(variant.scale_table_offset,
+                           std::int64_t{variant.output.size.z} * WeightRow::bytes);
+        accesses_.push_back(
+            {tile, rows.swizzled(blob_.platform, variant.weight_swizzle), false, "weight table"});
+    }
     if (invariant.uses_lookup_table) ++gaps_["reads of the PPE's lookup tables"];
 
     add_output(work, tile, false);

@@ -21,7 +21,7 @@ void add_blob_options(CLI::App& command, BlobChoice& choice) {
 }
 
 void add_shape_option(CLI::App& command, std::vector<std::string>& shapes) {
-    command.add_option("--shape", shapes, "Fix an ONNX input's dynamic sizes, as in image=1x3x224x224")
+    command.add_option("--shape", shapes, "Fix an input's dynamic sizes, as in image=1x3x224x224")
         ->type_name("[NAME=]SIZES")
         ->allow_extra_args(false);
 }

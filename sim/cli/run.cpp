@@ -10,12 +10,14 @@
 #include "sim/cli/setting_options.h"
 #include "sim/cli/target_option.h"
 #include "sim/cli/tensor_options.h"
+#include "sim/compiler/driver/options.h"
 #include "sim/io/output.h"
 #include "sim/io/text.h"
 #include "sim/report/table.h"
 #include "sim/serve/uploaded_model.h"
 #include "sim/session/session.h"
 #include "sim/study/explain.h"
+#include "sim/tensors/matching.h"
 
 namespace vpu {
 namespace {
@@ -61,6 +63,7 @@ public:
         add_config_options(command, config_);
         add_setting_options(command, config_);
         add_run_options(command, options_);
+        add_shape_option(command, shapes_);
         command.add_flag("--all", table_.all, "Show every layer, not only the largest");
         command.add_flag("--explain", explain_, "Simulate again without each cost, for its true saving");
         // A server's jobs have this: reports show the client's name for the file, which must stand alone.
@@ -76,6 +79,12 @@ public:
 private:
     [[nodiscard]] ExitStatus run_blob(const std::vector<std::string>& inputs) const {
         Blob blob = load_blob(blob_.path, blob_.index);
+        const auto shapes = compiler::parse_shapes(shapes_);
+        try {
+            set_shapes(blob, shapes);
+        } catch (const BadInput& error) {
+            refuse_at(blob.path, error);
+        }
         const NpuParameters parameters = load_parameters(blob.platform, config_for_file(blob_.path, config_));
         files_.check(inputs, tensors_.outputs(blob));
         const Explanation explanation = explain_ ? explain(blob, parameters, options_) : Explanation();
@@ -96,7 +105,7 @@ private:
     }
 
     [[nodiscard]] ExitStatus run_whole_package(const std::vector<std::string>& inputs) const {
-        for (const char* option : {"--vcd", "--explain", "--dump-layers"}) {
+        for (const char* option : {"--vcd", "--explain", "--dump-layers", "--shape"}) {
             if (command_.count(option) > 0) refuse_for_package(option);
         }
         if (options_.requests > 1) refuse_for_package("--requests");
@@ -120,6 +129,7 @@ private:
     BlobChoice blob_;
     ConfigChoice config_;
     RunOptions options_;
+    std::vector<std::string> shapes_;
     TableOptions table_;
     bool explain_ = false;
     std::string uploaded_as_;

@@ -116,6 +116,8 @@ private:
             config_.name_or_file = files_read_.emplace_back(value);
         } else if (name == "--set") {
             config_.overrides = option.results();
+        } else if (name == "--shape") {
+            job_.request.shapes = option.results();
         } else if (const auto* setting = std::ranges::find(setting_options, name, &SettingOption::name);
                    setting != setting_options.end()) {
             config_.overrides.push_back(setting->assignment(value));

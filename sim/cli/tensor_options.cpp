@@ -136,7 +136,7 @@ bool TensorOptions::wants_tensors() const {
 
 TensorRun TensorOptions::run(Blob& blob, const NpuParameters& parameters, const RunOptions& options) const {
     if (!wants_tensors()) {
-        TensorRun timed{simulate(blob, parameters, options)};
+        TensorRun timed{simulate_at_given_shapes(blob, parameters, options, threads_)};
         timed.analysis = analyse(blob, timed.run);
         return timed;
     }

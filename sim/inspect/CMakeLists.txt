@@ -1,1 +1,1 @@
-vpu_folder(USES vpu::schedule PRIVATE vpu::custom_operators vpu::report nlohmann_json::nlohmann_json)
+vpu_folder(USES vpu::schedule PRIVATE vpu::custom_operators vpu::report vpu::tensors nlohmann_json::nlohmann_json)

@@ -11,9 +11,15 @@ using Document = nlohmann::ordered_json;
 Document tensors_json(const std::vector<BlobTensor>& tensors) {
     Document list = Document::array();
     for (const BlobTensor& tensor : tensors) {
+        Document dynamic_axes = Document::array();
+        for (std::size_t axis = 0; axis < tensor.shape.size(); ++axis) {
+            if (tensor.is_dynamic_along(axis)) dynamic_axes.push_back(axis);
+        }
         list.push_back({{"name", tensor.name},
                         {"type", name(tensor.type)},
                         {"shape", tensor.shape},
+                        {"dynamic_axes", dynamic_axes},
+                        {"sizes_of", tensor.sizes_of ? Document(tensors[*tensor.sizes_of].name) : Document()},
                         {"layout", tensor.layout},
                         {"bytes", tensor.bytes},
                         {"address", fmt::format("{:#x}", tensor.address)}});

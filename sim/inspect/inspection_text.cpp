@@ -8,6 +8,7 @@
 #include "sim/inspect/task_fields.h"
 #include "sim/report/text_layout.h"
 #include "sim/report/user_text.h"
+#include "sim/tensors/tensor.h"
 
 namespace vpu {
 namespace {
@@ -38,8 +39,8 @@ std::string summary_text(const Blob& blob, const Schedule& schedule) {
 std::string tensors_text(const Blob& blob) {
     std::vector<TextRow> rows;
     const auto add = [&](const char* direction, const BlobTensor& tensor) {
-        rows.push_back({tensor.name, direction, std::string(name(tensor.type)),
-                        fmt::format("{}", fmt::join(tensor.shape, "x")), tensor.layout,
+        rows.push_back({tensor.name, tensor.sizes_of ? "sizes" : direction, std::string(name(tensor.type)),
+                        bounds_text(tensor.shape, tensor.dynamic_axes), tensor.layout,
                         std::to_string(tensor.bytes)});
     };
     for (const BlobTensor& tensor : blob.inputs) add("input", tensor);

@@ -118,6 +118,7 @@ void add_fields(Fields& fields, const ShaveWork& work) {
         Fields entry = place(tensor.at);
         entry["type"] = name(tensor.type);
         entry["shape"] = std::vector(tensor.sizes.rend() - tensor.rank, tensor.sizes.rend());
+        if (tensor.is_dynamic()) entry["sizes_at"] = place(tensor.sizes_at);
         fields["tensors"].push_back(std::move(entry));
     }
 }

@@ -112,6 +112,7 @@ ServedJob::ServedJob(const JobSetting& setting, const JobRequest& request, const
     add_tensors("input", request.inputs, files);
     add_tensors("expect", request.expected, files);
     add_config(request);
+    for (const std::string& shape : request.shapes) command_.push_back("--shape=" + shape);
     for (const std::string& flag : request.flags) command_.push_back("--" + flag);
     for (const auto& [option, number] : request.numbers) {
         const double cores = std::max(std::thread::hardware_concurrency(), 1U);

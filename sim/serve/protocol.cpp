@@ -103,6 +103,9 @@ void parse_job_field(const std::string& key, const Json& value, JobRequest& job)
     } else if (key == "set") {
         for (const Json& item : checked_list(value, key))
             job.overrides.push_back(checked_text(item, "each of set"));
+    } else if (key == "shapes") {
+        for (const Json& item : checked_list(value, key))
+            job.shapes.push_back(checked_text(item, "each of shapes"));
     } else if (key == "options") {
         parse_job_options(value, job);
     } else if (key == "results") {
@@ -129,6 +132,7 @@ std::string JobRequest::to_json() const {
     for (const JobFile& file : inputs) job["inputs"].push_back(json_of_file(file));
     for (const JobFile& file : expected) job["expect"].push_back(json_of_file(file));
     for (const std::string& flag : flags) job["options"][flag] = true;
+    if (!shapes.empty()) job["shapes"] = shapes;
     if (!config.empty()) job["config"] = config;
     if (!config_values.empty()) job["config_values"] = config_values;
     return json_line(job);

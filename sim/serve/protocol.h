@@ -51,6 +51,7 @@ struct JobRequest {
     std::string config;  ///< a built-in name, or what messages call `config_values`
     std::map<std::string, std::string> config_values;
     std::vector<std::string> overrides;  ///< each `KEY=VALUE`
+    std::vector<std::string> shapes;     ///< each as `--shape` takes it
     std::map<std::string, double> numbers;
     std::set<std::string> flags;
     std::set<std::string> results;

@@ -1,5 +1,7 @@
 #include "sim/session/session.h"
 
+#include <numeric>
+
 #include "models/host/host.h"
 #include "models/memory/ddr.h"
 #include "models/npu/npu.h"
@@ -127,8 +129,14 @@ Cargo cargo_of(const std::vector<BlobTensor>& tensors) {
     for (const BlobTensor& tensor : tensors) {
         if (tensor.holds_weights) continue;
         ++cargo.tensors;
-        cargo.bytes += tensor.bytes;
-        if (is_float(tensor.type) && bits(tensor.type) == 16) cargo.half_float_bytes += tensor.bytes;
+        const auto& given = tensor.given_shape;
+        const std::uint64_t bytes =
+            given.empty() ? tensor.bytes
+                          : std::accumulate(given.begin(), given.end(), std::uint64_t{1} * bits(tensor.type),
+                                            std::multiplies()) /
+                                8;
+        cargo.bytes += bytes;
+        if (is_float(tensor.type) && bits(tensor.type) == 16) cargo.half_float_bytes += bytes;
     }
     return cargo;
 }

@@ -4,20 +4,25 @@
 #include <cstring>
 
 #include "models/support/error.h"
-#include "models/values/float16.h"
+#include "models/values/float8.h"
 
 namespace vpu {
 namespace {
 
 std::uint64_t encode_element(const Tensor& tensor, std::int64_t index, DataType type) {
     if (!is_float(type)) return tensor.integer_at(index);
+    if (type == DataType::f64) return std::bit_cast<std::uint64_t>(tensor.real_at(index));
     const auto value = static_cast<float>(tensor.real_at(index));
+    if (is_f8(type)) return to_f8(type, value);
     if (type == DataType::f32) return std::bit_cast<std::uint32_t>(value);
     return type == DataType::f16 ? to_f16(value) : to_bf16(value);
 }
 
 /// From the device's bits to those of `element_type_of`.
-std::uint64_t widen_element(std::uint64_t raw, DataType type) {
+std::uint64_t widen_element(std::uint64_t raw, const BlobTensor& buffer) {
+    const DataType type = buffer.type;
+    if (buffer.is_boolean) return raw != 0 ? 1 : 0;
+    if (is_f8(type)) return std::bit_cast<std::uint32_t>(from_f8(type, raw));
     if (type == DataType::bf16) return raw << 16;
     const int unused_bits = 64 - bits(type);
     raw <<= unused_bits;
@@ -26,7 +31,8 @@ std::uint64_t widen_element(std::uint64_t raw, DataType type) {
 
 /// Whether the buffer holds the tensor's own bytes, in their order.
 bool is_stored_alike(const BlobTensor& buffer, ElementType type) {
-    if (type != element_type_of(buffer) || type.bytes * 8 != bits(buffer.type)) return false;
+    if (buffer.is_boolean || type != element_type_of(buffer) || type.bytes * 8 != bits(buffer.type))
+        return false;
     std::int64_t dense_bits = bits(buffer.type);
     for (std::size_t axis = buffer.shape.size(); axis-- > 0; dense_bits *= buffer.shape[axis]) {
         if (buffer.shape[axis] > 1 && buffer.strides_bits[axis] != dense_bits) return false;
@@ -36,19 +42,33 @@ bool is_stored_alike(const BlobTensor& buffer, ElementType type) {
 
 }  // namespace
 
-bool is_signed(DataType type) {
-    using enum DataType;
-    return type == i64 || type == i32 || type == i16 || type == i8 || type == i4 || type == i2;
-}
-
 ElementType element_type_of(const BlobTensor& buffer) {
     using enum ElementType::Kind;
     const DataType type = buffer.type;
-    if (type == DataType::unknown || type == DataType::f8)
+    if (type == DataType::unknown)
         refuse("the type of '{}' is {}, which a tensor cannot be given or returned in", buffer.name,
                name(type));
-    if (is_float(type)) return {real, type == DataType::f16 ? 2 : 4};
+    if (buffer.is_boolean) return {boolean, 1};
+    if (is_float(type)) return {real, type == DataType::bf16 || is_f8(type) ? 4 : bits(type) / 8};
     return {is_signed(type) ? integer : natural, divide_up(bits(type), 8)};
+}
+
+BlobTensor packed_as(BlobTensor buffer, const Shape& shape) {
+    if (shape.empty()) return buffer;
+    buffer.shape = shape;
+    std::int64_t stride_bits = bits(buffer.type);
+    for (std::size_t axis = shape.size(); axis-- > 0; stride_bits *= shape[axis])
+        buffer.strides_bits[axis] = stride_bits;
+    return buffer;
+}
+
+bool is_within_bounds(const Shape& shape, const BlobTensor& buffer) {
+    if (shape.size() != buffer.shape.size()) return false;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+        const std::int64_t least = buffer.is_dynamic_along(axis) ? 0 : buffer.shape[axis];
+        if (shape[axis] < least || shape[axis] > buffer.shape[axis]) return false;
+    }
+    return true;
 }
 
 Shape batched_shape(const BlobTensor& buffer, int items) {
@@ -94,7 +114,7 @@ void read_buffer(Bytes memory, const BlobTensor& buffer, int item, Tensor& tenso
     for_each_element(buffer.shape, buffer.strides_bits, [&](std::int64_t index, std::int64_t bit) {
         std::uint64_t raw = 0;
         std::memcpy(&raw, &memory[bit / 8], divide_up(bits(buffer.type), 8));
-        raw = widen_element(raw >> bit % 8, buffer.type);
+        raw = widen_element(raw >> bit % 8, buffer);
         std::memcpy(&tensor.bytes[(item * count + index) * tensor.type.bytes], &raw, tensor.type.bytes);
     });
 }

@@ -12,6 +12,11 @@ namespace vpu {
 /// The NumPy type that holds every value of the device's. Refuses one that has none.
 ElementType element_type_of(const BlobTensor& buffer);
 
+/// A dynamic tensor's buffer as it is used at a shape within its bounds. An empty one changes nothing.
+BlobTensor packed_as(BlobTensor buffer, const Shape& shape);
+
+bool is_within_bounds(const Shape& shape, const BlobTensor& buffer);
+
 /// A tensor of zeros for `items` of the buffer, which follow one another along the first axis.
 Tensor tensor_for(const BlobTensor& buffer, int items = 1);
 
@@ -23,7 +28,5 @@ void write_buffer(const Tensor& tensor, int item, const BlobTensor& buffer, std:
 
 /// The tensor must be one from `tensor_for`.
 void read_buffer(Bytes memory, const BlobTensor& buffer, int item, Tensor& tensor);
-
-bool is_signed(DataType type);
 
 }  // namespace vpu

@@ -1,5 +1,7 @@
 #include "sim/tensors/computation.h"
 
+#include <cstring>
+
 #include "models/block/descriptor_errors.h"
 #include "models/isa/unread_fields.h"
 #include "models/shave_kernels/kernels.h"
@@ -42,14 +44,42 @@ void Computation::load(const std::vector<Tensor>& inputs, int item) {
 
     for (std::size_t index = 0; index < inputs.size(); ++index) {
         const BlobTensor& buffer = blob_.inputs[index];
-        write_buffer(inputs[index], item, buffer, ddr_.write(buffer.address, buffer.bytes, buffer.name));
+        const WritableBytes memory = ddr_.write(buffer.address, buffer.bytes, buffer.name);
+        if (buffer.sizes_of) {
+            const BlobTensor& owner = blob_.inputs[*buffer.sizes_of];
+            const Shape shape = packed_as(owner, owner.given_shape).shape;
+            const std::vector<std::int32_t> sizes(shape.rbegin(), shape.rend());
+            std::memcpy(memory.data(), sizes.data(), std::span(sizes).size_bytes());
+        } else {
+            write_buffer(inputs[index], item, packed_as(buffer, buffer.given_shape), memory);
+        }
     }
 }
 
+BlobTensor Computation::sized_output(std::size_t index) const {
+    const BlobTensor& buffer = blob_.outputs[index];
+    const auto port = std::ranges::find(blob_.outputs, index, &BlobTensor::sizes_of);
+    if (port == blob_.outputs.end()) return buffer;
+    std::vector<std::int32_t> sizes(buffer.shape.size());
+    std::memcpy(sizes.data(), ddr_.read(port->address, port->bytes, port->name).data(),
+                std::span(sizes).size_bytes());
+    const Shape shape(sizes.rbegin(), sizes.rend());
+    if (!is_within_bounds(shape, buffer)) {
+        refuse("the output '{}' is {}, and the schedule gives it the shape {}", buffer.name,
+               bounds_text(buffer.shape, buffer.dynamic_axes), shape_text(shape));
+    }
+    return packed_as(buffer, shape);
+}
+
 void Computation::read_outputs(int item, std::vector<Tensor>& outputs) const {
-    for (std::size_t index = 0; index < outputs.size(); ++index) {
-        const BlobTensor& buffer = blob_.outputs[index];
-        read_buffer(ddr_.read(buffer.address, buffer.bytes, buffer.name), buffer, item, outputs[index]);
+    for (std::size_t index = 0, place = 0; index < blob_.outputs.size(); ++index) {
+        if (blob_.outputs[index].sizes_of) continue;
+        const BlobTensor buffer = sized_output(index);
+        if (item == 0) outputs.push_back(tensor_for(buffer, blob_.batch));
+        Tensor& output = outputs[place++];
+        if (output.shape != batched_shape(buffer, blob_.batch))
+            refuse("the items of the batch give the output '{}' different shapes", buffer.name);
+        read_buffer(ddr_.read(buffer.address, buffer.bytes, buffer.name), buffer, item, output);
     }
 }
 
@@ -61,7 +91,20 @@ void Computation::execute(const TaskEvent& task) {
         });
     }
     steps_.push_back({task, compute(task)});
+    if (const auto* shave = std::get_if<ShaveWork>(&task.work);
+        shave != nullptr && shave->call->arguments.is_dynamic()) {
+        ShaveCall& call = sized_calls_[task.origin] = *shave->call;
+        for (ShaveTensor& tensor : call.arguments.tensors) {
+            tensor = naming_descriptor(task, [&] { return memories_.sized(tensor); });
+            std::ranges::replace(std::span(tensor.sizes).first(tensor.rank), 0, 1);  // costs divide by sizes
+        }
+    }
     observer_(task);
+}
+
+const ShaveCall* Computation::sized_call(const TaskEvent& task) const {
+    const auto found = sized_calls_.find(task.origin);
+    return found == sized_calls_.end() ? nullptr : &found->second;
 }
 
 std::optional<double> Computation::input_density(const TaskEvent& task) const {

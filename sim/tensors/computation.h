@@ -12,7 +12,7 @@
 namespace vpu {
 
 /// The datapath of a run with tensors. It computes the tasks of the first inference as the engines start
-/// them. Its DDR and CMX are its own, so no value can reach the timing except through `input_density`.
+/// them. Its DDR and CMX are its own, so no value can reach the timing except through densities and sizes.
 class Computation : public Datapath {
 public:
     struct Step {
@@ -27,10 +27,13 @@ public:
 
     /// Clears the memories and fills the input buffers with an item of the batch.
     void load(const std::vector<Tensor>& inputs, int item);
+
+    /// The first item adds the model's outputs to the list, at their real shapes.
     void read_outputs(int item, std::vector<Tensor>& outputs) const;
 
     void execute(const TaskEvent& task) override;
     [[nodiscard]] std::optional<double> input_density(const TaskEvent& task) const override;
+    [[nodiscard]] const ShaveCall* sized_call(const TaskEvent& task) const override;
 
     /// Computes the tasks again, in the same order, on what has been loaded since.
     void repeat();
@@ -43,6 +46,7 @@ public:
     [[nodiscard]] bool measured_density() const { return !densities_.empty(); }
 
 private:
+    [[nodiscard]] BlobTensor sized_output(std::size_t index) const;
     ValueCounts compute(const TaskEvent& task);
 
     const Blob& blob_;
@@ -54,7 +58,8 @@ private:
     ThreadPool pool_;
     DpuValues dpu_;
     std::vector<Step> steps_;
-    std::unordered_map<Address, double> densities_;  ///< by the variant's origin
+    std::unordered_map<Address, double> densities_;       ///< by the variant's origin
+    std::unordered_map<Address, ShaveCall> sized_calls_;  ///< by the invocation's origin
 };
 
 /// Whether the task writes tensors or weights, as opposed to descriptors and registers.

@@ -27,6 +27,12 @@ OutputError output_error(const Tensor& output, const Tensor& expected, double to
     const bool is_exact = output.type.kind == boolean || expected.type.kind == boolean ||
                           (!output.type.is_real() && output.type.bytes >= 4);
     OutputError error{.tolerance = is_exact ? 0 : tolerance};
+    if (output.shape != expected.shape &&
+        (element_count(output.shape) != 1 || element_count(expected.shape) != 1)) {
+        return {HUGE_VAL, HUGE_VAL, error.tolerance,
+                fmt::format("its shape is {}, and {} is expected", shape_text(output.shape),
+                            shape_text(expected.shape))};
+    }
     Exact error_squares = 0;
     Exact expected_squares = 0;
     Exact least = HUGE_VAL;

@@ -7,7 +7,7 @@ namespace vpu {
 
 constexpr double default_tolerance = 0.01;
 
-/// The two must have as many elements. Booleans get no tolerance, nor do integers of 32 bits or more, which
+/// Another shape is an infinite error. Booleans get no tolerance, nor do integers of 32 bits or more, which
 /// are indices or counts.
 OutputError output_error(const Tensor& output, const Tensor& expected, double tolerance);
 

@@ -106,7 +106,7 @@ BlobTensor as_buffer(const ShaveTensor& tensor) {
         buffer.strides_bits[axis] = tensor.strides_bits.at(inner);
         extent_bits += (buffer.shape[axis] - 1) * buffer.strides_bits[axis];
     }
-    buffer.bytes = divide_up<std::int64_t>(extent_bits, 8);
+    buffer.bytes = tensor.elements() == 0 ? 0 : divide_up<std::int64_t>(extent_bits, 8);
     return buffer;
 }
 
@@ -145,7 +145,7 @@ Piece read_dpu_piece(const std::vector<const TaskEvent*>& variants, Bytes invari
 Piece read_shave_piece(const TaskEvent& task, const Memories& memories) {
     const ShaveCall& call = *std::get<ShaveWork>(task.work).call;
     const std::vector<ShaveTensor>& tensors = call.arguments.tensors;
-    const ShaveTensor& output = tensors.at(tensors.size() - call.outputs);
+    const ShaveTensor output = memories.sized(tensors.at(tensors.size() - call.outputs));
     const BlobTensor buffer = as_buffer(output);
     const Bytes memory = memories.read(output.at, buffer.bytes);
     Tensor values = tensor_for(buffer);

@@ -32,6 +32,15 @@ std::string shape_text(const Shape& shape) {
     return shape.empty() ? "scalar" : fmt::format("{}", fmt::join(shape, "x"));
 }
 
+std::string bounds_text(const Shape& shape, unsigned dynamic_axes) {
+    if (dynamic_axes == 0) return shape_text(shape);
+    std::string text;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis)
+        text += fmt::format("{}{}{}", axis > 0 ? "x" : "", (dynamic_axes >> axis & 1) != 0 ? ".." : "",
+                            shape[axis]);
+    return text;
+}
+
 double Tensor::real_at(std::int64_t index) const {
     if (!type.is_real()) return static_cast<double>(integer_at(index));
     if (type.bytes == 2) return from_f16(element_at<std::uint16_t>(*this, index));

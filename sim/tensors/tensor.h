@@ -27,6 +27,9 @@ std::int64_t element_count(const Shape& shape);
 /// As in `1x3x224x224`, or `scalar`.
 std::string shape_text(const Shape& shape);
 
+/// The same with `..` before each size that is a bound, which has its bit set: `..8x3x224x224`.
+std::string bounds_text(const Shape& shape, unsigned dynamic_axes);
+
 /// An array in the caller's memory: dense, last axis innermost, in the host's byte order.
 struct Tensor {
     std::string name;

@@ -27,7 +27,9 @@ std::string safe_file_name(std::string_view name) {
 }
 
 std::vector<std::string> output_paths(const Blob& blob, const std::filesystem::path& folder) {
-    return output_paths(names_of(blob.outputs), folder);
+    std::vector<BlobTensor> outputs = blob.outputs;
+    std::erase_if(outputs, [](const BlobTensor& output) { return output.sizes_of.has_value(); });
+    return output_paths(names_of(outputs), folder);
 }
 
 std::vector<std::string> output_paths(const std::vector<std::string>& names,

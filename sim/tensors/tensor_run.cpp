@@ -102,17 +102,43 @@ void summarise_outputs(const TensorRequest& request, TensorRun& result) {
     }
 }
 
+/// Values that stand in for the real ones say nothing about density.
+class SizeComputation : public Computation {
+public:
+    using Computation::Computation;
+    [[nodiscard]] std::optional<double> input_density(const TaskEvent& /*task*/) const override {
+        return std::nullopt;
+    }
+};
+
 }  // namespace
+
+RunResult simulate_at_given_shapes(Blob& blob, const NpuParameters& parameters, const RunOptions& options,
+                                   int threads) {
+    if (std::ranges::all_of(blob.inputs, [](const BlobTensor& input) { return input.given_shape.empty(); }))
+        return simulate(blob, parameters, options);
+    count_steps(blob);
+    // Ones are fit to be indices, divisors and masks.
+    std::vector<Tensor> inputs;
+    for (const BlobTensor& input : blob.inputs)
+        inputs.push_back({input.name,
+                          {ElementType::Kind::natural, 1},
+                          input.shape,
+                          std::vector<std::uint8_t>(element_count(input.shape), 1)});
+    SizeComputation computation(blob, codec_named(parameters.dma.decompressor),
+                                threads > 0 ? threads : usable_cores(), [](const TaskEvent&) {});
+    naming_blob(blob, [&] { computation.load(inputs, 0); });
+    return simulate(blob, parameters, options, &computation);
+}
 
 TensorRun simulate_with_tensors(Blob& blob, const NpuParameters& parameters, const RunOptions& options,
                                 TensorRequest request) {
     std::vector<std::string> notices;
-    std::vector<Tensor> outputs;
     naming_blob(blob, [&] {
         require_weights(blob);
         request.inputs = match_inputs(blob, std::move(request.inputs), notices);
         match_expected(blob, request.expected);
-        for (const BlobTensor& output : blob.outputs) outputs.push_back(tensor_for(output, blob.batch));
+        for (const BlobTensor& output : blob.outputs) element_type_of(output);
     });
 
     const auto steps = static_cast<double>(count_steps(blob) * (blob.batch + (request.on_layer ? 1 : 0)));
@@ -130,13 +156,14 @@ TensorRun simulate_with_tensors(Blob& blob, const NpuParameters& parameters, con
     result.analysis = analyse(blob, result.run);
     if (!result.run.stall.empty()) return result;
 
-    computation.read_outputs(0, outputs);
-    for (int item = 1; item < blob.batch; ++item) {
-        computation.load(request.inputs, item);
-        naming_blob(blob, [&] { computation.repeat(); });
-        computation.read_outputs(item, outputs);
-    }
-    result.outputs = std::move(outputs);
+    naming_blob(blob, [&] {
+        computation.read_outputs(0, result.outputs);
+        for (int item = 1; item < blob.batch; ++item) {
+            computation.load(request.inputs, item);
+            computation.repeat();
+            computation.read_outputs(item, result.outputs);
+        }
+    });
     result.analysis.values.emplace();
     summarise_outputs(request, result);
     const Masks masks = find_masks(blob, result.run.timeline, computation, request.mask_outputs);

@@ -26,12 +26,17 @@ struct TensorRequest {
 struct TensorRun {
     RunResult run;
     Analysis analysis;
-    std::vector<Tensor> outputs;  ///< in the blob's order; none after a stall
+    std::vector<Tensor> outputs;  ///< the model's, in the blob's order; none after a stall
 };
 
 /// `simulate`, with real bytes. It reads and writes no file. What cannot be computed is refused, before the
 /// run where that can be known.
 TensorRun simulate_with_tensors(Blob& blob, const NpuParameters& parameters, const RunOptions& options,
                                 TensorRequest request);
+
+/// `simulate`, at the shapes from `set_shapes`. The schedule itself works out the sizes of its dynamic
+/// tensors, so it is computed on inputs of ones.
+RunResult simulate_at_given_shapes(Blob& blob, const NpuParameters& parameters, const RunOptions& options,
+                                   int threads = 0);
 
 }  // namespace vpu

@@ -78,11 +78,14 @@ class Graph:
     def uniform(self, shape, low, high):
         return as_fp16(np.asarray(self.random.uniform(low, high, shape)))
 
-    def input(self, array):
-        """A list is the shape of a normally distributed input."""
+    def input(self, array, bounds=None):
+        """A list is the shape of a normally distributed input. `bounds` makes axes dynamic: {0: 8}."""
         array = self.normal(array) if isinstance(array, list) else array
         name = f"input{len(self.inputs)}"
-        self.inputs.append(Value(ops.parameter(array.shape, array.dtype, name).output(0), array, array))
+        shape = ov.PartialShape(list(array.shape))
+        for axis, bound in (bounds or {}).items():
+            shape[axis] = ov.Dimension(1, bound)
+        self.inputs.append(Value(ops.parameter(shape, array.dtype, name).output(0), array, array))
         self.inputs[-1].node.set_names({name})
         return self.inputs[-1]
 

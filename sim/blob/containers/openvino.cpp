@@ -92,8 +92,9 @@ void set_batch(std::int64_t batch, Blob& blob) {
     if (batch < -1 || batch > limits::batch)
         refuse("corrupt: the OpenVINO trailer gives a batch of {}", batch);
     if (batch == -1) {
+        blob.batch_is_dynamic = true;
         blob.notices.emplace_back(
-            "The batch is dynamic: OpenVINO runs this schedule once per item, and one item is assumed.");
+            "The batch is dynamic: OpenVINO runs this schedule once per item, and one item is timed.");
     } else if (batch > 1) {
         blob.batch = static_cast<int>(batch);
         blob.notices.push_back(fmt::format(

@@ -8,7 +8,7 @@ namespace vpu::compiler {
 namespace {
 
 void require_passable(const custom::Tensor& tensor, std::string_view what) {
-    if (bits(tensor.type) < 8 || tensor.type == DataType::f8)
+    if (bits(tensor.type) < 8 || is_f8(tensor.type))
         refuse("{} cannot be of type {}", what, name(tensor.type));
     if (tensor.shape.size() > custom::max_rank)
         refuse("{} has {} axes, and the limit is {}", what, tensor.shape.size(), custom::max_rank);

@@ -7,7 +7,7 @@ namespace {
 View add_port(Lowering& lowering, const Value& value, Tensor::Home home, std::vector<Port>& ports) {
     lowering.layer = value.name;
     lowering.layer_type = home == Tensor::Home::input ? "Input" : "Output";
-    if (value.type == DataType::unknown || value.type == DataType::f8 || bits(value.type) < 8)
+    if (value.type == DataType::unknown || is_f8(value.type) || bits(value.type) < 8)
         refuse("inputs and outputs of type {} are not supported", name(value.type));
     View view = lowering.allocate_dense(value.shape, {value.type});
     lowering.tensor(view).home = home;

@@ -2,11 +2,11 @@
 
 import inspect
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from ._errors import BadInput
 from ._results import CheckResult, DeployResult, RunResult
-from ._tensors import Inputs, read_outputs, write_inputs
+from ._tensors import Inputs, read_outputs, shape_arguments, write_inputs
 from ._workspace import Blob, File, Json, Value, open_workspace, options, path_argument
 
 
@@ -25,6 +25,7 @@ def run(
     blob: Blob,
     *,
     inputs: Inputs | None = None,
+    shapes: Mapping[str, Sequence[int]] | None = None,
     config: File | None = None,
     set: Mapping[str, Value] | None = None,
     requests: int | None = None,
@@ -49,6 +50,7 @@ def run(
 
     With `inputs`, arrays by name or one bare array, it also computes the result's `outputs`, and gives
     a `RuntimeWarning` if values overflow or underflow fp16.
+    A blob with dynamic inputs runs at their shapes, or else at `shapes`, or else at its bounds.
     With `target`, as in "http://host:8750", that server does the work; `token` defaults to $VPU_SIM_TOKEN.
     Raises `Stall` if the schedule cannot finish, and `ServerError` if the server fails.
     """
@@ -65,6 +67,7 @@ def run(
             *options(jitter=jitter, jitter_spread=jitter_spread, explain=explain, threads=threads),
             *options(dump_layers=dump_layers, csv=csv, html=html, perfetto=perfetto, vcd=vcd),
             *options(harness=harness, pace=pace, target=target),
+            *shape_arguments(shapes),
         ]
         if inputs is None:
             return RunResult.of(workspace.report(arguments, json), {})

@@ -28,6 +28,13 @@ def write_inputs(inputs: Inputs, folder: Path) -> list[str]:
     return arguments
 
 
+def shape_arguments(shapes: Mapping[str, Sequence[int]] | None) -> list[str]:
+    try:
+        return [f"--shape={name}={'x'.join(map(str, sizes))}" for name, sizes in dict(shapes or {}).items()]
+    except (TypeError, ValueError) as error:
+        raise BadInput("shapes must be a dict of lists of sizes, by name") from error
+
+
 def read_outputs(names: Sequence[str], folder: Path) -> dict[str, NDArray[Any]]:
     """Finds each output's file by the rule of `output_paths` in sim/tensors."""
     outputs = {}

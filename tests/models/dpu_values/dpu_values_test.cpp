@@ -261,7 +261,7 @@ TEST_CASE_METHOD(BothPaths, "what is not modelled is refused by name") {
         {bench.math.dw_wt_sp_ins, 1, "dw_wt_sp_ins"},
         {bench.math.ppe_scale_round, 1, "ppe_scale_round"},
         {bench.task.ppe_i32_convert, 2, "ppe_i32_convert"},
-        {bench.task.wmode, 8, "f8 operands"},
+        {bench.task.wmode, 7, "u1 operands"},
         {bench.task.dtype, 2, "4-bit output"},
         {bench.task.act_offset, tile_bytes - 8, "of its input at offset 0x3fff8 are outside CMX"},
         {bench.task.output_base, tile_bytes, "of its output at offset 0x40000 are outside CMX"},
