@@ -22,6 +22,10 @@ def grid(*indices):
     return np.stack(np.meshgrid(*indices, indexing="ij"), axis=-1)
 
 
+def places(g, size, *shape):
+    return g.random.integers(-size, size, shape)
+
+
 def keys_and_values(g, *shape):
     return g.input((*shape, 14)), g.input((*shape, 6))
 
@@ -148,6 +152,18 @@ CASES = {
     "Concat": lambda g, x: g.Concat(g.conv(x, 12, 5), x, g.normal(1, 2, 10, 14), axis=1),
     "Gather": lambda g, x: g.Gather(x, [[3, -1], [0, 3]], axis=2),
     "Gather-computed": lambda g, x: g.Add(x, g.Gather(g.normal(50, 14), g.input(np.arange(0, 50, 5)))),
+    **{
+        f"GatherElements-{axis}": lambda g, x, axis=axis: g.GatherElements(
+            x, places(g, IMAGE[axis], 1, 11, 7, 14 if axis == 1 else 9), axis=axis
+        )
+        for axis in (0, 1, -2, 3)
+    },
+    "GatherElements-computed": lambda g, x: g.GatherElements(x, g.input(places(g, 10, 1, 12, 33, 5)), axis=2),
+    "GatherElements-table": lambda g, x: g.GatherElements(
+        g.normal(9), g.input(places(g, 9, 20).astype(np.int32))
+    ),
+    "GatherElements-folded": lambda g, x: g.Add(x, g.GatherElements(g.normal(4, 20), places(g, 4, 10, 14))),
+    "GatherElements-large": (lambda g, x: g.GatherElements(x, places(g, 900, 3000, 3), axis=1), (3000, 900)),
     "GatherND": lambda g, x: g.GatherND(g.Relu(x), grid([0], [9, 6, 3], [-4, -2])),
     "ScatterND": lambda g, x: g.ScatterND(
         g.conv(x, 12, 12), grid([0], [1, 4], [2, 3, 4]), g.input((1, 2, 3, 14))

@@ -157,6 +157,7 @@ def test_stale_infinities_do_not_reach_spare_channels(vpu_sim, tmp_path):
     ("build", "reason"),
     [
         (lambda g: g.ReduceSumSquare(integers(g, 9, low=0, high=99)), "integers of type i64 in fp16"),
+        (lambda g: g.GatherElements(g.input((70_000,)), [5]), "its axis has more than 65536 elements"),
         (lambda g: g.GatherND(integers(g, 9), [[0], [1], [3]]), "its indices are not evenly spaced"),
     ],
 )

@@ -96,16 +96,31 @@ Shape of_slice(const Site& site) {
     return shape;
 }
 
-Shape of_gather(const Site& site) {
+/// Also checks the indices along it, if they are constant.
+std::size_t gathered_axis(const Site& site) {
     const std::size_t axis = site.axis(0);
     site.node.attributes["axis"] = static_cast<std::int64_t>(axis);
-    Shape shape = site.shape();
+    const std::int64_t size = site.shape()[axis];
     if (site.input(1).constant) {
         for (const std::int64_t index : site.integers(1)) {
-            if (index < -shape[axis] || index >= shape[axis])
-                refuse("there is no index {} among {}", index, shape[axis]);
+            if (index < -size || index >= size) refuse("there is no index {} among {}", index, size);
         }
     }
+    return axis;
+}
+
+Shape of_gather_elements(const Site& site) {
+    const std::size_t axis = gathered_axis(site);
+    Shape most = site.shape();
+    if (most.size() == site.shape(1).size()) most[axis] = site.shape(1)[axis];
+    if (!std::ranges::equal(site.shape(1), most, std::less_equal()) || is_float(site.input(1).type))
+        refuse("its indices do not fit its data");
+    return site.shape(1);
+}
+
+Shape of_gather(const Site& site) {
+    const std::size_t axis = gathered_axis(site);
+    Shape shape = site.shape();
     shape.insert(shape.erase(shape.begin() + axis), site.shape(1).begin(), site.shape(1).end());
     return shape;
 }
@@ -159,7 +174,7 @@ Shape infer_movement(const Site& site) {
         {"Unsqueeze", of_unsqueeze}, {"Transpose", of_transpose}, {"Concat", of_concat},
         {"Split", of_split},         {"Slice", of_slice},         {"Gather", of_gather},
         {"Tile", of_tile},           {"DepthToSpace", of_blocks}, {"SpaceToDepth", of_blocks},
-        {"Shape", of_shape},         {"Range", of_range}};
+        {"Shape", of_shape},         {"Range", of_range},         {"GatherElements", of_gather_elements}};
     return rules.at(site.node.op)(site);
 }
 

@@ -233,7 +233,7 @@ const std::map<std::string, ShapeRule, std::less<>>& shape_rules() {
             {"Resize", of_resize},
             {"Pad", of_pad},
             {"Reshape Flatten Squeeze Unsqueeze Transpose Concat Split Slice Gather Tile DepthToSpace "
-             "SpaceToDepth Shape Range",
+             "SpaceToDepth Shape Range GatherElements",
              infer_movement},
             // These become other operators first.
             {"Constant Dropout Upsample GroupNormalization Sum Mean", same_shape}};

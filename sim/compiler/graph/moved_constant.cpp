@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 
 #include "sim/compiler/graph/steps.h"
 
@@ -62,6 +63,17 @@ Constant gathered(const Site& site) {
     });
 }
 
+Constant gathered_elements(const Site& site) {
+    const std::size_t axis = site.axis(0);
+    const std::int64_t size = site.shape()[axis];
+    const Integers strides = row_major_strides(site.shape());
+    auto index = site.integers(1).begin();
+    return pick(*site.input(0).constant, site.shape(1), [&](Integers at) {
+        at[axis] = (*index++ + size) % size;
+        return std::inner_product(at.begin(), at.end(), strides.begin(), std::int64_t{0});
+    });
+}
+
 Constant triangle(const Site& site) {
     const Shape& shape = site.shape();
     const std::size_t row = axis_in(-2, shape.size());
@@ -96,6 +108,7 @@ std::optional<Constant> moved_constant(const Site& site, std::size_t output) {
     if (op == "Expand") return broadcast_input(site, 0);
     if (op == "Concat") return concatenated(site);
     if (op == "Gather") return gathered(site);
+    if (op == "GatherElements") return gathered_elements(site);
     if (op == "Trilu") return triangle(site);
     if (op == "ConstantOfShape") {
         if (site.has(1) && elements(site.shape(1)) != 1) refuse("its value must be one number");

@@ -48,7 +48,7 @@ bool has_fp32_form(const Graph& graph, const Node& node) {
         return false;
     if (is_rounding_cast(graph, node)) return false;
     if (node.op == "MatMul") return is_outer_product(graph, node);
-    if (node.op == "Gather") return !graph.values[node.inputs[0]].constant;
+    if (is_one_of(node, {"Gather", "GatherElements"})) return !graph.values[node.inputs[0]].constant;
     return only_moves(node) || magnifies_rounding(graph, node) || fades(graph, node) ||
            node.op.starts_with("Reduce") ||
            is_one_of(node, {"Abs", "Add", "Cast", "Clip", "CumSum", "Div", "Max", "Min", "Mul", "Neg", "Pad",
@@ -313,8 +313,9 @@ std::vector<Leeway> leeway_of_nodes(const Graph& graph) {
         } else if (is_one_of(node, {"ArgMax", "Attention", "ClearMaskedRows", "Exp", "GlobalMaxPool",
                                     "MaxPool", "ReduceMax", "Relu", "Softmax"})) {
             leeway.below = true;
-        } else if (only_moves(node) || is_one_of(node, {"Add", "Cast", "Clip", "Gather", "Max", "Min", "Mul",
-                                                        "Neg", "Pad", "ScatterND", "Sub", "Where"})) {
+        } else if (only_moves(node) ||
+                   is_one_of(node, {"Add", "Cast", "Clip", "Gather", "GatherElements", "Max", "Min", "Mul",
+                                    "Neg", "Pad", "ScatterND", "Sub", "Where"})) {
             leeway = {true, true};
             for (const ValueId output : node.outputs) {
                 if (output != no_value) restrict_to(leeway, of_value[output]);

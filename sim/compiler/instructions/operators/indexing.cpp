@@ -1,11 +1,44 @@
 #include <algorithm>
+#include <numeric>
 
+#include "models/isa/kernel_attributes.h"
 #include "models/support/error.h"
 #include "sim/compiler/instructions/lowering.h"
 
-// GatherND and ScatterND, in the form that exporters write for reading and assigning slices.
+// GatherElements; GatherND and ScatterND, in the form that exporters write for reading and assigning slices.
 namespace vpu::compiler::lowering {
 namespace {
+
+/// Each line along the axis is a row of the kernel, which has a row of indices to itself.
+void lower_gather_elements(Lowering& lowering, const Node& node) {
+    View data = lowering.stored(node, 0);
+    View indices = lowering.operand(node, 1);
+    const int axis = resolve_axis(node.attribute<std::int64_t>("axis", 0), data.rank());
+    if (std::max(data.shape[axis], indices.shape[axis]) > max_row_elements)
+        refuse("its axis has more than {} elements", max_row_elements);
+    for (int other = 0; other < data.rank(); ++other) {
+        if (other != axis) data = data.sliced(other, 0, indices.shape[other]);
+    }
+
+    // Swapping two axes undoes itself.
+    Axes axis_last(data.rank());
+    std::iota(axis_last.begin(), axis_last.end(), 0);
+    std::swap(axis_last[axis], axis_last.back());
+    indices = indices.transposed(axis_last);
+    const std::int64_t rows = volume(indices.shape) / indices.shape.back();
+    const auto in_rows = [&](const View& view) {
+        const Shape shape{rows, 1, view.shape.back()};
+        return lowering.arrange(lowering.reshape(view, shape), Layout::block(shape));
+    };
+    const View lines = in_rows(data.transposed(axis_last)), places = in_rows(indices);
+    const View found = lowering.allocate(Layout::block(places.shape), lowering.format(lines));
+    KernelCall call;
+    call.kernel = "gather_elements";
+    call.attributes = kernels::encode_attributes(kernels::OneInteger{0}, 4);
+    call.cut = KernelCall::Cut::rows;
+    lowering.emit({lines.tensor, places.tensor}, found.tensor, call);
+    lowering.define(node, lowering.reshape(found, indices.shape).transposed(axis_last));
+}
 
 /// The elements of `data` that the node's indices name, which must be constant and evenly spaced.
 View indexed(const Lowering& lowering, const Node& node, const View& data) {
@@ -72,8 +105,9 @@ void lower_scatter_nd(Lowering& lowering, const Node& node) {
 }  // namespace
 
 std::span<const Operator> indexing_operators() {
-    static constexpr auto all =
-        std::to_array<Operator>({{"GatherND", lower_gather_nd}, {"ScatterND", lower_scatter_nd}});
+    static constexpr auto all = std::to_array<Operator>({{"GatherElements", lower_gather_elements},
+                                                         {"GatherND", lower_gather_nd},
+                                                         {"ScatterND", lower_scatter_nd}});
     return all;
 }
 

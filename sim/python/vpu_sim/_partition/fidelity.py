@@ -16,7 +16,17 @@ FAINT_FACTOR = 2.0**-14
 FLOATS = {TensorProto.FLOAT, TensorProto.FLOAT16}
 
 REARRANGEMENTS = {"Expand", "Flatten", "Identity", "Reshape", "Squeeze", "Tile", "Transpose", "Unsqueeze"}
-MOVES = REARRANGEMENTS | {"Concat", "Dropout", "Gather", "Pad", "ScatterND", "Slice", "Split", "Trilu"}
+MOVES = REARRANGEMENTS | {
+    "Concat",
+    "Dropout",
+    "Gather",
+    "GatherElements",
+    "Pad",
+    "ScatterND",
+    "Slice",
+    "Split",
+    "Trilu",
+}
 PRODUCTS = {"Conv", "ConvTranspose", "Einsum", "Gemm", "MatMul"}
 SCALERS = {
     "DequantizeLinear",

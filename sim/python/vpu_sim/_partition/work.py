@@ -26,6 +26,7 @@ MOVEMENTS = {
     "Expand",
     "Flatten",
     "Gather",
+    "GatherElements",
     "Identity",
     "Reshape",
     "Slice",
