@@ -111,7 +111,7 @@ runtime:
   start_up_us: 5  # assumed
   interrupt_ns: 1000  # assumed
   program_barrier_ns: 100  # assumed
-  feed_ns: 0  # unused: DMAs fetch the descriptors
+  feed_ns: 300  # assumed as 3720; only for blobs without workload management
   enqueue_ns: 830  # the spacing of the tiles' first tasks in a recorded trace
 
 power:

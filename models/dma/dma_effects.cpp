@@ -42,8 +42,8 @@ void check_addresses(const DmaDescriptor& dma, const Fabric& fabric) {
         (dma.source.at.memory != Memory::ddr || !dma.is_plain_copy())) {
         refuse("it writes descriptors into CMX other than by a plain copy from DDR, which is not modelled");
     }
-    // The 3720's links name slots of a ring, and are checked with its feed list.
-    if (dma.link != 0 && fabric.platform != Platform::npu3720) {
+    // Links to the slots of a ring are checked with its feed list.
+    if (dma.link != 0 && !fabric.has_rings) {
         fabric.ddr.read(dma.link, dma_descriptor_bytes(fabric.platform), "the descriptor that it links to");
     }
     fabric.journal.admit_transfer(

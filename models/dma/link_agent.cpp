@@ -41,13 +41,13 @@ LinkAgent::Transfer LinkAgent::read_descriptor(Address pointer, Release& release
     TaskEvent& task = transfer.task;
     const std::size_t size = dma_descriptor_bytes(fabric_.platform);
     Bytes record;
-    if (fabric_.platform == Platform::npu3720) {
-        transfer.slot = unfed_slot_ = pointer;
+    if (fabric_.has_rings) {
+        transfer.slot = unfed_slot_ = fabric_.cmx.descriptor_address(id_.unit, pointer);
         while (allowed_.empty()) wait(was_allowed_);
         unfed_slot_ = 0;
         release.keep_later(allowed_.front());
         allowed_.pop_front();
-        const Cmx::Descriptor fed = fabric_.cmx.descriptor(pointer, size);
+        const Cmx::Descriptor fed = fabric_.cmx.descriptor(transfer.slot, size);
         record = fed.record;
         task.origin = fed.origin;
     } else {
@@ -57,7 +57,8 @@ LinkAgent::Transfer LinkAgent::read_descriptor(Address pointer, Release& release
     naming_descriptor(task, [&] {
         fabric_.journal.visit(task);
         DmaDescriptor dma = decode_dma(fabric_.platform, record);
-        dma.link = next_in_list(fabric_.platform, task.origin, dma, fabric_.ddr.reader());
+        if (!fabric_.has_rings)
+            dma.link = next_in_list(fabric_.platform, task.origin, dma, fabric_.ddr.reader());
         check_addresses(dma, fabric_);
         if (dma.codec == DmaCodec::decompress && !codec_named(parameters_.decompressor))
             refuse("it decompresses, and dma.decompressor is none");

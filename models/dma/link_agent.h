@@ -13,7 +13,9 @@ public:
     LinkAgent(const sc_core::sc_module_name& name, Engine id, const DmaParameters& parameters,
               DmaEngine& engine, const Fabric& fabric);
 
-    /// 3720: the runtime lets the agent read one more descriptor from its ring.
+    [[nodiscard]] Engine id() const { return id_; }
+
+    /// The runtime lets the agent read one more descriptor from its ring.
     void allow_next(const Release& cause);
 
     /// Adds a line if the agent stands at a ring slot that was never fed.
@@ -22,7 +24,7 @@ public:
 private:
     struct Transfer {
         TaskEvent task;
-        Address slot = 0;  ///< 3720: where the descriptor lies in CMX
+        Address slot = 0;  ///< where the descriptor lies in a ring, if it does
         Picoseconds end = 0;
     };
 

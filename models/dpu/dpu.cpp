@@ -97,7 +97,8 @@ std::uint32_t Dpu::run_variant(Address address, Release& free_since) {
     drain.end = task.start + duration + task.cmx_conflicts;
 
     free_since = released_by(task, Wait::engine);
-    const std::uint32_t next = std::get<DpuWork>(task.work).variant.next_offset;
+    // A link in a ring may lead to a slot that is not fed yet, so there the runtime follows the links.
+    const std::uint32_t next = fabric_.has_rings ? 0 : std::get<DpuWork>(task.work).variant.next_offset;
     ppe_.accept(std::move(drain));
     return next;
 }

@@ -18,6 +18,7 @@ struct Fabric {
     Journal& journal;
     Datapath* datapath = nullptr;  ///< null in a run for timing alone
     int tiles = 1;                 ///< that the running program was compiled for; the group may have more
+    bool has_rings = false;        ///< the runtime feeds that program's descriptors, and hands out each task
 
     /// Waits for the task's barriers, then starts it. `wake` is the engine's own delay after they open.
     void start(TaskEvent& task, Picoseconds wake = 0) const {

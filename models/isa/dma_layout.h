@@ -58,6 +58,8 @@ constexpr Side destination{.address{48, 0, 48},
                            .strides{{{108, 0, 32}, {124, 0, 32}, {148, 0, 32}, {156, 0, 32}, {164, 0, 32}}}};
 constexpr BarrierFields barriers{
     .wait{72, 0, 64}, .post{64, 0, 64}, .wait_high{88, 0, 64}, .post_high{80, 0, 64}};
+constexpr Field start_after{192, 0, 32};
+constexpr Field clean_after{196, 0, 32};
 
 // A gather keeps its list where other transfers keep their first two loops.
 constexpr int indexed_list = 2;

@@ -115,6 +115,8 @@ constexpr InvariantLayout invariant_4000{
     .ppe_i32_convert{168, 8, 2},
     .ppe_fp_convert{184, 0, 3},
     .ppe_fp_bypass{184, 3, 1},
+    .start_after{328, 0, 32},
+    .clean_after{332, 0, 32},
 };
 
 struct VariantLayout {
@@ -169,6 +171,7 @@ constexpr VariantLayout variant_4000{
     .te_beg{{168, 0, 13}, {164, 0, 13}, {164, 13, 13}},
     .te_end{{176, 0, 13}, {172, 0, 13}, {172, 13, 13}},
     .weight_start{188, 0, 32},
+    .invariant_index{200, 0, 32},
 };
 
 constexpr const InvariantLayout& invariant_layout(Platform platform) {

@@ -3,6 +3,7 @@
 #include <string_view>
 #include <vector>
 
+#include "models/isa/rings.h"
 #include "models/isa/shave_descriptor.h"
 
 namespace vpu {
@@ -43,6 +44,22 @@ struct DescriptorArray {
     }
 };
 
+/// One of the lists that the runtime feeds, with what it reads from each descriptor to do so.
+struct FeedList {
+    struct Task {
+        FeedGate gate;
+        int unit = 0;              ///< tile or DMA port
+        std::uint32_t parent = 0;  ///< index of the invariant or range
+    };
+
+    EngineKind kind = EngineKind::dma;
+    DescriptorArray descriptors, parent_descriptors;
+    Ring ring, parent_ring;
+    int lane = 0;            ///< DMA channel
+    bool is_linked = false;  ///< so one write lets the engine go on through all tasks that are ready
+    std::vector<Task> tasks;
+};
+
 /// What the entry address leads to. Every index in it has been checked.
 struct MappedInference {
     Management management = Management::runtime;
@@ -55,11 +72,10 @@ struct MappedInference {
     std::size_t bootstrap_items = 0;  ///< the first so many are enqueued at the start
 
     // Runtime management.
-    std::array<DescriptorArray, 2> dmas;
-    DescriptorArray invariants, variants, ranges, invocations;
+    std::vector<FeedList> feed_lists;
 };
 
-MappedInference read_inference(Platform platform, Address entry, const DdrReader& read);
+MappedInference read_inference(Platform platform, Address entry, int tiles, const DdrReader& read);
 
 /// The counts of one use of a barrier, as its FIFO holds them.
 struct BarrierCounts {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "models/isa/field.h"
 
 // The records through which the firmware finds a schedule. Fields are {byte, bit, width}.
@@ -24,6 +26,18 @@ constexpr ReferenceFields barriers{288};
 namespace mapped_4000 {
 constexpr std::size_t bytes = 1728;
 constexpr Field managed_inference{1712, 0, 64};
+
+// The rest is read only if there is no managed inference.
+constexpr Field invariant_slots{40, 0, 32}, variant_slots{44, 0, 32}, range_slots{48, 0, 32},
+    invocation_slots{52, 0, 32};
+constexpr std::array<Field, 2> dma_slots{{{32, 0, 32}, {36, 0, 32}}};  ///< for each channel
+
+/// A row has a reference for each tile or DMA port.
+enum class Row : std::uint8_t { ddr_dmas, cmx_dmas, invariants, variants, ranges, invocations };
+constexpr ReferenceFields list(Row row, int unit) {
+    return ReferenceFields(64 + 40 * (6 * static_cast<int>(row) + unit));
+}
+constexpr ReferenceFields media_tasks{1504}, barriers{1544};
 }  // namespace mapped_4000
 
 namespace managed {
@@ -37,7 +51,7 @@ constexpr Field initial_barrier{0, 0, 32};
 }  // namespace managed
 
 namespace barrier_row {
-constexpr std::size_t bytes_3720 = 12, bytes_4000 = 24;
+constexpr std::size_t runtime_bytes = 12, managed_bytes = 24;
 constexpr Field next_use{0, 0, 32}, producers{4, 0, 16}, consumers{6, 0, 16}, physical{8, 0, 8};
 constexpr Field first_item{12, 0, 32}, item_count{16, 0, 32};
 }  // namespace barrier_row

@@ -4,7 +4,7 @@
 
 namespace vpu {
 
-/// 3720 only: descriptor i of a list sits in slot `i mod slots` of a ring in CMX.
+/// Under runtime management, descriptor i of a list sits in slot `i mod slots` of a ring in CMX.
 struct Ring {
     Address base = 0;
     std::uint32_t slots = 0;
@@ -15,6 +15,10 @@ struct Ring {
     }
 };
 
+/// Where the rings begin in a tile of 4000 and later, after the SHAVEs' stacks.
+constexpr std::uint32_t cmx_descriptors_offset_4000 = 0x3C00;
+
+/// The DMA rings are those of the two ports on 3720, and later of one port's two channels.
 struct Rings {
     Ring dma0, dma1, invariants, variants, ranges, invocations;
 };

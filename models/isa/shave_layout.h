@@ -38,7 +38,10 @@ constexpr ShaveLayout shave_4000{
     .arguments{8, 0, 64},
     .profiling_record{24, 0, 64},
     .barriers{.wait{40, 0, 64}, .post{56, 0, 64}, .wait_high{32, 0, 64}, .post_high{48, 0, 64}},
+    .start_after{72, 0, 32},
+    .clean_after{76, 0, 32},
     .tile{84, 0, 8},
+    .range_index{88, 0, 32},
     .next{92, 0, 32},
 };
 

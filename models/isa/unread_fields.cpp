@@ -238,6 +238,7 @@ Audit audit_dma_4000() {
         .allow(link, loop_count, ordered, barriers_on, fill, source_list_mode, destination_list_mode,
                conversion)
         .allow(acceleration, profiling_id, dynamic_task, fill_pattern, source, destination, barriers)
+        .allow(start_after, clean_after)
         .allow(Field{16, 3, 25},  // interrupts, the bursts' lengths and priority
                Field{16, 31, 2},  // atp_en and watermark_en: prefetches, and marks it as done
                ByteRange{12, 16}, Field{16, 46, 2},  // the bus's user bits

@@ -23,11 +23,11 @@ ProcessingElement::ProcessingElement(const sc_core::sc_module_name& name, const 
               fifos_,
               journal_,
               shared.datapath} {
-    const bool has_rings = fabric_.platform == Platform::npu3720;
+    const bool is_3720 = fabric_.platform == Platform::npu3720;
     for (int port = 0; port < dma_ports; ++port) {
         // On the 3720 a DMA port goes with its tile.
-        DmaEngine& engine = shared.dma_engines[(port + (has_rings ? first_tile : 0)) % dma_ports];
-        for (int lane = 0; lane < (has_rings ? 1 : dma_lanes); ++lane) {
+        DmaEngine& engine = shared.dma_engines[(port + (is_3720 ? first_tile : 0)) % dma_ports];
+        for (int lane = 0; lane < (is_3720 ? 1 : dma_lanes); ++lane) {
             const Engine id = engines_.emplace_back(make_engine(EngineKind::dma, port, lane));
             link_agents_.emplace_back(identifier(id).c_str(), id, parameters.dma, engine, fabric_);
         }
@@ -37,19 +37,16 @@ ProcessingElement::ProcessingElement(const sc_core::sc_module_name& name, const 
         engines_.push_back(make_engine(EngineKind::dpu, tile));
         for (int core = 0; core < shaves_per_tile; ++core)
             engines_.push_back(make_engine(EngineKind::shave, tile, core));
-        if (has_rings) engines_.push_back(make_engine(EngineKind::firmware, tile, 2));
+        if (is_3720) engines_.push_back(make_engine(EngineKind::firmware, tile, 2));
     }
 
     engines_.push_back(make_engine(EngineKind::firmware));
-    if (has_rings) {
-        engines_.push_back(make_engine(EngineKind::firmware, 0, 1));
-        runtime_ = std::make_unique<RingRuntime>("runtime", parameters.runtime, fabric_,
-                                                 shared.dma_engines[first_tile % dma_ports],
-                                                 std::array{&link_agents_.front(), &link_agents_.back()});
-    } else {
-        runtime_ = std::make_unique<ManagedRuntime>("runtime", parameters.runtime, fabric_);
-    }
-    runtime_->share(shared.firmware_processor);
+    ring_runtime_ = std::make_unique<RingRuntime>("ring_runtime", parameters.runtime, fabric_,
+                                                  shared.dma_engines[first_tile % dma_ports], link_agents_);
+    managed_runtime_ = std::make_unique<ManagedRuntime>("managed_runtime", parameters.runtime, fabric_);
+    ring_runtime_->share(shared.firmware_processor);
+    managed_runtime_->share(shared.firmware_processor);
+    runtime_ = managed_runtime_.get();
     std::ranges::sort(engines_);
 }
 
@@ -62,7 +59,14 @@ void ProcessingElement::infer(const Program& program, InferenceEvent& inference)
     is_running_ = true;
     fabric_.ddr.switch_to(program.space);
     fabric_.tiles = program.tiles > 0 ? program.tiles : static_cast<int>(tiles_.size());
-    runtime_->run(program.entry);
+    MappedInference mapped =
+        read_inference(fabric_.platform, program.entry, fabric_.tiles, fabric_.ddr.reader());
+    fabric_.has_rings = mapped.management == Management::runtime;
+    runtime_ = (fabric_.has_rings ? ring_runtime_ : managed_runtime_).get();
+    const Engine feeder = make_engine(EngineKind::firmware, 0, 1);
+    if (fabric_.has_rings && !std::ranges::binary_search(engines_, feeder))
+        engines_.insert(std::ranges::upper_bound(engines_, feeder), feeder);
+    runtime_->run(std::move(mapped));
     if (const auto left = barriers_.describe_unconsumed(); !left.empty()) {
         throw ScheduleFault("the inference ends with counts that no task uses in " + left.front());
     }

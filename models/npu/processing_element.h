@@ -48,7 +48,8 @@ private:
     Fabric fabric_;
     std::deque<LinkAgent> link_agents_;
     std::deque<Tile> tiles_;
-    std::unique_ptr<Runtime> runtime_;
+    std::unique_ptr<Runtime> ring_runtime_, managed_runtime_;
+    Runtime* runtime_ = nullptr;  ///< the one that the latest program asked for
 };
 
 }  // namespace vpu

@@ -8,7 +8,7 @@
 
 namespace vpu {
 
-/// 3720: the link agent that the runtime keeps for copying descriptors from DDR into their rings. It competes
+/// The link agent that the runtime keeps for copying descriptors from DDR into their rings. It competes
 /// with the schedule's own transfers for the engine.
 class Feeder : public Block {
 public:

@@ -7,7 +7,7 @@
 namespace vpu {
 
 RingRuntime::RingRuntime(const sc_core::sc_module_name& name, const RuntimeParameters& parameters,
-                         const Fabric& fabric, DmaEngine& feeder_engine, std::array<LinkAgent*, 2> agents)
+                         const Fabric& fabric, DmaEngine& feeder_engine, std::deque<LinkAgent>& agents)
     : Runtime(name, parameters, fabric), agents_(agents), feeder_("feeder", feeder_engine, fabric) {}
 
 void RingRuntime::begin() {
@@ -17,9 +17,9 @@ void RingRuntime::begin() {
     horizon_ = 0;
     turn_ = 0;
 
-    auto lists = read_feed_lists(inference_, fabric_.tiles);
-    for (std::size_t i = 0; i < lists.size(); ++i) {
-        Progress& progress = lists_.at(i) = {std::move(lists.at(i))};
+    lists_.clear();
+    for (const FeedList& list : inference_.feed_lists) {
+        Progress& progress = lists_.emplace_back(Progress{list});
         if (progress.list.kind != EngineKind::dma) continue;
         // DMAs end in order, so one that is clean proves all before it clean.
         progress.cleaned_by.resize(barriers);
@@ -105,7 +105,7 @@ bool RingRuntime::feed(Progress& progress) {
 }
 
 WorkFifo& RingRuntime::fifo_for(const FeedList& list, std::size_t index) {
-    return fabric_.fifos.at(list.kind, list.tasks[index].unit);
+    return fabric_.fifos.at(list.kind, list.tasks[index].unit, list.lane);
 }
 
 bool RingRuntime::release(Progress& progress) {
@@ -117,19 +117,17 @@ bool RingRuntime::release(Progress& progress) {
 
     step(FirmwareStep::enqueue, [&] {
         const std::size_t first = progress.released;
-        if (list.kind != EngineKind::dma || first == 0) {
-            enqueue(fifo_for(list, first), list.ring.slot(first));
-        } else {
-            spend_ns(parameters_.enqueue_ns);
-        }
+        WorkFifo& fifo = fifo_for(list, first);
+        spend_ns(parameters_.enqueue_ns);
         if (list.kind != EngineKind::dma) {
-            ++progress.released;
+            do {
+                fifo.push(list.ring.slot(progress.released++), step_);
+            } while (list.is_linked && next_is_ready() && !fifo.is_full());
             return;
         }
-        // DMAs are linked, so one write lets the agent go on through all that are ready.
-        for (; next_is_ready(); ++progress.released) {
-            agents_.at(list.tasks[first].unit)->allow_next(released_by(step_, Wait::descriptor));
-        }
+        if (first == 0) fifo.push(list.ring.slot(first), step_);
+        LinkAgent& agent = *std::ranges::find(agents_, fifo.reader(), &LinkAgent::id);
+        for (; next_is_ready(); ++progress.released) agent.allow_next(released_by(step_, Wait::descriptor));
     });
     return true;
 }
@@ -152,7 +150,8 @@ void RingRuntime::describe_wait(std::vector<std::string>& lines) const {
         }
         lines.push_back(fmt::format("firmware: descriptor {:#x} for {} waits for {}",
                                     progress.list.descriptors.address_of(progress.released),
-                                    vpu::name(make_engine(progress.list.kind, task.unit)), reason));
+                                    vpu::name(make_engine(progress.list.kind, task.unit, progress.list.lane)),
+                                    reason));
     }
 }
 

@@ -1,26 +1,25 @@
 #pragma once
 
 #include "models/dma/link_agent.h"
-#include "models/isa/feed_list.h"
 #include "models/runtime/feeder.h"
 #include "models/runtime/runtime.h"
 
 namespace vpu {
 
-/// Runtime management, on the 3720: the firmware does everything. It reprograms each consumed barrier, has
-/// the feeder copy descriptors into ring slots that are clean, and hands out fed tasks once their barriers
-/// are programmed.
+/// Runtime management, on 3720 and in older blobs for 4000: the firmware does everything. It reprograms each
+/// consumed barrier, has the feeder copy descriptors into ring slots that are clean, and hands out fed tasks
+/// once their barriers are programmed.
 class RingRuntime : public Runtime {
 public:
     RingRuntime(const sc_core::sc_module_name& name, const RuntimeParameters& parameters,
-                const Fabric& fabric, DmaEngine& feeder_engine, std::array<LinkAgent*, 2> agents);
+                const Fabric& fabric, DmaEngine& feeder_engine, std::deque<LinkAgent>& agents);
 
     void describe_wait(std::vector<std::string>& lines) const override;
 
 private:
     /// Progress through a list, as counts of its tasks: clean <= released <= fed <= requested.
     struct Progress {
-        FeedList list;
+        const FeedList& list;
         std::size_t clean = 0, released = 0, fed = 0, requested = 0;
         std::vector<std::size_t>
             cleaned_by;  ///< DMA lists: per virtual barrier, the tasks that it proves done
@@ -37,9 +36,9 @@ private:
     bool release(Progress& progress);
     WorkFifo& fifo_for(const FeedList& list, std::size_t index);
 
-    std::array<LinkAgent*, 2> agents_;
+    std::deque<LinkAgent>& agents_;
     Feeder feeder_;
-    std::array<Progress, 4> lists_;
+    std::vector<Progress> lists_;
     std::size_t turn_ = 0;
     std::vector<bool> programmed_, is_consumed_;
     std::uint32_t horizon_ = 0;  ///< every virtual barrier below this is programmed

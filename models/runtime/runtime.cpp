@@ -4,15 +4,14 @@ namespace vpu {
 
 Runtime::Runtime(const sc_core::sc_module_name& name, const RuntimeParameters& parameters,
                  const Fabric& fabric)
-    : Block(name), parameters_(parameters), fabric_(fabric) {
-    fabric.barriers.on_consumed = [this](std::uint32_t virtual_barrier, const Release& cause) {
+    : Block(name), parameters_(parameters), fabric_(fabric) {}
+
+void Runtime::run(MappedInference inference) {
+    inference_ = std::move(inference);
+    fabric_.barriers.on_consumed = [this](std::uint32_t virtual_barrier, const Release& cause) {
         consumed_.push_back(virtual_barrier);
         interrupt(cause);
     };
-}
-
-void Runtime::run(Address entry) {
-    inference_ = read_inference(fabric_.platform, entry, fabric_.ddr.reader());
     fabric_.barriers.reset();
     fabric_.cmx.reset();
     fabric_.fifos.reset(inference_.management == Management::full);

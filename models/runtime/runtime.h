@@ -12,8 +12,8 @@ namespace vpu {
 /// none to do; its subclasses say what the steps are.
 class Runtime : public Block {
 public:
-    /// Blocks until the inference at `entry` has produced its final barrier and every engine is idle.
-    void run(Address entry);
+    /// Blocks until the inference has produced its final barrier and every engine is idle.
+    void run(MappedInference inference);
 
     /// Moves the runtime from a core of its own to one that other firmware uses too.
     void share(Processor& processor) { processor_ = &processor; }

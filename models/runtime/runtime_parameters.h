@@ -18,7 +18,7 @@ struct RuntimeParameters {
                   "waking of an idle runtime by a barrier or by the feeder");
         table.add("program_barrier_ns", program_barrier_ns, 0, 1e9,
                   "writing the counts of one use of a barrier");
-        table.add("feed_ns", feed_ns, 0, 1e9, "3720: setting up one copy of descriptors into a ring");
+        table.add("feed_ns", feed_ns, 0, 1e9, "setting up one copy of descriptors into a ring");
         table.add("enqueue_ns", enqueue_ns, 0, 1e9, "handing one pointer to an engine");
     }
 };

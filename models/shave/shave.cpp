@@ -95,7 +95,7 @@ std::uint32_t Shave::run_invocation(Address address, Release& free_since) {
     fabric_.cmx.check_unchanged(range_address, range.origin, range.record.size());
     fabric_.end(task, previous_end_);
     free_since = released_by(task, Wait::engine);
-    return invocation.next_offset;
+    return fabric_.has_rings ? 0 : invocation.next_offset;
 }
 
 }  // namespace vpu

@@ -147,12 +147,21 @@ private:
                 refuse("corrupt: symbol {} of section '{}' belongs to section {} of {}", symbols.size(),
                        table.name, symbol.st_shndx, sections_.size());
             }
-            // A section that is not placed has address 0: symbols in CMX are absolute already.
-            const Address base = symbol.st_shndx == SHN_ABS ? 0 : blob_.sections[symbol.st_shndx].address;
-            symbols.push_back({base + symbol.st_value, symbol.st_size});
+            symbols.push_back({address_of(symbol), symbol.st_size});
             if (ELF64_ST_TYPE(symbol.st_info) == entry_symbol_type) set_entry(symbols.back().value, table);
         }
         return symbols;
+    }
+
+    [[nodiscard]] Address address_of(const Elf64_Sym& symbol) const {
+        if (symbol.st_shndx == SHN_ABS) return symbol.st_value;
+        // Symbols in CMX are absolute, unless an older compiler has left them to the driver.
+        const SectionType type = sections_[symbol.st_shndx].type;
+        if (symbol.st_value == 0 && type == SectionType::cmx_descriptors)
+            return cmx_address(blob_.platform, 0, cmx_descriptors_offset_4000);
+        if (symbol.st_value == 0 && type == SectionType::cmx_workspace)
+            return cmx_address(blob_.platform, 0, cmx_workspace_offset(blob_.platform));
+        return blob_.sections[symbol.st_shndx].address + symbol.st_value;
     }
 
     void set_entry(Address entry, const ElfSection& table) {

@@ -124,7 +124,7 @@ void check_enqueue_dmas(const Plan& plan, const Walk& walk, const Queue& queue, 
     }
 }
 
-/// 3720: the barrier that frees a slot must not be consumed before the slot's task has ended.
+/// The barrier that frees a slot must not be consumed before the slot's task has ended.
 void check_ring(const Plan& plan, const Walk& walk, std::size_t feed, Hazards& hazards) {
     const FeedList& list = plan.rings[feed];
     const bool is_dma = list.kind == EngineKind::dma;

@@ -9,7 +9,11 @@
 namespace vpu::checking {
 
 Plan::Plan(const Blob& checked, const Schedule& tasks, const NpuParameters& chip)
-    : blob(checked), schedule(tasks), parameters(chip), job_of(tasks.tasks.size()) {
+    : blob(checked),
+      schedule(tasks),
+      parameters(chip),
+      job_of(tasks.tasks.size()),
+      rings(tasks.inference.feed_lists) {
     const MappedInference& inference = schedule.inference;
     if (management() == Management::full) {
         add_written_uses();
@@ -51,7 +55,7 @@ JobIndex Plan::add_job(Job job, Engine engine) {
         const bool is_shave = engine.kind == EngineKind::shave;
         const int depth =
             is_shave ? fifo.shave_depth : (engine.kind == EngineKind::dpu ? fifo.dpu_depth : fifo.dma_depth);
-        // The 3720's DMAs are linked, and pass no FIFO.
+        // The DMAs in a ring are linked, and pass no FIFO.
         const bool is_linked = management() == Management::runtime && engine.kind == EngineKind::dma;
         queue =
             queues.insert(queue, {engine, is_shave && management() != Management::full ? shaves_per_tile : 1,
@@ -67,7 +71,6 @@ JobIndex Plan::add_job(Job job, Engine engine) {
 }
 
 void Plan::add_ring_jobs() {
-    for (FeedList& list : read_feed_lists(schedule.inference, blob.tiles)) rings.push_back(std::move(list));
     feeds.resize(rings.size());
     for (std::uint32_t feed = 0; feed < feeds.size(); ++feed) {
         for (TaskIndex i = schedule.lists[feed].first; i < schedule.lists[feed].end; ++i)

@@ -2,7 +2,6 @@
 
 #include <array>
 
-#include "models/isa/feed_list.h"
 #include "models/npu/npu_parameters.h"
 #include "sim/check/happens_before.h"
 #include "sim/schedule/schedule.h"
@@ -22,7 +21,7 @@ struct Use {
     TaskIndex writer = none;  ///< the DMA that programs it
 };
 
-/// What one enqueue hands to an engine: a list, or on the 3720 a single task.
+/// What one enqueue hands to an engine: a list, or from a ring a single task.
 struct Job {
     TaskIndex first = 0, end = 0;
     std::uint32_t queue = 0;
@@ -54,9 +53,9 @@ struct Plan {
     std::vector<Job> jobs;
     std::vector<JobIndex> job_of;  ///< for each task
     std::vector<Queue> queues;
-    /// Sequences of jobs that the firmware enqueues in order: the work items, or each list of the 3720.
+    /// Sequences of jobs that the firmware enqueues in order: the work items, or each ring's list.
     std::vector<std::vector<JobIndex>> feeds;
-    std::vector<FeedList> rings;  ///< 3720: one for each of `feeds`
+    const std::vector<FeedList>& rings;  ///< under runtime management, one for each of `feeds`
 
     [[nodiscard]] Management management() const { return schedule.inference.management; }
     [[nodiscard]] const TaskEvent& task(TaskIndex index) const { return schedule.tasks[index].event; }

@@ -2,7 +2,6 @@
 
 #include "models/block/descriptor_errors.h"
 #include "models/block/visited_set.h"
-#include "models/isa/feed_list.h"
 #include "models/isa/fifo_write.h"
 #include "models/shave/shave_call.h"
 #include "models/support/limits.h"
@@ -19,10 +18,9 @@ public:
           read_([&blob](Address address, std::size_t size) { return blob.ddr.try_read(address, size); }) {}
 
     Schedule read() && {
-        schedule_.inference = read_inference(platform_, blob_.entry, read_);
-        if (platform_ == Platform::npu3720) {
-            for (const FeedList& list : read_feed_lists(schedule_.inference, blob_.tiles))
-                read_feed_list(list);
+        schedule_.inference = read_inference(platform_, blob_.entry, blob_.tiles, read_);
+        if (has_rings()) {
+            for (const FeedList& list : schedule_.inference.feed_lists) read_feed_list(list);
         } else {
             read_managed_lists();
         }
@@ -30,6 +28,7 @@ public:
     }
 
 private:
+    [[nodiscard]] bool has_rings() const { return schedule_.inference.management == Management::runtime; }
     [[nodiscard]] TaskIndex next_index() const { return static_cast<TaskIndex>(schedule_.tasks.size()); }
 
     [[nodiscard]] std::size_t task_bytes(EngineKind kind) const {
@@ -60,7 +59,7 @@ private:
             const DmaDescriptor dma = decode_dma(platform_, record);
             task.work = DmaWork{dma, role_of(platform_, dma)};
             task.barriers = dma.barriers;
-            return next_in_list(platform_, task.origin, dma, read_);
+            return has_rings() ? dma.link : next_in_list(platform_, task.origin, dma, read_);
         }
         const Bytes parent = blob_.ddr.read(parent_origin, parent_bytes(kind), "its parent");
         if (kind == EngineKind::dpu) {
@@ -81,9 +80,9 @@ private:
         const TaskIndex first = next_index();
         for (std::size_t i = 0; i < list.tasks.size(); ++i) {
             const FeedList::Task& fed = list.tasks[i];
-            ScheduledTask task{
-                {.engine = make_engine(list.kind, fed.unit), .origin = list.descriptors.address_of(i)},
-                {list.ring.slot(i), list.ring.slot_bytes}};
+            ScheduledTask task{{.engine = make_engine(list.kind, fed.unit, list.lane),
+                                .origin = list.descriptors.address_of(i)},
+                               {list.ring.slot(i), list.ring.slot_bytes}};
             if (list.kind != EngineKind::dma)
                 task.parent = {list.parent_ring.slot(fed.parent), list.parent_ring.slot_bytes};
             add(task, list.parent_descriptors.address_of(fed.parent));

@@ -17,7 +17,7 @@ using TaskIndex = std::uint32_t;
 struct DescriptorSlot {
     Address address = 0;  ///< 0 for a descriptor that stays in DDR
     std::uint32_t bytes = 0;
-    std::optional<TaskIndex> fetch;  ///< empty on the 3720, where the runtime feeds it
+    std::optional<TaskIndex> fetch;  ///< empty where the runtime feeds it
 };
 
 struct ScheduledTask {
@@ -26,8 +26,8 @@ struct ScheduledTask {
     DescriptorSlot own, parent;  ///< the parent is the invariant or the range
 };
 
-/// Tasks that are linked to one another, and what hands the first to its engine. On the 3720 nothing does:
-/// each of the runtime's four lists is one, in the order of `read_feed_lists`.
+/// Tasks that are linked to one another, and what hands the first to its engine. Under runtime management
+/// nothing does: each of the `feed_lists` is one, in their order.
 struct TaskList {
     TaskIndex first = 0, end = 0;
     std::optional<std::uint32_t> work_item;

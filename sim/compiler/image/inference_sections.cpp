@@ -27,7 +27,7 @@ ImagePointer add_work_item_table(ElfWriter& elf, const ManagedProgram& schedule,
 ImagePointer add_barrier_table(ElfWriter& elf, const std::vector<VirtualBarrier>& barriers) {
     const ImagePointer table = elf.add_section("program.managedBarrier", SectionType::program);
     for (const VirtualBarrier& barrier : barriers) {
-        RecordWriter row(barrier_row::bytes_4000, "a row of the barrier table");
+        RecordWriter row(barrier_row::managed_bytes, "a row of the barrier table");
         row.set(barrier_row::next_use, barrier.next_use);
         row.set(barrier_row::producers, barrier.producers);
         row.set(barrier_row::consumers, barrier.consumers);

@@ -61,13 +61,13 @@ struct DescriptorBuffer {
 
     constexpr DescriptorBuffer(EngineKind kind, int buffer) {
         constexpr Platform platform = Platform::npu4000;
-        constexpr std::uint32_t above_stacks = 0x3C00;
         constexpr std::uint32_t invariant = dpu_invariant_bytes(platform),
                                 variant = dpu_variant_bytes(platform);
         constexpr std::uint32_t range = shave_range_bytes(platform),
                                 invocation = shave_invocation_bytes(platform);
         constexpr std::uint32_t dpu_bytes = invariants * invariant + variants * variant;
-        const std::uint32_t start = above_stacks + buffer * (dpu_bytes + invocations * (range + invocation));
+        const std::uint32_t start =
+            cmx_descriptors_offset_4000 + buffer * (dpu_bytes + invocations * (range + invocation));
         const bool is_dpu = kind == EngineKind::dpu;
         first_slot = start + (is_dpu ? invariants * invariant : dpu_bytes + invocations * range);
         slot_bytes = is_dpu ? variant : invocation;

@@ -33,9 +33,9 @@ Address place_partial(ChipBench& bench, int first_producers = 1) {
     return place_managed(
         bench, managed::partial_mode, {bench.place_list({posts, waits}), bench.place_list({posts})},
         {with(
-             Record(bytes_4000),
+             Record(managed_bytes),
              {{next_use, 1}, {producers, first_producers}, {consumers, 1}, {first_item, 1}, {item_count, 1}}),
-         with(Record(bytes_4000), {{next_use, no_barrier}, {producers, 1}})});
+         with(Record(managed_bytes), {{next_use, no_barrier}, {producers, 1}})});
 }
 
 }  // namespace

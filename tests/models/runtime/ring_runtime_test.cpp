@@ -19,7 +19,7 @@ Address place_ring_schedule(ChipBench& bench, std::size_t count) {
                                           {barriers_1d.post, 0b1},
                                           {start_after, 1}}));
     }
-    const Record barrier = with(Record(barrier_row::bytes_3720),
+    const Record barrier = with(Record(barrier_row::runtime_bytes),
                                 {{barrier_row::next_use, no_barrier}, {barrier_row::producers, count}});
     return bench.place(
         with(Record(mapped_3720::bytes), {{mapped_3720::dma0.address, bench.place(joined(dmas))},
@@ -28,7 +28,41 @@ Address place_ring_schedule(ChipBench& bench, std::size_t count) {
                                           {mapped_3720::barriers.count, 1}}));
 }
 
+/// The same on 4000, in the ring of the CMX channel, which follows one slot of the DDR channel's.
+Address place_ring_schedule_4000(ChipBench& bench, std::size_t count, std::uint32_t slots) {
+    using namespace mapped_4000;
+    const Ring ring{cmx_address(Platform::npu4000, 0, cmx_descriptors_offset_4000 + 224), slots, 224};
+    std::vector<Record> dmas;
+    for (std::size_t next = 1; next <= count; ++next) {
+        dmas.push_back(bench.load(1000, {{dma_4000::link, next < count ? ring.slot(next) : 0},
+                                         {dma_4000::barriers.post, 0b1},
+                                         {dma_4000::start_after, 1}}));
+    }
+    const Record barrier = with(Record(barrier_row::runtime_bytes),
+                                {{barrier_row::next_use, no_barrier}, {barrier_row::producers, count}});
+    return bench.place(with(Record(bytes), {{dma_slots[0], 1},
+                                            {dma_slots[1], slots},
+                                            {list(Row::cmx_dmas, 0).address, bench.place(joined(dmas))},
+                                            {list(Row::cmx_dmas, 0).count, count},
+                                            {barriers.address, bench.place(barrier)},
+                                            {barriers.count, 1}}));
+}
+
 }  // namespace
+
+TEST_CASE("a 4000 blob without workload management is fed through the slots that it asks for") {
+    ChipBench bench(round_parameters(Platform::npu4000));
+    REQUIRE_FALSE(bench.run({place_ring_schedule_4000(bench, 4, 3)}));
+    CHECK(bench.log.spans(EngineKind::dma).size() == 3);
+    CHECK_THAT(bench.npu.elements().front().describe_stall().back(),
+               Contains("DMA 0 CMX waits for a ring slot"));
+}
+
+TEST_CASE("rings that do not fit below the tensors are refused") {
+    ChipBench bench(round_parameters(Platform::npu4000));
+    CHECK_THROWS_WITH(bench.run({place_ring_schedule_4000(bench, 2, 400)}),
+                      Contains("more slots than CMX has"));
+}
 
 TEST_CASE("runtime management releases work on the feeder's interrupt") {
     ChipBench bench(round_parameters(Platform::npu3720));

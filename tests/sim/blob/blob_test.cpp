@@ -73,6 +73,38 @@ TEST_CASE("3720 relocations combine the old value with the driver's symbols") {
     CHECK(program_word(load(image.bytes())) == expected);
 }
 
+TEST_CASE("the relocations of older compilers write their bits of an address, and keep the others") {
+    constexpr std::uint32_t zero_symbol = 6;
+    constexpr std::uint64_t ones = ~0ULL, in_two_tiles = 0x4061'2360;
+    const auto [type, address, old, expected] =
+        GENERATE_COPY(table<std::uint32_t, std::int64_t, std::uint64_t, std::uint64_t>(
+            {{8, 0x2EC1'4010, 0x10, 0x2E01'4000},
+             {8, 0x2E41'4010, 0x10, 0x2E21'4000},
+             {9, 0x2EC1'4010, 0x15, 0x40'0005},
+             {10, 0x2E41'4010, 0xF0, 0xF1},
+             {10, 0x2E41'4010, 0xF1, 0xF0},
+             {11, in_two_tiles, ones, 0xFFFF'FFFF'FFE1'2360},
+             {12, in_two_tiles, 0x20, 0x1'2380},
+             {13, in_two_tiles, ones, 0xFFFF'FFFF'0001'2360},
+             {14, in_two_tiles, ones, 0xFFFF'FFFF'FFFF'091B},
+             {15, in_two_tiles, ones, 0xFFFF'FFFF'FFE0'1236},
+             {16, in_two_tiles, ones, 0xFFFF'FFFF'0200'091B},
+             {17, in_two_tiles, 0x40'0000, 0x4041'2360},
+             {18, in_two_tiles, 1ULL << 40, 0x100'4001'2360},
+             {19, in_two_tiles, ones, 0xFFFF'FFFF'091B'FFFF},
+             {20, in_two_tiles, 0, 0x091A'4000},
+             {20, in_two_tiles - 32, ones, 0xFFFF'FFFF'091B'BFFF},
+             {21, in_two_tiles, 0x20, 0x4021},
+             {22, in_two_tiles, 1, 0x2361},
+             {23, in_two_tiles, 1, 0x8002'46C0'0000'0001},
+             {24, in_two_tiles, ones, 0xFFFF'FFFF'FFF8'48D8}}));
+    TestImage image = image_3720();
+    image.code = pack(old);
+    image.relocate(0, type, zero_symbol, address, SHN_LOOS);
+    CAPTURE(type);
+    CHECK(program_word(load(image.bytes())) == expected);
+}
+
 TEST_CASE("small sections stay within reach of 32-bit pointers") {
     TestImage image{.scratch_bytes = 3ULL << 30};
     image.relocate(0, 4, 1, 0, TestImage::input_symbols);

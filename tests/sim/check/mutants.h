@@ -120,7 +120,7 @@ private:
         const auto table = std::ranges::find_if(blob_.sections, [](const BlobSection& section) {
             return section.name.ends_with("BarrierConfigs") || section.name.ends_with("managedBarrier");
         });
-        return table->address + index * (is_3720_ ? barrier_row::bytes_3720 : barrier_row::bytes_4000);
+        return table->address + index * (is_3720_ ? barrier_row::runtime_bytes : barrier_row::managed_bytes);
     }
 
     [[nodiscard]] std::vector<std::size_t> rows_of(int physical) const {
