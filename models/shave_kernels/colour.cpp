@@ -10,7 +10,8 @@ namespace {
 
 /// BT.601 with limited range. Memory has the channels innermost, and U and V in one input or in two.
 void run_yuv_to_rgb(Call& call) {
-    constexpr std::array<std::array<double, 2>, 3> chroma_weights{{{0, 1.596}, {-0.391, -0.813}, {2.018, 0}}};
+    constexpr std::array<std::array<float, 2>, 3> chroma_weights{
+        {{0, 1.596F}, {-0.391F, -0.813F}, {2.018F, 0}}};
     const auto colour = call.attributes<ColourAttributes>();
     const Array luma = call.input().load();
     const Array u = call.inputs[1].load();
@@ -23,11 +24,13 @@ void run_yuv_to_rgb(Call& call) {
 
     call.write(generate(shape, [&](const Index& at) {
         const auto [u_weight, v_weight] = chroma_weights[colour.blue_first != 0 ? 2 - at[0] : at[0]];
-        const double level = 1.164 * (luma.at({0, at[1], at[2], at[3]}) - 16) +
-                             u_weight * (u.at({0, at[1] / 2, at[2] / 2, at[3]}) - 128) +
-                             v_weight * (v.at({v_channel, at[1] / 2, at[2] / 2, at[3]}) - 128);
-        const double scaled = std::clamp(level, 0.0, 255.0) * colour.scale;
-        return rounds ? std::round(scaled) : scaled;
+        // In fp32, whose rounding decides on a CPU which way a byte goes from half way.
+        const float brightness = luma.at({0, at[1], at[2], at[3]}) - 16;
+        const float blueness = u.at({0, at[1] / 2, at[2] / 2, at[3]}) - 128;
+        const float redness = v.at({v_channel, at[1] / 2, at[2] / 2, at[3]}) - 128;
+        const float level = 1.164F * brightness + u_weight * blueness + v_weight * redness;
+        const float scaled = std::clamp(level, 0.0F, 255.0F) * colour.scale;
+        return rounds ? std::nearbyint(scaled) : scaled;
     }));
 }
 

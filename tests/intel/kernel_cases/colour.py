@@ -26,5 +26,5 @@ def colour_conversions_of_a_camera_frame(g):
 
 @emits("nv12_to_rgb i420_to_rgb", on="4000")
 def colour_conversions_of_bytes(g):
-    frame = g.input(g.random.integers(0, 256, [1, 12, 16, 1], np.uint8))
+    frame = g.input(g.random.integers(0, 256, [1, 120, 160, 1], np.uint8))
     return [g.apply(ops.nv12_to_rgb, frame), g.apply(ops.i420_to_bgr, frame)]
