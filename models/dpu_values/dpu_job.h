@@ -4,6 +4,7 @@
 
 #include "models/dpu_values/vector_kernels.h"
 #include "models/isa/dpu_arithmetic.h"
+#include "models/values/float16.h"
 #include "models/values/memories.h"
 
 namespace vpu {
@@ -29,6 +30,13 @@ struct DpuJob {
         return taps() * (channelwise() ? 1 : task.weighted_channels);
     }
     [[nodiscard]] int output_bytes() const { return bits(task.output_type) / 8; }
+
+    /// What an elementwise operation multiplies an operand by. Beside fp8, the register holds a 16-bit float.
+    [[nodiscard]] float operand_scale(int word) const {
+        if (!is_f8(task.input_type) && !is_f8(task.weight_type)) return static_cast<float>(word);
+        const bool has_bf16 = task.input_type == DataType::bf16 || task.weight_type == DataType::bf16;
+        return has_bf16 ? from_bf16(word) : from_f16(word);
+    }
 };
 
 /// Grows a scratch buffer to `size` elements and the slack that the vector kernels may touch beyond them.

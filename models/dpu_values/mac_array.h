@@ -122,8 +122,10 @@ private:
         if (job_.task.operation == DpuOperation::max_pool) return {};
         if (is_elementwise(job_.task.operation)) {
             const int sign = job_.task.operation == DpuOperation::add ? 1 : -1;
-            std::vector<Sum> weights(depth, job_.arithmetic.first_scale);
-            weights.resize(2 * depth, sign * job_.arithmetic.second_scale);
+            std::vector<Sum> weights(depth,
+                                     static_cast<Sum>(job_.operand_scale(job_.arithmetic.first_scale)));
+            weights.resize(2 * depth,
+                           sign * static_cast<Sum>(job_.operand_scale(job_.arithmetic.second_scale)));
             return weights;
         }
         std::vector<Sum> weights(job_.taps() * depth, 1);

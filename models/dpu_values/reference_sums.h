@@ -16,8 +16,9 @@ SumOf<Operand> reference_sum(const DpuJob& job, const InputBox& box, const Opera
 
     Wide sum = 0;
     if (is_elementwise(operation)) {
-        const Wide first = window[channel] * static_cast<Wide>(job.arithmetic.first_scale);
-        const Wide second = window[box.size() + channel] * static_cast<Wide>(job.arithmetic.second_scale);
+        const Wide first = window[channel] * static_cast<Wide>(job.operand_scale(job.arithmetic.first_scale));
+        const Wide second =
+            window[box.size() + channel] * static_cast<Wide>(job.operand_scale(job.arithmetic.second_scale));
         if (operation == multiply) return static_cast<SumOf<Operand>>(first * second);
         return static_cast<SumOf<Operand>>(sum + first + (operation == add ? second : -second));
     }

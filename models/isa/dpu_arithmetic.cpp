@@ -131,12 +131,13 @@ int decode_element_channels(const ArithmeticLayout& fields, Bytes record, int ch
 
 void decode_operand_scales(const ArithmeticLayout& fields, Bytes record, const DpuInvariant& task,
                            DpuArithmetic& arithmetic) {
+    arithmetic.first_scale = fields.elop_scale_a(record);
+    arithmetic.second_scale = fields.elop_scale_b(record);
+    if (is_f8(task.input_type) || is_f8(task.weight_type)) return;
     if (is_float(task.input_type)) {
         require_field(fields.elop_scale_a, record, "float operand's scale (elop_scale_a)", 1);
         require_field(fields.elop_scale_b, record, "float operand's scale (elop_scale_b)", 1);
     }
-    arithmetic.first_scale = fields.elop_scale_a(record);
-    arithmetic.second_scale = fields.elop_scale_b(record);
     if (task.operation == DpuOperation::multiply &&
         std::int64_t{arithmetic.first_scale} * arithmetic.second_scale > 1 << 15)
         refuse("its operand scales could make a product of more than 32 bits, which is not modelled");

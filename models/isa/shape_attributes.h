@@ -23,14 +23,32 @@ struct LoopSelectAttributes {
     std::int64_t axis = 0, stride = 0;  ///< of a concatenation
 };
 
+/// What ends the attributes of a kernel that makes its own transfers: how many tiles and cores share the
+/// work, and where their descriptors are.
+inline void pass_over_transfers(AttributeStream& stream) {
+    for (std::int32_t word = 0, left = 11; left > 0; --left) stream.optional(word);
+}
+
+/// Its lists are logical: the batch comes first.
+struct PadDmaAttributes : PadAttributes {
+    void transfer(AttributeStream& stream) {
+        stream.list(before, stream.rank);
+        stream.list(after, stream.rank);
+        stream(value, mode);
+        pass_over_transfers(stream);
+    }
+};
+
 /// The scales are an input.
 struct ScaledResizeAttributes : InterpolateAttributes {
     void transfer(AttributeStream& stream) {
-        stream.marker(end_of_tensors);
-        stream(mode, coordinates, rounding);
+        stream(mode);
+        if (mode == Mode{end_of_tensors}) stream(mode);  // older releases
+        stream(coordinates, rounding);
         stream.marker(0);  // antialiasing
         stream.list(axes, 2);
         stream(cubic_coefficient);
+        pass_over_transfers(stream);
     }
 };
 

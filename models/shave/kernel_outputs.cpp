@@ -46,6 +46,7 @@ int scratch_count(const ShaveCall& call) {
                                       "flash_sdpa",
                                       "gated_delta_net",
                                       "interpolate_dma",
+                                      "pad_dma",
                                       "nms",
                                       "sdpa",
                                       "topk"};

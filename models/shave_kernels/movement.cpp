@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "models/isa/kernel_attributes.h"
+#include "models/isa/shape_attributes.h"
 #include "models/shave_kernels/dynamic_sizes.h"
 #include "models/support/error.h"
 
@@ -81,20 +81,9 @@ std::int64_t padded_source(PadAttributes::Mode mode, std::int64_t place, std::in
     refuse("mode {} is not modelled", static_cast<std::int64_t>(mode));
 }
 
-void run_pad(Call& call) {
-    auto pad = call.attributes<PadAttributes>();
-    if ((pad.tensors | 0b01110) != 0b11111 ||
-        std::popcount(static_cast<unsigned>(pad.tensors)) != std::ssize(call.inputs) + 1)
-        refuse("its attributes do not fit its inputs");
-    const TensorView* given = &call.input();
-    for (const auto& [bit, list] : {std::pair(0b10, &pad.before), std::pair(0b100, &pad.after)}) {
-        if ((pad.tensors & bit) != 0)
-            std::copy_n(logical_list(*++given, call.input(), 0).begin(), list->size(), list->begin());
-    }
-    if ((pad.tensors & 0b1000) != 0) pad.value = static_cast<float>((++given)->at({}));
-
+void write_padded(Call& call, const PadAttributes& pad) {
     const Array array = call.input().load();
-    if (call.output().is_dynamic() || (pad.tensors & 0b110) != 0) {
+    if (call.output().is_dynamic() || call.inputs.size() > 1) {
         Shape shape = array.shape;
         for (std::size_t axis = 0; axis < pad.before.size(); ++axis)
             shape[axis] += pad.before[axis] + pad.after[axis];
@@ -109,6 +98,31 @@ void run_pad(Call& call) {
         }
         return array.at(index);
     }));
+}
+
+void run_pad(Call& call) {
+    auto pad = call.attributes<PadAttributes>();
+    if ((pad.tensors | 0b01110) != 0b11111 ||
+        std::popcount(static_cast<unsigned>(pad.tensors)) != std::ssize(call.inputs) + 1)
+        refuse("its attributes do not fit its inputs");
+    const TensorView* given = &call.input();
+    for (const auto& [bit, list] : {std::pair(0b10, &pad.before), std::pair(0b100, &pad.after)}) {
+        if ((pad.tensors & bit) != 0)
+            std::copy_n(logical_list(*++given, call.input(), 0).begin(), list->size(), list->begin());
+    }
+    if ((pad.tensors & 0b1000) != 0) pad.value = static_cast<float>((++given)->at({}));
+    write_padded(call, pad);
+}
+
+/// The second input is scratch space.
+void run_pad_dma(Call& call) {
+    const PadAttributes logical = call.attributes<PadDmaAttributes>();
+    PadAttributes pad = logical;
+    for (int i = 0; i < call.input().rank(); ++i) {
+        pad.before[call.input().logical_axis(i)] = logical.before[i];
+        pad.after[call.input().logical_axis(i)] = logical.after[i];
+    }
+    write_padded(call, pad);
 }
 
 template <bool to_space>
@@ -165,6 +179,7 @@ Family movement() {
     static constexpr auto all = std::to_array<Kernel>({
         {"depth_to_space", move_blocks<true>},
         {"pad", run_pad, 1, 3},
+        {"pad_dma", run_pad_dma, 2},
         {"reorder", run_reorder},
         {"reverse_sequence", run_reverse_sequence, 2},
         {"space_to_depth", move_blocks<false>},

@@ -157,9 +157,9 @@ void run_loop_select(Call& call) {
     copy_run(call, call.inputs[2], last_turn * element_count(call.output().shape()));
 }
 
-/// The attribute says how the SHAVEs divide the work, in the scratch space that is the second input.
+/// The second input is scratch space.
 void run_atan_dma(Call& call) {
-    call.attributes<OneInteger>();
+    pass_over_transfers(call.stream);
     Array array = call.input().load();
     for (double& value : array.values) value = std::atan(value);
     call.write(array);

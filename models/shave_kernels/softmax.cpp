@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <numeric>
 
 #include "models/isa/kernel_attributes.h"
 #include "models/shave_kernels/registry.h"
@@ -51,6 +52,18 @@ void write_rows(Call& call, Array array, int axis, std::int64_t padding, void (*
     call.write(array);
 }
 
+/// The attributes merge the axes of a dynamic tensor's bounds, which do not show its real sizes.
+int unmerged_axis(const Shape& merged, int merged_axis, const Shape& bounds) {
+    const auto inside = [](const Shape& shape, int axis) {
+        return std::accumulate(shape.begin(), shape.begin() + axis, 1.0, std::multiplies());
+    };
+    for (int axis = 0; axis < max_axes; ++axis) {
+        if (bounds[axis] == merged[merged_axis] && inside(bounds, axis) == inside(merged, merged_axis))
+            return axis;
+    }
+    refuse("its axis is none of its dynamic tensor's");
+}
+
 template <void (*change)(Values)>
 void along_merged_axis(Call& call) {
     const auto attributes = call.attributes<SoftmaxAttributes>();
@@ -62,6 +75,13 @@ void along_merged_axis(Call& call) {
     for (int axis = 0; axis < attributes.rank; ++axis) {
         array.shape[axis] = std::max(attributes.axes[axis].input_size, 0);
         elements *= static_cast<double>(array.shape[axis]);
+    }
+    if (call.input().is_dynamic()) {
+        const int axis = unmerged_axis(array.shape, attributes.axis, call.input().bounds());
+        array.shape = call.input().shape();
+        if (attributes.padding != 0 && array.shape[axis] != call.input().bounds()[axis])
+            refuse("padding along a dynamic axis is not modelled");
+        return write_rows(call, std::move(array), axis, attributes.padding, change);
     }
     if (elements != static_cast<double>(array.values.size()))
         refuse("its attributes describe {} elements and its input has {}", elements, array.values.size());

@@ -99,8 +99,14 @@ void gather_rows(const DmaDescriptor& dma, const Memories& memories, StreamWrite
         std::memcpy(&index, &indices[row * sizeof index], sizeof index);
         Location at = dma.source.at;
         at.offset += static_cast<Address>(index) * dma.source.run_bytes;
+        if (index < 0) {
+            refuse(
+                "it gathers row {}. The DMA does not count from the end, so the chip would read outside the "
+                "table; add the axis's size to negative indices",
+                index);
+        }
         const bool in_table =
-            index >= 0 && index <= UINT32_MAX &&
+            index <= UINT32_MAX &&
             (at.memory != Memory::ddr ||
              !memories.read_ddr(dma.source.at.offset, (index + 1) * dma.source.run_bytes).empty());
         if (!in_table) refuse("it gathers row {}, which is outside its table", index);

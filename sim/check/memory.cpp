@@ -39,8 +39,12 @@ bool are_one_call(const TaskEvent& one, const TaskEvent& other) {
         return std::tuple(first->call->moves_own_data() ? 0 : tensor.at.tiles, tensor.at.offset,
                           tensor.sizes);
     };
+    // One of them may have a further barrier, for the feeding of its own queue.
+    const auto agree = [](const BarrierMask& a, const BarrierMask& b) {
+        return a == b || (a.low & b.low) != 0 || (a.high & b.high) != 0;
+    };
     return first != nullptr && second != nullptr && first->call->fingerprint == second->call->fingerprint &&
-           one.barriers.wait == other.barriers.wait && one.barriers.post == other.barriers.post &&
+           agree(one.barriers.wait, other.barriers.wait) && agree(one.barriers.post, other.barriers.post) &&
            std::ranges::equal(first->call->arguments.tensors, second->call->arguments.tensors, {}, place,
                               place);
 }
