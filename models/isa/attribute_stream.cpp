@@ -15,6 +15,7 @@ void AttributeStream::raw(void* field, std::size_t size) {
         written_->insert(written_->end(), bytes, bytes + size);
         return;
     }
+    if (knows_end_ && size > bytes_left()) refuse("its attributes are shorter than those that are modelled");
     const Bytes bytes = (*read_)(next_, size);
     if (bytes.size() != size) refuse("its attributes at {:#x} are outside memory", next_);
     std::memcpy(field, bytes.data(), size);
@@ -43,6 +44,13 @@ void AttributeStream::marker(std::int64_t value) {
     (*this)(found);
     if (found != value)
         refuse("its attributes hold {:#x} where {:#x} is the only form modelled", found, value);
+}
+
+bool AttributeStream::optional_marker(std::int64_t value) {
+    std::int64_t found = value;
+    (*this)(found);
+    if (found != value) next_ -= sizeof found;
+    return found == value;
 }
 
 void AttributeStream::require_end() const {

@@ -18,7 +18,8 @@ public:
         : rank(tensor_rank),
           read_(&read),
           next_(arguments.attributes),
-          end_(next_ + arguments.attribute_bytes) {}
+          end_(next_ + arguments.attribute_bytes),
+          knows_end_(arguments.attribute_bytes > 0) {}
     AttributeStream(int tensor_rank, std::vector<std::uint8_t>& written)
         : rank(tensor_rank), written_(&written) {}
 
@@ -41,6 +42,13 @@ public:
     /// A word with a fixed value; any other shows a layout that we do not know.
     void marker(std::int64_t value);
 
+    /// The same for a word that older releases leave out, with what it announces. Says whether it is there.
+    bool optional_marker(std::int64_t value);
+
+    /// 0 if the blob does not show where the attributes end.
+    [[nodiscard]] std::size_t bytes_left() const { return next_ < end_ ? end_ - next_ : 0; }
+
+    /// Refuses to read past the attributes' end, where a release with fewer of them has something else.
     void raw(void* field, std::size_t size);
 
     /// Refuses if anything but zeros is left to read.
@@ -51,6 +59,7 @@ public:
 private:
     const DdrReader* read_ = nullptr;
     Address next_ = 0, end_ = 0;
+    bool knows_end_ = false;
     std::vector<std::uint8_t>* written_ = nullptr;
 };
 

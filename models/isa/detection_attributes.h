@@ -18,7 +18,10 @@ struct NmsAttributes {
 
     void transfer(AttributeStream& stream) {
         stream(kept_per_class);
-        if (has_thresholds) stream(overlap_threshold, score_threshold);
+        // OpenVINO 2026.3 has the tensors, and still a place for the thresholds here.
+        constexpr std::size_t bytes_with_thresholds = 28;
+        if (has_thresholds || stream.bytes_left() == bytes_with_thresholds)
+            stream(overlap_threshold, score_threshold);
         stream(soft_sigma, encoding, sorts_across_classes);
     }
 };

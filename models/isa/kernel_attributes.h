@@ -78,7 +78,11 @@ struct OneHotAttributes {
     std::int64_t axis = 0, depth = 0;
     float on = 1, off = 0;
     std::int64_t wrap_negative = 0;
-    void transfer(AttributeStream& stream) { stream(axis, depth, on, off, wrap_negative); }
+
+    void transfer(AttributeStream& stream) {
+        stream(axis, depth, on, off);
+        stream.optional(wrap_negative);
+    }
 };
 
 struct ScatterElementsAttributes {
@@ -250,7 +254,7 @@ struct InterpolateAttributes {
         stream(cubic_coefficient);
         stream.list(input_offset, 4);
         stream.list(output_offset, 4);
-        stream(uses_scales, scales);
+        stream.optional(uses_scales, scales);
     }
 };
 
@@ -291,8 +295,7 @@ struct PadAttributes {
     std::int64_t tensors = 0b10001;  ///< a bit each for the input, `before`, `after`, `value` and the output
 
     void transfer(AttributeStream& stream) {
-        stream.marker(mask_follows);
-        stream(tensors);
+        if (stream.optional_marker(mask_follows)) stream(tensors);
         stream.list(before, stream.rank);
         stream.list(after, stream.rank);
         stream(value, mode);
@@ -354,8 +357,8 @@ struct LstmAttributes {
         first_steps{};  ///< of a part of the sequence; they matter only to its lengths
 
     void transfer(AttributeStream& stream) {
-        stream.marker(mask_follows);
-        stream.marker(0b11'1111'0111);  // every tensor but the sequence lengths
+        // Every tensor but the sequence lengths.
+        if (stream.optional_marker(mask_follows)) stream.marker(0b11'1111'0111);
         stream(direction);
         stream.optional(first_steps);
     }

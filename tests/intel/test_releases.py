@@ -30,7 +30,7 @@ def residual_blocks(g, count=1):
 
 def transformer_block(g):
     def linear(x, width):
-        return g.apply(ops.matmul, x, g.normal([x.shape[-1], width], x.shape[-1] ** -0.5), False, False)
+        return g.apply(ops.matmul, x, g.normal([width, x.shape[-1]], x.shape[-1] ** -0.5), False, True)
 
     def normalised(x):
         return g.apply(ops.mvn, x, np.int64([-1]), True, 1e-5, "inside_sqrt")
@@ -45,9 +45,10 @@ def transformer_block(g):
 
 
 def interpolation(g):
-    x, sizes, axes = g.input([1, 3, 20, 24]), np.int64([33, 17]), np.int64([2, 3])
-    modes = ("nearest", "linear_onnx", "cubic")
-    return [g.apply(ops.interpolate, x, sizes, mode, "sizes", axes=axes) for mode in modes]
+    sizes, axes, modes = np.int64([33, 17]), np.int64([2, 3]), ("nearest", "linear_onnx", "cubic")
+    return [
+        g.apply(ops.interpolate, g.input([1, 3, 20, 24]), sizes, mode, "sizes", axes=axes) for mode in modes
+    ]
 
 
 def padding(g):
@@ -95,9 +96,12 @@ def checked_blob(vpu_sim, tmp_path):
 @pytest.mark.parametrize("platform", ["3720", "4000", "5010"])
 @pytest.mark.parametrize("build", MODELS)
 def test_every_release_gives_the_values_and_a_like_time(vpu_sim, checked_blob, build, platform):
-    blobs = [checked_blob(build, Options(platform), release) for release in MINOR_RELEASES]
+    # Miscompiled: up to 2026.3, every mode gets the blob of a bilinear interpolation.
+    releases = MINOR_RELEASES[4:] if (build, platform) == (interpolation, "5010") else MINOR_RELEASES
+    blobs = [checked_blob(build, Options(platform), release) for release in releases]
     times_us = [report_of(vpu_sim, blob)["latency_us"]["device"] for blob in blobs]
     print(build.__name__, platform, np.round(times_us, 1))
+    assert max(times_us) < 1.25 * min(times_us)
 
 
 @pytest.mark.slow

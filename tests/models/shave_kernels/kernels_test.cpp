@@ -141,6 +141,15 @@ TEST_CASE("attributes that a kernel does not read are refused, unless they are z
     CHECK_THROWS_WITH(relu.run(), Contains("activation_relu") && Contains("007f0000"));
 }
 
+TEST_CASE("attributes that end early are refused, whatever follows them") {
+    Invocation clamp("activation_clamp");
+    clamp.add(f16, {4, 1, 1, 1});
+    clamp.add(f16, {4, 1, 1, 1});
+    clamp.attributes.resize(8);
+    clamp.call.arguments.attribute_bytes = 4;
+    CHECK_THROWS_WITH(clamp.run(), Contains("attributes are shorter"));
+}
+
 TEST_CASE("depth to space leaves its padded channels out") {
     Invocation blocks("depth_to_space");
     blocks.add(f16, {1, 1, 8, 1}, {1, 2, 3, 4, 9, 9, 9, 9});
