@@ -15,6 +15,12 @@ Address DdrImage::place_zeroed(std::string name, std::uint64_t size) {
     return add({std::move(name), top_, size, false}, nullptr);
 }
 
+void DdrImage::make_constant(Address base, Bytes content) {
+    const Region& region = require(base, content.size(), "a constant");
+    std::ranges::copy(content, own(region));
+    regions_[&region - regions_.data()].constant = true;
+}
+
 Address DdrImage::add(Region region, const std::uint8_t* data) {
     constexpr Address page_bytes = 4096;
     if (top_ >= ddr_end || region.size > ddr_end - top_) {

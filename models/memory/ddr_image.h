@@ -24,6 +24,9 @@ public:
     Address place(std::string name, Bytes content);
     Address place_zeroed(std::string name, std::uint64_t size);
 
+    /// Gives the region at `base` a copy of `content`, as if the blob had held it.
+    void make_constant(Address base, Bytes content);
+
     /// The region that holds all of the range, or null.
     [[nodiscard]] const Region* find(Address address, std::uint64_t size) const;
 

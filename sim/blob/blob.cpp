@@ -15,7 +15,7 @@ namespace {
 Blob load_file(SharedBytes file, const std::string& path, const std::optional<std::filesystem::path>& folder,
                std::optional<int> choice) {
     Blob blob{.path = path};
-    const SharedBytes image = unwrap(std::move(file), folder, choice, blob);
+    const auto [image, bound_inputs] = unwrap(std::move(file), folder, choice, blob);
     blob.file = image.owner;
 
     const ElfFile elf(image.bytes);
@@ -25,10 +25,28 @@ Blob load_file(SharedBytes file, const std::string& path, const std::optional<st
     blob.compiler_estimate_us = read_estimate_us(elf, blob.platform);
     blob.names = read_task_names(elf);
     link(elf, blob);
+    for (std::size_t input = blob.inputs.size(); input-- > 0;) {
+        if (const auto bound = bound_inputs.find(blob.inputs[input].name); bound != bound_inputs.end())
+            make_input_constant(blob, input, bound->second);
+    }
     return blob;
 }
 
 }  // namespace
+
+void make_input_constant(Blob& blob, std::size_t input, Bytes content) {
+    const BlobTensor& buffer = blob.inputs[input];
+    if (content.size() != buffer.bytes || buffer.sizes_of) {
+        refuse("corrupt: {} bytes of weights do not fit the input '{}', which takes {}", content.size(),
+               buffer.name, buffer.bytes);
+    }
+    blob.ddr.make_constant(buffer.address, content);
+    blob.inputs.erase(blob.inputs.begin() + static_cast<std::ptrdiff_t>(input));
+    for (BlobTensor& other : blob.inputs) {
+        if (other.sizes_of == input) refuse("corrupt: '{}' gives the sizes of weights", other.name);
+        if (other.sizes_of > input) --*other.sizes_of;
+    }
+}
 
 Blob load_blob(const std::string& path, std::optional<int> choice) {
     try {

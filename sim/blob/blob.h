@@ -75,7 +75,9 @@ struct Blob {
     TaskNames names;
     std::vector<std::string> notices;  ///< sentences for the report, such as that init schedules are skipped
 
-    std::shared_ptr<const void> file;  ///< keeps alive the bytes that `ddr` borrows
+    std::shared_ptr<const void> file;   ///< keeps alive the bytes that `ddr` and these two borrow
+    std::vector<Bytes> init_schedules;  ///< of a weightless export: ELF images
+    Bytes weight_pool;                  ///< what they read, if the container has it
     DdrImage ddr;
     Address entry = 0;  ///< the one address that the firmware is given
 };
@@ -87,5 +89,8 @@ Blob load_blob(const std::string& path, std::optional<int> choice = std::nullopt
 /// The same for a file's content. `name` stands for the path, and no other file is ever opened.
 Blob load_blob(std::vector<std::uint8_t> content, const std::string& name,
                std::optional<int> choice = std::nullopt);
+
+/// Takes an input off the list, and gives its buffer this content for good.
+void make_input_constant(Blob& blob, std::size_t input, Bytes content);
 
 }  // namespace vpu

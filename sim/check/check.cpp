@@ -86,4 +86,15 @@ SafetyReport check_schedule(const Blob& blob, const NpuParameters& parameters) {
     }
 }
 
+std::vector<TaskEvent> tasks_in_order(const Blob& blob, const NpuParameters& parameters) {
+    const Schedule schedule = read_schedule(blob);
+    const Plan plan(blob, schedule, parameters);
+    const Walk walk = walk_through(plan);
+    if (walk.unfinished > 0 || !schedule.broken_links.empty()) refuse("{}: it cannot finish", blob.path);
+    std::vector<TaskEvent> tasks;
+    tasks.reserve(walk.started.size());
+    for (const TaskIndex task : walk.started) tasks.push_back(plan.task(task));
+    return tasks;
+}
+
 }  // namespace vpu

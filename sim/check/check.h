@@ -29,6 +29,9 @@ struct SafetyReport {
 /// Looks for what can go wrong under any timing, without simulating. Refuses what cannot be decoded.
 SafetyReport check_schedule(const Blob& blob, const NpuParameters& parameters);
 
+/// The tasks in an order in which they can start. Refuses a schedule that cannot finish.
+std::vector<TaskEvent> tasks_in_order(const Blob& blob, const NpuParameters& parameters);
+
 std::string safety_text(const Blob& blob, const SafetyReport& result);
 std::string safety_json(const Blob& blob, const SafetyReport& result);
 

@@ -105,7 +105,7 @@ private:
     }
 
     [[nodiscard]] ExitStatus run_whole_package(const std::vector<std::string>& inputs) const {
-        for (const char* option : {"--vcd", "--explain", "--dump-layers", "--shape"}) {
+        for (const char* option : {"--vcd", "--explain", "--dump-layers", "--shape", "--weights"}) {
             if (command_.count(option) > 0) refuse_for_package(option);
         }
         if (options_.requests > 1) refuse_for_package("--requests");

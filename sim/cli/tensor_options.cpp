@@ -93,6 +93,7 @@ TensorOptions::TensorOptions(CLI::App& command) {
             ->check([](const std::string& text) { return text.empty() ? "the value is empty" : ""; });
     };
     add("--input", inputs_, "[NAME=]FILE", "An input, as a .npy file; the outputs are then computed");
+    add("--weights", weights_, "FILE", "For a weightless export: the .bin of the model that it came from");
     add("--output-dir", output_folder_, "DIR", "Write each output to DIR/NAME.npy");
     auto* expect = add("--expect", expected_, "[NAME=]FILE", "Compare an output; exit with 1 if it differs");
     add("--tolerance", tolerance_, "FLOAT", "The relative L2 error that --expect allows")
@@ -108,6 +109,7 @@ std::vector<std::string> TensorOptions::with_files(std::vector<std::string> path
     for (const auto* arguments : {&inputs_, &expected_}) {
         for (const std::string& argument : *arguments) paths.push_back(split_tensor_argument(argument).path);
     }
+    if (!weights_.empty()) paths.push_back(weights_);
     return paths;
 }
 
@@ -142,6 +144,7 @@ TensorRun TensorOptions::run(Blob& blob, const NpuParameters& parameters, const 
     }
 
     TensorRequest request{read_tensors(inputs_), read_tensors(expected_), tolerance_, threads_};
+    request.weights_path = weights_;
     TensorProgress progress;
     if (isatty(STDERR_FILENO) != 0) request.on_progress = [&](double share) { progress.show(share); };
     LayerFolder layers(layer_folder_, with_files({blob.path}));

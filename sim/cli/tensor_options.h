@@ -35,7 +35,7 @@ private:
     void write_outputs(const std::vector<Tensor>& outputs) const;
 
     std::vector<std::string> inputs_, expected_;  ///< as typed: `NAME=FILE` or `FILE`
-    std::string output_folder_, layer_folder_;
+    std::string weights_, output_folder_, layer_folder_;
     double tolerance_ = default_tolerance;
     int threads_ = 0;
 };

@@ -1,2 +1,3 @@
 vpu_folder(USES vpu::analysis
-           PRIVATE vpu::dpu_values vpu::io vpu::schedule vpu::shave_kernels nlohmann_json::nlohmann_json)
+           PRIVATE vpu::check vpu::dpu_values vpu::io vpu::schedule vpu::shave_kernels
+                   nlohmann_json::nlohmann_json)

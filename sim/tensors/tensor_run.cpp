@@ -12,6 +12,7 @@
 #include "sim/schedule/schedule.h"
 #include "sim/tensors/buffers.h"
 #include "sim/tensors/computation.h"
+#include "sim/tensors/init_schedules.h"
 #include "sim/tensors/layer_outputs.h"
 #include "sim/tensors/masks.h"
 #include "sim/tensors/matching.h"
@@ -31,11 +32,6 @@ void naming_blob(const Blob& blob, Function&& work) {
 int usable_cores() {
     cpu_set_t cores;
     return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
-
-void require_weights(const Blob& blob) {
-    if (std::ranges::any_of(blob.inputs, &BlobTensor::holds_weights))
-        refuse("it is a weightless export, so its outputs cannot be computed; export it with its weights");
 }
 
 /// Names all the kernels that are missing, so that nobody has to find them one run at a time.
@@ -133,17 +129,17 @@ RunResult simulate_at_given_shapes(Blob& blob, const NpuParameters& parameters, 
 
 TensorRun simulate_with_tensors(Blob& blob, const NpuParameters& parameters, const RunOptions& options,
                                 TensorRequest request) {
+    const int threads = request.threads > 0 ? request.threads : usable_cores();
     std::vector<std::string> notices;
     naming_blob(blob, [&] {
-        require_weights(blob);
+        run_init_schedules(blob, request.weights_path, parameters, threads);
         request.inputs = match_inputs(blob, std::move(request.inputs), notices);
         match_expected(blob, request.expected);
         for (const BlobTensor& output : blob.outputs) element_type_of(output);
     });
 
     const auto steps = static_cast<double>(count_steps(blob) * (blob.batch + (request.on_layer ? 1 : 0)));
-    Computation computation(blob, codec_named(parameters.dma.decompressor),
-                            request.threads > 0 ? request.threads : usable_cores(),
+    Computation computation(blob, codec_named(parameters.dma.decompressor), threads,
                             [&, done = 0.0](const TaskEvent&) mutable {
                                 if (request.on_progress) request.on_progress(++done / steps);
                             });

@@ -15,6 +15,7 @@ struct TensorRequest {
     double tolerance = default_tolerance;
     int threads = 0;                        ///< 0 is one for each core that the process may use
     std::vector<std::string> mask_outputs;  ///< that go on to nothing but a softmax
+    std::string weights_path;               ///< of the model that a weightless export was compiled from
 
     /// Called after each task with the share of them that is done.
     std::function<void(double share)> on_progress;

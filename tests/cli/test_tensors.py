@@ -259,10 +259,6 @@ def test_tensors_follow_the_strides_that_the_blob_declares(compute, conv, saved,
     assert np.array_equal(swapped, plain.swapaxes(2, 3))
 
 
-def test_a_weightless_export_is_refused(vpu_sim, corpus, conv):
-    assert "weightless" in refusal(vpu_sim("run", corpus / "wrapped" / "weightless.blob", *inputs_of(conv)))
-
-
 def test_the_first_overflow_is_named(vpu_sim, compute, conv, saved):
     blob = conv / "4000.profiled.blob"
     ordinary = compute(blob, *inputs_of(conv))[1]["tensors"]

@@ -5,6 +5,7 @@
 #include "models/support/error.h"
 #include "models/support/limits.h"
 #include "sim/blob/byte_reader.h"
+#include "sim/blob/containers/global_graph.h"
 #include "sim/blob/containers/litert.h"
 #include "sim/blob/containers/onnx_model.h"
 #include "sim/blob/containers/onnx_runtime_bin.h"
@@ -47,7 +48,7 @@ public:
     Unwrapper(SharedBytes file, std::optional<int> choice, Blob& blob)
         : data_(std::move(file)), choice_(choice), blob_(blob) {}
 
-    SharedBytes run(const std::optional<std::filesystem::path>& folder) {
+    Unwrapped run(const std::optional<std::filesystem::path>& folder) {
         // A model is only ever the outermost layer.
         if (is_package_file(data_.bytes)) {
             choose("vpu-sim package", package_partitions(data_));
@@ -67,17 +68,19 @@ public:
             refuse("in {}: {}", place_, error.what());
         }
         if (choice_.value_or(0) != 0) refuse("there is no blob {}: the file holds only blob 0", *choice_);
-        return data_;
+        return {data_, bound_inputs_};
     }
 
 private:
     /// True once `data_` is the ELF image. Formats with a header go first, as they may end in an export.
     bool open_layer() {
         const Bytes bytes = data_.bytes;
-        if (is_npuw(bytes)) {
+        if (const std::string_view format = npuw_format(bytes); !format.empty()) {
             refuse(
-                "this is an NPUW model, OpenVINO's pipeline of several blobs for LLMs, which is not "
-                "supported");
+                "this is an NPUW model in {}: OpenVINO's pipeline of several blobs for LLMs is not supported",
+                format);
+        } else if (is_global_graph(bytes)) {
+            choose("LiteRT OVGLOBAL container", global_graph_partitions(data_));
         } else if (is_model_cache(bytes)) {
             data_.bytes = open_model_cache(bytes);
             enter("OpenVINO model cache");
@@ -91,7 +94,7 @@ private:
             data_.bytes = open_export(bytes, blob_);
             enter("OpenVINO export");
             if (ElfFile::has_magic(data_.bytes)) return true;
-            if (!is_npuw(data_.bytes))
+            if (npuw_format(data_.bytes).empty())
                 refuse("the export's payload is no ELF image: it is encrypted or corrupt");
         } else if (ElfFile::has_magic(bytes)) {
             enter(has_driver_checksum(bytes) ? "driver cache entry" : "raw ELF");
@@ -140,10 +143,13 @@ private:
         }
         place_ = place;
         data_ = chosen.data;
+        bound_inputs_ = chosen.bound_inputs;
+        blob_.weight_pool = chosen.weight_pool;
         enter(container);
     }
 
     SharedBytes data_;
+    BoundInputs bound_inputs_;
     std::optional<int> choice_;
     Blob& blob_;
     std::string place_;  ///< what offsets in a refusal count from, if not the file
@@ -151,8 +157,8 @@ private:
 
 }  // namespace
 
-SharedBytes unwrap(SharedBytes file, const std::optional<std::filesystem::path>& folder,
-                   std::optional<int> choice, Blob& blob) {
+Unwrapped unwrap(SharedBytes file, const std::optional<std::filesystem::path>& folder,
+                 std::optional<int> choice, Blob& blob) {
     return Unwrapper(std::move(file), choice, blob).run(folder);
 }
 

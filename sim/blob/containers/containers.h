@@ -4,14 +4,19 @@
 #include <optional>
 
 #include "sim/blob/blob.h"
-#include "sim/blob/mapped_file.h"
+#include "sim/blob/containers/partition.h"
 
 namespace vpu {
 
-/// Opens containers, which it tells apart by content, down to an ELF image. Sets the blob's container and
-/// batch, and adds versions and notices. `folder` has the files that a model names; without it none is
-/// opened.
-SharedBytes unwrap(SharedBytes file, const std::optional<std::filesystem::path>& folder,
-                   std::optional<int> choice, Blob& blob);
+struct Unwrapped {
+    SharedBytes image;
+    BoundInputs bound_inputs;
+};
+
+/// Opens containers, which it tells apart by content, down to an ELF image. Sets the blob's container, batch,
+/// init schedules and pool, and adds versions and notices. `folder` has the files that a model names; without
+/// it none is opened.
+Unwrapped unwrap(SharedBytes file, const std::optional<std::filesystem::path>& folder,
+                 std::optional<int> choice, Blob& blob);
 
 }  // namespace vpu

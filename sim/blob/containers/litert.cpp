@@ -8,6 +8,7 @@
 
 #include "models/support/error.h"
 #include "sim/blob/byte_reader.h"
+#include "sim/blob/containers/global_graph.h"
 #include "sim/blob/containers/openvino.h"
 #include "sim/blob/flat_reader.h"
 
@@ -91,7 +92,10 @@ std::vector<Partition> litert_partitions(const SharedBytes& model) {
     std::set<const std::uint8_t*> seen;
     for (const Bytes options : dispatches) {
         Partition partition = dispatched_partition(model, options);
-        if (seen.insert(partition.data.bytes.data()).second) partitions.push_back(std::move(partition));
+        if (!seen.insert(partition.data.bytes.data()).second) continue;
+        // Every operator then has the same container, which holds the partitions of them all.
+        if (is_global_graph(partition.data.bytes)) return global_graph_partitions(partition.data);
+        partitions.push_back(std::move(partition));
     }
     if (partitions.empty()) partitions = searched_partitions(model);
     if (partitions.empty()) throw BadInput(fault);

@@ -104,19 +104,21 @@ void set_batch(std::int64_t batch, Blob& blob) {
 }
 
 Bytes main_schedule(Bytes payload, Bytes init_sizes, Blob& blob) {
-    for (ByteReader sizes(init_sizes, export_trailer); !sizes.rest().empty();) {
-        const auto size = sizes.next<std::uint64_t>();
+    // They follow the main schedule, so they are found from the end.
+    for (std::size_t end = init_sizes.size(); end > 0; end -= sizeof(std::uint64_t)) {
+        const auto size = read_at<std::uint64_t>(init_sizes, end - sizeof(std::uint64_t), export_trailer);
         if (size > payload.size()) {
             refuse("corrupt: the OpenVINO trailer lists an init schedule of {} bytes, more than the payload",
                    size);
         }
+        blob.init_schedules.push_back(payload.last(size));
         payload = payload.first(payload.size() - size);
     }
+    std::ranges::reverse(blob.init_schedules);
     if (const std::size_t count = init_sizes.size() / sizeof(std::uint64_t); count > 0) {
         blob.notices.push_back(fmt::format(
-            "This is a weightless export: only its main schedule runs, without the {} that prepare{} the "
-            "weights "
-            "once at load.",
+            "This is a weightless export: only its main schedule is timed, without the {} that prepare{} the "
+            "weights once at load.",
             count == 1 ? "init schedule" : fmt::format("{} init schedules", count), count == 1 ? "s" : ""));
     }
     return payload;
@@ -124,7 +126,10 @@ Bytes main_schedule(Bytes payload, Bytes init_sizes, Blob& blob) {
 
 }  // namespace
 
-bool is_npuw(Bytes bytes) { return as_text(bytes).starts_with("\x13\x37npuw"); }
+std::string_view npuw_format(Bytes bytes) {
+    if (as_text(bytes).starts_with("NPUWORC")) return "the ORC format";
+    return as_text(bytes).starts_with("\x13\x37npuw") ? "the format before ORC" : "";
+}
 
 bool is_openvino_ir(Bytes bytes) { return starts_with_xml_element(bytes, "<net "); }
 

@@ -75,7 +75,7 @@ TEST_CASE("3720 relocations combine the old value with the driver's symbols") {
 
 TEST_CASE("the relocations of older compilers write their bits of an address, and keep the others") {
     constexpr std::uint32_t zero_symbol = 6;
-    constexpr std::uint64_t ones = ~0ULL, in_two_tiles = 0x4061'2360;
+    static constexpr std::uint64_t ones = ~0ULL, in_two_tiles = 0x4061'2360;
     const auto [type, address, old, expected] =
         GENERATE_COPY(table<std::uint32_t, std::int64_t, std::uint64_t, std::uint64_t>(
             {{8, 0x2EC1'4010, 0x10, 0x2E01'4000},

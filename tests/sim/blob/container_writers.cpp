@@ -114,4 +114,19 @@ std::string litert_model(const std::vector<std::string>& partitions) {
 
 std::string litert_prefix(std::uint32_t backend) { return "LRTOVHDR" + pack(1, backend, 0); }
 
+std::string global_graph(std::uint16_t version, const std::vector<std::string>& partitions,
+                         const std::string& input, const std::string& weights, std::uint8_t backend) {
+    const auto named = [](const std::string& name) { return pack(static_cast<int>(name.size())) + name; };
+    const auto sized = [](const std::string& bytes) { return pack(bytes.size()) + bytes; };
+    std::string file = "OVGLOBAL" + pack(version, 2);
+    file += version == 1 ? pack(3) + sized("other") + pack(7) + sized(weights)
+                         : pack(3, 0UL, 5UL, 7, 5UL, weights.size()) + sized("other" + weights);
+    file += pack(static_cast<int>(partitions.size()));
+    for (int number = 0; const std::string& partition : partitions) {
+        file += named(fmt::format("Partition_{}", number++)) + pack(backend, 1) + named(input) + pack(7) +
+                sized(partition);
+    }
+    return file;
+}
+
 }  // namespace vpu::test

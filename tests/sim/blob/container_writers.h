@@ -36,4 +36,9 @@ std::string onnx_model(const std::vector<OnnxNode>& nodes);
 std::string litert_model(const std::vector<std::string>& partitions);
 std::string litert_prefix(std::uint32_t backend);
 
+/// An OVGLOBAL container with two buffers. Each partition binds the second, `weights`, to this input.
+std::string global_graph(std::uint16_t version, const std::vector<std::string>& partitions,
+                         const std::string& input = "none", const std::string& weights = "weights",
+                         std::uint8_t backend = 2);
+
 }  // namespace vpu::test

@@ -39,8 +39,12 @@ std::vector<std::string> one_of_each_container() {
     TestImage image{.more_sections = {profiling_section()}};
     image.relocate(0, 0, TestImage::weights_symbol, 0);
     const std::string exported = Export{}.of(image.bytes());
-    return {image.bytes(), model_cache(exported, 256), onnx_model({{"a", context_binary({{"a", exported}})}}),
-            litert_model({litert_prefix(2) + exported})};
+    return {image.bytes(),
+            model_cache(exported, 256),
+            onnx_model({{"a", context_binary({{"a", exported}})}}),
+            litert_model({litert_prefix(2) + exported}),
+            global_graph(1, {exported}),
+            global_graph(2, {exported})};
 }
 
 }  // namespace
@@ -72,10 +76,27 @@ TEST_CASE("every minor version of an export loads, padded or not") {
 }
 
 TEST_CASE("a weightless export gives its main schedule and says so") {
-    const Export format{.init_schedules = {TestImage{.network = "init"}.bytes()}};
+    const Export format{
+        .init_schedules = {TestImage{.network = "first", .code = std::string(9000, 'c')}.bytes(),
+                           TestImage{.network = "second"}.bytes()}};
     const Blob blob = load(format.of(TestImage{.network = "main"}.bytes()));
     CHECK(blob.network == "main");
     CHECK_THAT(blob.notices.at(0), Contains("weightless"));
+    std::vector<std::string> inits;
+    for (const Bytes init : blob.init_schedules) inits.push_back(load({init.begin(), init.end()}).network);
+    CHECK(inits == std::vector<std::string>{"first", "second"});
+}
+
+TEST_CASE("an input to which OVGLOBAL gives shared weights becomes a constant") {
+    const std::uint16_t version = GENERATE(1, 2);
+    const std::string weights = std::string(47, 'w') + "!";
+    const Address address = load(export_named("A")).inputs.at(0).address;
+    const Blob blob = load(global_graph(version, {export_named("A")}, "image", weights));
+    CHECK(blob.inputs.empty());
+    CHECK(blob.ddr.find(address, 48)->constant);
+    CHECK(std::ranges::equal(blob.ddr.read(address, 48, "the input"), weights));
+    CHECK_THAT(refusal(global_graph(version, {export_named("A")}, "image", "few")),
+               Contains("3 bytes of weights do not fit the input 'image'"));
 }
 
 TEST_CASE("a batch that the plugin splits is reported") {
@@ -89,9 +110,11 @@ TEST_CASE("a batch that the plugin splits is reported") {
 TEST_CASE("several blobs are listed, and one can be chosen") {
     const std::string a = export_named("A");
     const std::string b = export_named("B");
-    const std::string file = GENERATE_COPY(two_blob_binary(), onnx_model({{"a", a}, {"b", b}}),
-                                           onnx_model({{"a", ""}, {"b", two_blob_binary()}}),
-                                           litert_model({a, b}), litert_model({}) + a + "gap" + b);
+    const std::string file =
+        GENERATE_COPY(two_blob_binary(), onnx_model({{"a", a}, {"b", b}}),
+                      onnx_model({{"a", ""}, {"b", two_blob_binary()}}), global_graph(1, {a, b}),
+                      litert_model({global_graph(2, {a, b}), global_graph(2, {a, b})}), litert_model({a, b}),
+                      litert_model({}) + a + "gap" + b);
     CHECK_THAT(refusal(file),
                Contains("2 blobs (0: '") && Contains(fmt::format("', {} bytes); pass --blob N", b.size())));
     CHECK(load(file, 0).network == "A");
@@ -139,7 +162,12 @@ TEST_CASE("foreign and unreadable files are refused by name") {
     CHECK_THAT(refusal(onnx_model({{"a", "data", true, "QNN"}})), Contains("compiled by QNN"));
     CHECK_THAT(refusal(litert_model({})), Contains("LiteRT model with no compiled partition"));
     CHECK_THAT(refusal(litert_model({litert_prefix(1) + "data"})), Contains("for the GPU"));
-    CHECK_THAT(refusal(model_cache("\x13\x37npuw", 0)), Contains("NPUW"));
+    CHECK_THAT(refusal(model_cache("\x13\x37npuw", 0)), Contains("NPUW model in the format before ORC"));
+    CHECK_THAT(refusal(litert_model({global_graph(2, {"NPUWORC"})})),
+               Contains("NPUW model in the ORC format"));
+    CHECK_THAT(refusal(global_graph(2, {"data"}, "none", "weights", 1)), Contains("for the GPU"));
+    CHECK_THAT(refusal(global_graph(3, {elf})), Contains("OVGLOBAL container has version 3"));
+    CHECK_THAT(refusal(global_graph(1, {})), Contains("holds no partition"));
     CHECK_THAT(refusal(model_cache("data", 0)), Contains("another device"));
     CHECK_THAT(refusal(Export{.encrypted = true}.of("data")), Contains("marks the blob as encrypted"));
     CHECK_THAT(refusal(Export{.minor = 3}.of("data")), Contains("encrypted or corrupt"));
