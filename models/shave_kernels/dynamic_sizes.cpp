@@ -100,6 +100,7 @@ constexpr auto size_rules = std::to_array<SizeRule>({
     {"eltwise_", sizes_of_broadcast},
     {"fake_", sizes_of_input},
     {"gather_elements", [](const Call& call) { return call.inputs[1].shape(); }},
+    {"gather_tree", sizes_of_input},
     {"gatherND", sizes_of_gather_nd},
     {"gather", sizes_of_gather},
     {"interpolate_dma", nullptr},

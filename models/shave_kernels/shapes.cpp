@@ -1,4 +1,5 @@
 #include <cmath>
+#include <numeric>
 
 #include "models/isa/shape_attributes.h"
 #include "models/shave_kernels/dynamic_sizes.h"
@@ -47,9 +48,8 @@ void run_dynamic_reshape(Call& call) {
             size = input.shape()[input.logical_axis(i)];
     }
     if (auto* open = std::ranges::find(shape, -1); open != shape.end()) {
-        *open = 1;
-        output.resize(shape);  // so that their product is sane
-        *open = count / std::max<std::int64_t>(element_count(shape), 1);
+        const double others = -std::accumulate(shape.begin(), shape.end(), 1.0, std::multiplies());
+        *open = static_cast<std::int64_t>(static_cast<double>(count) / std::max(others, 1.0));
     }
     output.resize(shape);
     copy_run(call, input);
@@ -103,6 +103,9 @@ void run_range(Call& call) {
 /// The output has a row for each axis, the batch first.
 void run_non_zero(Call& call) {
     const TensorView& input = call.input();
+    for (int axis = 0; axis < input.rank(); ++axis) {
+        if (input.logical_axis(axis) != input.rank() - 1 - axis) refuse("a permuted input is not modelled");
+    }
     const Array array = input.load();
     std::vector<Index> places;
     Index place{};
@@ -115,7 +118,7 @@ void run_non_zero(Call& call) {
     if (shape[1] > input.rank()) refuse("its output has more rows than its input has axes");
     call.outputs[0].resize(shape);
     call.write(generate(shape, [&](const Index& index) {
-        return static_cast<double>(places[index[0]][input.logical_axis(input.rank() - shape[1] + index[1])]);
+        return static_cast<double>(places[index[0]][shape[1] - 1 - index[1]]);
     }));
 }
 

@@ -57,6 +57,10 @@ def test_some_random_models(vpu_sim, tmp_path_factory, first):
     require_right(vpu_sim, range(first, first + 16), tmp_path_factory)
 
 
+def test_a_pool_that_scales_each_channel(vpu_sim, tmp_path):
+    assert verdict(vpu_sim, 717, tmp_path) == "right"
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("first", range(0, SEEDS, 100))
 def test_many_random_models(vpu_sim, tmp_path_factory, first):

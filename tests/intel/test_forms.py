@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from blobs import blob_of, outputs_of
+from blobs import Refused, blob_of, outputs_of
 from openvino import opset1
 from openvino import opset14 as ops
 from openvino_graph import Graph
@@ -17,9 +17,9 @@ LOWEST = np.finfo(np.float32).min
 def run(vpu_sim, tmp_path):
     """Gives the output, the notices and the blob's listing."""
 
-    def compile_and_run(g, output, platform):
+    def compile_and_run(g, output, platform, *parameters):
         model, inputs = g.model([output])
-        blob = blob_of(model, Options(platform), tmp_path)
+        blob = blob_of(model, Options(platform, parameters=parameters), tmp_path)
         outputs, notices = outputs_of(vpu_sim, blob, inputs, tmp_path)
         return outputs["output0"], notices, vpu_sim("inspect", blob, "--all").stdout
 
@@ -66,6 +66,20 @@ def test_a_max_pool_keeps_the_zero_point(run, platform):
     pooled = g.apply(opset1.max_pool, x, [2, 2], [0, 0], [0, 0], [2, 2])
     y = convolve(g, pooled, 16, integers=True)
     assert y.admits(run(g, y, platform)[0])
+
+
+def test_a_storage_element_table_points_into_both_tiles(run):
+    g = Graph(0)
+    x = convolve(g, g.input([1, 32, 48, 40]), 32, integers=False)
+    y = g.apply(ops.convolution_backprop_data, x, g.normal([32, 32, 3, 3], 0.1), [2, 2])
+    assert y.admits(run(g, y, "3720", "enable-se-ptrs-operations=true")[0])
+
+
+def test_the_dma_cannot_gather_from_the_end(run):
+    g = Graph(0)
+    y = g.apply(ops.gather, g.normal([300, 64]), g.input(np.int32([3, -1, 7])), 0)
+    with pytest.raises(Refused, match="add the axis's size to negative indices"):
+        run(g, y, "4000")
 
 
 def attend(g, mask):

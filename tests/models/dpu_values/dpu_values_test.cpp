@@ -118,6 +118,21 @@ TEST_CASE_METHOD(BothPaths, "elementwise operations scale each operand") {
     CHECK(bench.get(output_at, 1)[0] == expected);
 }
 
+TEST_CASE_METHOD(BothPaths, "an elementwise operation can take each channel's scale from a weight table") {
+    DpuBench bench(Platform::npu5010);
+    bench.elementwise(0);
+    bench.set({{bench.math.ppe_fp_scale_override, 0}});
+    CHECK_THROWS_WITH(run(bench), Catch::Contains("weight table, and has none"));
+
+    bench.set({{bench.task.tensor2_start, (second_at - input_at) / 16}});
+    bench.set_variant({{bench.box.sb_read_en, 1}, {bench.box.weight_start, weights_at}});
+    bench.put<float>(weights_at, {0, 0, 2, 1, 0, 0, 3, 0});
+    bench.put<U8>(input_at, {5, 1});
+    bench.put<U8>(second_at, {9, 2});
+    run(bench);
+    CHECK(bench.get(output_at, 2) == Ints{30, 9});
+}
+
 TEST_CASE_METHOD(BothPaths,
                  "the integer PPE adds its bias, scales, rounds once and then adds the zero point") {
     const auto [mode, expected] = GENERATE(table<int, Ints>({{0, {98, 98, 100, 102, 102, 110}},

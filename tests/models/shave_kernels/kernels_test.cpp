@@ -2,6 +2,7 @@
 
 #include <catch2/catch.hpp>
 #include <cmath>
+#include <cstring>
 #include <fstream>
 #include <random>
 #include <set>
@@ -76,6 +77,44 @@ TEST_CASE("a kernel without an implementation is refused, and a cache operation 
     CHECK_THROWS_WITH(require_kernel({.fingerprint = 0xABC}), Contains("0000000000000abc"));
     CHECK_THROWS_WITH(require_kernel({.kernel = "softmax"}), Contains("softmax") && Contains("inputs"));
     CHECK_NOTHROW(require_kernel({.range{.is_cache_operation = true}}));
+}
+
+TEST_CASE("narrow floats round to the nearest value, and fp8 saturates") {
+    Invocation convert("convert");
+    convert.add(f32, {6, 1, 1, 1}, {17, 19, -0.3, 0x3p-11, 1e5, -15.9});
+    const auto [type, expected] = GENERATE(table<DataType, Numbers>({
+        {f8e4m3, {16, 20, -0.3125, 0x1p-9, 448, -16}},
+        {f8e5m2, {16, 20, -0.3125, 0x3p-11, 57344, -16}},
+        {nf4, {1, 1, -0.28444138F, 0, 1, -1}},
+    }));
+    convert.add(type, {6, 1, 1, 1});
+    CHECK(convert.run() == expected);
+    CHECK(convert.counts.saturated == (type == nf4 ? 0 : 1));
+}
+
+TEST_CASE("a dynamic tensor is packed, and its sizes must fit its buffer") {
+    Invocation expand("dynamic_expand");
+    const Location sizes_at{Memory::cmx, 1, 0x1000};
+    expand.add(f16, {3, 2, 1, 1}, {1, 2, 3, 4, 5, 6}).sizes_at = sizes_at;
+    expand.add(f16, {3, 2, 1, 1});
+    const auto run_with = [&](const std::array<std::int32_t, 4>& sizes) {
+        std::memcpy(&expand.cmx[sizes_at.offset], sizes.data(), sizeof sizes);
+        return expand.run();
+    };
+    CHECK(run_with({2, 2, 1, 1}) == Numbers{1, 2, 0, 3, 4, 0});
+    CHECK(run_with({2, 0, 1, 1}) == Numbers(6));
+    CHECK_THROWS_WITH(run_with({3, 3, 1, 1}), Contains("1x1x3x3 exceeds its bounds of 1x1x2x3"));
+    CHECK_THROWS_WITH(run_with({-1, 1, 1, 1}), Contains("exceeds its bounds"));
+
+    expand.call.kernel = "depth_to_space";
+    CHECK_THROWS_WITH(run_with({2, 2, 1, 1}), Contains("only at their bounds"));
+}
+
+TEST_CASE("a mask marks the real elements of a tensor at its bounds") {
+    Invocation mask("dynamic_data_mask");
+    mask.add(i32, {4, 1, 1, 1}, {1, 1, 1, 2});
+    mask.add(f16, {3, 2, 1, 1});
+    CHECK(mask.run() == Numbers{1, 1, 0, 0, 0, 0});
 }
 
 TEST_CASE("a conversion counts what leaves the output's range") {
