@@ -30,24 +30,27 @@ inline void pass_over_transfers(AttributeStream& stream) {
 }
 
 /// Its lists are logical: the batch comes first.
-struct PadDmaAttributes : PadAttributes {
+struct PadDmaAttributes {
+    PadAttributes pad;
+
     void transfer(AttributeStream& stream) {
-        stream.list(before, stream.rank);
-        stream.list(after, stream.rank);
-        stream(value, mode);
+        stream.list(pad.before, stream.rank);
+        stream.list(pad.after, stream.rank);
+        stream(pad.value, pad.mode);
         pass_over_transfers(stream);
     }
 };
 
 /// The scales are an input.
-struct ScaledResizeAttributes : InterpolateAttributes {
+struct ScaledResizeAttributes {
+    InterpolateAttributes resize;
+
     void transfer(AttributeStream& stream) {
-        stream(mode);
-        if (mode == Mode{end_of_tensors}) stream(mode);  // older releases
-        stream(coordinates, rounding);
+        stream.optional_marker(end_of_tensors);
+        stream(resize.mode, resize.coordinates, resize.rounding);
         stream.marker(0);  // antialiasing
-        stream.list(axes, 2);
-        stream(cubic_coefficient);
+        stream.list(resize.axes, 2);
+        stream(resize.cubic_coefficient);
         pass_over_transfers(stream);
     }
 };

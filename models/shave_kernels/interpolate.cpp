@@ -117,7 +117,7 @@ void run_interpolate(Call& call) { write_resized(call, call.attributes<Resize>()
 
 /// The second input has the scales of the two axes, or of all. The others are scratch space.
 void run_interpolate_dma(Call& call) {
-    Resize resize = call.attributes<ScaledResizeAttributes>();
+    Resize resize = call.attributes<ScaledResizeAttributes>().resize;
     const std::vector<double> scales = call.inputs[1].load().values;
     Shape shape = call.input().shape();
     resize.whole_input.assign(shape.begin(), shape.end());

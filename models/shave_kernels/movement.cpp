@@ -116,7 +116,7 @@ void run_pad(Call& call) {
 
 /// The second input is scratch space.
 void run_pad_dma(Call& call) {
-    const PadAttributes logical = call.attributes<PadDmaAttributes>();
+    const PadAttributes logical = call.attributes<PadDmaAttributes>().pad;
     PadAttributes pad = logical;
     for (int i = 0; i < call.input().rank(); ++i) {
         pad.before[call.input().logical_axis(i)] = logical.before[i];
