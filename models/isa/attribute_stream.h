@@ -34,6 +34,12 @@ public:
         if (written_ != nullptr || next_ < end_) (*this)(fields...);
     }
 
+    /// Last fields that only older releases lack, so they are read where the blob does not show the end.
+    template <typename... Fields>
+    void added_later(Fields&... fields) {
+        if (!knows_end_ || next_ < end_) (*this)(fields...);
+    }
+
     void list(Integers& values, std::int64_t length);
 
     /// A list that follows its own length.

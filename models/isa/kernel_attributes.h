@@ -81,7 +81,7 @@ struct OneHotAttributes {
 
     void transfer(AttributeStream& stream) {
         stream(axis, depth, on, off);
-        stream.optional(wrap_negative);
+        stream.added_later(wrap_negative);
     }
 };
 
@@ -254,7 +254,7 @@ struct InterpolateAttributes {
         stream(cubic_coefficient);
         stream.list(input_offset, 4);
         stream.list(output_offset, 4);
-        stream.optional(uses_scales, scales);
+        stream.added_later(uses_scales, scales);
     }
 };
 
