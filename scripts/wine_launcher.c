@@ -33,6 +33,10 @@ int wmain(int count, wchar_t** words) {
     for (int key = 3; key + 1 < count; key += 2)
         require(ov_core_set_property(core, "NPU", narrow(words[key]), narrow(words[key + 1])));
 
+    // This loads the plugin, which adds the operators that only it knows to those that an IR may hold.
+    ov_core_version_list_t versions;
+    require(ov_core_get_versions_by_device_name(core, "NPU", &versions));
+
     ov_model_t* model = NULL;
     require(ov_core_read_model_unicode(core, words[1], L"", &model));
 
