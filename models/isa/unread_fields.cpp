@@ -132,6 +132,7 @@ Audit audit_invariant_4000() {
                Field{36, 30, 1},                            // rst_ctxt: a task starts afresh
                Field{52, 16, 16},                           // pad_value: the firmware's pointer to the record
                ByteRange{72, 84},  // act_offset[1..3]: the same input, for other tiles' storage elements
+               Field{88, 26, 1},   // wt_dense_opt_en: reads 2-bit weights faster
                Field{96, 3, 2}, Field{96, 30, 2},  // wcb_*: how writes are combined
                Field{96, 14, 1},                   // cmx_port_muxing_disable
                Field{96, 25, 2},                   // nthw: repeats the variant's MPE mode
@@ -161,7 +162,6 @@ Audit audit_invariant_4000() {
                    {"base_offset2 or base_offset3", {88, 0, 18}},
                    {"dw_opt_offset", {88, 18, 6}},
                    {"dw_opt_en", {88, 24, 1}},
-                   {"wt_dense_opt_en", {88, 26, 1}},
                    {"small_hw_opt_en", {88, 27, 1}},
                    {"idu_cmx_mux_mode", {88, 28, 2}},
                    {"sp_out_en", {96, 13, 1}, 0, read.write_sp},

@@ -31,7 +31,8 @@ bool warms_code(const TaskEvent& task) {
 }
 
 /// Recurrent kernels get the same arguments on both SHAVEs of a tile, and divide the work themselves. So do
-/// kernels that move their own data, on all tiles.
+/// kernels that move their own data, on all tiles. Attention's two halves divide their last tensor, which is
+/// scratch.
 bool are_one_call(const TaskEvent& one, const TaskEvent& other) {
     const auto* first = std::get_if<ShaveWork>(&one.work);
     const auto* second = std::get_if<ShaveWork>(&other.work);
@@ -39,14 +40,18 @@ bool are_one_call(const TaskEvent& one, const TaskEvent& other) {
         return std::tuple(first->call->moves_own_data() ? 0 : tensor.at.tiles, tensor.at.offset,
                           tensor.sizes);
     };
-    // One of them may have a further barrier, for the feeding of its own queue.
+    // One may have a further barrier, for the feeding of its queue, or lack one that the queue's order
+    // implies.
     const auto agree = [](const BarrierMask& a, const BarrierMask& b) {
         return a == b || (a.low & b.low) != 0 || (a.high & b.high) != 0;
     };
-    return first != nullptr && second != nullptr && first->call->fingerprint == second->call->fingerprint &&
-           agree(one.barriers.wait, other.barriers.wait) && agree(one.barriers.post, other.barriers.post) &&
-           std::ranges::equal(first->call->arguments.tensors, second->call->arguments.tensors, {}, place,
-                              place);
+    if (first == nullptr || second == nullptr || first->call->fingerprint != second->call->fingerprint ||
+        !(agree(one.barriers.wait, other.barriers.wait) || agree(one.barriers.post, other.barriers.post)))
+        return false;
+    const auto &tensors = first->call->arguments.tensors, &others = second->call->arguments.tensors;
+    if (first->call->kernel.starts_with("attention") && !tensors.empty() && !others.empty())
+        return place(tensors.back()) == place(others.back());
+    return std::ranges::equal(tensors, others, {}, place, place);
 }
 
 class MemorySafety {
