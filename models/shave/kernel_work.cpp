@@ -5,7 +5,7 @@
 #include <map>
 #include <span>
 
-#include "models/isa/kernel_attributes.h"
+#include "models/isa/operator_attributes.h"
 #include "models/support/error.h"
 
 namespace vpu {
@@ -159,21 +159,35 @@ KernelWork walk_products(const ShaveCall& call, const DdrReader& /*read*/) {
     return sums_of(call, std::round(std::sqrt(operands / std::max(element_count(first_output(call)), 1.0))));
 }
 
+template <int filters>
 KernelWork walk_filters(const ShaveCall& call, const DdrReader& /*read*/) {
-    return sums_of(call, size_of_axes(operand(call, 1), 2));
+    return sums_of(call, size_of_axes(operand(call, filters), 2));
 }
 
-/// Each output depends on a whole row of its own kind: the state before, or the other side of a transform.
+/// A Fourier transform goes along one axis after another.
+KernelWork walk_transforms(const ShaveCall& call, const DdrReader& read) {
+    const auto fourier =
+        attributes_of<kernels::FourierAttributes>(call, read).value_or(kernels::FourierAttributes{});
+    double terms = 0;
+    for (const std::int64_t axis : fourier.axes) terms += size_along(operand(call, 0), axis);
+    return sums_of(call, std::max(terms, 1.0));
+}
+
+KernelWork walk_bags(const ShaveCall& call, const DdrReader& /*read*/) {
+    const double row_elements = size_of_axes(operand(call, 0), 2);
+    return in_rows(element_count(operand(call, 1)) * row_elements, row_elements);
+}
+
+/// Each output depends on a whole row of its own kind: the state before, or the boxes of its class.
 KernelWork walk_recurrent(const ShaveCall& call, const DdrReader& /*read*/) {
-    const ShaveTensor& output = first_output(call);
-    const double innermost = output.innermost_size();
-    return sums_of(call, innermost == 2 ? size_along(output, 1) : innermost);  // 2 is a complex number
+    return sums_of(call, first_output(call).innermost_size());
 }
 
-/// A row for each query, as long as there are keys.
+/// A row for each query, as long as there are keys. A kernel that writes its caches attends to those.
 KernelWork walk_scores(const ShaveCall& call, const DdrReader& /*read*/) {
     const double queries = element_count(operand(call, 0)) / size_along(operand(call, 0), 0);
-    const double keys = size_along(operand(call, 1), 1);
+    const double keys =
+        size_along(operand(call, call.kernel.starts_with("attention_dma") && call.outputs > 2 ? 3 : 1), 1);
     return in_rows(queries * keys, keys);
 }
 
@@ -181,11 +195,15 @@ KernelWork walk_scores(const ShaveCall& call, const DdrReader& /*read*/) {
 
 KernelWalk walk_named(std::string_view name) {
     static const std::map<std::string_view, KernelWalk> walks{
-        {"flat", walk_flat},           {"input", walk_input},       {"rows", walk_rows},
-        {"runs", walk_runs},           {"axis", walk_axis},         {"planes", walk_planes},
-        {"pixels", walk_pixels},       {"windows", walk_windows},   {"selection", walk_selection},
-        {"pairs", walk_pairs},         {"products", walk_products}, {"filters", walk_filters},
-        {"recurrent", walk_recurrent}, {"scores", walk_scores}};
+        {"flat", walk_flat},           {"input", walk_input},
+        {"rows", walk_rows},           {"runs", walk_runs},
+        {"axis", walk_axis},           {"planes", walk_planes},
+        {"pixels", walk_pixels},       {"windows", walk_windows},
+        {"selection", walk_selection}, {"pairs", walk_pairs},
+        {"products", walk_products},   {"filters", walk_filters<1>},
+        {"deformed", walk_filters<2>}, {"transforms", walk_transforms},
+        {"bags", walk_bags},           {"recurrent", walk_recurrent},
+        {"scores", walk_scores}};
     const auto found = walks.find(name);
     return found == walks.end() ? nullptr : found->second;
 }

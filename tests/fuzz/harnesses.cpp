@@ -109,9 +109,9 @@ void descriptor(Bytes input) {
             decode_invocation(platform, take(shave_invocation_bytes(platform)));
         ShaveCall call = read_call(platform, invocation, range, read);
         // No input has the code of a known kernel. These walk their tensors in every way.
-        for (const char* kernel :
-             {"", "eltwise_mul", "mvn1_sum", "reduce_sum", "gather", "softmax", "mvn1", "interpolate",
-              "max_pool", "topk_dma", "nms", "matmul", "convolution", "lstm_dpu", "attention"}) {
+        for (const char* kernel : {"", "eltwise_mul", "mvn1_sum", "reduce_sum", "gather", "softmax", "mvn1",
+                                   "interpolate", "max_pool", "topk_dma", "nms", "matmul", "convolution",
+                                   "lstm_dpu", "attention_dma", "dft", "embedding_bag_packed_sum"}) {
             call.kernel = kernel;
             shave_cost(platform, call, read, npu.shave, 1);
         }

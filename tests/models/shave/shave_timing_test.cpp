@@ -7,7 +7,7 @@
 #include <map>
 #include <sstream>
 
-#include "models/isa/kernel_attributes.h"
+#include "models/isa/operator_attributes.h"
 #include "models/shave/kernel_costs.h"
 
 namespace vpu {
@@ -155,6 +155,35 @@ TEST_CASE("a recurrent kernel grows with its steps, and with the square of its s
     };
     CHECK(loop_cycles(256, 10) == Approx(10 * 256 * (2 * 256 * 0.117 + 10)));
     CHECK(loop_cycles(512, 20) == Approx(20 * 512 * (2 * 512 * 0.117 + 10)));
+}
+
+TEST_CASE("attention to a cache pays for the cache's keys, and not only for the new one") {
+    const ShaveTensor token = tensor(64, 1, 8);
+    const auto cycles_with = [&](int cached_keys) {
+        const ShaveTensor cache = tensor(64, cached_keys, 8);
+        ShaveCall call =
+            call_of("attention_dma_flash", {token, token, token, cache, cache, token, cache, cache});
+        call.outputs = 3;
+        return timed(call).cycles;
+    };
+    CHECK(cycles_with(2048) - cycles_with(1024) == Approx(8 * 1024 * 1.5 * 0.272));
+}
+
+TEST_CASE("a Fourier transform pays for the lengths of the axes that it goes along") {
+    const ShaveCall call = call_of("dft", {tensor(2, 32, 96), tensor(2, 32, 96)});
+    const auto cycles_along = [&](kernels::Integers axes) {
+        return timed_with(call, kernels::FourierAttributes{std::move(axes)}).cycles;
+    };
+    CHECK(cycles_along({1, 2}) - cycles_along({2}) == Approx(2 * 32 * 96 * 32 * 2 * 0.117));
+}
+
+TEST_CASE("an embedding bag pays for each index, however few the bags") {
+    const auto cycles_with = [](int indices) {
+        return timed(call_of("embedding_bag_packed_sum",
+                             {tensor(64, 1, 1), tensor(indices, 1, 1), tensor(64, 1, 1)}))
+            .cycles;
+    };
+    CHECK(cycles_with(200) - cycles_with(100) == Approx(100 * (64 * 0.117 + 6 * 10)));
 }
 
 TEST_CASE("a pool pays for each tap of its window") {
