@@ -53,8 +53,10 @@ bool AttributeStream::optional_marker(std::int64_t value) {
     return found == value;
 }
 
-void AttributeStream::require_end() const {
-    const Bytes rest = next_ < end_ ? (*read_)(next_, end_ - next_) : Bytes();
+void AttributeStream::require_end(bool moves_own_data) const {
+    const std::size_t transfer_bytes = moves_own_data ? 40 : 0;
+    const Bytes rest =
+        bytes_left() > transfer_bytes ? (*read_)(next_, bytes_left() - transfer_bytes) : Bytes();
     if (std::ranges::any_of(rest, std::identity()))
         refuse("its last {} bytes of attributes, {:02x}, are not modelled", rest.size(),
                fmt::join(rest.first(std::min<std::size_t>(rest.size(), 64)), ""));

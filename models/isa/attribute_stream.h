@@ -57,8 +57,9 @@ public:
     /// Refuses to read past the attributes' end, where a release with fewer of them has something else.
     void raw(void* field, std::size_t size);
 
-    /// Refuses if anything but zeros is left to read.
-    void require_end() const;
+    /// Refuses if anything but zeros is left to read. A kernel that moves its own data has more, with no
+    /// bearing on its values: how many cores share the work, and where their descriptors are.
+    void require_end(bool moves_own_data) const;
 
     int rank;
 

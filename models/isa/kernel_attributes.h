@@ -324,28 +324,27 @@ struct BlockAttributes {
 };
 
 struct FakeQuantizeAttributes {
-    std::int64_t levels = 256;
-
-    void transfer(AttributeStream& stream) {
-        stream(levels);
-        stream.marker(-1);  // no fp8 type
-    }
+    enum class Format : std::int64_t { integers = -1, e4m3 = 1, e5m2 = 2 };
+    std::int64_t levels = 256;  ///< of the integers
+    Format format = Format::integers;
+    void transfer(AttributeStream& stream) { stream(levels, format); }
 };
 
-/// quantize and dequantize, between fp16 and integers of at most 8 bits.
+/// quantize and dequantize. A `Word` holds the bits of an fp16, or is a float if either side is wider.
+template <typename Word = std::uint16_t>
 struct QuantizeAttributes {
     std::int64_t axis = -1;  ///< -1 if one scale serves the whole tensor
-    std::vector<std::uint16_t> scales_f16, zero_points_f16;
+    std::vector<Word> scales, zero_points;
 
     void transfer(AttributeStream& stream) {
         constexpr std::int64_t max_count = 1 << 20;
-        std::int64_t count = std::ssize(scales_f16);
+        std::int64_t count = std::ssize(scales);
         stream(axis, count);
-        for (auto* list : {&scales_f16, &zero_points_f16}) {
+        for (auto* list : {&scales, &zero_points}) {
             list->resize(std::clamp<std::int64_t>(count, 0, max_count));
-            for (std::uint16_t& half : *list) stream(half);
-            std::uint16_t padding = 0;
-            for (std::size_t i = list->size(); i % 4 != 0; ++i) stream(padding);
+            for (Word& word : *list) stream(word);
+            Word padding = 0;
+            for (std::size_t i = list->size(); i * sizeof(Word) % 8 != 0; ++i) stream(padding);
         }
     }
 };
@@ -353,12 +352,11 @@ struct QuantizeAttributes {
 struct LstmAttributes {
     enum class Direction : std::int64_t { forward, reverse, both };
     Direction direction = Direction::forward;
-    std::array<std::int64_t, 2>
-        first_steps{};  ///< of a part of the sequence; they matter only to its lengths
+    std::int64_t tensors = 0b11'1111'0111;      ///< a bit each; the fourth is the sequence lengths
+    std::array<std::int64_t, 2> first_steps{};  ///< of a part of the sequence, forward and in reverse
 
     void transfer(AttributeStream& stream) {
-        // Every tensor but the sequence lengths.
-        if (stream.optional_marker(mask_follows)) stream.marker(0b11'1111'0111);
+        if (stream.optional_marker(mask_follows)) stream(tensors);
         stream(direction);
         stream.optional(first_steps);
     }

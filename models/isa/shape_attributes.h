@@ -23,12 +23,6 @@ struct LoopSelectAttributes {
     std::int64_t axis = 0, stride = 0;  ///< of a concatenation
 };
 
-/// What ends the attributes of a kernel that makes its own transfers: how many tiles and cores share the
-/// work, and where their descriptors are.
-inline void pass_over_transfers(AttributeStream& stream) {
-    for (std::int32_t word = 0, left = 11; left > 0; --left) stream.optional(word);
-}
-
 /// Its lists are logical: the batch comes first.
 struct PadDmaAttributes {
     PadAttributes pad;
@@ -37,7 +31,6 @@ struct PadDmaAttributes {
         stream.list(pad.before, stream.rank);
         stream.list(pad.after, stream.rank);
         stream(pad.value, pad.mode);
-        pass_over_transfers(stream);
     }
 };
 
@@ -51,7 +44,6 @@ struct ScaledResizeAttributes {
         stream.marker(0);  // antialiasing
         stream.list(resize.axes, 2);
         stream(resize.cubic_coefficient);
-        pass_over_transfers(stream);
     }
 };
 

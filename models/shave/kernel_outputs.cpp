@@ -38,19 +38,17 @@ int result_count(std::string_view kernel) {
 /// Scratch space is an input that newer releases list again, after the results. A result that overwrites its
 /// input looks the same, so the kernels are named, by how their names start.
 int scratch_count(const ShaveCall& call) {
-    static constexpr std::array users{"activation_atan_dma",
-                                      "attention",
+    static constexpr std::array users{"attention",
                                       "detection_output_sort",
                                       "experimental_detectron",
-                                      "proposal",
                                       "flash_sdpa",
                                       "gated_delta_net",
-                                      "interpolate_dma",
-                                      "pad_dma",
                                       "nms",
+                                      "proposal",
                                       "sdpa",
                                       "topk"};
-    if (std::ranges::none_of(users, [&](const char* name) { return call.kernel.starts_with(name); }))
+    if (!call.kernel.ends_with("_dma") &&
+        std::ranges::none_of(users, [&](const char* name) { return call.kernel.starts_with(name); }))
         return 0;
     const auto& tensors = call.arguments.tensors;
     auto end = tensors.end();
@@ -61,10 +59,19 @@ int scratch_count(const ShaveCall& call) {
     return static_cast<int>(tensors.end() - end);
 }
 
+/// Attention may also write its caches of keys and values, which follow the queries, keys and values.
+int cache_count(const ShaveCall& call) {
+    const auto& tensors = call.arguments.tensors;
+    const bool has_caches = call.kernel.starts_with("attention_dma") && tensors.size() > 10 &&
+                            tensors[3].sizes == tensors.end()[-3].sizes &&
+                            tensors[4].sizes == tensors.end()[-2].sizes;
+    return has_caches ? 2 : 0;
+}
+
 }  // namespace
 
 int output_count(const ShaveCall& call) {
-    return std::min(result_count(call.kernel) + scratch_count(call),
+    return std::min(result_count(call.kernel) + cache_count(call) + scratch_count(call),
                     static_cast<int>(call.arguments.tensors.size()));
 }
 

@@ -90,6 +90,7 @@ struct SizeRule {
 
 constexpr auto size_rules = std::to_array<SizeRule>({
     {"activation_", sizes_of_input},
+    {"attention", sizes_of_sequence},
     {"concat", nullptr},
     {"convert", sizes_of_input},
     {"cum_sum", sizes_of_input},

@@ -68,7 +68,7 @@ ValueCounts run_kernel(const ShaveCall& call, const Memories& memories, ThreadPo
         for (const auto& tensor : tensors.last(call.outputs)) bound.outputs.emplace_back(tensor, memories);
         if (call.arguments.is_dynamic() && !kernels::size_tensors(kernel.name, bound)) return;
         kernel.run(bound);
-        bound.stream.require_end();
+        bound.stream.require_end(call.moves_own_data());
     });
     return bound.counts;
 }

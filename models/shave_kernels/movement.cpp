@@ -178,6 +178,7 @@ void run_reverse_sequence(Call& call) {
 Family movement() {
     static constexpr auto all = std::to_array<Kernel>({
         {"depth_to_space", move_blocks<true>},
+        {"depth_to_space_p00", move_blocks<true>},
         {"pad", run_pad, 1, 3},
         {"pad_dma", run_pad_dma, 2},
         {"reorder", run_reorder},

@@ -45,18 +45,19 @@ void run_lrn(Call& call) {
     const auto attributes = call.attributes<LrnAttributes>();
     if (attributes.size < 1 || attributes.size > 255 || attributes.size % 2 == 0)
         refuse("a window of {} is not modelled", attributes.size);
-    if (attributes.axes.size() != 1) refuse("a window over {} axes is not modelled", attributes.axes.size());
     Array array = call.input().load();
     Array means = array;
     for (double& value : means.values) value *= value;
-    transform_groups(means, call.input().axes(attributes.axes), call.pool, [&](Values line) {
-        const std::vector<double> before(line.begin(), line.end());
-        for (std::int64_t i = 0; i < std::ssize(line); ++i) {
-            const auto first = before.begin() + std::max<std::int64_t>(i - attributes.size / 2, 0);
-            const auto last = before.begin() + std::min(i + attributes.size / 2 + 1, std::ssize(line));
-            line[i] = std::accumulate(first, last, 0.0) / static_cast<double>(attributes.size);
-        }
-    });
+    for (const std::int64_t axis : attributes.axes) {
+        transform_groups(means, 1U << call.input().axis(axis), call.pool, [&](Values line) {
+            const std::vector<double> before(line.begin(), line.end());
+            for (std::int64_t i = 0; i < std::ssize(line); ++i) {
+                const auto first = before.begin() + std::max<std::int64_t>(i - attributes.size / 2, 0);
+                const auto last = before.begin() + std::min(i + attributes.size / 2 + 1, std::ssize(line));
+                line[i] = std::accumulate(first, last, 0.0) / static_cast<double>(attributes.size);
+            }
+        });
+    }
     for (std::size_t i = 0; i < array.values.size(); ++i)
         array.values[i] /= std::pow(attributes.bias + attributes.alpha * means.values[i], attributes.beta);
     call.write(array);

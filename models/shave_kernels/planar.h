@@ -51,6 +51,16 @@ inline Array reshaped(Array array, const Shape& shape) {
     return array;
 }
 
+/// Swaps the two innermost axes.
+inline Array transposed_rows(const Array& array) {
+    Shape shape = array.shape;
+    std::swap(shape[0], shape[1]);
+    return generate(shape, [&](Index index) {
+        std::swap(index[0], index[1]);
+        return array.at(index);
+    });
+}
+
 inline const TensorView& checked_output(const Call& call, int output) {
     if (output >= std::ssize(call.outputs)) refuse("it has only {} outputs", call.outputs.size());
     return call.outputs[output];

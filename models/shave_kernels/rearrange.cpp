@@ -117,18 +117,12 @@ void run_copy(Call& call) {
     write_planar(call, planar_copy(call.input()));
 }
 
-/// Only the output's type sets this variant apart.
-void run_converting_depth_to_space(Call& call) {
-    std::ranges::find(movement(), "depth_to_space", &Kernel::name)->run(call);
-}
-
 }  // namespace
 
 Family rearrange() {
     static constexpr auto all = std::to_array<Kernel>({
         {"batch_to_space", move_batches<true>},
         {"copy", run_copy},
-        {"depth_to_space_p00", run_converting_depth_to_space},
         {"extract_image_patches", run_image_patches},
         {"reorg_yolo", run_reorg_yolo},
         {"reverse", run_reverse},

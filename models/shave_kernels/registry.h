@@ -41,6 +41,7 @@ Family attention();
 Family colour();
 Family convert();
 Family decoders();
+Family delta_rule();
 Family detection_output();
 Family elementwise();
 Family embedding();
@@ -48,7 +49,9 @@ Family fourier();
 Family gather();
 Family generators();
 Family grid_sample();
+Family gru();
 Family interpolate();
+Family lstm();
 Family movement();
 Family mvn();
 Family normalise();
@@ -56,7 +59,6 @@ Family pool();
 Family products();
 Family quantise();
 Family rearrange();
-Family recurrent();
 Family reduce();
 Family regions();
 Family rope();
@@ -67,10 +69,11 @@ Family suppression();
 Family top_k();
 Family weight_tables();
 
-constexpr std::array families{activations, attention, colour,    convert,     decoders,   detection_output,
-                              elementwise, embedding, fourier,   gather,      generators, grid_sample,
-                              interpolate, movement,  mvn,       normalise,   pool,       products,
-                              quantise,    rearrange, recurrent, reduce,      regions,    rope,
-                              scatter,     shapes,    softmax,   suppression, top_k,      weight_tables};
+constexpr std::array families{
+    activations, attention,   colour,    convert,      decoders,   delta_rule,  detection_output,
+    elementwise, embedding,   fourier,   gather,       generators, grid_sample, interpolate,
+    movement,    mvn,         normalise, pool,         products,   quantise,    rearrange,
+    gru,         lstm,        reduce,    regions,      rope,       scatter,     shapes,
+    softmax,     suppression, top_k,     weight_tables};
 
 }  // namespace vpu::kernels

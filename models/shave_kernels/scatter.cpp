@@ -91,6 +91,7 @@ Family scatter() {
         {"scatter_elements_update", by_type<run_scatter_elements<double>, run_scatter_elements<Whole>>, 3},
         {"scatter_nd_update", by_type<run_scatter_nd<double>, run_scatter_nd<Whole>>, 3},
         {"scatter_update", by_type<run_scatter_update<double>, run_scatter_update<Whole>>, 3},
+        {"scatter_update_dma", by_type<run_scatter_update<double>, run_scatter_update<Whole>>, 4},
     });
     return all;
 }

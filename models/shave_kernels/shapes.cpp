@@ -162,7 +162,6 @@ void run_loop_select(Call& call) {
 
 /// The second input is scratch space.
 void run_atan_dma(Call& call) {
-    pass_over_transfers(call.stream);
     Array array = call.input().load();
     for (double& value : array.values) value = std::atan(value);
     call.write(array);

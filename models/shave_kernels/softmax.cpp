@@ -3,7 +3,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "models/isa/kernel_attributes.h"
+#include "models/isa/fused_attributes.h"
+#include "models/shave_kernels/attention_sums.h"
 #include "models/shave_kernels/registry.h"
 #include "models/support/error.h"
 
@@ -37,19 +38,26 @@ void log_softmax_row(Values row) {
     for (double& value : row) value = value - largest - logarithm;
 }
 
-void write_rows(Call& call, Array array, int axis, std::int64_t padding, void (*change)(Values)) {
-    if (padding < 0 || padding >= array.shape[axis])
-        refuse("{} of a row's {} elements are padding", padding, array.shape[axis]);
+/// Scores, of which the last along the axis may be padding.
+struct ScoreRows {
+    Array array;
+    int axis = 0;
+    std::int64_t padding = 0;
+};
+
+Array changed_rows(Call& call, ScoreRows rows, void (*change)(Values)) {
+    const std::int64_t padding = rows.padding, length = rows.array.shape[rows.axis];
+    if (padding < 0 || padding >= length) refuse("{} of a row's {} elements are padding", padding, length);
     std::atomic<bool> is_coarse = false;
-    transform_groups(array, 1U << axis, call.pool, [&](Values row) {
+    transform_groups(rows.array, 1U << rows.axis, call.pool, [&](Values row) {
         const Values scores = row.first(row.size() - padding);
-        if (!(std::abs(std::ranges::max(scores)) < 1024)) is_coarse = true;
+        if (is_coarse_score(std::ranges::max(scores))) is_coarse = true;
         change(scores);
         if (std::isnan(scores[0])) is_coarse = true;
         std::ranges::fill(row.last(padding), 0);
     });
     call.counts.coarse_softmax = is_coarse;
-    call.write(array);
+    return std::move(rows.array);
 }
 
 /// The attributes merge the axes of a dynamic tensor's bounds, which do not show its real sizes.
@@ -64,9 +72,7 @@ int unmerged_axis(const Shape& merged, int merged_axis, const Shape& bounds) {
     refuse("its axis is none of its dynamic tensor's");
 }
 
-template <void (*change)(Values)>
-void along_merged_axis(Call& call) {
-    const auto attributes = call.attributes<SoftmaxAttributes>();
+ScoreRows merged_rows(const Call& call, const SoftmaxAttributes& attributes) {
     if (attributes.rank > max_axes || attributes.axis < 0 || attributes.axis >= attributes.rank)
         refuse("axis {} is outside a tensor of rank {}", attributes.axis, attributes.rank);
     Array array = call.input().load();
@@ -81,11 +87,36 @@ void along_merged_axis(Call& call) {
         array.shape = call.input().shape();
         if (attributes.padding != 0 && array.shape[axis] != call.input().bounds()[axis])
             refuse("padding along a dynamic axis is not modelled");
-        return write_rows(call, std::move(array), axis, attributes.padding, change);
+        return {std::move(array), axis, attributes.padding};
     }
     if (elements != static_cast<double>(array.values.size()))
         refuse("its attributes describe {} elements and its input has {}", elements, array.values.size());
-    write_rows(call, std::move(array), attributes.axis, attributes.padding, change);
+    return {std::move(array), attributes.axis, attributes.padding};
+}
+
+template <void (*change)(Values), typename Attributes = SoftmaxAttributes>
+void along_merged_axis(Call& call) {
+    call.write(changed_rows(call, merged_rows(call, call.attributes<Attributes>()), change));
+}
+
+void run_plain_softmax(Call& call) {
+    const auto attributes = call.attributes<PlainSoftmaxAttributes>();
+    call.write(changed_rows(
+        call, {call.input().load(), call.input().axis(attributes.axis), attributes.padding}, softmax_row));
+}
+
+/// The second output is the place of each row's best score. The first is the whole row, or its best.
+template <bool keeps_rows>
+void run_log_softmax_and_best(Call& call) {
+    const ScoreRows rows = merged_rows(call, call.attributes<SoftmaxAttributes>());
+    const Array logarithms = changed_rows(call, rows, log_softmax_row);
+    const auto best = [&](Values row) { return std::max_element(row.begin(), row.end() - rows.padding); };
+    const AxisSet axis = 1U << rows.axis;
+    call.write(keeps_rows ? logarithms
+                          : reduce_groups(logarithms, axis, [&](Values row) { return *best(row); }));
+    call.write(reduce_groups(rows.array, axis,
+                             [&](Values row) { return static_cast<double>(best(row) - row.begin()); }),
+               1);
 }
 
 }  // namespace
@@ -94,6 +125,10 @@ Family softmax() {
     static constexpr auto all = std::to_array<Kernel>({
         {"exp_stabilized", along_merged_axis<exponential_row>},
         {"log_softmax", along_merged_axis<log_softmax_row>},
+        {"log_softmax_peak", run_log_softmax_and_best<false>},
+        {"log_softmax_topk", run_log_softmax_and_best<true>},
+        {"softmaxFp32", run_plain_softmax},
+        {"softmax_inner_mask_aware", along_merged_axis<softmax_row, MaskedSoftmaxAttributes>},
         {"softmax", along_merged_axis<softmax_row>},
         {"softmax_convert_fp32", along_merged_axis<softmax_row>},
     });

@@ -50,6 +50,7 @@ void run_top_k(Call& call) {
 Family top_k() {
     static constexpr auto all = std::to_array<Kernel>({
         {"topk", by_type<run_top_k<double>, run_top_k<Whole>>, 1, 1},
+        {"topk_dma", by_type<run_top_k<double>, run_top_k<Whole>>, 2},
     });
     return all;
 }

@@ -1,7 +1,34 @@
-#include "models/shave_kernels/registry.h"
+#include <bit>
+
+#include "models/isa/fused_attributes.h"
+#include "models/shave_kernels/integer_form.h"
+#include "models/support/error.h"
 
 namespace vpu::kernels {
+namespace {
 
-Family weight_tables() { return {}; }
+/// Makes a DPU's weight table from a scale for each channel.
+void run_populate_weight_table(Call& call) {
+    const auto attributes = call.attributes<WeightTableAttributes>();
+    if (call.output().type() != DataType::i32) refuse("its table is of {}", name(call.output().type()));
+    ArrayOf<Whole> table(call.output().shape());
+    table.values.clear();
+    Whole offset = attributes.first_offset;
+    for (const double scale : call.input().load().values) {
+        const WeightTableAttributes::Row row{.weights_offset = static_cast<std::int32_t>(offset),
+                                             .scale = static_cast<float>(scale)};
+        for (const std::int32_t word : std::bit_cast<std::array<std::int32_t, 4>>(row))
+            table.values.push_back(word);
+        offset = wrapped_sum(offset, attributes.channel_bytes);
+    }
+    write_result(call, table);
+}
+
+}  // namespace
+
+Family weight_tables() {
+    static constexpr auto all = std::to_array<Kernel>({{"populate_weight_table", run_populate_weight_table}});
+    return all;
+}
 
 }  // namespace vpu::kernels

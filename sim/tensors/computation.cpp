@@ -36,6 +36,7 @@ void Computation::load(const std::vector<Tensor>& inputs, int item) {
     for (const auto& [name, base, size, constant] : blob_.ddr.regions())
         constant ? ddr_.place(name, blob_.ddr.try_read(base, size)) : ddr_.place_zeroed(name, size);
 
+    last_shared_call_ = nullptr;
     cmx_ = {};
     memories_.tiles.clear();
     for (int tile = 0; tile < blob_.tiles; ++tile)
@@ -127,7 +128,17 @@ void Computation::inspect(const Observer& observer) {
     }
 }
 
+bool Computation::repeats_shared_call(const TaskEvent& task) {
+    const auto* shave = std::get_if<ShaveWork>(&task.work);
+    const ShaveCall* call = shave != nullptr && shave->call->moves_own_data() ? shave->call.get() : nullptr;
+    const ShaveCall* before = std::exchange(last_shared_call_, call);
+    const auto place = [](const ShaveTensor& tensor) { return std::pair(tensor.at.offset, tensor.sizes); };
+    return call != nullptr && before != nullptr && call->fingerprint == before->fingerprint &&
+           std::ranges::equal(call->arguments.tensors, before->arguments.tensors, {}, place, place);
+}
+
 ValueCounts Computation::compute(const TaskEvent& task) {
+    if (repeats_shared_call(task)) return {};
     return naming_descriptor(task, [&] {
         if (const auto* dma = std::get_if<DmaWork>(&task.work)) {
             const Bytes record = blob_.ddr.read(task.origin, dma_descriptor_bytes(blob_.platform), "it");

@@ -47,6 +47,9 @@ public:
 
 private:
     [[nodiscard]] BlobTensor sized_output(std::size_t index) const;
+
+    /// Every core gets the whole of a call that moves its own data, and once is enough to compute it.
+    bool repeats_shared_call(const TaskEvent& task);
     ValueCounts compute(const TaskEvent& task);
 
     const Blob& blob_;
@@ -58,6 +61,7 @@ private:
     ThreadPool pool_;
     DpuValues dpu_;
     std::vector<Step> steps_;
+    const ShaveCall* last_shared_call_ = nullptr;         ///< if the last task was one
     std::unordered_map<Address, double> densities_;       ///< by the variant's origin
     std::unordered_map<Address, ShaveCall> sized_calls_;  ///< by the invocation's origin
 };

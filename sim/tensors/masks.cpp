@@ -22,13 +22,21 @@ bool passes_masks_on(const Step& step) {
                               "select", "strided_slice", "sub", "tile"});
 }
 
+/// These report a coarse softmax if any operand but a mask is very large.
+bool is_attention(std::string_view kernel) {
+    return kernel.starts_with("attention") || kernel.find("sdpa") != std::string_view::npos;
+}
+
 /// What values reach. Each outweighs those before it.
 enum class Reach : std::uint8_t { nothing, softmax, more };
 
 Reach reach_of_operands(const Step& step, Reach of_result) {
     if (step.purpose == Purpose::management || step.purpose == Purpose::profiling) return Reach::nothing;
     if (runs_one_of(step, {"equal"})) return Reach::nothing;  // the test for a wholly masked row
-    if (runs_one_of(step, {"exp_stabilized", "softmax", "softmax_convert_fp32"})) return Reach::softmax;
+    if (runs_one_of(step, {"exp_stabilized", "softmax", "softmaxFp32", "softmax_convert_fp32",
+                           "softmax_inner_mask_aware"}))
+        return Reach::softmax;
+    if (step.shave() != nullptr && is_attention(step.shave()->call->kernel)) return Reach::softmax;
     return passes_masks_on(step) ? of_result : Reach::more;
 }
 

@@ -112,6 +112,17 @@ def test_an_attention_mask_is_no_overflow(run, platform, mask):
     assert y.admits(got)
 
 
+@pytest.mark.parametrize("wild_value", [0, LOWEST])
+def test_fused_attention_tells_a_mask_from_a_value_beyond_fp16(run, wild_value):
+    g = Graph(0)
+    values = g.normal([1, 1, 32, 16])
+    values[0, 0, 3, 5] = wild_value
+    operands = g.input([1, 4, 8, 16]), g.input([1, 1, 32, 16]), g.input(values), MASKS["an input"](g)
+    _, notices, listing = run(g, g.apply(ops.scaled_dot_product_attention, *operands), "5010")
+    assert "kernel=attention" in listing
+    assert ("overflow" in notices) == (wild_value != 0)
+
+
 def test_a_mask_that_reaches_an_output_overflows(run):
     g = Graph(0)
     mask = MASKS["an input"](g)

@@ -18,14 +18,21 @@ class Case:
 
 
 def emits(
-    kernels, on="3720 4000 5010", *, software=False, parameters="", release=DEFAULT_VERSION, quick=False
+    kernels,
+    on="3720 4000 5010",
+    *,
+    software=False,
+    parameters="",
+    release=DEFAULT_VERSION,
+    quick=False,
+    **properties,
 ):
     """Marks a function of a Graph that gives the model's outputs. Lists are words in a string.
 
     `software` asks for kernels where the compiler would choose the DPU or the DMA. A `quick` case runs on its
-    last platform outside the slow tier too.
+    last platform outside the slow tier too. Of `parameters`, a released compiler heeds only the public ones.
     """
-    overrides = {"NPU_COMPILATION_MODE": "ReferenceSW"} if software else {}
+    overrides = properties | ({"NPU_COMPILATION_MODE": "ReferenceSW"} if software else {})
 
     def register(build):
         for platform in on.split():

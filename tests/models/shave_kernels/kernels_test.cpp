@@ -7,7 +7,7 @@
 #include <random>
 #include <set>
 
-#include "models/isa/kernel_attributes.h"
+#include "models/isa/fused_attributes.h"
 #include "models/shave_kernels/tensor_view.h"
 #include "models/support/error.h"
 
@@ -217,6 +217,14 @@ TEST_CASE("results do not depend on the number of threads") {
     mvn.attributes = encode_attributes(Mvn6Attributes{.axes{1}}, 4);
     const Numbers parallel = mvn.run(3);
     CHECK((parallel == mvn.run(1)));
+}
+
+TEST_CASE("a weight table points at each channel's weights, and holds its scale") {
+    Invocation table("populate_weight_table");
+    table.add(f16, {1, 1, 1, 2}, {0.5, 2});
+    table.add(i32, {4, 1, 1, 2});
+    table.attributes = encode_attributes(WeightTableAttributes{.first_offset = 4096, .channel_bytes = 64}, 4);
+    CHECK(table.run() == Numbers{4096, 0xFF'FFFF, 0x3F00'0000, 0, 4160, 0xFF'FFFF, 0x4000'0000, 0});
 }
 
 TEST_CASE("a tensor outside memory, or one that overlaps itself, is refused") {
