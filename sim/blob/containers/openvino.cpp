@@ -80,8 +80,12 @@ void require_plain_elf(const Trailer& trailer) {
     }
     switch (trailer.payload_type) {
         case 0: return;
-        case 1: refuse("the export's payload is LLVM code for the host, and only ELF is supported");
-        case 2: refuse("the export's payload is bytecode for the host, and only ELF is supported");
+        case 1:
+        case 2:
+            refuse(
+                "the export's payload is {} for the host, and only ELF is supported; compile with "
+                "NPU_COMPILATION_MODE=DefaultHW",
+                trailer.payload_type == 1 ? "LLVM code" : "bytecode");
         default:
             refuse("the export's payload has the unknown type {}, and only ELF is supported",
                    trailer.payload_type);
