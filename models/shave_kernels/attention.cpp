@@ -89,7 +89,7 @@ void run_streamed_attention(Call& call) {
     const std::int64_t queries = planar_shape(call.input())[1];
     std::optional<std::int64_t> past;
     if (operands.last_position)
-        past = std::llround(operand_at(call, *operands.last_position).values[0]) + 1 - queries;
+        past = whole_part(operand_at(call, *operands.last_position).values[0]) + 1 - queries;
     if (past && *past < 0)
         refuse("a sequence of {} tokens is shorter than its {} new ones", *past + queries, queries);
 
