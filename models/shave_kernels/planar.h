@@ -61,13 +61,8 @@ inline Array transposed_rows(const Array& array) {
     });
 }
 
-inline const TensorView& checked_output(const Call& call, int output) {
-    if (output >= std::ssize(call.outputs)) refuse("it has only {} outputs", call.outputs.size());
-    return call.outputs[output];
-}
-
 inline void write_planar(Call& call, const Array& result, int output = 0) {
-    const TensorView& tensor = checked_output(call, output);
+    const TensorView& tensor = call.output(output);
     if (is_planar(tensor)) return call.write(result, output);
     const Array planar = reshaped(result, planar_shape(tensor));
     call.write(
@@ -81,7 +76,7 @@ inline void generate_planar(Call& call, Callback<double(const Index&)> element) 
 
 /// An array in the planar shape of an output.
 inline Array blank_output(const Call& call, int output = 0, double filling = 0) {
-    Array result(planar_shape(checked_output(call, output)));
+    Array result(planar_shape(call.output(output)));
     result.values.assign(result.values.size(), filling);
     return result;
 }

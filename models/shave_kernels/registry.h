@@ -4,6 +4,7 @@
 
 #include "models/isa/attribute_stream.h"
 #include "models/shave_kernels/tensor_view.h"
+#include "models/support/error.h"
 
 namespace vpu::kernels {
 
@@ -17,8 +18,11 @@ struct Call {
     }
 
     [[nodiscard]] const TensorView& input() const { return inputs[0]; }
-    [[nodiscard]] const TensorView& output() const { return outputs[0]; }
-    void write(const Array& result, int index = 0) { counts += outputs.at(index).store(result); }
+    [[nodiscard]] const TensorView& output(int index = 0) const {
+        if (index >= std::ssize(outputs)) refuse("it has only {} outputs", outputs.size());
+        return outputs[index];
+    }
+    void write(const Array& result, int index = 0) { counts += output(index).store(result); }
 
     std::vector<TensorView> inputs, outputs;
     AttributeStream stream;
