@@ -36,8 +36,9 @@ void run_nms(Call& call) {
     if (call.inputs.size() == 4) refuse("the form with 4 inputs is not modelled");
     const auto nms = call.attributes(NmsAttributes{.has_thresholds = call.inputs.size() == 3});
     if (nms.kept_per_class < 0) refuse("it keeps {} boxes", nms.kept_per_class);
+    const double overlap_threshold = nms.has_thresholds ? nms.overlap_threshold : call.inputs[2].at({});
     const Suppression rule{
-        .overlap_threshold = nms.has_thresholds ? nms.overlap_threshold : call.inputs[2].at({}),
+        .overlap_threshold = std::nextafter(overlap_threshold, -HUGE_VAL),  // reaching it is enough here
         .kept = nms.kept_per_class,
         .soft_sigma = nms.soft_sigma,
         .score_threshold = nms.has_thresholds ? nms.score_threshold : call.inputs[3].at({})};

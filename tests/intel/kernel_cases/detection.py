@@ -46,7 +46,10 @@ def suppressions(g):
     boxes = corners(g, 80).reshape(2, 40, 4)
     flipped = boxes.copy()
     flipped[:, ::2] = boxes[:, ::2][..., [2, 1, 0, 3]]
+    half_of_each_other = np.float32([[[0, 0, 10, 20], [0, 0, 10, 10], [50, 50, 60, 60]]])
     return [
+        *suppress(g, half_of_each_other, 1, 3, 0.5, 0.0),
+        *suppress(g, half_of_each_other, 1, 3, 0.0, 0.0),
         *suppress(g, flipped, 3, 30, 0.3, 0.85),
         *suppress(g, boxes, 2, 50, 0.4, 0.0, box_encoding="center", sort_result_descending=False),
         *suppress(g, boxes[:1], 2, 12, 0.3, 0.6, 0.5, sort_result_descending=False),
