@@ -109,7 +109,11 @@ std::vector<std::string> TensorOptions::with_files(std::vector<std::string> path
     for (const auto* arguments : {&inputs_, &expected_}) {
         for (const std::string& argument : *arguments) paths.push_back(split_tensor_argument(argument).path);
     }
-    if (!weights_.empty()) paths.push_back(weights_);
+    if (weights_.empty()) return paths;
+    paths.push_back(weights_);
+    // Either half of an IR stands for both.
+    for (const char* half : {".xml", ".bin"})
+        paths.push_back(std::filesystem::path(weights_).replace_extension(half));
     return paths;
 }
 

@@ -43,9 +43,11 @@ struct Ports {
     /// `what` is the thing that has the name.
     [[nodiscard]] std::size_t index_of(const std::string& name, std::string_view what) const {
         std::vector<std::string> all;
+        std::size_t last = 0;
         for (std::size_t index = 0; index < buffers.size(); ++index) {
-            if (buffers[index].sizes_of) continue;
+            if (buffers[index].sizes_of || buffers[index].holds_weights) continue;
             if (buffers[index].name == name) return index;
+            last = index;
             all.push_back(described(buffers[index]));
         }
         const std::string listed = all.empty() ? "none" : fmt::format("{}", fmt::join(all, ", "));
@@ -53,7 +55,7 @@ struct Ports {
         if (all.size() != 1)
             refuse("a {} is given without a name, and the blob has {}: {}", what,
                    counted(std::ssize(all), noun), listed);
-        return 0;
+        return last;
     }
 
     /// For each buffer, the tensor that is meant for it, or null.

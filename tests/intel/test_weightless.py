@@ -65,6 +65,21 @@ def test_missing_and_foreign_weights_are_refused(run, conv, export, weights, rea
         run(export, weights=weights and conv / weights)
 
 
+@pytest.mark.parametrize(("given", "written"), [("model.xml", "model.bin"), ("model.bin", "model.xml")])
+def test_neither_half_of_the_model_is_overwritten(vpu_sim, conv, export, tmp_path, given, written):
+    for name in (given, written):
+        shutil.copy(conv / name, tmp_path)
+    files = ["--weights", tmp_path / given, "--json", tmp_path / written]
+    assert vpu_sim("run", export, "--input", conv / "input0.npy", *files).returncode == 2
+    assert (tmp_path / written).read_bytes() == (conv / written).read_bytes()
+
+
+def test_the_only_real_input_needs_no_name(vpu_sim, conv, export):
+    shape = "x".join(map(str, np.load(conv / "input0.npy").shape))
+    result = vpu_sim("run", export, "--shape", shape)
+    assert result.returncode == 0, result.stderr
+
+
 def compressed_weights(g):
     """Whose sizes are odd."""
 
