@@ -89,7 +89,7 @@ private:
         files_.check(inputs, tensors_.outputs(blob));
         const Explanation explanation = explain_ ? explain(blob, parameters, options_) : Explanation();
         auto [result, analysis, outputs] = tensors_.run(blob, parameters, options_);
-        explanation.add_to(analysis);
+        explanation.add_to(analysis, blob);
         note_short_run(options_, analysis);
 
         if (!uploaded_as_.empty()) blob.path = uploaded_as_;

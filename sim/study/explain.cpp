@@ -55,7 +55,15 @@ Picoseconds simulate_without(const Removal& removal, Blob& blob, NpuParameters p
 
 }  // namespace
 
-void Explanation::add_to(Analysis& analysis) const {
+void Explanation::add_to(Analysis& analysis, const Blob& blob) const {
+    const auto is_below_bounds = [](const BlobTensor& input) {
+        return !input.given_shape.empty() && input.given_shape != input.shape;
+    };
+    if (!savings.empty() && std::ranges::any_of(blob.inputs, is_below_bounds)) {
+        analysis.notices.emplace_back(
+            "The findings have no true savings: --explain works only at the bounds.");
+        return;
+    }
     for (Finding& finding : analysis.findings) {
         if (const auto found = savings.find(finding.loss); found != savings.end())
             finding.saving = found->second;

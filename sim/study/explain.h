@@ -13,7 +13,7 @@ struct Explanation {
     std::vector<std::string> notices;  ///< on the simulations that failed
 
     /// Sets the savings in the analysis of the same blob, parameters and options.
-    void add_to(Analysis& analysis) const;
+    void add_to(Analysis& analysis, const Blob& blob) const;
 };
 
 /// Simulates once for each finding, with its cost removed. That takes worker processes, so call it before

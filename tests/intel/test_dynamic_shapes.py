@@ -55,6 +55,15 @@ def test_time_follows_the_shape(batch):
     assert given == device_us("--shape", "input0=3x16x8x8") < device_us("--shape", "8x16x8x8") == device_us()
 
 
+def test_true_savings_are_not_taken_from_another_shape(batch):
+    def has_savings(shape):
+        findings = batch.report("--explain", "--shape", shape)["findings"]
+        return any(finding.get("saving_us") is not None for finding in findings)
+
+    assert has_savings("8x16x8x8")
+    assert not has_savings("1x16x8x8")
+
+
 @pytest.mark.parametrize(
     ("shape", "reason"), [((9, 16, 8, 8), "axis 0 has a bound of 8"), ((2, 16, 8, 4), "axis 3 is fixed at 8")]
 )
