@@ -25,6 +25,7 @@ constexpr std::size_t fingerprint_digits = 16;
 /// Calls `take` with each row. The text is searched in place, so comments must come first and rows in order.
 template <typename Take>
 void for_each_row(std::string_view text, Take take) {
+    if (text.empty()) return;
     if (!text.starts_with(format_line)) refuse("it does not start with '# format: 1'");
     // What is left of a name may be another kernel's.
     if (!text.ends_with('\n')) refuse("its last line is cut short");
@@ -45,7 +46,6 @@ void for_each_row(std::string_view text, Take take) {
 
 KernelFile parse(std::string_view text) {
     KernelFile file;
-    if (text.empty()) return file;
     if (const std::size_t start = text.find(releases_prefix); start != text.npos) {
         const std::string_view rest = text.substr(start + releases_prefix.size());
         std::istringstream words(std::string(rest.substr(0, rest.find('\n'))));
@@ -97,7 +97,8 @@ std::string read_learned_kernels() {
         return text;
     } catch (const BadInput& error) {
         refuse<HostFault>(
-            "the table of learned kernels {} is damaged ({}); delete it, and run vpu-sim learn-kernels again",
+            "{} is not a sound table of learned kernels ({}); move it away or point VPU_SIM_KERNELS "
+            "elsewhere, and run vpu-sim learn-kernels again",
             path.string(), error.what());
     }
 }

@@ -135,7 +135,7 @@ def test_a_source_without_kernels_is_refused(vpu_sim, table, source, reason):
 @pytest.mark.parametrize(
     ("text", "reason"),
     [
-        ("", "does not start with"),
+        ("a shopping list\n", "does not start with"),
         ("# format: 1\n0000000000000001 convert", "cut short"),
         ("# format: 1\n00000001 convert\n", "line 2 is not"),
         ("# format: 1\n0000000000000002 mvn1\n0000000000000001 mvn6\n", "line 3 is out of order"),
@@ -148,5 +148,5 @@ def test_a_damaged_table_stops_only_what_needs_it(vpu_sim, unseen, table, text, 
     for command in ("run unseen.blob", "check unseen.blob", "learn-kernels unseen.dll"):
         result = vpu_sim(*command.split())
         assert result.returncode == 2
-        assert f"{table} is damaged" in result.stderr and reason in result.stderr
+        assert f"{table} is not a sound table" in result.stderr and reason in result.stderr
     assert table.read_text() == text
