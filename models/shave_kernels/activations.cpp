@@ -36,7 +36,12 @@ void run_gelu(Call& call) {
 
 void run_clamp(Call& call) {
     auto limits = call.attributes<TwoReals>();
-    if (!is_float(call.input().type())) limits = {std::ceil(limits.first), std::floor(limits.second)};
+    if (!is_float(call.input().type())) {
+        const TwoReals whole{std::ceil(limits.first), std::floor(limits.second)};
+        if (bits(call.input().type()) <= 8 && (whole.first != limits.first || whole.second != limits.second))
+            refuse("its limits are real values, and nothing gives the scale of its quantised tensor");
+        limits = whole;
+    }
     activate(call,
              [&](double x) { return std::min<double>(std::max<double>(x, limits.first), limits.second); });
 }
