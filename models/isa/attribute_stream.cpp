@@ -22,11 +22,12 @@ void AttributeStream::raw(void* field, std::size_t size) {
     next_ += size;
 }
 
-void AttributeStream::list(Integers& values, std::int64_t length) {
+void AttributeStream::list(Integers& values, std::int64_t length, bool may_be_dynamic) {
     if (length < 0 || length > ShaveTensor::max_rank) refuse("its attributes have a list of {} axes", length);
     values.resize(length);
     for (std::int64_t& value : values) {
         (*this)(value);
+        if (may_be_dynamic && value == INT64_MIN) value = 0;
         // Lists hold axes, sizes and offsets, which kernels add and multiply.
         if (value != static_cast<std::int32_t>(value))
             refuse("its attributes have a size or axis of {}", value);

@@ -40,7 +40,8 @@ public:
         if (!knows_end_ || next_ < end_) (*this)(fields...);
     }
 
-    void list(Integers& values, std::int64_t length);
+    /// Where `may_be_dynamic`, the compiler's mark for a dynamic size becomes 0.
+    void list(Integers& values, std::int64_t length, bool may_be_dynamic = false);
 
     /// A list that follows its own length.
     void counted_list(Integers& values);

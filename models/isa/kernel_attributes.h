@@ -248,8 +248,7 @@ struct InterpolateAttributes {
         stream(mode, coordinates, rounding);
         stream.marker(0);  // antialiasing
         stream(unused_offsets);
-        stream.list(whole_input, 4);
-        stream.list(whole_output, 4);
+        for (Integers* sizes : {&whole_input, &whole_output}) stream.list(*sizes, 4, /*may_be_dynamic=*/true);
         stream.list(axes, 2);
         stream(cubic_coefficient);
         stream.list(input_offset, 4);

@@ -100,11 +100,13 @@ constexpr auto size_rules = std::to_array<SizeRule>({
     {"dynamic_tile", nullptr},
     {"eltwise_", sizes_of_broadcast},
     {"fake_", sizes_of_input},
-    {"gather_elements", [](const Call& call) { return call.inputs[1].shape(); }},
+    {"gather_elements", [](const Call& call) {
+    return call.inputs[1].shape(); }},
     {"gather_tree", sizes_of_input},
     {"gatherND", sizes_of_gather_nd},
     {"gather", sizes_of_gather},
     {"interpolate_dma", nullptr},
+    {"interpolate", sizes_of_reduction},
     {"leaky_relu", sizes_of_input},
     {"log_softmax", sizes_of_input},
     {"lstm_dpu", sizes_of_sequence},
@@ -124,9 +126,11 @@ constexpr auto size_rules = std::to_array<SizeRule>({
     {"scatter_", sizes_of_input},
     {"softmax", sizes_of_input},
     {"strided_slice", nullptr},
+    {"topk", sizes_of_reduction},
 });
 
-bool has_no_elements(const TensorView& tensor) { return element_count(tensor.shape()) == 0; }
+bool has_no_elements(const TensorView& tensor) {
+    return element_count(tensor.shape()) == 0; }
 
 }  // namespace
 
@@ -141,7 +145,11 @@ bool size_tensors(std::string_view kernel, Call& call) {
                                 [](const TensorView& input) { return input.shape() != input.bounds(); }))
             refuse("dynamic tensors are modelled only at their bounds");
     } else if (rule->first_output != nullptr) {
-        if (call.output().is_dynamic()) call.outputs[0].resize(rule->first_output(call));
+        // Those with the first one's bounds go with it, as top-k's indices do.
+        for (TensorView& output : call.outputs) {
+            if (output.is_dynamic() && output.bounds() == call.output().bounds())
+                output.resize(rule->first_output(call));
+        }
         if (has_no_elements(call.output())) return false;
         if (std::ranges::none_of(call.inputs, has_no_elements)) return true;
         if (!kernel.starts_with("scatter_")) refuse("an empty input is not modelled");

@@ -77,6 +77,8 @@ std::vector<Tap> taps_for(const Resize& resize, const ResizedAxis& axis, std::in
 
 Array resize_along(const Call& call, const Resize& resize, int which, const Array& array) {
     const int axis = call.input().logical_axis(resize.axes[which]);
+    if (call.input().is_dynamic() && resize.whole_input[axis] != array.shape[axis])
+        refuse("resizing along a dynamic axis is not modelled");
     ResizedAxis whole{static_cast<float>(resize.whole_input[axis]),
                       static_cast<float>(resize.whole_output[axis]), 0};
     whole.scale = resize.uses_scales == 1 ? resize.scales.at(which) : whole.output_size / whole.input_size;

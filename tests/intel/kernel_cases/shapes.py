@@ -78,6 +78,18 @@ def maximum_over_a_bounded_axis(g):
     return g.apply(ops.reduce_max, g.input([1, 3, 11, 24], {2: 32}), i32(2), True)
 
 
+@emits("topk", quick=True)
+def best_of_each_item_of_a_bounded_batch(g):
+    scores = g.input(g.random.permutation(3 * 64).astype(np.float32).reshape(3, 64), {0: 8})
+    return g.apply_all(ops.topk, scores, np.int32(3), 1, "max", "value")
+
+
+@emits("interpolate")
+def resize_of_a_bounded_batch(g):
+    x = g.input([3, 16, 8, 8], {0: 8})
+    return g.apply(ops.interpolate, x, np.float32([2, 2]), "cubic", "scales", axes=i32(2, 3))
+
+
 @emits("softmax")
 def softmax_along_a_middle_axis(g):
     return g.apply(ops.softmax, g.input([1, 3, 5, 7], {2: 8, 3: 16}), axis=2)
