@@ -38,22 +38,24 @@ struct AttentionAttributes {
 };
 
 /// The attention_dma kernels, whose tensors stay in DDR.
-struct StreamedAttentionAttributes : AttentionAttributes {
+struct StreamedAttentionAttributes {
+    AttentionAttributes common;
     bool is_flash = false;
     std::int32_t window = -1;  ///< how many keys a query sees, itself included; -1 for all before it
     std::int32_t cache_slides = 0, has_zero_sink = 0, values_are_transposed = 0;
 
     void transfer(AttributeStream& stream) {
-        AttentionAttributes::transfer(stream);
+        common.transfer(stream);
         if (!is_flash) return;
         stream.marker(0);
-        if (std::bit_width(tensors) > 10) stream(window, cache_slides);
+        if (std::bit_width(common.tensors) > 10) stream(window, cache_slides);
         if (has_cache_operands()) stream(has_zero_sink, values_are_transposed);
     }
 
-    [[nodiscard]] bool has_cache_operands() const { return std::bit_width(tensors) > 14; }
+    [[nodiscard]] bool has_cache_operands() const { return std::bit_width(common.tensors) > 14; }
 
     [[nodiscard]] AttentionOperands operands() const {
+        const auto place = [&](int bit) { return common.place(bit); };
         if (!has_cache_operands()) {
             return {.mask = place(3),
                     .scale = place(4),

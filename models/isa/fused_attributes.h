@@ -51,14 +51,6 @@ struct DynamicDequantizeAttributes {
     static void transfer(AttributeStream& stream) { stream.marker(end_of_tensors); }
 };
 
-/// softmax_inner_mask_aware keeps its padding in one byte, beside the level below which it skips a score.
-struct MaskedSoftmaxAttributes : SoftmaxAttributes {
-    void transfer(AttributeStream& stream) {
-        SoftmaxAttributes::transfer(stream);
-        padding = padding >> 16 & 0xFF;
-    }
-};
-
 /// softmaxFp32, whose axes are not merged.
 struct PlainSoftmaxAttributes {
     std::int64_t axis = 0, padding = 0;

@@ -84,7 +84,7 @@ void run_streamed_attention(Call& call) {
                                  : is_float(call.inputs[1].type()) && attributes.cache_slides == 0 &&
                                        (!is_flash || !attributes.has_cache_operands());
     if (!operands.scale || !is_modelled)
-        refuse("the operands {:#b} are not modelled together", attributes.tensors);
+        refuse("the operands {:#b} are not modelled together", attributes.common.tensors);
 
     const std::int64_t queries = planar_shape(call.input())[1];
     std::optional<std::int64_t> past;
@@ -96,7 +96,7 @@ void run_streamed_attention(Call& call) {
     Attention attention = operands.cached_keys
                               ? attention_to_caches(call, attributes, *past)
                               : attention_to(call, operands, operand_at(call, 1), operand_at(call, 2));
-    attention.key_count -= attributes.padding;
+    attention.key_count -= attributes.common.padding;
     attention.first_query_key = operands.cached_keys ? attention.key_count - queries : past;
     if (attributes.window > 0) attention.window = attributes.window;
     write_attention(

@@ -100,8 +100,7 @@ constexpr auto size_rules = std::to_array<SizeRule>({
     {"dynamic_tile", nullptr},
     {"eltwise_", sizes_of_broadcast},
     {"fake_", sizes_of_input},
-    {"gather_elements", [](const Call& call) {
-    return call.inputs[1].shape(); }},
+    {"gather_elements", [](const Call& call) { return call.inputs[1].shape(); }},
     {"gather_tree", sizes_of_input},
     {"gatherND", sizes_of_gather_nd},
     {"gather", sizes_of_gather},
@@ -129,8 +128,7 @@ constexpr auto size_rules = std::to_array<SizeRule>({
     {"topk", sizes_of_reduction},
 });
 
-bool has_no_elements(const TensorView& tensor) {
-    return element_count(tensor.shape()) == 0; }
+bool has_no_elements(const TensorView& tensor) { return element_count(tensor.shape()) == 0; }
 
 }  // namespace
 

@@ -59,7 +59,7 @@ void run_lstm_sequence(Call& call) {
     Array history(call.output().shape());
     for (std::int64_t step = 0; step < steps; ++step) {
         hidden = generate(hidden.shape, [&](const Index& index) {
-            const auto [unit, way, item] = std::tuple(index[0], index[2], index[3]);
+            const std::int64_t unit = index[0], way = index[2], item = index[3];
             const bool goes_back = attributes.direction == reverse || way == 1;
             const Index now{unit, goes_back ? steps - 1 - step : step, way, item};
             if (has_lengths) {

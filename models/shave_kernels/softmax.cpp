@@ -94,9 +94,16 @@ ScoreRows merged_rows(const Call& call, const SoftmaxAttributes& attributes) {
     return {std::move(array), attributes.axis, attributes.padding};
 }
 
-template <void (*change)(Values), typename Attributes = SoftmaxAttributes>
+template <void (*change)(Values)>
 void along_merged_axis(Call& call) {
-    call.write(changed_rows(call, merged_rows(call, call.attributes<Attributes>()), change));
+    call.write(changed_rows(call, merged_rows(call, call.attributes<SoftmaxAttributes>()), change));
+}
+
+/// It keeps its padding in one byte, beside the level below which it skips a score.
+void run_mask_aware_softmax(Call& call) {
+    auto attributes = call.attributes<SoftmaxAttributes>();
+    attributes.padding = attributes.padding >> 16 & 0xFF;
+    call.write(changed_rows(call, merged_rows(call, attributes), softmax_row));
 }
 
 void run_plain_softmax(Call& call) {
@@ -128,7 +135,7 @@ Family softmax() {
         {"log_softmax_peak", run_log_softmax_and_best<false>},
         {"log_softmax_topk", run_log_softmax_and_best<true>},
         {"softmaxFp32", run_plain_softmax},
-        {"softmax_inner_mask_aware", along_merged_axis<softmax_row, MaskedSoftmaxAttributes>},
+        {"softmax_inner_mask_aware", run_mask_aware_softmax},
         {"softmax", along_merged_axis<softmax_row>},
         {"softmax_convert_fp32", along_merged_axis<softmax_row>},
     });
