@@ -113,6 +113,7 @@ Family activations() {
         {"activation_asin", unary<std::asin>},
         {"activation_asinh", unary<std::asinh>},
         {"activation_atan", unary<std::atan>},
+        {"activation_atan_dma", unary<std::atan>, 2},  // the second input is scratch space
         {"activation_atanh", unary<std::atanh>},
         {"activation_ceil", unary<std::ceil>},
         {"activation_clamp", run_clamp},

@@ -4,6 +4,7 @@
 #include "models/isa/shape_attributes.h"
 #include "models/shave_kernels/dynamic_sizes.h"
 #include "models/shave_kernels/integer_form.h"
+#include "models/shave_kernels/planar.h"
 #include "models/support/error.h"
 
 // The kernels that make, read and change dynamic shapes, and those that stand for control flow.
@@ -103,9 +104,7 @@ void run_range(Call& call) {
 /// The output has a row for each axis, the batch first.
 void run_non_zero(Call& call) {
     const TensorView& input = call.input();
-    for (int axis = 0; axis < input.rank(); ++axis) {
-        if (input.logical_axis(axis) != input.rank() - 1 - axis) refuse("a permuted input is not modelled");
-    }
+    if (!is_planar(input)) refuse("a permuted input is not modelled");
     const Array array = input.load();
     std::vector<Index> places;
     Index place{};
@@ -160,18 +159,10 @@ void run_loop_select(Call& call) {
     copy_run(call, call.inputs[2], last_turn * element_count(call.output().shape()));
 }
 
-/// The second input is scratch space.
-void run_atan_dma(Call& call) {
-    Array array = call.input().load();
-    for (double& value : array.values) value = std::atan(value);
-    call.write(array);
-}
-
 }  // namespace
 
 Family shapes() {
     static constexpr auto all = std::to_array<Kernel>({
-        {"activation_atan_dma", run_atan_dma, 2},
         {"concat", by_type<run_concat<double>, run_concat<Whole>>, 2},
         {"conditional_copy", run_conditional_copy, 3},
         {"dynamic_data_mask", run_dynamic_data_mask},

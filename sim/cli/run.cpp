@@ -4,6 +4,7 @@
 
 #include "models/support/error.h"
 #include "models/support/limits.h"
+#include "sim/blob/naming_blob.h"
 #include "sim/check/check.h"
 #include "sim/cli/number_option.h"
 #include "sim/cli/report_files.h"
@@ -80,11 +81,7 @@ private:
     [[nodiscard]] ExitStatus run_blob(const std::vector<std::string>& inputs) const {
         Blob blob = load_blob(blob_.path, blob_.index);
         const auto shapes = compiler::parse_shapes(shapes_);
-        try {
-            set_shapes(blob, shapes);
-        } catch (const BadInput& error) {
-            refuse_at(blob.path, error);
-        }
+        naming_blob(blob, [&] { set_shapes(blob, shapes); });
         const NpuParameters parameters = load_parameters(blob.platform, config_for_file(blob_.path, config_));
         files_.check(inputs, tensors_.outputs(blob));
         const Explanation explanation = explain_ ? explain(blob, parameters, options_) : Explanation();

@@ -8,6 +8,7 @@
 #include "models/support/error.h"
 #include "sim/blob/byte_reader.h"
 #include "sim/blob/mapped_file.h"
+#include "sim/blob/naming_blob.h"
 #include "sim/check/check.h"
 #include "sim/tensors/computation.h"
 
@@ -82,14 +83,12 @@ void run_init_schedule(Blob init, const ModelWeights& weights, const NpuParamete
                        Blob& main) {
     Computation computation(init, codec_named(parameters.dma.decompressor), threads, [](const TaskEvent&) {});
     const std::vector<TaskEvent> tasks = tasks_in_order(init, parameters);
-    try {
+    naming_blob(init, [&] {
         while (!init.inputs.empty())
             make_input_constant(init, init.inputs.size() - 1, weights.constant_for(init.inputs.back()));
         computation.load({}, 0);
         for (const TaskEvent& task : tasks) computation.execute(task);
-    } catch (const BadInput& error) {
-        refuse_at(init.path, error);
-    }
+    });
     for (const BlobTensor& output : init.outputs) {
         const auto input = std::ranges::find(main.inputs, output.name, &BlobTensor::name);
         if (input == main.inputs.end()) continue;

@@ -9,6 +9,7 @@
 #include "models/shave_kernels/kernels.h"
 #include "models/support/error.h"
 #include "models/values/float16.h"
+#include "sim/blob/naming_blob.h"
 #include "sim/schedule/schedule.h"
 #include "sim/tensors/buffers.h"
 #include "sim/tensors/computation.h"
@@ -19,15 +20,6 @@
 
 namespace vpu {
 namespace {
-
-template <typename Function>
-void naming_blob(const Blob& blob, Function&& work) {
-    try {
-        work();
-    } catch (const BadInput& error) {
-        refuse_at(blob.path, error);
-    }
-}
 
 int usable_cores() {
     cpu_set_t cores;
