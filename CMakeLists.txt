@@ -26,6 +26,7 @@ if(VPU_SIM_SANITIZE)
 endif()
 include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
+include(cmake/precompile.cmake)
 include(cmake/folder.cmake)
 
 add_subdirectory(models)

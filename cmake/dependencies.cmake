@@ -2,8 +2,14 @@
 find_package(PkgConfig REQUIRED)
 find_package(Boost 1.74 REQUIRED)
 find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
 find_package(yaml-cpp REQUIRED)
+
+# Only the headers of these are used, so start-up loads no library for them and embedders need none.
+foreach(header flatbuffers/flatbuffers.h hwy/highway.h nlohmann/json.hpp protozero/pbf_reader.hpp)
+    find_path(FOLDER_OF_${header} ${header} REQUIRED)
+    include_directories(SYSTEM ${FOLDER_OF_${header}})
+endforeach()
+add_compile_definitions(FLATBUFFERS_LOCALE_INDEPENDENT=0)
 
 pkg_check_modules(SYSTEMC REQUIRED IMPORTED_TARGET GLOBAL systemc)
 # Debian builds SystemC as C++17, and it refuses to link with code that declares another standard.

@@ -1,10 +1,11 @@
-# vpu_folder([USES library...] [PRIVATE library...] [OPTIMISE level])
+# vpu_folder([USES library...] [PRIVATE library...] [APART subfolder...] [COLD])
 #
-# Makes the calling folder a library named after it: sim/blob is vpu::blob. The library sees only its own
+# Makes the calling folder a library named after it: sim/input is vpu::input. The library sees only its own
 # headers and those of the libraries that it names, so an include against the flow of data fails to compile.
-# OPTIMISE lowers the level for a folder with no hot code, which shortens the build.
+# Its sources are compiled as one unit, and those of each subfolder that is APART as another. A COLD folder has no
+# hot code and is barely optimised, which shortens the build.
 function(vpu_folder)
-    cmake_parse_arguments(ARG "" OPTIMISE "USES;PRIVATE" ${ARGN})
+    cmake_parse_arguments(ARG COLD "" "USES;PRIVATE;APART" ${ARGN})
     cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME name)
     file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
 
@@ -19,11 +20,16 @@ function(vpu_folder)
         add_library(vpu_${name} STATIC ${sources})
         target_include_directories(vpu_${name} PUBLIC $<BUILD_INTERFACE:${root}>)
         target_link_libraries(vpu_${name} PUBLIC ${ARG_USES} PRIVATE ${ARG_PRIVATE})
-        if(VPU_SIM_SANITIZE)
-            target_precompile_headers(vpu_${name} REUSE_FROM sanitizer_hooks)
-        elseif(DEFINED ARG_OPTIMISE)
-            target_compile_options(vpu_${name} PRIVATE -O${ARG_OPTIMISE})
+        set_target_properties(vpu_${name} PROPERTIES UNITY_BUILD_MODE GROUP)
+        set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${name})
+        foreach(subfolder IN LISTS ARG_APART)
+            file(GLOB_RECURSE group ${subfolder}/*.cpp)
+            set_source_files_properties(${group} PROPERTIES UNITY_GROUP ${subfolder})
+        endforeach()
+        if(ARG_COLD AND NOT VPU_SIM_SANITIZE)
+            target_compile_options(vpu_${name} PRIVATE -Og)
         endif()
+        vpu_precompile(vpu_${name})
     else()
         add_library(vpu_${name} INTERFACE)
         target_include_directories(vpu_${name} INTERFACE $<BUILD_INTERFACE:${root}>)

@@ -46,7 +46,7 @@ install(FILES ${PROJECT_BINARY_DIR}/vpu-sim-config.cmake ${PROJECT_BINARY_DIR}/v
         DESTINATION ${package_folder})
 
 install(TARGETS vpu-sim)
-install(FILES sim/operators/vpu_sim_operator.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(FILES sim/input/operators/vpu_sim_operator.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 # Laid out as in the checkout, since scenarios and suites name their blobs by relative paths.
 install(DIRECTORY configs examples traces DESTINATION ${data_folder})
 install(DIRECTORY sim/python DESTINATION ${data_folder} PATTERN __pycache__ EXCLUDE)

@@ -18,9 +18,3 @@ add_link_options(-no-pie)
 add_library(sanitizer_hooks OBJECT ${PROJECT_SOURCE_DIR}/tests/support/sanitizer_hooks.cpp)
 add_link_options(LINKER:--wrap=__asan_handle_no_return)
 link_libraries(sanitizer_hooks)
-
-# Parsed once for all folders. The ordinary build does without, so it still finds a missing include.
-target_precompile_headers(sanitizer_hooks PRIVATE
-    <algorithm> <chrono> <cmath> <deque> <filesystem> <fstream> <functional> <map> <memory> <numeric>
-    <optional> <random> <set> <span> <sstream> <unordered_map> <unordered_set> <variant> <vector>
-    <boost/container/small_vector.hpp> <fmt/format.h> <nlohmann/json.hpp>)

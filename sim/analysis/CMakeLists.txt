@@ -1,1 +1,1 @@
-vpu_folder(USES vpu::blob vpu::session)
+vpu_folder(USES vpu::input APART hazards)

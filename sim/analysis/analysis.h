@@ -6,10 +6,10 @@
 #include "sim/analysis/findings.h"
 #include "sim/analysis/layer.h"
 #include "sim/analysis/range.h"
+#include "sim/analysis/run_result.h"
 #include "sim/analysis/totals.h"
 #include "sim/analysis/value_summary.h"
-#include "sim/blob/blob.h"
-#include "sim/session/result.h"
+#include "sim/input/blob/blob.h"
 
 namespace vpu {
 

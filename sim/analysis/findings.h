@@ -6,8 +6,8 @@
 
 #include "sim/analysis/layer.h"
 #include "sim/analysis/loss.h"
-#include "sim/blob/blob.h"
-#include "sim/session/result.h"
+#include "sim/analysis/run_result.h"
+#include "sim/input/blob/blob.h"
 
 namespace vpu {
 

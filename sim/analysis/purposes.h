@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/analysis/step.h"
-#include "sim/blob/blob.h"
+#include "sim/input/blob/blob.h"
 
 namespace vpu {
 

@@ -2,7 +2,7 @@
 
 #include "sim/analysis/ownership.h"
 #include "sim/analysis/step.h"
-#include "sim/blob/blob.h"
+#include "sim/input/blob/blob.h"
 
 namespace vpu {
 

@@ -5,7 +5,7 @@
 
 #include "sim/analysis/critical_path.h"
 #include "sim/analysis/layer.h"
-#include "sim/session/result.h"
+#include "sim/analysis/run_result.h"
 
 namespace vpu {
 

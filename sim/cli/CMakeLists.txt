@@ -6,7 +6,7 @@ list(TRANSFORM folders REPLACE "(.*)/CMakeLists.txt" "vpu::\\1")
 list(REMOVE_ITEM folders vpu::cli vpu::compiler)
 
 # Nothing here is hot, and CLI11 is slow to optimise.
-vpu_folder(USES ${folders} vpu::driver PRIVATE CLI11::CLI11 OPTIMISE 1)
+vpu_folder(USES ${folders} vpu::driver PRIVATE CLI11::CLI11 COLD)
 target_compile_definitions(vpu_cli PRIVATE VPU_SIM_VERSION="${PROJECT_VERSION}")
 
 add_executable(vpu-sim main.cpp)

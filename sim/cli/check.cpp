@@ -1,9 +1,9 @@
-#include "sim/check/check.h"
+#include "sim/analysis/hazards/check.h"
 
 #include "sim/cli/outputs.h"
+#include "sim/input/parameters.h"
 #include "sim/io/output.h"
 #include "sim/package/package_check.h"
-#include "sim/session/parameters.h"
 
 namespace vpu {
 namespace {

@@ -5,7 +5,7 @@
 #include <memory>
 #include <optional>
 
-#include "sim/config/config.h"
+#include "sim/input/config.h"
 
 namespace vpu {
 

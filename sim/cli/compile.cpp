@@ -3,17 +3,17 @@
 
 #include "models/support/error.h"
 #include "models/support/words.h"
-#include "sim/blob/byte_reader.h"
 #include "sim/cli/number_option.h"
 #include "sim/cli/outputs.h"
 #include "sim/compiler/driver/ablation.h"
 #include "sim/compiler/driver/options.h"
+#include "sim/input/blob/byte_reader.h"
+#include "sim/input/changes.h"
+#include "sim/input/operators/loading.h"
 #include "sim/io/output.h"
-#include "sim/operators/loading.h"
+#include "sim/io/user_text.h"
 #include "sim/package/package_output.h"
 #include "sim/package/partitioner.h"
-#include "sim/report/user_text.h"
-#include "sim/session/changes.h"
 
 namespace vpu {
 namespace {

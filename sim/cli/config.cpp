@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
 #include "sim/cli/command.h"
+#include "sim/input/changes.h"
+#include "sim/input/parameters.h"
 #include "sim/io/output.h"
-#include "sim/report/user_text.h"
-#include "sim/session/changes.h"
-#include "sim/session/parameters.h"
+#include "sim/io/user_text.h"
 
 namespace vpu {
 

@@ -3,8 +3,8 @@
 #include "sim/cli/outputs.h"
 #include "sim/deploy/deployment_output.h"
 #include "sim/io/output.h"
-#include "sim/trace/perfetto.h"
-#include "sim/trace/trace_json.h"
+#include "sim/report/trace/perfetto.h"
+#include "sim/report/trace/trace_json.h"
 
 namespace vpu {
 namespace {

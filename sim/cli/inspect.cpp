@@ -1,4 +1,4 @@
-#include "sim/inspect/inspect.h"
+#include "sim/report/inspection/inspect.h"
 
 #include "sim/cli/outputs.h"
 #include "sim/io/output.h"

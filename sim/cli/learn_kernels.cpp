@@ -2,9 +2,9 @@
 
 #include "models/shave/kernel_table.h"
 #include "sim/cli/command.h"
+#include "sim/input/kernels/compiler_library.h"
 #include "sim/io/output.h"
-#include "sim/kernels/compiler_library.h"
-#include "sim/report/user_text.h"
+#include "sim/io/user_text.h"
 
 namespace vpu {
 namespace {

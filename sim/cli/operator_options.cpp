@@ -1,6 +1,6 @@
 #include "sim/cli/operator_options.h"
 
-#include "sim/operators/loading.h"
+#include "sim/input/operators/loading.h"
 
 namespace vpu {
 

@@ -2,11 +2,11 @@
 
 #include "models/support/error.h"
 #include "sim/cli/outputs.h"
+#include "sim/input/operators/call_json.h"
+#include "sim/input/operators/loading.h"
+#include "sim/input/operators/plugin.h"
 #include "sim/io/output.h"
 #include "sim/io/text_file.h"
-#include "sim/operators/call_json.h"
-#include "sim/operators/loading.h"
-#include "sim/operators/plugin.h"
 #include "sim/report/text_layout.h"
 
 namespace vpu {

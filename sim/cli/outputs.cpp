@@ -4,9 +4,9 @@
 #include <filesystem>
 
 #include "models/support/error.h"
+#include "sim/input/operators/loading.h"
+#include "sim/input/tensor_files.h"
 #include "sim/io/output.h"
-#include "sim/operators/loading.h"
-#include "sim/tensors/tensor_files.h"
 
 namespace vpu {
 namespace {

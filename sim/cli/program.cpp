@@ -9,7 +9,7 @@
 #include "models/support/error.h"
 #include "sim/cli/command.h"
 #include "sim/cli/operator_options.h"
-#include "sim/kernels/kernel_file.h"
+#include "sim/input/kernels/kernel_file.h"
 #include "sim/serve/server.h"
 
 namespace vpu {

@@ -4,15 +4,15 @@
 #include <filesystem>
 
 #include "sim/io/output.h"
-#include "sim/page/package_page.h"
-#include "sim/page/page.h"
 #include "sim/report/csv.h"
 #include "sim/report/json.h"
-#include "sim/trace/gtkwave.h"
-#include "sim/trace/perfetto.h"
-#include "sim/trace/run_trace.h"
-#include "sim/trace/trace_json.h"
-#include "sim/trace/vcd.h"
+#include "sim/report/page/package_page.h"
+#include "sim/report/page/page.h"
+#include "sim/report/trace/gtkwave.h"
+#include "sim/report/trace/perfetto.h"
+#include "sim/report/trace/run_trace.h"
+#include "sim/report/trace/trace_json.h"
+#include "sim/report/trace/vcd.h"
 
 namespace vpu {
 

@@ -4,21 +4,21 @@
 
 #include "models/support/error.h"
 #include "models/support/limits.h"
-#include "sim/blob/naming_blob.h"
-#include "sim/check/check.h"
+#include "sim/analysis/hazards/check.h"
 #include "sim/cli/number_option.h"
 #include "sim/cli/report_files.h"
 #include "sim/cli/setting_options.h"
 #include "sim/cli/target_option.h"
 #include "sim/cli/tensor_options.h"
 #include "sim/compiler/driver/options.h"
+#include "sim/input/blob/naming_blob.h"
 #include "sim/io/output.h"
 #include "sim/io/text.h"
 #include "sim/report/table.h"
 #include "sim/serve/uploaded_model.h"
 #include "sim/session/session.h"
+#include "sim/session/values/matching.h"
 #include "sim/study/explain.h"
-#include "sim/tensors/matching.h"
 
 namespace vpu {
 namespace {

@@ -3,7 +3,7 @@
 #include "models/support/error.h"
 #include "sim/cli/number_option.h"
 #include "sim/cli/token_options.h"
-#include "sim/operators/loading.h"
+#include "sim/input/operators/loading.h"
 #include "sim/serve/server.h"
 #include "sim/study/workers.h"
 

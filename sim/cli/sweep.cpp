@@ -4,7 +4,7 @@
 #include "sim/cli/number_option.h"
 #include "sim/cli/outputs.h"
 #include "sim/io/output.h"
-#include "sim/page/sweep_page.h"
+#include "sim/report/page/sweep_page.h"
 #include "sim/sweep/sweep_output.h"
 
 namespace vpu {

@@ -8,11 +8,11 @@
 #include "sim/cli/setting_options.h"
 #include "sim/cli/tensor_options.h"
 #include "sim/cli/token_options.h"
+#include "sim/input/tensor_files.h"
 #include "sim/io/output.h"
-#include "sim/report/user_text.h"
+#include "sim/io/user_text.h"
+#include "sim/report/trace/gtkwave.h"
 #include "sim/serve/client.h"
-#include "sim/tensors/tensor_files.h"
-#include "sim/trace/gtkwave.h"
 
 namespace vpu {
 namespace {

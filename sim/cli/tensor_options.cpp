@@ -7,10 +7,10 @@
 
 #include "models/support/error.h"
 #include "sim/cli/number_option.h"
+#include "sim/input/npy.h"
+#include "sim/input/tensor_files.h"
 #include "sim/io/output.h"
-#include "sim/tensors/layer_folder.h"
-#include "sim/tensors/npy.h"
-#include "sim/tensors/tensor_files.h"
+#include "sim/session/values/layer_folder.h"
 
 namespace vpu {
 namespace {

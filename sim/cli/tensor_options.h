@@ -2,7 +2,7 @@
 
 #include "sim/cli/outputs.h"
 #include "sim/package/package_output.h"
-#include "sim/tensors/tensor_run.h"
+#include "sim/session/values/tensor_run.h"
 
 namespace vpu {
 

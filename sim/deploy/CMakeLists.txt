@@ -1,1 +1,1 @@
-vpu_folder(USES vpu::config vpu::io vpu::session vpu::trace PRIVATE vpu::page nlohmann_json::nlohmann_json)
+vpu_folder(USES vpu::input vpu::io vpu::session vpu::report PRIVATE vpu::report COLD)

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "models/timeline/events.h"
-#include "sim/trace/trace.h"
+#include "sim/report/trace/trace.h"
 
 namespace vpu {
 

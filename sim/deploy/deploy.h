@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "sim/config/config.h"
+#include "sim/input/config.h"
 
 // What other programs need of a scenario. docs/deploy.md describes the file and the report.
 namespace vpu {

@@ -2,7 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "sim/deploy/deployment_output.h"
-#include "sim/page/scenario_page.h"
+#include "sim/report/page/scenario_page.h"
 
 namespace vpu {
 namespace {

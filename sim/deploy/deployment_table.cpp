@@ -4,8 +4,8 @@
 #include <set>
 
 #include "sim/deploy/deployment_output.h"
+#include "sim/io/user_text.h"
 #include "sim/report/text_layout.h"
-#include "sim/report/user_text.h"
 
 namespace vpu {
 namespace {

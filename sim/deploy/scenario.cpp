@@ -6,8 +6,8 @@
 
 #include "models/support/error.h"
 #include "sim/deploy/settings.h"
+#include "sim/input/parameters.h"
 #include "sim/io/text.h"
-#include "sim/session/parameters.h"
 
 namespace vpu {
 namespace {

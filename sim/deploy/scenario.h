@@ -5,9 +5,9 @@
 #include <optional>
 
 #include "models/npu/npu_parameters.h"
-#include "sim/blob/blob.h"
 #include "sim/deploy/arrivals.h"
 #include "sim/deploy/deploy.h"
+#include "sim/input/blob/blob.h"
 
 namespace vpu {
 

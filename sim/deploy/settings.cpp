@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "sim/config/config.h"
+#include "sim/input/config.h"
 #include "sim/io/text.h"
 
 namespace vpu {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "sim/gate/change_output.h"
-#include "sim/report/user_text.h"
+#include "sim/io/user_text.h"
 
 namespace vpu {
 namespace {

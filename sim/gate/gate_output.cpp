@@ -6,7 +6,7 @@
 
 #include "sim/gate/change_output.h"
 #include "sim/gate/markup.h"
-#include "sim/report/user_text.h"
+#include "sim/io/user_text.h"
 
 namespace vpu {
 namespace {

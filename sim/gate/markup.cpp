@@ -2,7 +2,7 @@
 
 #include <boost/algorithm/string/replace.hpp>
 
-#include "sim/report/user_text.h"
+#include "sim/io/user_text.h"
 
 namespace vpu {
 

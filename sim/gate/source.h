@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "sim/config/config.h"
 #include "sim/gate/measurement.h"
+#include "sim/input/config.h"
 
 // Where measurements come from.
 namespace vpu {

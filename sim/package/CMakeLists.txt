@@ -1,3 +1,3 @@
 # The time goes to the parts, and JSON is slow to optimise.
-vpu_folder(USES vpu::tensors vpu::trace nlohmann_json::nlohmann_json PRIVATE vpu::bridge vpu::check vpu::io vpu::study vpu::values
-           OPTIMISE 1)
+vpu_folder(USES vpu::session vpu::report PRIVATE vpu::io vpu::analysis vpu::io vpu::study vpu::values
+           COLD)

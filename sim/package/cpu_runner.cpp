@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "sim/blob/byte_reader.h"
-#include "sim/tensors/npy.h"
+#include "sim/input/blob/byte_reader.h"
+#include "sim/input/npy.h"
 
 namespace vpu {
 

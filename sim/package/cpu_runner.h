@@ -1,7 +1,7 @@
 #pragma once
 
-#include "sim/bridge/mailbox.h"
-#include "sim/bridge/python.h"
+#include "sim/io/mailbox.h"
+#include "sim/io/python.h"
 #include "sim/package/ports.h"
 
 namespace vpu {

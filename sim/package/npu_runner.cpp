@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "models/support/error.h"
-#include "sim/blob/byte_reader.h"
+#include "sim/input/blob/byte_reader.h"
+#include "sim/input/npy.h"
 #include "sim/report/json.h"
+#include "sim/report/trace/run_trace.h"
+#include "sim/session/values/buffers.h"
 #include "sim/study/workers.h"
-#include "sim/tensors/buffers.h"
-#include "sim/tensors/npy.h"
-#include "sim/trace/run_trace.h"
 
 namespace vpu {
 namespace {

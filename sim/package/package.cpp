@@ -7,8 +7,8 @@
 #include <span>
 
 #include "models/support/error.h"
-#include "sim/blob/byte_reader.h"
-#include "sim/blob/containers/package_file.h"
+#include "sim/input/blob/byte_reader.h"
+#include "sim/input/blob/containers/package_file.h"
 #include "sim/io/text.h"
 
 namespace vpu {

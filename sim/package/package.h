@@ -2,10 +2,10 @@
 
 #include <optional>
 
-#include "sim/blob/blob.h"
-#include "sim/blob/mapped_file.h"
-#include "sim/config/config.h"
-#include "sim/tensors/tensor.h"
+#include "sim/input/blob/blob.h"
+#include "sim/input/blob/mapped_file.h"
+#include "sim/input/config.h"
+#include "sim/input/tensor.h"
 
 namespace vpu {
 

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "sim/check/check.h"
+#include "sim/analysis/hazards/check.h"
+#include "sim/io/user_text.h"
 #include "sim/package/package_output.h"
-#include "sim/report/user_text.h"
 
 namespace vpu {
 

@@ -3,9 +3,9 @@
 #include <map>
 
 #include "sim/io/csv_writer.h"
+#include "sim/io/user_text.h"
 #include "sim/package/package_output.h"
 #include "sim/report/csv.h"
-#include "sim/report/user_text.h"
 
 namespace vpu {
 

@@ -4,9 +4,9 @@
 #include <map>
 #include <set>
 
+#include "sim/io/user_text.h"
 #include "sim/package/package_output.h"
 #include "sim/report/json.h"
-#include "sim/report/user_text.h"
 
 namespace vpu {
 namespace {

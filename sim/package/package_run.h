@@ -4,8 +4,8 @@
 
 #include "sim/package/package.h"
 #include "sim/package/suspicion.h"
-#include "sim/tensors/tensor_run.h"
-#include "sim/trace/trace.h"
+#include "sim/report/trace/trace.h"
+#include "sim/session/values/tensor_run.h"
 
 namespace vpu {
 

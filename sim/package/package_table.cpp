@@ -4,11 +4,11 @@
 #include <map>
 
 #include "models/support/words.h"
+#include "sim/io/user_text.h"
 #include "sim/package/package_output.h"
 #include "sim/package/ports.h"
 #include "sim/report/table.h"
 #include "sim/report/text_layout.h"
-#include "sim/report/user_text.h"
 #include "sim/report/values_text.h"
 
 namespace vpu {

@@ -3,9 +3,9 @@
 #include <nlohmann/json.hpp>
 
 #include "models/support/error.h"
-#include "sim/bridge/mailbox.h"
-#include "sim/bridge/python.h"
 #include "sim/io/deferred_signals.h"
+#include "sim/io/mailbox.h"
+#include "sim/io/python.h"
 #include "sim/io/text.h"
 
 namespace vpu {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/package/package.h"
-#include "sim/tensors/tensor_run.h"
+#include "sim/session/values/tensor_run.h"
 
 namespace vpu {
 

@@ -1,1 +1,4 @@
-vpu_folder(USES vpu::analysis PRIVATE vpu::io nlohmann_json::nlohmann_json)
+vpu_folder(USES vpu::session APART trace inspection page COLD)
+foreach(page shell run package scenario sweep)
+    vpu_embed(vpu_report ${page}_page FILES page/${page}/*)
+endforeach()

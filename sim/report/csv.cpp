@@ -1,7 +1,7 @@
 #include "sim/report/csv.h"
 
 #include "sim/io/csv_writer.h"
-#include "sim/report/user_text.h"
+#include "sim/io/user_text.h"
 
 namespace vpu {
 

@@ -8,9 +8,9 @@
 #include <utility>
 
 #include "models/support/words.h"
+#include "sim/io/user_text.h"
 #include "sim/report/findings_text.h"
 #include "sim/report/text_layout.h"
-#include "sim/report/user_text.h"
 #include "sim/report/values_text.h"
 
 namespace vpu {

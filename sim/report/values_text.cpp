@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "sim/io/user_text.h"
 #include "sim/report/text_layout.h"
-#include "sim/report/user_text.h"
 
 namespace vpu {
 namespace {

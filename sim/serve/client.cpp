@@ -5,12 +5,12 @@
 #include <algorithm>
 
 #include "models/support/error.h"
-#include "sim/blob/byte_reader.h"
-#include "sim/http/connection.h"
+#include "sim/input/blob/byte_reader.h"
+#include "sim/input/parameters.h"
+#include "sim/serve/http/connection.h"
 #include "sim/serve/json_text.h"
 #include "sim/serve/sha256.h"
 #include "sim/serve/uploaded_model.h"
-#include "sim/session/parameters.h"
 
 namespace vpu {
 namespace {

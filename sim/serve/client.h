@@ -2,9 +2,9 @@
 
 #include <optional>
 
-#include "sim/blob/mapped_file.h"
-#include "sim/config/config.h"
-#include "sim/http/address.h"
+#include "sim/input/blob/mapped_file.h"
+#include "sim/input/config.h"
+#include "sim/serve/http/address.h"
 #include "sim/serve/protocol.h"
 
 namespace vpu {

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "sim/http/descriptor.h"
+#include "sim/serve/http/descriptor.h"
 
 namespace vpu {
 

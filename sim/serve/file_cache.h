@@ -7,7 +7,7 @@
 #include <memory>
 #include <mutex>
 
-#include "sim/http/connection.h"
+#include "sim/serve/http/connection.h"
 #include "sim/serve/server.h"
 
 namespace vpu {

@@ -6,7 +6,7 @@
 #include <list>
 #include <mutex>
 
-#include "sim/http/socket.h"
+#include "sim/serve/http/socket.h"
 #include "sim/serve/server.h"
 
 namespace vpu {

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "sim/http/descriptor.h"
+#include "sim/serve/http/descriptor.h"
 
 namespace vpu {
 

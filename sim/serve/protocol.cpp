@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "models/support/error.h"
+#include "sim/input/parameters.h"
 #include "sim/io/text.h"
 #include "sim/serve/json_text.h"
 #include "sim/serve/sha256.h"
-#include "sim/session/parameters.h"
 
 namespace vpu {
 namespace {

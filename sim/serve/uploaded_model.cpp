@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "models/support/error.h"
-#include "sim/blob/byte_reader.h"
-#include "sim/blob/containers/containers.h"
-#include "sim/blob/containers/onnx_model.h"
+#include "sim/input/blob/byte_reader.h"
+#include "sim/input/blob/containers/containers.h"
+#include "sim/input/blob/containers/onnx_model.h"
 
 namespace vpu {
 namespace {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "sim/blob/mapped_file.h"
+#include "sim/input/blob/mapped_file.h"
 
 // An ONNX model may keep its blob in another file, which a server must not look for.
 namespace vpu {

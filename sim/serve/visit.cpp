@@ -5,7 +5,7 @@
 
 #include "models/support/error.h"
 #include "models/support/limits.h"
-#include "sim/blob/byte_reader.h"
+#include "sim/input/blob/byte_reader.h"
 #include "sim/serve/json_text.h"
 #include "sim/serve/rejection.h"
 #include "sim/serve/sha256.h"

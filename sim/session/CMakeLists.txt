@@ -1,2 +1,1 @@
-vpu_folder(USES vpu::blob vpu::config vpu::npu PRIVATE vpu::io vpu::schedule)
-vpu_embed(vpu_session common_config FILES ${PROJECT_SOURCE_DIR}/configs/common.yaml)
+vpu_folder(USES vpu::analysis PRIVATE vpu::dpu_values vpu::shave_kernels APART values)

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "sim/session/result.h"
+#include "sim/analysis/run_result.h"
 
 namespace vpu {
 

@@ -4,8 +4,8 @@
 
 #include "models/block/time_scales.h"
 #include "models/host/cargo.h"
-#include "sim/session/parameters.h"
-#include "sim/session/result.h"
+#include "sim/analysis/run_result.h"
+#include "sim/input/parameters.h"
 
 namespace vpu {
 

@@ -1,1 +1,1 @@
-vpu_folder(USES vpu::session vpu::report PRIVATE vpu::io nlohmann_json::nlohmann_json)
+vpu_folder(USES vpu::session vpu::report PRIVATE vpu::io)

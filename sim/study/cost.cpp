@@ -9,9 +9,9 @@
 #include "models/dpu/dpu_timing.h"
 #include "models/npu/lone_transfer.h"
 #include "models/support/error.h"
+#include "sim/input/parameters.h"
 #include "sim/io/csv_writer.h"
 #include "sim/io/text.h"
-#include "sim/session/parameters.h"
 #include "sim/study/cost_rows.h"
 #include "sim/study/network_cost.h"
 

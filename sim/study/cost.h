@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "sim/config/config.h"
+#include "sim/input/config.h"
 
 namespace vpu {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/config/config.h"
+#include "sim/input/config.h"
 #include "sim/io/csv_reader.h"
 
 namespace vpu {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "sim/config/config.h"
+#include "sim/input/config.h"
 #include "sim/io/csv_reader.h"
 
 // Rows that describe how a whole network was timed, or would be. docs/calibration.md lists the columns.

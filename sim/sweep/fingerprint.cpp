@@ -4,8 +4,8 @@
 #include <xxhash.h>
 
 #include "models/support/error.h"
-#include "sim/blob/blob.h"
-#include "sim/blob/mapped_file.h"
+#include "sim/input/blob/blob.h"
+#include "sim/input/blob/mapped_file.h"
 
 namespace vpu {
 namespace {

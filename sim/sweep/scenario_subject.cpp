@@ -2,7 +2,7 @@
 
 #include "models/support/error.h"
 #include "sim/deploy/deployment_output.h"
-#include "sim/session/parameters.h"
+#include "sim/input/parameters.h"
 #include "sim/sweep/fingerprint.h"
 #include "sim/sweep/subject.h"
 

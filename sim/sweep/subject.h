@@ -3,7 +3,7 @@
 #include <memory>
 #include <optional>
 
-#include "sim/config/config.h"
+#include "sim/input/config.h"
 #include "sim/sweep/axis.h"
 #include "sim/sweep/outcome.h"
 

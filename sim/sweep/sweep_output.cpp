@@ -9,8 +9,8 @@
 #include <set>
 
 #include "sim/io/csv_writer.h"
+#include "sim/io/user_text.h"
 #include "sim/report/text_layout.h"
-#include "sim/report/user_text.h"
 
 namespace vpu {
 namespace {

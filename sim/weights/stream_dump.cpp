@@ -3,7 +3,7 @@
 #include "models/codec/stream_field.h"
 #include "models/support/error.h"
 #include "sim/io/text.h"
-#include "sim/report/user_text.h"
+#include "sim/io/user_text.h"
 #include "sim/weights/weight_report.h"
 
 namespace vpu {

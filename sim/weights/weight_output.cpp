@@ -4,8 +4,8 @@
 #include <nlohmann/json.hpp>
 
 #include "sim/io/csv_writer.h"
+#include "sim/io/user_text.h"
 #include "sim/report/text_layout.h"
-#include "sim/report/user_text.h"
 #include "sim/weights/weight_report.h"
 
 namespace vpu {

@@ -11,9 +11,9 @@
 #include "models/shave/shave_call.h"
 #include "models/shave/shave_timing.h"
 #include "sim/compiler/graph/graph_level.h"
+#include "sim/input/parameters.h"
+#include "sim/input/schedule.h"
 #include "sim/io/yaml.h"
-#include "sim/schedule/schedule.h"
-#include "sim/session/parameters.h"
 #include "sim/study/cost.h"
 #include "support/scratch_folder.h"
 

@@ -14,7 +14,7 @@
 #include "models/isa/shave_layout.h"
 #include "sim/blob/container_writers.h"
 #include "sim/blob/image_writer.h"
-#include "sim/schedule/schedule.h"
+#include "sim/input/schedule.h"
 
 namespace vpu::fuzz {
 namespace {

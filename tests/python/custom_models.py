@@ -51,7 +51,7 @@ def compile_blob(model, *options):
 
 def build_plugin(source, library, *options):
     compiler = ["cc"] if source.suffix == ".c" else ["c++", "-std=c++20"]
-    flags = ["-shared", "-fPIC", "-I", ROOT / "sim/operators", *options]
+    flags = ["-shared", "-fPIC", "-I", ROOT / "sim/input/operators", *options]
     subprocess.run([*compiler, *flags, source, "-o", library], check=True)
     return library
 

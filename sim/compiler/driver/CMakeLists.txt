@@ -1,2 +1,2 @@
 vpu_folder(USES vpu::ir vpu::session
-           PRIVATE vpu::graph vpu::instructions vpu::tiles vpu::management vpu::image vpu::io vpu::report vpu::study)
+           PRIVATE vpu::graph vpu::instructions vpu::tiles vpu::management vpu::image vpu::io vpu::report vpu::study COLD)

@@ -4,7 +4,7 @@
 
 #include "sim/compiler/ir/network.h"
 #include "sim/compiler/ir/passes.h"
-#include "sim/session/parameters.h"
+#include "sim/input/parameters.h"
 
 // Takes a model through the compiler's levels.
 namespace vpu::compiler {

@@ -2,9 +2,9 @@
 
 #include <filesystem>
 
-#include "sim/blob/mapped_file.h"
 #include "sim/compiler/graph/message.h"
 #include "sim/compiler/ir/graph.h"
+#include "sim/input/blob/mapped_file.h"
 
 namespace vpu::compiler {
 

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "models/isa/field.h"
-#include "sim/blob/elf_file.h"
+#include "sim/input/blob/elf_file.h"
 
 namespace vpu::compiler {
 

@@ -1,4 +1,4 @@
-"""Fetches Intel's compiler for `vpu-sim learn-kernels`: the other end of sim/kernels/compiler_library.cpp."""
+"""Fetches Intel's compiler for `vpu-sim learn-kernels`: the other end of sim/input/kernels/compiler_library.cpp."""
 
 import fnmatch
 import subprocess

@@ -1,4 +1,4 @@
-"""Serves this process's operators to the program; sim/operators/python_link.h is the other end."""
+"""Serves this process's operators to the program; sim/input/operators/python_link.h is the other end."""
 
 import json
 import socket

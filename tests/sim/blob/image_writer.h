@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "models/support/error.h"
-#include "sim/blob/blob.h"
-#include "sim/blob/elf_file.h"
+#include "sim/input/blob/blob.h"
+#include "sim/input/blob/elf_file.h"
 
 namespace vpu::test {
 

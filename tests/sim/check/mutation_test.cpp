@@ -5,8 +5,8 @@
 #include <sstream>
 
 #include "mutants.h"
-#include "sim/check/check.h"
-#include "sim/session/parameters.h"
+#include "sim/analysis/hazards/check.h"
+#include "sim/input/parameters.h"
 
 namespace vpu::mutation {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "models/support/error.h"
 #include "models/timeline/footprint.h"
-#include "sim/schedule/schedule.h"
+#include "sim/input/schedule.h"
 #include "sim/session/session.h"
 
 // Judges a blob by simulating it. Nothing here comes from sim/check.

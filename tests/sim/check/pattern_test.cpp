@@ -1,4 +1,4 @@
-#include "sim/check/pattern.h"
+#include "sim/analysis/hazards/pattern.h"
 
 #include <catch2/catch.hpp>
 #include <random>

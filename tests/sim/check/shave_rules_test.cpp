@@ -1,7 +1,7 @@
 #include <catch2/catch.hpp>
 
-#include "sim/check/rules.h"
-#include "sim/session/parameters.h"
+#include "sim/analysis/hazards/rules.h"
+#include "sim/input/parameters.h"
 
 namespace vpu::checking {
 namespace {

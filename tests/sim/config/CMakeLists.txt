@@ -1,1 +1,1 @@
-vpu_tests(vpu::config vpu::io)
+vpu_tests(vpu::input vpu::io)

@@ -1,4 +1,4 @@
-#include "sim/config/config.h"
+#include "sim/input/config.h"
 
 #include <catch2/catch.hpp>
 #include <filesystem>

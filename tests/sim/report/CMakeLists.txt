@@ -1,1 +1,1 @@
-vpu_tests(vpu::report vpu::io nlohmann_json::nlohmann_json)
+vpu_tests(vpu::report vpu::io)

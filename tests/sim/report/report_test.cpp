@@ -4,10 +4,10 @@
 
 #include "sim/analysis/test_schedule.h"
 #include "sim/io/csv_reader.h"
+#include "sim/io/user_text.h"
 #include "sim/report/csv.h"
 #include "sim/report/json.h"
 #include "sim/report/table.h"
-#include "sim/report/user_text.h"
 
 namespace vpu {
 namespace {

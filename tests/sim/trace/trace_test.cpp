@@ -1,14 +1,14 @@
-#include "sim/trace/trace.h"
+#include "sim/report/trace/trace.h"
 
 #include <catch2/catch.hpp>
 #include <nlohmann/json.hpp>
 
 #include "sim/analysis/data_flow.h"
 #include "sim/analysis/test_schedule.h"
-#include "sim/trace/counters.h"
-#include "sim/trace/gtkwave.h"
-#include "sim/trace/trace_json.h"
-#include "sim/trace/waveform.h"
+#include "sim/report/trace/counters.h"
+#include "sim/report/trace/gtkwave.h"
+#include "sim/report/trace/trace_json.h"
+#include "sim/report/trace/waveform.h"
 
 namespace vpu {
 namespace {

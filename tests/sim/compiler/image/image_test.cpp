@@ -3,7 +3,7 @@
 #include <catch2/catch.hpp>
 
 #include "sim/analysis/analysis.h"
-#include "sim/check/check.h"
+#include "sim/analysis/hazards/check.h"
 #include "sim/compiler/image/image_level.h"
 #include "sim/compiler/management/management_level.h"
 #include "sim/session/session.h"

@@ -7,7 +7,7 @@
 
 #include "sim/compiler/tiles/post_processing.h"
 #include "sim/compiler/tiles/transfers.h"
-#include "sim/session/parameters.h"
+#include "sim/input/parameters.h"
 
 using namespace vpu;
 using namespace vpu::compiler;

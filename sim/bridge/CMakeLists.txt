@@ -1,4 +1,0 @@
-vpu_folder(USES vpu::support nlohmann_json::nlohmann_json PRIVATE vpu::io)
-
-# The program looks for its Python package beside itself.
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/sim/python ${PROJECT_BINARY_DIR}/python SYMBOLIC)

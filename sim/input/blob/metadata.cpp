@@ -1,0 +1,246 @@
+#include "sim/input/blob/metadata.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "models/support/error.h"
+#include "sim/input/blob/byte_reader.h"
+
+namespace vpu {
+namespace {
+
+constexpr std::size_t max_rank = 8;
+using FixedText = std::array<char, 256>;
+
+struct Identification {
+    FixedText platform, network;
+};
+
+struct Resources {
+    std::uint32_t cmx_bytes;
+    std::array<std::uint8_t, 6> reserved;
+    std::uint8_t tiles, barriers;
+};
+
+struct TensorRecord {
+    std::uint64_t element_bits;
+    std::array<std::uint64_t, max_rank> strides_bits;
+    std::array<std::uint32_t, max_rank> dimensions;
+    FixedText name;
+    std::uint64_t order;  ///< a hex digit per axis, from 1, outermost first
+    std::uint32_t type, rank, stride_count, flags;
+};
+static_assert(sizeof(TensorRecord) == 384);
+
+/// A parameter or a result of the OpenVINO model.
+struct NodeRecord {
+    std::array<FixedText, 32> tensor_names;
+    std::array<std::uint64_t, max_rank> shape;
+    FixedText friendly_name, input_name;
+    std::uint32_t type, rank, tensor_name_count, reserved;
+};
+static_assert(sizeof(NodeRecord) == 8784);
+constexpr std::uint32_t boolean_node_type = 2;
+constexpr std::uint64_t dynamic_size = UINT64_MAX;
+
+/// The metadata and platform sections are chains of arrays.
+class ArrayChain {
+public:
+    ArrayChain(Bytes content, std::string_view what) : content_(content), what_(what) {}
+
+    template <typename Record>
+    std::vector<Record> next() {
+        const Header header = next_header();
+        if (header.count == 0) return {};
+        if (header.element_bytes < sizeof(Record)) {
+            refuse("corrupt: array {} of {} has entries of {} bytes instead of {}", arrays_read_, what_,
+                   header.element_bytes, sizeof(Record));
+        }
+        const Bytes data = slice_array(content_, header.data, header.count, header.element_bytes, what_);
+        std::vector<Record> records;
+        records.reserve(header.count);
+        for (std::size_t at = 0; at < data.size(); at += header.element_bytes) {
+            records.push_back(read_at<Record>(data, at, what_));
+        }
+        return records;
+    }
+
+    template <typename Record>
+    Record next_single() {
+        const std::vector<Record> records = next<Record>();
+        if (records.empty()) refuse("corrupt: array {} of {} is empty", arrays_read_, what_);
+        return records.front();
+    }
+
+    void skip() { next_header(); }
+
+private:
+    struct Header {
+        std::uint64_t data, next, count, element_bytes;
+    };
+
+    Header next_header() {
+        const bool ended = arrays_read_++ > 0 && position_ == 0;
+        if (ended) return {};
+        const auto header = read_at<Header>(content_, position_, what_);
+        position_ = header.next;
+        return header;
+    }
+
+    Bytes content_;
+    std::string_view what_;
+    std::uint64_t position_ = 0;
+    int arrays_read_ = 0;
+};
+
+std::string text_of(const FixedText& text) { return sanitised({text.data(), text.size()}); }
+
+DataType tensor_type(std::uint32_t code) {
+    using enum DataType;
+    static constexpr std::array types{unknown, f64, f32, f16, f8e5m2, u64, u32,     u16, u8,   i64, i32,
+                                      i16,     i8,  i4,  i2,  nf4,    u1,  unknown, u2,  bf16, u4,  f8e4m3};
+    return code < types.size() ? types.at(code) : unknown;
+}
+
+std::string layout_of(const TensorRecord& record, const std::string& name) {
+    static constexpr std::array<std::string_view, max_rank + 1> letters_by_rank{
+        "", "C", "NC", "CHW", "NCHW", "NCDHW", "123456", "1234567", "12345678"};
+    const std::string_view letters = letters_by_rank.at(record.rank);
+    std::string layout;
+    for (std::size_t position = record.rank; position-- > 0;) {
+        const std::size_t axis = (record.order >> (4 * position) & 0xF) - 1;
+        if (axis >= letters.size() || layout.find(letters[axis]) != std::string::npos) {
+            refuse("corrupt: the metadata gives '{}' the axis order {:#x}", name, record.order);
+        }
+        layout += letters[axis];
+    }
+    return layout;
+}
+
+BlobTensor tensor_of(const TensorRecord& record, std::string name) {
+    constexpr std::uint64_t ddr_bits = ddr_end * 8;
+    if (record.rank > max_rank) refuse("corrupt: the metadata gives '{}' {} dimensions", name, record.rank);
+    BlobTensor tensor{.name = std::move(name), .type = tensor_type(record.type)};
+    tensor.layout = layout_of(record, tensor.name);
+
+    // Doubles cannot overflow here, and are exact for everything that fits the address space.
+    double dense_bits = bits(tensor.type);
+    double extent_bits = dense_bits;
+    for (std::size_t axis = 0; axis < record.rank; ++axis) {
+        const std::uint32_t length = record.dimensions.at(axis);
+        const std::uint64_t stride_bits = record.strides_bits.at(axis);
+        dense_bits *= std::max(length, 1U);
+        extent_bits += static_cast<double>(stride_bits) * (std::max(length, 1U) - 1);
+        if (stride_bits > ddr_bits || std::max(dense_bits, extent_bits) > ddr_bits) {
+            refuse("corrupt: the metadata makes '{}' larger than the address space", tensor.name);
+        }
+        tensor.shape.push_back(length);
+        tensor.strides_bits.push_back(static_cast<std::int64_t>(stride_bits));
+    }
+    if (std::ranges::count(tensor.shape, 0) == 0) {
+        tensor.bytes =
+            divide_up<std::uint64_t>(static_cast<std::uint64_t>(std::max(dense_bits, extent_bits)), 8);
+    }
+    return tensor;
+}
+
+/// A tensor can have several names, in no order. The model's own is the one that its node is called after.
+std::string users_name(const NodeRecord& node) {
+    const std::string node_name = text_of(node.friendly_name);
+    const std::size_t count = std::min<std::size_t>(node.tensor_name_count, node.tensor_names.size());
+    for (const FixedText& text : std::span(node.tensor_names).first(count)) {
+        std::string name = text_of(text);
+        if (node_name == name || node_name.starts_with(name + "/sink_port_")) return name;
+    }
+    return count > 0 ? text_of(node.tensor_names.front()) : "";
+}
+
+/// The compiler names the port with a dynamic tensor's sizes after that tensor.
+void pair_with_sizes(const std::vector<TensorRecord>& records, const std::vector<NodeRecord>& nodes,
+                     std::vector<BlobTensor>& tensors) {
+    std::multimap<std::string, std::size_t> unpaired;
+    for (std::size_t index = 0; index < records.size(); ++index) {
+        const std::string name = text_of(records[index].name);
+        const auto match = unpaired.lower_bound(name);
+        if (match == unpaired.end() || match->first != name) {
+            if (index < nodes.size()) unpaired.emplace("vpux_ie_shape_" + name, index);
+            continue;
+        }
+        const std::size_t owner = unpaired.extract(match).mapped();
+        BlobTensor& tensor = tensors[owner];
+        if (bits(tensors[index].type) != 32 ||
+            tensors[index].shape != std::vector{std::ssize(tensor.shape)} ||
+            tensors[index].strides_bits[0] != 32)
+            refuse("corrupt: '{}' cannot hold the sizes of '{}'", name, tensor.name);
+        tensors[index].sizes_of = owner;
+        for (std::size_t axis = 0; axis < tensor.shape.size(); ++axis) {
+            if (nodes[owner].shape.at(axis) == dynamic_size) tensor.dynamic_axes |= 1U << axis;
+        }
+    }
+}
+
+/// The compiler's own names for outputs are internal; the user's are in the OpenVINO nodes.
+std::vector<BlobTensor> named_tensors(const std::vector<TensorRecord>& records,
+                                      const std::vector<NodeRecord>& nodes) {
+    std::vector<BlobTensor> tensors;
+    for (std::size_t index = 0; index < records.size(); ++index) {
+        const std::string internal_name = text_of(records[index].name);
+        const std::string name = index < nodes.size() ? users_name(nodes[index]) : "";
+        tensors.push_back(tensor_of(records[index], name.empty() ? internal_name : name));
+        tensors.back().holds_weights = internal_name.starts_with("vpux_tw_");
+        tensors.back().is_boolean =
+            index < nodes.size() && nodes[index].type == boolean_node_type && bits(tensors.back().type) == 8;
+    }
+    pair_with_sizes(records, nodes, tensors);
+    return tensors;
+}
+
+int most_tiles(Platform platform) { return platform == Platform::npu3720 ? 2 : max_tiles; }
+
+}  // namespace
+
+Platform read_platform(const ElfFile& elf) {
+    ArrayChain chain(elf.require(SectionType::platform).content, "the platform section");
+    switch (const auto code = chain.next_single<std::uint64_t>()) {
+        case 3: return Platform::npu3720;
+        case 4: return Platform::npu4000;
+        case 5: return Platform::npu5010;
+        case 5020: return Platform::npu5020;
+        case 6010: refuse("platform 6010 is not supported, because its DPU registers are not public");
+        default:
+            refuse(
+                "the platform section names the unknown platform {}; 3720, 4000, 5010 and 5020 are supported",
+                code);
+    }
+}
+
+void read_metadata(const ElfFile& elf, Blob& blob) {
+    ArrayChain chain(elf.require(SectionType::metadata).content, "the metadata section");
+    blob.network = text_of(chain.next_single<Identification>().network);
+
+    const auto resources = chain.next_single<Resources>();
+    blob.tiles = resources.tiles;
+    blob.cmx_bytes = resources.cmx_bytes;
+    if (blob.tiles < 1 || blob.tiles > most_tiles(blob.platform)) {
+        refuse("the metadata asks for {} tiles, but platform {} can address 1 to {}", blob.tiles,
+               number(blob.platform), most_tiles(blob.platform));
+    }
+    if (blob.cmx_bytes > cmx_window_bytes) {
+        refuse("the metadata asks for {} bytes of CMX per tile, but a tile can address {}", blob.cmx_bytes,
+               cmx_window_bytes);
+    }
+
+    // Tensors are listed as the network has them, then as the device takes them from the caller's buffers.
+    chain.skip();
+    chain.skip();
+    const auto inputs = chain.next<TensorRecord>();
+    const auto outputs = chain.next<TensorRecord>();
+    const auto profiling_outputs = chain.next<TensorRecord>();
+    chain.skip();  // preprocessing
+    blob.inputs = named_tensors(inputs, chain.next<NodeRecord>());
+    blob.outputs = named_tensors(outputs, chain.next<NodeRecord>());
+    if (!profiling_outputs.empty()) blob.profiling_output = named_tensors(profiling_outputs, {}).front();
+}
+
+}  // namespace vpu

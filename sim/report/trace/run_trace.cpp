@@ -1,0 +1,265 @@
+#include "sim/report/trace/run_trace.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "sim/analysis/data_flow.h"
+#include "sim/report/trace/counters.h"
+#include "sim/report/trace/statistics.h"
+#include "sim/report/trace/task_args.h"
+
+namespace vpu {
+namespace {
+
+/// As Intel's traces write a layer's times: `58us 216ns`.
+std::string us_and_ns(Picoseconds time) {
+    const std::int64_t ns = trace_ns(time);
+    return fmt::format("{}us {}ns", ns / 1000, ns % 1000);
+}
+
+class RunTracer {
+public:
+    RunTracer(const Report& report, HostLead lead)
+        : report_(report),
+          timeline_(report.run.timeline),
+          analysis_(report.analysis),
+          flow_(trace_data_flow(report.blob, timeline_)) {
+        constexpr std::size_t ample_slices_per_task = 4, ample_args_per_task = 24;
+        trace_.slices.reserve(timeline_.tasks.size() * ample_slices_per_task);
+        trace_.args.reserve(timeline_.tasks.size() * ample_args_per_task);
+        trace_.statistics = task_statistics(report);
+        trace_.clock_mhz = report.run.chip.dpu_clock_mhz;
+        for (const Layer& layer : analysis_.layers) layer_names_.push_back(text(layer.name));
+
+        const Index inference = trace_.add_group("Inference");
+        add_request(inference, lead);
+        add_critical_path(inference);
+        add_engines();
+        add_tasks();
+        add_invariants();
+        add_counters();
+        add_layers();
+        add_barriers();
+    }
+
+    Trace take() { return std::move(trace_); }
+
+private:
+    using Index = Trace::Index;
+
+    struct EngineTrack {
+        Index track = 0;
+        TextId name{}, category{};
+    };
+
+    TextId text(std::string_view text) { return trace_.texts.add(text); }
+
+    Index add_slice(Index track, TextId name, TextId category, Picoseconds start, Picoseconds end) {
+        const Picoseconds zero = timeline_.inference.device_start;
+        return trace_.add_slice(track, name, category, start - zero, end - zero);
+    }
+
+    [[nodiscard]] TextId layer_name_of(std::size_t task) const {
+        return layer_names_[analysis_.labels[task].layer];
+    }
+
+    /// Work that only serves the schedule says what it does; all other work bears its layer's name.
+    TextId name_of(std::size_t task) {
+        const auto& work = timeline_.tasks[task].work;
+        if (const auto* firmware = std::get_if<FirmwareWork>(&work)) return text(name(firmware->step));
+        if (const auto* dma = std::get_if<DmaWork>(&work); dma != nullptr && dma->role != DmaRole::data)
+            return text(name(dma->role));
+        return layer_name_of(task);
+    }
+
+    void add_request(Index group, HostLead lead) {
+        const InferenceEvent& inference = timeline_.inference;
+        const bool stalled = !report_.run.stall.empty();
+        const Index track = trace_.add_track(group, "Request");
+        add_slice(track, text(stalled ? "device (stalled)" : "device"), text("Inference"),
+                  inference.device_start, device_end_of(timeline_));
+        trace_.add_text("Network", report_.blob.network);
+        trace_.add_text("Chip", report_.run.chip.name);
+        for (const Trace::Arg& statistic : trace_.statistics) trace_.add_arg(statistic);
+        add_lines("Notices", report_.notices());
+        add_lines("Stall", report_.run.stall);
+        if (stalled) return;
+
+        const bool wraps = lead == HostLead::in_next_request;
+        const Index next = wraps ? trace_.add_track(group, "Next request") : track;
+        for (const HostSpan& span : inference.host) {
+            if (span.end == span.start) continue;
+            const bool precedes = wraps && span.start < inference.device_start;
+            const Picoseconds shift = precedes ? inference.completed - inference.submitted : 0;
+            add_slice(precedes ? next : track, text(span.item), text("Host"), span.start + shift,
+                      span.end + shift);
+            trace_.add_text("Level", name(span.level));
+        }
+    }
+
+    void add_lines(std::string_view key, const std::vector<std::string>& lines) {
+        std::string all;
+        for (const std::string& line : lines) all.append(all.empty() ? "" : "\n").append(line);
+        if (!all.empty()) trace_.add_text(key, all);
+    }
+
+    void add_critical_path(Index group) {
+        const Index track = trace_.add_track(group, "Critical path");
+        const TextId category = text("Critical path");
+        for (const PathSegment& segment : analysis_.path) {
+            if (segment.end == segment.start) continue;
+            const TaskEvent& task = timeline_.tasks[segment.task];
+            add_slice(track, layer_name_of(segment.task), category, segment.start, segment.end);
+            trace_.add_text("Engine", name(task.engine));
+            trace_.add_text("Purpose", name(analysis_.labels[segment.task].purpose));
+            if (!task.bound.empty()) trace_.add_text("Bottleneck", task.bound);
+            trace_.add_count("Task", task.id);
+        }
+    }
+
+    Index cluster(int tile) {
+        while (std::ssize(clusters_) <= tile)
+            clusters_.push_back(trace_.add_group(fmt::format("Cluster ({})", clusters_.size())));
+        return clusters_[tile];
+    }
+
+    Index group_of(Engine engine) {
+        if (engine.kind == EngineKind::firmware) return firmware_group_;
+        return engine.kind == EngineKind::dma ? dma_group_ : cluster(engine.unit);
+    }
+
+    void add_engines() {
+        firmware_group_ = trace_.add_group("Firmware");
+        dma_group_ = trace_.add_group("DMA");
+        for (const EngineUse& use : analysis_.totals.engines) {
+            const Engine engine = use.engine;
+            const auto add = [&](std::string_view track, std::string_view category) {
+                return EngineTrack{trace_.add_track(group_of(engine), track), text(name(engine)),
+                                   text(category)};
+            };
+            if (engine.kind == EngineKind::dpu) {
+                invariant_tracks_[engine] = add("DPU", "DPU");
+                task_tracks_[engine] = add("DPU Variants", "DPU");
+            } else if (engine.kind == EngineKind::shave) {
+                task_tracks_[engine] = add("Shave", "Shave");
+            } else {
+                task_tracks_[engine] = add(name(engine), engine.kind == EngineKind::dma ? "DMA" : "Firmware");
+            }
+        }
+    }
+
+    void add_tasks() {
+        first_task_slice_ = trace_.slices.size();
+        for (std::size_t i = 0; i < timeline_.tasks.size(); ++i) {
+            const TaskEvent& task = timeline_.tasks[i];
+            const EngineTrack& engine = task_tracks_.at(task.engine);
+            add_slice(engine.track, name_of(i), engine.category, task.start, task.end);
+            trace_.add_arg({"Layer", layer_name_of(i)});
+            trace_.add_text("Purpose", name(analysis_.labels[i].purpose));
+            trace_.add_arg({"Engine", engine.name});
+            add_task_args(trace_, task);
+        }
+    }
+
+    void add_invariants() {
+        std::vector<Index> slice_of(flow_.steps.size());
+        for (std::size_t i = 0; i < timeline_.tasks.size(); ++i) {
+            const TaskEvent& task = timeline_.tasks[i];
+            if (!std::holds_alternative<DpuWork>(task.work)) continue;
+            const StepIndex step = flow_.step_of[i];
+            if (flow_.steps[step].task == &task) {
+                const EngineTrack& engine = invariant_tracks_.at(task.engine);
+                slice_of[step] =
+                    add_slice(engine.track, layer_name_of(i), engine.category, task.start, task.end);
+                add_invariant_args(trace_, flow_.steps[step]);
+            }
+            Picoseconds& end = trace_.slices[slice_of[step]].end;
+            end = std::max(end, task.end - timeline_.inference.device_start);
+        }
+    }
+
+    void add_counters() {
+        trace_.add_counter(dma_group_, "DDR bandwidth", "GB/s", ddr_bandwidth_gb_s(report_.run));
+        int tile = 0;
+        for (std::vector<Sample>& samples : live_cmx_bytes(report_.blob, timeline_, flow_))
+            trace_.add_counter(cluster(tile++), "Live CMX", "bytes", std::move(samples));
+        for (auto& [reader, samples] : fifo_levels(timeline_))
+            trace_.add_counter(group_of(reader), name(reader) + " FIFO depth", "pointers",
+                               std::move(samples));
+    }
+
+    void add_layers() {
+        const Index track = trace_.add_track(trace_.add_group("Layers"), "Layers");
+        for (const Layer& layer : analysis_.layers) {
+            add_slice(track, text(layer.name), text("Layer"), layer.start, layer.end);
+            const Usage& usage = layer.usage;
+            trace_.add_text("Layer type", layer.type);
+            if (usage.dpu != 0) trace_.add_text("DPU time", us_and_ns(usage.dpu));
+            if (usage.shave != 0) trace_.add_text("Shave time", us_and_ns(usage.shave));
+            if (usage.dma != 0) trace_.add_text("DMA time", us_and_ns(usage.dma));
+            trace_.add_us("Latency us", layer.latency);
+            trace_.add_text("Bottleneck", layer.bound);
+            trace_.add_count("MACs", usage.macs);
+            trace_.add_count("DDR bytes", static_cast<std::int64_t>(usage.ddr_bytes));
+        }
+    }
+
+    /// A barrier is closed while it has producers, and then open while it has consumers.
+    void add_barriers() {
+        std::map<int, std::vector<const BarrierEvent*>> histories;
+        for (const BarrierEvent& event : timeline_.barriers) histories[event.barrier].push_back(&event);
+
+        const Index group = trace_.add_group("Barriers");
+        const TextId category = text("Barrier"), closed = text("closed"), open = text("open");
+        for (const auto& [barrier, history] : histories) {
+            const Index track = trace_.add_track(group, fmt::format("Barrier {}", barrier));
+            const auto add_phase = [&](const BarrierEvent& first, Picoseconds end) {
+                if (first.producers == 0 && first.consumers == 0) return;
+                add_slice(track, first.producers > 0 ? closed : open, category, first.time, end);
+                trace_.add_count("Use", first.use);
+                trace_.add_count("Producers", first.producers);
+                trace_.add_count("Consumers", first.consumers);
+            };
+            const BarrierEvent* phase = history.front();
+            for (const BarrierEvent* event : history) {
+                const bool is_consumed = event->change == BarrierEvent::Change::consumed;
+                if (is_consumed && phase->change == BarrierEvent::Change::produced)
+                    add_flow(phase->by, event->by);
+                const int left = is_consumed ? event->consumers : event->producers;
+                if (event == phase || (left > 0 && event->change != BarrierEvent::Change::programmed))
+                    continue;
+                add_phase(*phase, event->time);
+                phase = event;
+            }
+            add_phase(*phase, device_end_of(timeline_));
+        }
+    }
+
+    void add_flow(TaskId producer, TaskId consumer) {
+        const TaskEvent* from = timeline_.find(producer);
+        const TaskEvent* to = timeline_.find(consumer);
+        if (from == nullptr || to == nullptr) return;  // a stall cut it short
+        const auto slice_of = [&](const TaskEvent* task) {
+            return first_task_slice_ + static_cast<Index>(task - timeline_.tasks.data());
+        };
+        trace_.flows.push_back({slice_of(from), slice_of(to)});
+    }
+
+    const Report& report_;
+    const Timeline& timeline_;
+    const Analysis& analysis_;
+    DataFlow flow_;
+    Trace trace_;
+    std::vector<TextId> layer_names_;
+    Index firmware_group_ = 0, dma_group_ = 0, first_task_slice_ = 0;
+    std::vector<Index> clusters_;
+    std::map<Engine, EngineTrack> task_tracks_, invariant_tracks_;
+};
+
+}  // namespace
+
+Trace trace_of(const Report& report, HostLead lead) { return RunTracer(report, lead).take(); }
+
+}  // namespace vpu

@@ -1,1 +1,0 @@
-vpu_folder(USES vpu::blob vpu::timeline PRIVATE vpu::shave)

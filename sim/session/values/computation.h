@@ -1,0 +1,72 @@
+#pragma once
+
+#include <functional>
+#include <unordered_map>
+
+#include "models/codec/codec.h"
+#include "models/dpu_values/dpu_values.h"
+#include "models/fabric/datapath.h"
+#include "sim/input/blob/blob.h"
+#include "sim/input/tensor.h"
+
+namespace vpu {
+
+/// The datapath of a run with tensors. It computes the tasks of the first inference as the engines start
+/// them. Its DDR and CMX are its own, so no value can reach the timing except through densities and sizes.
+class Computation : public Datapath {
+public:
+    struct Step {
+        TaskEvent task;
+        ValueCounts counts;  ///< over all the items of a batch
+    };
+
+    /// Called after each task.
+    using Observer = std::function<void(const TaskEvent& task)>;
+
+    Computation(const Blob& blob, std::optional<WeightCodec> decompressor, int threads, Observer observer);
+
+    /// Clears the memories and fills the input buffers with an item of the batch.
+    void load(const std::vector<Tensor>& inputs, int item);
+
+    /// The first item adds the model's outputs to the list, at their real shapes.
+    void read_outputs(int item, std::vector<Tensor>& outputs) const;
+
+    void execute(const TaskEvent& task) override;
+    [[nodiscard]] std::optional<double> input_density(const TaskEvent& task) const override;
+    [[nodiscard]] const ShaveCall* sized_call(const TaskEvent& task) const override;
+
+    /// Computes the tasks again, in the same order, on what has been loaded since.
+    void repeat();
+
+    /// The same, without counting, and with an observer that may read what each task has written.
+    void inspect(const Observer& observer);
+
+    [[nodiscard]] const Memories& memories() const { return memories_; }
+    [[nodiscard]] const std::vector<Step>& steps() const { return steps_; }
+    [[nodiscard]] bool measured_density() const { return !densities_.empty(); }
+
+private:
+    [[nodiscard]] BlobTensor sized_output(std::size_t index) const;
+
+    /// Every core gets the whole of a call that moves its own data, and once is enough to compute it.
+    bool repeats_shared_call(const TaskEvent& task);
+    ValueCounts compute(const TaskEvent& task);
+
+    const Blob& blob_;
+    std::optional<WeightCodec> decompressor_;
+    Observer observer_;
+    DdrImage ddr_;
+    DdrImage cmx_;  ///< a region per tile
+    Memories memories_;
+    ThreadPool pool_;
+    DpuValues dpu_;
+    std::vector<Step> steps_;
+    const ShaveCall* last_shared_call_ = nullptr;         ///< if the last task was one
+    std::unordered_map<Address, double> densities_;       ///< by the variant's origin
+    std::unordered_map<Address, ShaveCall> sized_calls_;  ///< by the invocation's origin
+};
+
+/// Whether the task writes tensors or weights, as opposed to descriptors and registers.
+bool carries_values(const TaskEvent& task);
+
+}  // namespace vpu

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <map>
+
+#include "sim/analysis/analysis.h"
+#include "sim/input/tensor.h"
+
+// Checks the caller's tensors against the blob's. A tensor needs no name where the blob has only one.
+
+namespace vpu {
+
+/// Sets the shapes that dynamic inputs are run at, and a dynamic batch. Refuses a shape that is beyond a
+/// bound or changes a fixed size.
+void set_shapes(Blob& blob, const std::map<std::string, Shape>& shapes);
+
+/// The given inputs, named and in the blob's order. Refuses a wrong name, shape or type and a missing input.
+/// Adds a notice for each one that will be rounded. Their shapes are set as by `set_shapes`, and a port of
+/// sizes gets an empty tensor.
+std::vector<Tensor> match_inputs(Blob& blob, std::vector<Tensor> given, std::vector<std::string>& notices);
+
+/// Adds to the analysis's values the elements of those inputs that became infinite in fp16, but for the
+/// negative ones of masks.
+void add_input_overflows(const Blob& blob, const std::vector<Tensor>& inputs, const std::vector<bool>& masks,
+                         Analysis& analysis);
+
+/// Names the tensors that outputs will be compared with. Refuses a wrong name or shape.
+void match_expected(const Blob& blob, std::vector<Tensor>& expected);
+
+}  // namespace vpu

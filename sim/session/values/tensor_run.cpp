@@ -1,0 +1,167 @@
+#include "sim/session/values/tensor_run.h"
+
+#include <fmt/format.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <set>
+
+#include "models/shave_kernels/kernels.h"
+#include "models/support/error.h"
+#include "models/values/float16.h"
+#include "sim/input/blob/naming_blob.h"
+#include "sim/input/schedule.h"
+#include "sim/session/values/buffers.h"
+#include "sim/session/values/computation.h"
+#include "sim/session/values/init_schedules.h"
+#include "sim/session/values/layer_outputs.h"
+#include "sim/session/values/masks.h"
+#include "sim/session/values/matching.h"
+
+namespace vpu {
+namespace {
+
+int usable_cores() {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+/// Names all the kernels that are missing, so that nobody has to find them one run at a time.
+void require_kernels(const Schedule& schedule) {
+    std::set<std::string> refusals;
+    for (const ScheduledTask& task : schedule.tasks) {
+        const auto* shave = std::get_if<ShaveWork>(&task.event.work);
+        if (shave == nullptr || !carries_values(task.event)) continue;
+        try {
+            require_kernel(*shave->call);
+        } catch (const BadInput& error) {
+            refusals.insert(error.what());
+        }
+    }
+    if (!refusals.empty()) refuse("its outputs cannot be computed: {}", fmt::join(refusals, "; "));
+}
+
+std::int64_t count_steps(const Blob& blob) {
+    const Schedule schedule = read_schedule(blob);
+    naming_blob(blob, [&] { require_kernels(schedule); });
+    return std::ranges::count_if(schedule.tasks, carries_values, &ScheduledTask::event);
+}
+
+/// The analysis is of a later inference than the one that was computed; a task's origin is the same in both.
+LabelsByOrigin labels_by_origin(const TensorRun& result) {
+    LabelsByOrigin labels;
+    const std::vector<TaskEvent>& tasks = result.run.timeline.tasks;
+    for (std::size_t index = 0; index < tasks.size(); ++index)
+        labels[tasks[index].origin] = result.analysis.labels[index];
+    return labels;
+}
+
+void summarise_ranges(const Computation& computation, const Masks& masks, TensorRun& result) {
+    const auto labels = labels_by_origin(result);
+    ValueSummary& values = *result.analysis.values;
+    std::unordered_map<LayerIndex, std::size_t> places;
+    for (const auto& [task, counts] : computation.steps()) {
+        if (counts.written == 0) continue;
+        const LayerIndex layer = labels.at(task.origin).layer;
+        const auto [place, is_new] = places.try_emplace(layer, values.ranges.size());
+        LayerRange& range =
+            is_new ? values.ranges.emplace_back(LayerRange{layer}) : values.ranges[place->second];
+        range.written += counts.written;
+        const bool is_mask = masks.tasks.contains(task.origin) && counts.highest_f16 <= max_f16;
+        if (!is_mask) range.overflowed += counts.overflowed;
+        range.saturated += counts.saturated;
+        range.coarse_softmax |= counts.coarse_softmax;
+        range.largest_f16 = std::max(range.largest_f16, counts.largest_f16);
+        const auto* dpu = std::get_if<DpuWork>(&task.work);
+        range.quantised |= dpu != nullptr && !is_float(dpu->invariant.output_type);
+        if (range.overflowed > 0 && !values.first_overflow) values.first_overflow = layer;
+    }
+    const auto underflow = std::ranges::find_if(values.ranges, &LayerRange::underflows);
+    if (underflow != values.ranges.end()) values.first_underflow = underflow->layer;
+}
+
+void summarise_outputs(const TensorRequest& request, TensorRun& result) {
+    for (const Tensor& output : result.outputs) {
+        OutputSummary summary{output.name, name(output.type), output.shape};
+        const auto expected = std::ranges::find(request.expected, output.name, &Tensor::name);
+        if (expected != request.expected.end())
+            summary.error = output_error(output, *expected, request.tolerance);
+        result.analysis.values->outputs.push_back(std::move(summary));
+    }
+}
+
+/// Values that stand in for the real ones say nothing about density.
+class SizeComputation : public Computation {
+public:
+    using Computation::Computation;
+    [[nodiscard]] std::optional<double> input_density(const TaskEvent& /*task*/) const override {
+        return std::nullopt;
+    }
+};
+
+}  // namespace
+
+RunResult simulate_at_given_shapes(Blob& blob, const NpuParameters& parameters, const RunOptions& options,
+                                   int threads) {
+    if (std::ranges::all_of(blob.inputs, [](const BlobTensor& input) { return input.given_shape.empty(); }))
+        return simulate(blob, parameters, options);
+    count_steps(blob);
+    // Ones are fit to be indices, divisors and masks.
+    std::vector<Tensor> inputs;
+    for (const BlobTensor& input : blob.inputs)
+        inputs.push_back({input.name,
+                          {ElementType::Kind::natural, 1},
+                          input.shape,
+                          std::vector<std::uint8_t>(element_count(input.shape), 1)});
+    SizeComputation computation(blob, codec_named(parameters.dma.decompressor),
+                                threads > 0 ? threads : usable_cores(), [](const TaskEvent&) {});
+    naming_blob(blob, [&] { computation.load(inputs, 0); });
+    return simulate(blob, parameters, options, &computation);
+}
+
+TensorRun simulate_with_tensors(Blob& blob, const NpuParameters& parameters, const RunOptions& options,
+                                TensorRequest request) {
+    const int threads = request.threads > 0 ? request.threads : usable_cores();
+    std::vector<std::string> notices;
+    naming_blob(blob, [&] {
+        run_init_schedules(blob, request.weights_path, parameters, threads);
+        request.inputs = match_inputs(blob, std::move(request.inputs), notices);
+        match_expected(blob, request.expected);
+        for (const BlobTensor& output : blob.outputs) element_type_of(output);
+    });
+
+    const auto steps = static_cast<double>(count_steps(blob) * (blob.batch + (request.on_layer ? 1 : 0)));
+    Computation computation(blob, codec_named(parameters.dma.decompressor), threads,
+                            [&, done = 0.0](const TaskEvent&) mutable {
+                                if (request.on_progress) request.on_progress(++done / steps);
+                            });
+    computation.load(request.inputs, 0);
+    TensorRun result{simulate(blob, parameters, options, &computation)};
+    if (computation.measured_density())
+        notices.emplace_back(
+            "Sparse activations are timed with the density that they have for these inputs.");
+    result.run.notices.insert(result.run.notices.end(), notices.begin(), notices.end());
+    result.analysis = analyse(blob, result.run);
+    if (!result.run.stall.empty()) return result;
+
+    naming_blob(blob, [&] {
+        computation.read_outputs(0, result.outputs);
+        for (int item = 1; item < blob.batch; ++item) {
+            computation.load(request.inputs, item);
+            computation.repeat();
+            computation.read_outputs(item, result.outputs);
+        }
+    });
+    result.analysis.values.emplace();
+    summarise_outputs(request, result);
+    const Masks masks = find_masks(blob, result.run.timeline, computation, request.mask_outputs);
+    add_input_overflows(blob, request.inputs, masks.inputs, result.analysis);
+    summarise_ranges(computation, masks, result);
+    if (request.on_layer) {
+        computation.load(request.inputs, 0);
+        emit_layer_outputs(blob, result.analysis, labels_by_origin(result), computation, request.on_layer);
+    }
+    return result;
+}
+
+}  // namespace vpu
