@@ -1,4 +1,4 @@
-# Installs the program, its data, and the library that docs/embedding.md describes.
+# Installs the program, its data, and the library that docs/how-to/embed.md describes.
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 

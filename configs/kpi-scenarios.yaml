@@ -1,4 +1,4 @@
-# Budgets for two of the example scenarios. docs/kpi.md describes the format.
+# Budgets for two of the example scenarios. docs/how-to/gate.md describes the format.
 format: 1
 
 checks:

@@ -1,4 +1,4 @@
-# The project's own gate over the example blobs. docs/kpi.md describes the format.
+# The project's own gate over the example blobs. docs/how-to/gate.md describes the format.
 format: 1
 baseline: ../traces/baselines/kpi.json
 

@@ -1,6 +1,9 @@
-"""Judges a model's outputs against ONNX Runtime's, and writes the table of scripts/coverage."""
+"""Judges a model's outputs against ONNX Runtime's, and writes the tables of scripts/coverage."""
 
+import csv
+import io
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -23,7 +26,7 @@ LARGEST_TOLERANCE = 0.15
 MATCHED_DETECTIONS = 0.9
 NPU_MAC_PERCENT = 95
 
-TABLE_START = "<!-- scripts/coverage writes the rest of this page. -->"
+SUMMARY_START = "<!-- scripts/coverage summary -->\n"
 
 
 @dataclass
@@ -89,7 +92,7 @@ def quantised_tolerance(disagreement: float) -> float:
     return max(QUANTISED_TOLERANCE, DISAGREEMENTS * disagreement)
 
 
-def summary(rows: Sequence[tuple[Architecture, Result]]) -> list[str]:
+def summary(rows: Sequence[tuple[Architecture, Result]]) -> str:
     lines = [
         f"| | Tried | Correct | Correct, with {NPU_MAC_PERCENT}% of the MACs on the NPU |",
         "|---|---|---|---|",
@@ -101,10 +104,10 @@ def summary(rows: Sequence[tuple[Architecture, Result]]) -> list[str]:
             result.macs_are_known and result.npu_mac_percent >= NPU_MAC_PERCENT for result in correct
         )
         lines.append(f"| {title} | {len(results)} | {len(correct)} | {on_npu} |")
-    return lines
+    return "\n".join(lines) + "\n"
 
 
-def row(architecture: Architecture, result: Result) -> str:
+def row(architecture: Architecture, result: Result) -> list[str]:
     first_input = next(iter(architecture.inputs.values()))
     changes = [f"{key}={value}" for key, value in architecture.settings.items() if value is not None]
     if architecture.dynamo_opset:
@@ -117,25 +120,26 @@ def row(architecture: Architecture, result: Result) -> str:
         f"{result.npu_parts} + {result.cpu_parts}",
         f"{result.device_us:.0f}",
     ]
-    cells = [
-        f"`{architecture.name}`",
+    return [
+        architecture.name,
         architecture.library,
         architecture.task,
         "x".join(map(str, first_input.shape)),
         result.verdict,
         *([""] * len(measured) if result.failure else measured),
-        " ".join((result.failure or ", ".join(changes)).replace("|", "/").split()),
+        " ".join((result.failure or ", ".join(changes)).split()),
     ]
-    return f"| {' | '.join(cells)} |"
 
 
 def table(rows: Sequence[tuple[Architecture, Result]]) -> str:
     titles = ["Model", "Library", "Kind", "Input", "Verdict", "Error", "Tolerance", "Contrast"]
     titles += ["MACs on the NPU, %", "Parts, NPU + CPU", "Simulated NPU time, us", "Notes"]
-    heading = [f"| {' | '.join(titles)} |", "|---" * len(titles) + "|"]
-    return "\n".join([*summary(rows), "", *heading, *(row(*each) for each in rows)]) + "\n"
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([titles, *(row(*each) for each in rows)])
+    return text.getvalue()
 
 
 def page_with(page: str, text: str) -> str:
-    """Keeps what stands before the table."""
-    return f"{page.partition(TABLE_START)[0]}{TABLE_START}\n\n{text}"
+    """Replaces the table below the marker, or adds both at the end."""
+    before, _, after = page.partition(SUMMARY_START)
+    return before + SUMMARY_START + text + re.sub(r"\A(\|.*\n)*", "", after)

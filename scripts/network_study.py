@@ -48,7 +48,6 @@ RAMP_RUNS, RAMP_WARM_UPS = 36, 6
 LONG_RUN_US = 500_000
 # The figures of ramp.csv tell more about runs that are fitted already, and a single sample is noisy.
 WEIGHTS = {"published": 1, "busy": 0.7, "sample": 0.4}
-OUTLIER_PERCENT = 15
 
 
 def ramp_rows(published: Sequence[Row], ramp_file: Path) -> Iterator[Row]:
@@ -172,8 +171,7 @@ class NetworkStudy:
         errors = [self.data.signed_errors(predicted) for predicted in (self.left_out, self.intel)]
         for row, ours, intels in zip(self.data.rows, *errors, strict=True):
             if row["kind"] == "published":
-                mark = "**" if abs(ours) > OUTLIER_PERCENT else ""
-                table.append([*described(row), f"{mark}{ours:+.0f}%{mark}", f"{intels:+.0f}%"])
+                table.append([*described(row), f"{ours:+.0f}%", f"{intels:+.0f}%"])
         return sorted_by_platform(table)
 
     def unfitted_table(self) -> Table:
@@ -187,9 +185,9 @@ class NetworkStudy:
         table = [["Parameter", "Platforms", "First guess", "Fitted to all", "Shipped"]]
         for parameter, (_, platforms, guess) in zip(self.parameters, FITTED, strict=True):
             fitted = sum(self.fitted[key] for key in parameter.parts) / len(platforms)
-            name = parameter.key if " " in parameter.key else f"`{parameter.key}`"
             scope = "all" if platforms == PLATFORMS else ", ".join(platforms)
-            table.append([name, scope, *(f"{value:.3g}" for value in (guess, fitted, parameter.value))])
+            values = (guess, fitted, parameter.value)
+            table.append([parameter.key, scope, *(f"{value:.3g}" for value in values)])
         return table
 
     def panels(self) -> list[Panel]:

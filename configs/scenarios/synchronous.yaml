@@ -1,5 +1,5 @@
 # One request at a time: the next is submitted when the last has returned. The NPU idles while the drivers work.
-# docs/deploy.md describes every key.
+# docs/how-to/deploy.md describes every key.
 format: 1
 duration_ms: 100
 warm_up_ms: 2

@@ -1,7 +1,7 @@
 """Each function here puts one operator, or a usual group of them, with random settings on a value `x`.
 
 One that does not fit `x` returns None, or lets OpenVINO refuse it. A comment that starts with "Miscompiled"
-leaves out a form whose blob does not compute its model; docs/right-values.md lists them.
+leaves out a form whose blob does not compute its model; docs/reference/values.md lists them.
 """
 
 import math

@@ -40,7 +40,7 @@ def test_the_manual_lists_each_kernel_that_no_case_emits():
     rows = (ROOT / "configs" / "shave" / "kernels.txt").read_text().splitlines()
     known = {row.split()[1] for row in rows if not row.startswith("#")}
     emitted = set().union(*(case.kernels for case in kernel_cases.CASES))
-    manual = (ROOT / "docs" / "shave-values.md").read_text()
+    manual = (ROOT / "docs" / "reference" / "arithmetic.md").read_text()
     table = manual.partition("### Kernels that no test emits")[2].partition("\n## ")[0]
     assert set(re.findall(r"`(\w+)`", table)) == known - emitted
     assert re.search(rf"Of the {len(known)} kernels .*, {len(emitted)} ", manual)

@@ -1,4 +1,4 @@
-"""A small model cannot take the machine: it is refused by a limit that docs/limits.md states."""
+"""A small model cannot take the machine: it is refused by a limit that docs/reference/limits.md states."""
 
 import resource
 

@@ -154,7 +154,7 @@ def test_the_examples_of_the_manual_run(monkeypatch):
     monkeypatch.chdir(TRACES.parent)
     names = {}
     for example in re.findall(
-        r"```python\n(.*?)```", (TRACES.parent / "docs/python.md").read_text(), re.DOTALL
+        r"```python\n(.*?)```", (TRACES.parent / "docs/how-to/python.md").read_text(), re.DOTALL
     ):
         exec(example, names)
     assert len(names["table"]) == 20

@@ -1,5 +1,6 @@
 """The parts of scripts/coverage that need no torch: its verdicts, its table and its runs."""
 
+import csv
 import subprocess
 import sys
 from pathlib import Path
@@ -11,7 +12,7 @@ from onnx.reference import ReferenceEvaluator
 from onnx_graph import Graph
 
 from architectures import ARCHITECTURES, FLOAT
-from coverage_results import Result, detection_error, page_with, table, tensor_error
+from coverage_results import Result, detection_error, page_with, summary, table, tensor_error
 
 SCRIPTS = Path(__file__).resolve().parents[2] / "scripts"
 BY_NAME = {architecture.name: architecture for architecture in ARCHITECTURES}
@@ -57,15 +58,18 @@ def test_table_counts_only_what_is_correct_and_could_have_been_wrong():
         "vgg11": result(percent=94.99),
         "alexnet": result(error=0.011),
         "googlenet": result(contrast=0.019),
-        "bert": Result("it | broke"),
+        "bert": Result("it broke,\nbadly"),
         "resnet18.i8-i8-tensor": result(),
     }
-    text = table([(BY_NAME[name], each) for name, each in rows.items()])
+    results = [(BY_NAME[name], each) for name, each in rows.items()]
+    text = summary(results)
     assert "| Architectures, in float | 5 | 2 | 1 |\n| Quantised variants of them | 1 | 1 | 1 |" in text
-    cells = [line.split(" | ") for line in text.splitlines()[-6:]]
+    cells = list(csv.reader(table(results).splitlines()))[1:]
     assert [row[4] for row in cells] == ["correct", "correct", "wrong", "inconclusive", "fails", "correct"]
     assert cells[1][5:11] == ["1.0e-03", "0.01", "0.5", "94.9", "1 + 0", "441"]
-    assert page_with(page_with("Method\n", "old"), text) == page_with("Method\n", text)
+    assert cells[4][-1] == "it broke, badly"
+    old_page = page_with("Method\n", "| old |\n") + "\nMore\n"
+    assert page_with(old_page, text) == page_with("Method\n", text) + "\nMore\n"
 
 
 def test_script_judges_cached_models_and_goes_on_after_a_broken_one(tmp_path):
@@ -85,4 +89,8 @@ def test_script_judges_cached_models_and_goes_on_after_a_broken_one(tmp_path):
     command = [sys.executable, SCRIPTS / "coverage", "--cache", tmp_path, "alexnet", "googlenet", "vgg*"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == 1, done.stderr
-    assert [line.split(" | ")[4] for line in done.stdout.splitlines()[-3:]] == ["fails", "wrong", "correct"]
+    assert [row["Verdict"] for row in csv.DictReader(done.stdout.splitlines())] == [
+        "fails",
+        "wrong",
+        "correct",
+    ]
