@@ -17,9 +17,6 @@ enum class Mode : std::uint8_t { plain, zigzag, zigzag_offset, offset, previous_
 constexpr bool has_offset(Mode mode) { return mode == Mode::zigzag_offset || mode == Mode::offset; }
 constexpr bool is_zigzag(Mode mode) { return mode != Mode::plain && mode != Mode::offset; }
 
-/// After 3720, headers and payloads are padded to bytes, and the previous block can predict.
-constexpr bool is_byte_aligned(Platform platform) { return platform != Platform::npu3720; }
-
 std::vector<std::uint8_t> encode(Bytes bytes, Platform platform);
 std::vector<std::uint8_t> decode(Bytes stream, std::uint64_t expanded_bytes, Platform platform,
                                  const FieldSink& sink);

@@ -2,6 +2,7 @@
 
 #include "models/codec/bit_stream.h"
 #include "models/codec/bitcompactor.h"
+#include "models/isa/traits.h"
 
 namespace vpu::bitcompactor {
 namespace {
@@ -16,7 +17,7 @@ public:
     BlockDecoder(Bytes stream, std::uint64_t expanded_bytes, Platform platform, const FieldSink& sink)
         : reader_(WeightCodec::bitcompactor, stream, sink),
           expanded_bytes_(expanded_bytes),
-          byte_aligned_(is_byte_aligned(platform)) {}
+          byte_aligned_(traits(platform).has_aligned_codec) {}
 
     std::vector<std::uint8_t> read_stream() {
         for (;;) {

@@ -3,6 +3,7 @@
 
 #include "models/codec/bit_stream.h"
 #include "models/codec/bitcompactor.h"
+#include "models/isa/traits.h"
 
 namespace vpu::bitcompactor {
 namespace {
@@ -135,7 +136,7 @@ void write_compressed(const BlockPlan& plan, bool byte_aligned, BitWriter& write
 }  // namespace
 
 std::vector<std::uint8_t> encode(Bytes bytes, Platform platform) {
-    const bool byte_aligned = is_byte_aligned(platform);
+    const bool byte_aligned = traits(platform).has_aligned_codec;
     BitWriter writer;
     Block previous{};
     for (bool is_first = true; bytes.size() >= block_bytes; is_first = false) {

@@ -2,13 +2,15 @@
 
 #include "models/codec/bitcompactor.h"
 #include "models/codec/vivante.h"
+#include "models/isa/traits.h"
 #include "models/support/error.h"
 
 namespace vpu {
 namespace {
 
 void check_mode(const CodecMode& mode) {
-    if (mode.fp16 && mode.platform == Platform::npu3720) refuse("BitCompactor has no fp16 mode on 3720");
+    if (mode.fp16 && !traits(mode.platform).has_fp16_codec)
+        refuse("BitCompactor has no fp16 mode on {}", number(mode.platform));
 }
 
 }  // namespace

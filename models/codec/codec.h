@@ -18,8 +18,8 @@ std::optional<WeightCodec> codec_named(std::string_view name);
 
 /// What both ends must agree on, because the stream does not say it. Only BitCompactor depends on it.
 struct CodecMode {
-    Platform platform = Platform::npu4000;
-    bool fp16 = false;  ///< codes the low and high bytes of 16-bit values apart; not on 3720
+    Platform platform = encoded_platform;
+    bool fp16 = false;  ///< codes the low and high bytes of 16-bit values apart
 };
 
 /// Lossless for any bytes. The stream may be longer than they are.

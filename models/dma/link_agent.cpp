@@ -42,7 +42,7 @@ LinkAgent::Transfer LinkAgent::read_descriptor(Address pointer, Release& release
     const std::size_t size = dma_descriptor_bytes(fabric_.platform);
     Bytes record;
     if (fabric_.has_rings) {
-        transfer.slot = unfed_slot_ = fabric_.cmx.descriptor_address(id_.unit, pointer);
+        transfer.slot = unfed_slot_ = descriptor_address(fabric_.platform, id_.unit, pointer);
         while (allowed_.empty()) wait(was_allowed_);
         unfed_slot_ = 0;
         release.keep_later(allowed_.front());

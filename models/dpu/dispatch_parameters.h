@@ -11,7 +11,7 @@ struct DispatchParameters {
 
     void describe(ParameterTable& table) {
         table.add("variant_ns", variant_ns, 0, 1e6,
-                  "3720: SHAVE-NN loads one variant's registers, while the variant before runs");
+                  "SHAVE-NN, if there is one, loads one variant's registers, while the variant before runs");
         table.add("wake_ns", wake_ns, 0, 1e6,
                   "from the opening of a barrier to the start of a DPU that waits for it");
     }

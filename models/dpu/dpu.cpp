@@ -30,7 +30,7 @@ void Dpu::walk_lists() {
         const auto [pointer, enqueued] = input_.pop(free_since);
         free_since.keep_later(enqueued);
         for (Address next = pointer; next != 0;)
-            next = run_variant(fabric_.cmx.descriptor_address(tile_, next), free_since);
+            next = run_variant(descriptor_address(fabric_.platform, tile_, next), free_since);
         fabric_.journal.close_list();
     }
 }

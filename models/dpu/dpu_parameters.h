@@ -63,9 +63,9 @@ struct DpuReadParameters {
         table.add("strided_slowdown", strided_slowdown, 1, 100,
                   "factor on strided reads of one-word pixels, which use only some of the banks");
         table.add("split_input_slowdown", split_input_slowdown, 1, 100,
-                  "factor on reads of an input that is split over two tiles (3720)");
+                  "factor on reads of an input that is split over two tiles");
         table.add("remote_word_cycles", remote_word_cycles, 0, 1e6,
-                  "further cycles for each word read from the other tile (3720)");
+                  "further cycles for each word read from the other tile");
     }
 };
 

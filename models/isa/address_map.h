@@ -30,6 +30,11 @@ struct Location {
 Location locate(Platform platform, Address address);
 Address cmx_address(Platform platform, int tile, std::uint32_t offset);
 
+/// Where a work FIFO's entry or a link points: to any tile on the 3720, later into the reader's own.
+inline Address descriptor_address(Platform platform, int tile, Address pointer) {
+    return platform == Platform::npu3720 ? pointer : cmx_address(platform, tile, pointer % cmx_window_bytes);
+}
+
 /// Below this CMX offset lie stacks and descriptors; tensors start here.
 constexpr std::uint32_t cmx_workspace_offset(Platform platform) {
     return platform == Platform::npu3720 ? 0x14000 : 0x18000;

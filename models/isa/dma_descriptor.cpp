@@ -144,6 +144,16 @@ DmaDescriptor decode_dma(Platform platform, Bytes record) {
 // The list links to a ring of empty descriptors in CMX, in which the queue circles while the kernels fill
 // them in. The ring's originals come next in DDR. After them lies the descriptor at which the kernels hand
 // the queue back, and it waits for their end.
+std::uint32_t decode_fill_pattern(Bytes record) { return dma_4000::fill_pattern.word(record); }
+
+bool decode_fp16_mode(Platform platform, Bytes record) {
+    if (platform == Platform::npu3720) return false;
+    if (dma_4000::codec_sparse.flag(record)) refuse("the decompressor's sparse mode is not modelled");
+    const int type = dma_4000::codec_type(record);
+    if (type > 1) refuse("the decompressor has no element type {}", type);
+    return type == 1;
+}
+
 Address next_in_list(Platform platform, Address origin, const DmaDescriptor& dma, const DdrReader& read) {
     const auto enters_ring = [&](const DmaDescriptor& step) {
         return locate(platform, step.link).memory == Memory::cmx && role_of(platform, step) == DmaRole::sync;

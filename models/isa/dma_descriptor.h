@@ -65,6 +65,12 @@ constexpr std::size_t dma_descriptor_bytes(Platform platform) {
 /// Refuses a descriptor that uses a feature which is not modelled, or whose sizes overflow.
 DmaDescriptor decode_dma(Platform platform, Bytes record);
 
+/// The word that a fill repeats.
+std::uint32_t decode_fill_pattern(Bytes record);
+
+/// Whether a transfer that decompresses does so in the fp16 mode. Refuses a mode that is not modelled.
+bool decode_fp16_mode(Platform platform, Bytes record);
+
 /// Where a list goes on after the descriptor at `origin`: at its link, unless it lends its queue to SHAVE
 /// kernels that make transfers of their own.
 Address next_in_list(Platform platform, Address origin, const DmaDescriptor& dma, const DdrReader& read);

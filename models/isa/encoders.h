@@ -4,13 +4,22 @@
 #include <vector>
 
 #include "models/isa/dma_descriptor.h"
+#include "models/isa/dma_layout.h"
 #include "models/isa/dpu_arithmetic.h"
+#include "models/isa/inference_layout.h"
 #include "models/isa/shave_descriptor.h"
+#include "models/isa/shave_layout.h"
 
-// The inverses of the decoders, for platform 4000. Each refuses what its record cannot express.
+// The inverses of the decoders, for `encoded_platform`. Each refuses what its record cannot express.
 namespace vpu {
 
 using Record = std::vector<std::uint8_t>;
+
+// For the fields that are filled in after a record is encoded.
+namespace encoded_dma = dma_4000;
+namespace encoded_mapped = mapped_4000;
+inline constexpr ShaveLayout encoded_shave = shave_4000;
+constexpr std::string_view encoded_architecture = "NPU40XX";
 
 /// The inverse of `locate`.
 Address encode_address(const Location& at);

@@ -121,7 +121,7 @@ private:
 
 MappedInference read_fed_3720(Address entry, int tiles, const DdrReader& read) {
     using namespace mapped_3720;
-    const Rings rings = rings_3720(tiles);
+    const Rings rings = fixed_rings(tiles);
     FedInferenceReader reader(Platform::npu3720, read_record(read, entry, bytes, "mapped inference"),
                               barriers, read);
     reader.add_dmas(0, 0, dma0, rings.dma0);
@@ -135,7 +135,7 @@ MappedInference read_fed_3720(Address entry, int tiles, const DdrReader& read) {
 /// number.
 Rings rings_4000(Platform platform, Bytes header, int tile) {
     using namespace mapped_4000;
-    std::uint64_t offset = cmx_descriptors_offset_4000;
+    std::uint64_t offset = cmx_descriptors_offset;
     const auto next_ring = [&](const Field& slots, std::size_t slot_bytes, std::uint64_t alignment = 32) {
         const std::uint64_t start = align_up(offset, alignment);
         offset = start + slots.word(header) * slot_bytes;

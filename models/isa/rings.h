@@ -16,15 +16,15 @@ struct Ring {
 };
 
 /// Where the rings begin in a tile of 4000 and later, after the SHAVEs' stacks.
-constexpr std::uint32_t cmx_descriptors_offset_4000 = 0x3C00;
+constexpr std::uint32_t cmx_descriptors_offset = 0x3C00;
 
 /// The DMA rings are those of the two ports on 3720, and later of one port's two channels.
 struct Rings {
     Ring dma0, dma1, invariants, variants, ranges, invocations;
 };
 
-/// A two-tile blob has half of its rings in the second tile.
-constexpr Rings rings_3720(int tiles) {
+/// Those of the 3720, whose driver places them. A two-tile blob has half of them in the second tile.
+constexpr Rings fixed_rings(int tiles) {
     const bool two = tiles > 1;
     return {.dma0 = {0x2E00'4400, 256, 128},
             .dma1 = {two ? 0x2E20'4400U : 0x2E00'4400U, 256, 128},

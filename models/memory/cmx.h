@@ -45,12 +45,6 @@ public:
     /// The range is being overwritten.
     void invalidate(const Location& at, std::uint64_t size);
 
-    /// Where a work FIFO's entry or a link points: to any tile on the 3720, later into the reader's own.
-    [[nodiscard]] Address descriptor_address(int tile, Address pointer) const {
-        return platform_ == Platform::npu3720 ? pointer
-                                              : cmx_address(platform_, tile, pointer % cmx_window_bytes);
-    }
-
     /// A descriptor that was never fetched, or is being replaced, is a fault of the schedule.
     [[nodiscard]] Descriptor descriptor(Address address, std::size_t size) const;
     void check_unchanged(Address address, Address origin, std::size_t size) const;

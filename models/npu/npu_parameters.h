@@ -7,6 +7,7 @@
 #include "models/dpu/dpu_parameters.h"
 #include "models/fifo/fifo_parameters.h"
 #include "models/host/host_parameters.h"
+#include "models/isa/traits.h"
 #include "models/memory/memory_parameters.h"
 #include "models/npu/range_parameters.h"
 #include "models/ppe/ppe_parameters.h"
@@ -40,7 +41,9 @@ struct NpuParameters {
     void describe(ParameterTable& table) {
         table.add("name", name, "what reports call the chip");
         table.add("validation", validation, "what its timing was compared with, for reports");
-        table.add("platform", platform, 3720, 5020, "the blobs that it runs: 3720, 4000, 5010 or 5020");
+        static const std::string runs = "the blobs that it runs: " + list_platforms(" or ");
+        table.add("platform", platform, number(generations.front().platform),
+                  number(generations.back().platform), runs);
         table.add("tiles", tiles, 1, 48, "tiles on the chip");
         table.add("fabric.clock_mhz", fabric_mhz, 1, 1e6, "clock of the DMA engines and of their way to CMX");
         table.group("ddr", ddr);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "models/isa/traits.h"
 #include "models/runtime/managed_runtime.h"
 #include "models/runtime/ring_runtime.h"
 
@@ -23,11 +24,11 @@ ProcessingElement::ProcessingElement(const sc_core::sc_module_name& name, const 
               fifos_,
               journal_,
               shared.datapath} {
-    const bool is_3720 = fabric_.platform == Platform::npu3720;
+    const Traits& generation = traits(fabric_.platform);
     for (int port = 0; port < dma_ports; ++port) {
-        // On the 3720 a DMA port goes with its tile.
-        DmaEngine& engine = shared.dma_engines[(port + (is_3720 ? first_tile : 0)) % dma_ports];
-        for (int lane = 0; lane < (is_3720 ? 1 : dma_lanes); ++lane) {
+        DmaEngine& engine =
+            shared.dma_engines[(port + (generation.has_dma_port_per_tile ? first_tile : 0)) % dma_ports];
+        for (int lane = 0; lane < (generation.has_dma_lanes ? dma_lanes : 1); ++lane) {
             const Engine id = engines_.emplace_back(make_engine(EngineKind::dma, port, lane));
             link_agents_.emplace_back(identifier(id).c_str(), id, parameters.dma, engine, fabric_);
         }
@@ -37,7 +38,7 @@ ProcessingElement::ProcessingElement(const sc_core::sc_module_name& name, const 
         engines_.push_back(make_engine(EngineKind::dpu, tile));
         for (int core = 0; core < shaves_per_tile; ++core)
             engines_.push_back(make_engine(EngineKind::shave, tile, core));
-        if (is_3720) engines_.push_back(make_engine(EngineKind::firmware, tile, 2));
+        if (generation.has_shave_nn) engines_.push_back(make_engine(EngineKind::firmware, tile, 2));
     }
 
     engines_.push_back(make_engine(EngineKind::firmware));

@@ -1,11 +1,13 @@
 #include "models/npu/tile.h"
 
+#include "models/isa/traits.h"
+
 namespace vpu {
 
 Tile::Tile(const sc_core::sc_module_name& name, int tile, const NpuParameters& parameters,
            const Fabric& fabric)
     : Block(name) {
-    if (fabric.platform == Platform::npu3720)
+    if (traits(fabric.platform).has_shave_nn)
         shave_nn_.emplace("shave_nn", tile, parameters.dispatch, fabric);
     WorkFifo& dpu_input = shave_nn_ ? shave_nn_->shadow_registers() : fabric.fifos.at(EngineKind::dpu, tile);
     dpu_.emplace(

@@ -33,7 +33,7 @@ void Shave::walk_lists() {
         const auto [pointer, enqueued] = await_work().pop(free_since);
         free_since.keep_later(enqueued);
         for (Address next = pointer; next != 0;)
-            next = run_invocation(fabric_.cmx.descriptor_address(id_.unit, next), free_since);
+            next = run_invocation(descriptor_address(fabric_.platform, id_.unit, next), free_since);
         fabric_.journal.close_list();
     }
 }
@@ -72,7 +72,7 @@ std::uint32_t Shave::run_invocation(Address address, Release& free_since) {
     const ShaveInvocation invocation = decode_invocation(fabric_.platform, descriptor.record);
     TaskEvent task{
         .engine = id_, .origin = descriptor.origin, .release = free_since, .barriers = invocation.barriers};
-    const Address range_address = fabric_.cmx.descriptor_address(id_.unit, invocation.range);
+    const Address range_address = descriptor_address(fabric_.platform, id_.unit, invocation.range);
     Cmx::Descriptor range;
     const CostedCall* costed = naming_descriptor(task, [&] {
         fabric_.journal.visit(task);

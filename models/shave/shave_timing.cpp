@@ -5,19 +5,11 @@
 #include <cmath>
 #include <span>
 
+#include "models/isa/traits.h"
 #include "models/shave/kernel_costs.h"
 
 namespace vpu {
 namespace {
-
-struct ShaveDatapath {
-    int vector_bits;
-    int cmx_word_bits;
-};
-
-constexpr ShaveDatapath shave_datapath(Platform platform) {
-    return platform == Platform::npu3720 ? ShaveDatapath{128, 128} : ShaveDatapath{512, 256};
-}
 
 /// Large tensors in DDR are left out, as they are tables of which a kernel reads a few rows.
 double elements_of_unknown_kernel(std::span<const ShaveTensor> tensors) {
@@ -49,12 +41,12 @@ double ddr_accesses(const ShaveCall& call, double access_bytes) {
     return accesses;
 }
 
-CmxUse cmx_use(std::span<const ShaveTensor> tensors, ShaveDatapath datapath, double cycles) {
+CmxUse cmx_use(std::span<const ShaveTensor> tensors, const Traits& core, double cycles) {
     double bytes = 0;
     for (const ShaveTensor& tensor : tensors)
         bytes += tensor.at.memory == Memory::cmx ? byte_count(tensor) : 0;
-    const double access_cycles = std::clamp(bytes * 8 / datapath.cmx_word_bits, 0.0, cycles);
-    return {.bytes = access_cycles * datapath.cmx_word_bits / 8,
+    const double access_cycles = std::clamp(bytes * 8 / core.shave_cmx_word_bits, 0.0, cycles);
+    return {.bytes = access_cycles * core.shave_cmx_word_bits / 8,
             .time_share = access_cycles / std::max(cycles, 1.0)};
 }
 
@@ -83,22 +75,22 @@ struct KernelTime {
 
 /// Also says whether the cost was measured on such tensors.
 bool add_kernel_loops(KernelTime& time, const KernelCost& cost, const ShaveCall& call, const KernelWork& work,
-                      ShaveDatapath datapath, double speedup, double scalar_step_cycles) {
+                      const Traits& core, double speedup, double scalar_step_cycles) {
     const int element_bits =
         std::max({16, bits(call.arguments.tensors.front().type), bits(first_output(call).type)});
     const double row_bits = work.row_elements * element_bits;
-    const double vectors = std::ceil(row_bits / datapath.vector_bits);
-    const bool has_tail = std::fmod(row_bits, datapath.vector_bits) != 0;
-    const bool is_unaligned = work.rows > 1 && std::fmod(row_bits, datapath.cmx_word_bits) != 0;
+    const double vectors = std::ceil(row_bits / core.shave_vector_bits);
+    const bool has_tail = std::fmod(row_bits, core.shave_vector_bits) != 0;
+    const bool is_unaligned = work.rows > 1 && std::fmod(row_bits, core.shave_cmx_word_bits) != 0;
 
     time.call += cost.entry;
-    time.elements = work.rows * vectors * datapath.vector_bits / 16 * cost.element / speedup;
+    time.elements = work.rows * vectors * core.shave_vector_bits / 16 * cost.element / speedup;
     time.scalar = (work.items * cost.scalar_steps + work.restarts) * scalar_step_cycles / speedup;
     if (work.reduces_rows) {
         time.rows = work.rows * (cost.row + (has_tail ? cost.tail : 0)) / speedup;
         time.unaligned = is_unaligned ? time.elements * (cost.unaligned - 1) : 0;
     }
-    const bool fills_vectors = work.rows <= 1 || row_bits >= datapath.vector_bits;
+    const bool fills_vectors = work.rows <= 1 || row_bits >= core.shave_vector_bits;
     const bool has_measured_type = element_bits == 16 || call.kernel.starts_with("convert");
     return !cost.is_estimate && work.is_usual_form && fills_vectors && has_measured_type;
 }
@@ -120,13 +112,13 @@ ShaveCost shave_cost(Platform platform, const ShaveCall& call, const DdrReader& 
                 .is_default = true,
                 .bound = "kernel call"};
 
-    const ShaveDatapath datapath = shave_datapath(platform);
-    const KernelCost* cost = find_kernel_cost(datapath.vector_bits, call.kernel);
+    const Traits& core = traits(platform);
+    const KernelCost* cost = find_kernel_cost(core.shave_vector_bits, call.kernel);
     KernelTime time{.call = parameters.call_cycles};
     const double speedup = parameters.kernel_speedup * (call.moves_own_data() ? cores : 1);
     bool is_measured = false;
     if (cost != nullptr) {
-        is_measured = add_kernel_loops(time, *cost, call, cost->walk(call, read), datapath, speedup,
+        is_measured = add_kernel_loops(time, *cost, call, cost->walk(call, read), core, speedup,
                                        parameters.scalar_step_cycles);
     } else {
         time.elements = elements_of_unknown_kernel(tensors) * parameters.default_cycles_per_element / speedup;
@@ -138,7 +130,7 @@ ShaveCost shave_cost(Platform platform, const ShaveCall& call, const DdrReader& 
             .cold_cycles = cold_cycles,
             .is_default = !is_measured || time.ddr > 0,
             .bound = cost == nullptr ? "default kernel cost" : time.largest(),
-            .cmx = cmx_use(tensors, datapath, time.total())};
+            .cmx = cmx_use(tensors, core, time.total())};
 }
 
 ShaveCost custom_kernel_cost(double formula_cycles, const ShaveParameters& parameters) {

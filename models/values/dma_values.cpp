@@ -4,8 +4,6 @@
 #include <cmath>
 #include <cstring>
 
-#include "models/isa/dma_codec_layout.h"
-#include "models/isa/dma_layout.h"
 #include "models/support/error.h"
 #include "models/values/float16.h"
 
@@ -170,14 +168,8 @@ std::vector<std::uint8_t> expand_source(const DmaDescriptor& dma, Bytes record, 
         refuse(
             "a DMA that decompresses and also strides, gathers, fills or converts its source is not "
             "modelled");
-    CodecMode mode{platform};
-    if (platform != Platform::npu3720) {
-        if (dma_4000::codec_sparse.flag(record)) refuse("the decompressor's sparse mode is not modelled");
-        const int type = dma_4000::codec_type(record);
-        if (type > 1) refuse("the decompressor has no element type {}", type);
-        mode.fp16 = type == 1;
-    }
-    return decompress(*decompressor, source, dma.destination.bytes(), mode);
+    return decompress(*decompressor, source, dma.destination.bytes(),
+                      {platform, decode_fp16_mode(platform, record)});
 }
 
 ValueCounts move_values(const DmaDescriptor& dma, Bytes record, const Memories& memories,
@@ -188,7 +180,7 @@ ValueCounts move_values(const DmaDescriptor& dma, Bytes record, const Memories& 
         const Bytes source = memories.read(dma.source.at, dma.source.contiguous_bytes());
         writer.write(expand_source(dma, record, source, memories.platform, decompressor));
     } else if (dma.fills) {
-        fill_destination(dma_4000::fill_pattern.word(record), dma.destination.bytes(), writer);
+        fill_destination(decode_fill_pattern(record), dma.destination.bytes(), writer);
     } else if (dma.gathers) {
         gather_rows(dma, memories, writer);
     } else {

@@ -12,7 +12,7 @@ using WritableBytes = std::span<std::uint8_t>;
 /// The bytes that a task computes on. It needs no SystemC, so the functions that use it need no kernel to
 /// test.
 struct Memories {
-    Platform platform = Platform::npu4000;
+    Platform platform = encoded_platform;
     std::vector<WritableBytes> tiles;
     DdrReader read_ddr;
     std::function<WritableBytes(Address address, std::size_t size)>

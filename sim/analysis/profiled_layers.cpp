@@ -4,6 +4,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "models/isa/traits.h"
 #include "sim/analysis/totals.h"
 
 namespace vpu {
@@ -69,7 +70,7 @@ NamedTasks named_tasks(Platform platform, const Timeline& timeline, const DataFl
     std::ranges::sort(by_origin);
 
     constexpr std::uint64_t timestamp_bytes = 8;
-    std::map<int, bool> between_timestamps;  // by port; this is how the 3720 times a DMA
+    std::map<int, bool> between_timestamps;  // by port
     NamedTasks named;
     for (const auto& [origin, index] : by_origin) {
         const TaskEvent& task = timeline.tasks[index];
@@ -77,7 +78,7 @@ NamedTasks named_tasks(Platform platform, const Timeline& timeline, const DataFl
         if (const DmaWork* dma = scheduled_dma(task)) {
             bool& timed = between_timestamps[task.engine.unit];
             named.dmas_enqueue |= dma->role == DmaRole::enqueue;
-            if (dma->role == DmaRole::timer && platform == Platform::npu3720) {
+            if (dma->role == DmaRole::timer && !traits(platform).has_dma_profiling) {
                 if (dma->descriptor.source.bytes() == timestamp_bytes) timed = !timed;
             } else if (timed || dma->descriptor.profiling_id != 0) {
                 named.dma.push_back(index);
@@ -107,7 +108,8 @@ std::optional<Ownership> profiled_layers(const Blob& blob, const Timeline& timel
 
     // A DMA without a name follows its data instead, so a table that does not fit is merely left out.
     if (tasks.dma.size() == names.dma.size()) {
-        matcher.match(names.dma, blob.platform == Platform::npu3720 ? Sequence::per_unit : Sequence::per_lane,
+        matcher.match(names.dma,
+                      traits(blob.platform).has_dma_lanes ? Sequence::per_lane : Sequence::per_unit,
                       tasks.dma);
     }
     return std::move(matcher.ownership());

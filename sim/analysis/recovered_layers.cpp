@@ -4,6 +4,7 @@
 
 #include <unordered_map>
 
+#include "models/isa/traits.h"
 #include "sim/analysis/description.h"
 #include "sim/analysis/grouping.h"
 
@@ -98,8 +99,8 @@ Ownership recovered_layers(const Blob& blob, const DataFlow& flow) {
     for (GroupIndex group = 0; group < operations.size(); ++group) {
         Operation& operation = operations[group];
         join_pools(operations, group);
-        // The compiler names attention as one layer from the 4000 on, and by its parts before.
-        if (is_matmul(operation) && blob.platform != Platform::npu3720) join_attention(operations, group);
+        if (is_matmul(operation) && traits(blob.platform).names_attention_whole)
+            join_attention(operations, group);
         // The compiler adds DPU conversions for the layer that needs them.
         if (operation.first->purpose == Purpose::conversion && operation.first->dpu() != nullptr &&
             operation.part_of == no_group)

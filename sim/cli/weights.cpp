@@ -43,7 +43,7 @@ public:
             show(weights_of(*blob, chip), chip);
         } else {
             const NpuParameters chip = config_.name_or_file.empty()
-                                           ? load_parameters(Platform::npu4000, config_)
+                                           ? load_parameters(encoded_platform, config_)
                                            : load_parameters(config_);
             const compiler::Graph graph =
                 compiler::read_graph(file_.path, compiler::parse_shapes(shapes_), {});

@@ -6,15 +6,11 @@
 #include <charconv>
 #include <span>
 
+#include "models/isa/traits.h"
 #include "sim/study/spelling.h"
 
 namespace vpu {
 namespace {
-
-constexpr auto platform_spellings = std::to_array<Spelling<Platform>>({{"3720", Platform::npu3720},
-                                                                       {"4000", Platform::npu4000},
-                                                                       {"5010", Platform::npu5010},
-                                                                       {"5020", Platform::npu5020}});
 
 constexpr auto operation_spellings =
     std::to_array<Spelling<DpuOperation>>({{"CONV", DpuOperation::convolution},
@@ -127,10 +123,11 @@ void read_placement(const CsvRow& row, DpuWorkload& workload) {
 
 Platform platform_of_row(const CsvRow& row, std::string_view column) {
     // pandas writes 4000.0 for a column of numbers that has a gap.
-    for (const auto& [spelling, platform] : platform_spellings) {
-        if (parse_number(row.text(column)) == parse_number(spelling)) return platform;
+    for (const Traits& generation : generations) {
+        if (parse_number(row.text(column)) == number(generation.platform)) return generation.platform;
     }
-    return spelled(row, column, platform_spellings);
+    row.reject(column,
+               fmt::format("must be one of {}, not {}", list_platforms(", "), in_quotes(row.text(column))));
 }
 
 DpuWorkload workload_of_row(const CsvRow& row) {

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
+#include "models/isa/traits.h"
 #include "models/support/error.h"
 #include "sim/analysis/analysis.h"
 #include "sim/io/text.h"
@@ -77,9 +78,8 @@ std::optional<Trial> plan_trial(const CsvRow& row, const NetworkRow& network, Co
         // A run of samples starts cold anyway, and goes on as a sustained one. Occasional samples are all
         // alike.
         if (network.sampling && pace == "cold") config.overrides.emplace_back("power.pace=sustained");
-        const int throughput_requests = platform == Platform::npu3720 ? 4 : 8;  // as OpenVINO suggests
-        return Trial{network.blob, config, network.requests.value_or(throughput_requests), row.place(),
-                     pace != "occasional"};
+        return Trial{network.blob, config, network.requests.value_or(traits(platform).throughput_requests),
+                     row.place(), pace != "occasional"};
     } catch (const BadInput& error) {
         refuse_at(row.place(), error);
     }

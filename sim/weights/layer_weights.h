@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "models/codec/codec.h"
+#include "models/isa/traits.h"
 #include "sim/compiler/ir/graph.h"
 #include "sim/session/session.h"
 
@@ -36,13 +37,13 @@ struct LayerWeights {
 
     [[nodiscard]] CodecMode mode(Platform platform) const {
         return {platform,
-                platform != Platform::npu3720 && (element == DataType::f16 || element == DataType::bf16)};
+                traits(platform).has_fp16_codec && (element == DataType::f16 || element == DataType::bf16)};
     }
 };
 
 struct NetworkWeights {
     std::string path;
-    Platform platform = Platform::npu4000;
+    Platform platform = encoded_platform;
     std::vector<LayerWeights> layers;  ///< those that have weights; a shared buffer counts for the first
     std::vector<std::string> notices;
 };

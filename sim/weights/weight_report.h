@@ -18,7 +18,7 @@ struct WeightSizes {
 
 struct WeightReport {
     std::string path;
-    Platform platform = Platform::npu4000;
+    Platform platform = encoded_platform;
     std::vector<WeightSizes> layers;
     WeightSizes total;  ///< its sparsity weighs the layers by their bytes
     std::vector<std::string> notices;

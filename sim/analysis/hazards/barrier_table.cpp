@@ -2,13 +2,11 @@
 
 #include <algorithm>
 
+#include "models/isa/traits.h"
 #include "sim/analysis/hazards/rules.h"
 
 namespace vpu::checking {
 namespace {
-
-/// From 4000 on a count is a byte of a FIFO word. The 3720's compiler plans for one more.
-constexpr int max_count(Platform platform) { return platform == Platform::npu3720 ? 256 : 255; }
 
 void check_table_links(const Plan& plan, UseIndex index, Hazards& hazards) {
     const MappedInference& inference = plan.schedule.inference;
@@ -36,6 +34,7 @@ void check_table_links(const Plan& plan, UseIndex index, Hazards& hazards) {
 
 void check_barrier_table(const Plan& plan, Hazards& hazards) {
     const int available = plan.blob.tiles * plan.parameters.barrier.per_tile;
+    const int most_count = traits(plan.blob.platform).most_barrier_count;
     for (UseIndex index = 0; index < plan.uses.size(); ++index) {
         const Use& use = plan.uses[index];
         if (use.physical >= available && use.turn == 0) {
@@ -45,11 +44,11 @@ void check_barrier_table(const Plan& plan, Hazards& hazards) {
                               .barriers = {barrier_name(plan, index)}};
             });
         }
-        if (std::max(use.counts.producers, use.counts.consumers) > max_count(plan.blob.platform)) {
+        if (std::max(use.counts.producers, use.counts.consumers) > most_count) {
             hazards.add(HazardKind::counter_overflow, [&] {
                 return Hazard{.what = fmt::format("The counts of {} are {} and {}, and a counter holds {}.",
                                                   plan.name_of(index), use.counts.producers,
-                                                  use.counts.consumers, max_count(plan.blob.platform)),
+                                                  use.counts.consumers, most_count),
                               .barriers = {barrier_name(plan, index)}};
             });
         }

@@ -33,14 +33,15 @@ bool states_tiles(const ConfigChoice& config) {
 
 void check_target(const Target& target) {
     const NpuParameters& chip = target.chip;
-    if (chip.platform != number(Platform::npu4000))
-        refuse("the compiler targets platform 4000, and the config is for {}", chip.platform);
+    if (chip.platform != number(encoded_platform))
+        refuse("the compiler targets platform {}, and the config is for {}", number(encoded_platform),
+               chip.platform);
     if (target.tiles > chip.tiles) refuse("--tiles is {}, and the config has {}", target.tiles, chip.tiles);
     if (target.tiles > most_tiles) refuse("a blob can use up to {} tiles, not {}", most_tiles, target.tiles);
 }
 
 Target choose_target(ConfigChoice config, std::optional<int> tiles) {
-    if (config.name_or_file.empty()) config.name_or_file = std::to_string(number(Platform::npu4000));
+    if (config.name_or_file.empty()) config.name_or_file = std::to_string(number(encoded_platform));
     Target target{.chip = load_parameters(config)};
     const NpuParameters& chip = target.chip;
 

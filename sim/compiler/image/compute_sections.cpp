@@ -1,7 +1,6 @@
 #include <optional>
 
 #include "models/isa/encoders.h"
-#include "models/isa/shave_layout.h"
 #include "models/support/error.h"
 #include "sim/compiler/image/sections.h"
 
@@ -69,7 +68,7 @@ private:
         const auto [code, is_new] = kernel_texts_.try_emplace(text);
         if (is_new) code->second = elf_.append(section_called("shave.text"), bytes_of_array(text));
         const Record range = encode_range({.code_bytes = static_cast<std::uint32_t>(text.size())});
-        elf_.relocate(elf_.append(section, range), shave_4000.code, code->second);
+        elf_.relocate(elf_.append(section, range), encoded_shave.code, code->second);
     }
 
     void add_variants(ImagePointer section, const ListEntry& entry, Link link, std::uint32_t& slot) {
@@ -80,7 +79,7 @@ private:
             const bool is_last = i + 1 == dpu.variants.size();
             variant.barriers = {i == 0 ? barriers.wait : BarrierMask{},
                                 is_last ? barriers.post : BarrierMask{}};
-            slot += dpu_variant_bytes(Platform::npu4000);
+            slot += dpu_variant_bytes(encoded_platform);
             variant.next_offset = is_last && link.ends_list ? 0 : slot;
             elf_.append(section, encode_variant(variant, dpu.invariant, link.parent_offset));
         }
@@ -88,18 +87,18 @@ private:
 
     void add_invocation(ImagePointer section, const ListEntry& entry, Link link, std::uint32_t& slot) {
         const auto& kernel = std::get<KernelTask>(task_of(entry).work);
-        slot += shave_invocation_bytes(Platform::npu4000);
+        slot += shave_invocation_bytes(encoded_platform);
         const ImagePointer record = elf_.append(
             section,
-            encode_invocation({.range = cmx_address(Platform::npu4000, kernel.tile, link.parent_offset),
+            encode_invocation({.range = cmx_address(encoded_platform, kernel.tile, link.parent_offset),
                                .barriers = physical_barriers(entry, managed_),
                                .next_offset = link.ends_list ? 0 : slot,
                                .tile = kernel.tile}));
-        elf_.relocate(record, shave_4000.arguments, add_arguments(kernel));
+        elf_.relocate(record, encoded_shave.arguments, add_arguments(kernel));
         // Only an invocation with a profiling record has a name. Nobody reads the records, so one serves all.
         constexpr std::uint64_t record_bytes = 32;
         if (!profiling_record_) profiling_record_ = elf_.add_zeroed("shave.profiling", record_bytes);
-        elf_.relocate(record, shave_4000.profiling_record, *profiling_record_);
+        elf_.relocate(record, encoded_shave.profiling_record, *profiling_record_);
     }
 
     ImagePointer add_arguments(const KernelTask& kernel) {

@@ -70,8 +70,8 @@ void add_inference(ElfWriter& elf, const ManagedProgram& schedule, const std::ve
                  elf.add_section("program.bootstrap", SectionType::program, bytes_of_array(initial)));
 
     const ImagePointer entry =
-        elf.add_section("program.mapped_inference", SectionType::program, Record(mapped_4000::bytes));
-    elf.relocate(entry, mapped_4000::managed_inference, record);
+        elf.add_section("program.mapped_inference", SectionType::program, Record(encoded_mapped::bytes));
+    elf.relocate(entry, encoded_mapped::managed_inference, record);
     elf.set_entry(entry);
 }
 

@@ -4,6 +4,7 @@
 
 #include "models/isa/encoders.h"
 #include "models/isa/record_writer.h"
+#include "models/isa/traits.h"
 #include "sim/compiler/image/sections.h"
 
 namespace vpu::compiler {
@@ -85,7 +86,7 @@ ChainedArray tensor_records(const std::vector<Port>& ports) {
 ChainedArray resource_record(const ManagedProgram& managed) {
     constexpr std::size_t record_bytes = 12;
     constexpr Field cmx_bytes{0, 0, 32}, tiles{10, 0, 8}, barriers{11, 0, 8};
-    constexpr std::uint64_t workspace = cmx_workspace_offset(Platform::npu4000);
+    constexpr std::uint64_t workspace = cmx_workspace_offset(encoded_platform);
     std::uint64_t cmx_end = workspace;
     for (const Task& task : managed.program.tasks) {
         for (const std::vector<Range>* ranges : {&task.reads, &task.writes}) {
@@ -114,22 +115,25 @@ void add_version_note(ElfWriter& elf, std::string name, std::uint32_t type, std:
 void add_metadata(ElfWriter& elf, const ManagedProgram& managed) {
     const Program& program = managed.program;
     ChainedArray identification{2 * text_bytes, Record(2 * text_bytes)};
-    put_text(identification.content, 0, "NPU40XX");
+    put_text(identification.content, 0, encoded_architecture);
     put_text(identification.content, text_bytes, program.name);
     const ChainedArray inputs = tensor_records(program.inputs), outputs = tensor_records(program.outputs);
     elf.add_section(
         "MetadataSection", SectionType::metadata,
         chain_arrays({identification, resource_record(managed), inputs, outputs, inputs, outputs}));
 
-    constexpr std::uint8_t platform_code = 4;
+    const Traits& target = traits(encoded_platform);
+    const Bytes code = bytes_of_array(std::span(&target.code_in_blob, 1));
     elf.add_section("meta.PlatformInfo", SectionType::platform,
-                    chain_arrays({{sizeof(std::uint64_t), {platform_code, 0, 0, 0, 0, 0, 0, 0}}}));
+                    chain_arrays({{sizeof(std::uint64_t), {code.begin(), code.end()}}}));
     constexpr std::uint32_t mapped_inference_note = 0xA000;
     add_version_note(elf, "note.LoaderABIVersion", NT_GNU_ABI_TAG, 1, 2);
-    add_version_note(elf, "note.MappedInferenceVersion", mapped_inference_note, 11, 4);
+    add_version_note(elf, "note.MappedInferenceVersion", mapped_inference_note,
+                     target.mapped_inference_version, 4);
     // The loader knows by this text that the blob is for the simulator only.
-    elf.add_section("compatibility", SectionType::compatibility,
-                    bytes_of_array(fmt::format("compiler=vpu-sim;npu=4000;t={}", program.tiles)));
+    elf.add_section(
+        "compatibility", SectionType::compatibility,
+        bytes_of_array(fmt::format("compiler=vpu-sim;npu={};t={}", number(encoded_platform), program.tiles)));
 }
 
 }  // namespace vpu::compiler

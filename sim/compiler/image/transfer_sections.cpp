@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <optional>
 
-#include "models/isa/dma_layout.h"
 #include "models/isa/encoders.h"
 #include "models/isa/inference_layout.h"
 #include "models/isa/record_writer.h"
@@ -51,10 +50,11 @@ public:
             run != nullptr ? naming_layer(managed_.program.tasks[run->task], encode) : encode();
 
             const ImagePointer record = elf_.append(start, bytes);
-            if (&entry != &list.entries.back()) elf_.relocate(record, dma_4000::link, record + bytes.size());
-            if (transfer.source) elf_.relocate(record, dma_4000::source.address, *transfer.source);
+            if (&entry != &list.entries.back())
+                elf_.relocate(record, encoded_dma::link, record + bytes.size());
+            if (transfer.source) elf_.relocate(record, encoded_dma::source.address, *transfer.source);
             if (transfer.destination)
-                elf_.relocate(record, dma_4000::destination.address, *transfer.destination);
+                elf_.relocate(record, encoded_dma::destination.address, *transfer.destination);
         }
         return start;
     }
@@ -90,7 +90,7 @@ private:
             transfer.source = resolve(task.source, dma.source.at);
         }
         // Any number but 0 gives the transfer an entry among the names.
-        dma.profiling_id = static_cast<std::uint16_t>(1 + run.task % dma_4000::profiling_id.mask());
+        dma.profiling_id = static_cast<std::uint16_t>(1 + run.task % encoded_dma::profiling_id.mask());
         return transfer;
     }
 
@@ -145,7 +145,7 @@ private:
     }
 
     /// For the side of a transfer that moves no bytes.
-    static constexpr Location nowhere{Memory::cmx, 1, cmx_workspace_offset(Platform::npu4000)};
+    static constexpr Location nowhere{Memory::cmx, 1, cmx_workspace_offset(encoded_platform)};
 
     ElfWriter& elf_;
     const ManagedProgram& managed_;

@@ -60,14 +60,14 @@ struct DescriptorBuffer {
     std::uint32_t first_slot = 0, slot_bytes = 0, parent_bytes = 0;
 
     constexpr DescriptorBuffer(EngineKind kind, int buffer) {
-        constexpr Platform platform = Platform::npu4000;
+        constexpr Platform platform = encoded_platform;
         constexpr std::uint32_t invariant = dpu_invariant_bytes(platform),
                                 variant = dpu_variant_bytes(platform);
         constexpr std::uint32_t range = shave_range_bytes(platform),
                                 invocation = shave_invocation_bytes(platform);
         constexpr std::uint32_t dpu_bytes = invariants * invariant + variants * variant;
         const std::uint32_t start =
-            cmx_descriptors_offset_4000 + buffer * (dpu_bytes + invocations * (range + invocation));
+            cmx_descriptors_offset + buffer * (dpu_bytes + invocations * (range + invocation));
         const bool is_dpu = kind == EngineKind::dpu;
         first_slot = start + (is_dpu ? invariants * invariant : dpu_bytes + invocations * range);
         slot_bytes = is_dpu ? variant : invocation;

@@ -35,7 +35,7 @@ void split_tasks_that_exceed_a_buffer(std::vector<Task>& tasks) {
 
 ManagedProgram manage(Program program, const NpuParameters& chip, Management style,
                       const PassChoice& passes) {
-    if (style == Management::runtime) refuse("the 4000 family has only partial and full workload management");
+    if (style == Management::runtime) refuse("the compiler has only partial and full workload management");
     PhaseRules rules{
         .style = style,
         .physical_barriers = std::min(program.tiles * chip.barrier.per_tile, BarrierMask::capacity),

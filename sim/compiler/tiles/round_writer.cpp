@@ -26,7 +26,7 @@ void for_each_distinct(const Shares& boxes, const Visitor& visit) {
 std::vector<std::uint8_t> swizzled_for(std::uint32_t offset, const std::vector<std::uint8_t>& plain) {
     std::vector<std::uint8_t> stored(align_up<std::size_t>(plain.size(), cmx_block_bytes));
     const std::uint8_t* next = plain.data();
-    Swizzle(Platform::npu4000, swizzle_key)
+    Swizzle(encoded_platform, swizzle_key)
         .for_each_piece(offset, plain.size(), [&](std::uint32_t at, std::uint32_t size) {
             std::memcpy(&stored[at - offset], next, size);
             next += size;

@@ -30,7 +30,7 @@ constexpr Pass swizzling{"swizzling", "spread weights and activations over the b
 
 /// Buffers start and end at multiples of this, which is also the block that swizzling stays within.
 constexpr std::int64_t cmx_block_bytes = 1024;
-constexpr std::uint32_t cmx_first_byte = cmx_workspace_offset(Platform::npu4000);
+constexpr std::uint32_t cmx_first_byte = cmx_workspace_offset(encoded_platform);
 constexpr int swizzle_key = 5;
 
 /// What is being compiled, and for what.

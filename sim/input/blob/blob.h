@@ -62,7 +62,7 @@ struct Blob {
     std::string path;
     std::string container;  ///< `OpenVINO export`
     std::string network;
-    Platform platform = Platform::npu4000;
+    Platform platform = encoded_platform;
     int tiles = 0;
     std::uint64_t cmx_bytes = 0;    ///< per tile, as the metadata requests it
     int batch = 1;                  ///< times that the plugin runs the schedule for one request

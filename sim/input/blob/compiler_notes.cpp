@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "models/isa/traits.h"
 #include "models/support/error.h"
 #include "sim/input/blob/byte_reader.h"
 
@@ -32,7 +33,7 @@ void read_version_note(const ElfSection& section, Blob& blob) {
         }
         blob.versions.emplace_back("ELF ABI", version.text());
     } else {
-        const std::uint32_t known = blob.platform == Platform::npu3720 ? 7 : 11;
+        const std::uint32_t known = traits(blob.platform).mapped_inference_version;
         if (version.major != known) {
             refuse("{} gives mapped inference version {}, and only {}.x is supported on platform {}", what,
                    version.text(), known, number(blob.platform));
@@ -60,15 +61,6 @@ void read_compiler_version(const ElfFile& elf, Blob& blob) {
     }
 }
 
-struct CompilerClocks {
-    double timer_mhz, dpu_mhz;
-};
-
-CompilerClocks compiler_clocks(Platform platform) {
-    if (platform == Platform::npu3720) return {38.4, 1300};
-    return {19.2, platform == Platform::npu4000 ? 1850.0 : 2100.0};
-}
-
 }  // namespace
 
 void read_versions(const ElfFile& elf, Blob& blob) {
@@ -87,9 +79,9 @@ std::optional<double> read_estimate_us(const ElfFile& elf, Platform platform) {
     if (section == nullptr) return std::nullopt;
     const auto table = read_at<Start>(section->content, 0, "the performance section");
     if (table.timer_ticks_at_base == 0 || table.base_mhz == 0) return std::nullopt;
-    const CompilerClocks clocks = compiler_clocks(platform);
-    return static_cast<double>(table.timer_ticks_at_base) / clocks.timer_mhz * table.base_mhz /
-           clocks.dpu_mhz;
+    const Traits& clocks = traits(platform);
+    return static_cast<double>(table.timer_ticks_at_base) / clocks.estimate_timer_mhz * table.base_mhz /
+           clocks.estimate_dpu_mhz;
 }
 
 }  // namespace vpu

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "models/isa/rings.h"
+#include "models/isa/traits.h"
 #include "models/support/error.h"
 #include "models/support/limits.h"
 #include "sim/input/blob/byte_reader.h"
@@ -13,7 +14,7 @@
 namespace vpu {
 namespace {
 
-/// The `sh_link` of 3720 relocations whose symbols the driver supplies.
+/// The `sh_link` of relocations whose symbols the driver supplies.
 constexpr std::uint32_t runtime_symbol_table = SHN_LOOS;
 constexpr int entry_symbol_type = STT_LOOS;
 
@@ -28,11 +29,11 @@ std::vector<Entry> entries_of(const ElfSection& table) {
     return entries;
 }
 
-std::vector<Symbol> runtime_symbols_3720(int tiles) {
-    const Rings rings = rings_3720(tiles);
+std::vector<Symbol> runtime_symbols(Platform platform, int tiles) {
+    const Rings rings = fixed_rings(tiles);
     const auto ring = [](const Ring& of) { return Symbol{of.base, of.slots}; };
     // The last three are the first FIFO, the first barrier and the register base: zero for a blob on tile 0.
-    return {{cmx_address(Platform::npu3720, 0, cmx_workspace_offset(Platform::npu3720))},
+    return {{cmx_address(platform, 0, cmx_workspace_offset(platform))},
             ring(rings.invariants),
             ring(rings.ranges),
             ring(rings.dma0),
@@ -56,7 +57,8 @@ public:
                                                                     : std::vector<Symbol>{});
         }
         if (blob_.entry == 0) refuse("corrupt: no symbol table has an entry point");
-        if (blob_.platform == Platform::npu3720) runtime_symbols_ = runtime_symbols_3720(blob_.tiles);
+        if (traits(blob_.platform).driver_supplies_symbols)
+            runtime_symbols_ = runtime_symbols(blob_.platform, blob_.tiles);
         for (const ElfSection& section : sections_) {
             if (section.type == SectionType::relocations) relocate(section);
         }
@@ -158,7 +160,7 @@ private:
         // Symbols in CMX are absolute, unless an older compiler has left them to the driver.
         const SectionType type = sections_[symbol.st_shndx].type;
         if (symbol.st_value == 0 && type == SectionType::cmx_descriptors)
-            return cmx_address(blob_.platform, 0, cmx_descriptors_offset_4000);
+            return cmx_address(blob_.platform, 0, cmx_descriptors_offset);
         if (symbol.st_value == 0 && type == SectionType::cmx_workspace)
             return cmx_address(blob_.platform, 0, cmx_workspace_offset(blob_.platform));
         return blob_.sections[symbol.st_shndx].address + symbol.st_value;

@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 
+#include "models/isa/traits.h"
 #include "models/support/error.h"
 #include "sim/input/blob/byte_reader.h"
 
@@ -196,23 +197,11 @@ std::vector<BlobTensor> named_tensors(const std::vector<TensorRecord>& records,
     return tensors;
 }
 
-int most_tiles(Platform platform) { return platform == Platform::npu3720 ? 2 : max_tiles; }
-
 }  // namespace
 
 Platform read_platform(const ElfFile& elf) {
     ArrayChain chain(elf.require(SectionType::platform).content, "the platform section");
-    switch (const auto code = chain.next_single<std::uint64_t>()) {
-        case 3: return Platform::npu3720;
-        case 4: return Platform::npu4000;
-        case 5: return Platform::npu5010;
-        case 5020: return Platform::npu5020;
-        case 6010: refuse("platform 6010 is not supported, because its DPU registers are not public");
-        default:
-            refuse(
-                "the platform section names the unknown platform {}; 3720, 4000, 5010 and 5020 are supported",
-                code);
-    }
+    return platform_of_code(chain.next_single<std::uint64_t>());
 }
 
 void read_metadata(const ElfFile& elf, Blob& blob) {
@@ -222,9 +211,9 @@ void read_metadata(const ElfFile& elf, Blob& blob) {
     const auto resources = chain.next_single<Resources>();
     blob.tiles = resources.tiles;
     blob.cmx_bytes = resources.cmx_bytes;
-    if (blob.tiles < 1 || blob.tiles > most_tiles(blob.platform)) {
+    if (blob.tiles < 1 || blob.tiles > traits(blob.platform).most_tiles) {
         refuse("the metadata asks for {} tiles, but platform {} can address 1 to {}", blob.tiles,
-               number(blob.platform), most_tiles(blob.platform));
+               number(blob.platform), traits(blob.platform).most_tiles);
     }
     if (blob.cmx_bytes > cmx_window_bytes) {
         refuse("the metadata asks for {} bytes of CMX per tile, but a tile can address {}", blob.cmx_bytes,

@@ -19,6 +19,8 @@ from ._workspace import Blob, File, Value, open_workspace, options, path_argumen
 if TYPE_CHECKING:
     import onnx
 
+ENCODED_PLATFORM = "4000"  # what the reference compiler targets
+
 
 def npu_mac_percent(parts: Sequence[Row], nodes: Sequence[Row]) -> float | None:
     """None if there are no MACs, or if some depend on the data."""
@@ -144,7 +146,7 @@ def compile(
 
     with open_workspace() as workspace:
         changes, _ = workspace.call(
-            ["config", *options(set=set), "--changes", path_argument(config or "4000")]
+            ["config", *options(set=set), "--changes", path_argument(config or ENCODED_PLATFORM)]
         )
         with naming(model):
             source = open_model(model)
@@ -152,5 +154,5 @@ def compile(
                 source, workspace, chosen, shapes or {}, pin or {}, min_ops_per_byte
             )
     name = Path(model).stem if isinstance(model, str | os.PathLike) else source.graph.name
-    chip = {"platform": "4000", "set": changes.splitlines()}
+    chip = {"platform": ENCODED_PLATFORM, "set": changes.splitlines()}
     return Package(pack({"model": name, "chip": chip} | manifest, parts), target, token)

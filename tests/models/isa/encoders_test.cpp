@@ -8,7 +8,6 @@
 namespace vpu::test {
 namespace {
 
-constexpr Platform encoded_platform = Platform::npu4000;
 constexpr int rounds = 300;
 
 struct Dice {

@@ -11,7 +11,7 @@ Address place_ring_schedule(ChipBench& bench, std::size_t count) {
     using namespace dma_3720;
     std::vector<Record> dmas;
     for (std::size_t next = 1; next <= count; ++next) {
-        dmas.push_back(with(Record(128), {{dma_3720::link, next < count ? rings_3720(1).dma0.slot(next) : 0},
+        dmas.push_back(with(Record(128), {{dma_3720::link, next < count ? fixed_rings(1).dma0.slot(next) : 0},
                                           {source.address, bench.ddr_buffer},
                                           {destination.address, bench.cmx_buffer},
                                           {plane_bytes, 1000},
@@ -31,7 +31,7 @@ Address place_ring_schedule(ChipBench& bench, std::size_t count) {
 /// The same on 4000, in the ring of the CMX channel, which follows one slot of the DDR channel's.
 Address place_ring_schedule_4000(ChipBench& bench, std::size_t count, std::uint32_t slots) {
     using namespace mapped_4000;
-    const Ring ring{cmx_address(Platform::npu4000, 0, cmx_descriptors_offset_4000 + 224), slots, 224};
+    const Ring ring{cmx_address(Platform::npu4000, 0, cmx_descriptors_offset + 224), slots, 224};
     std::vector<Record> dmas;
     for (std::size_t next = 1; next <= count; ++next) {
         dmas.push_back(bench.load(1000, {{dma_4000::link, next < count ? ring.slot(next) : 0},

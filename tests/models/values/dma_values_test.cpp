@@ -5,7 +5,7 @@
 #include <numeric>
 #include <random>
 
-#include "models/isa/dma_codec_layout.h"
+#include "models/isa/dma_layout.h"
 
 namespace vpu {
 namespace {

@@ -56,7 +56,7 @@ TEST_CASE("weights stay in the file") {
 
 TEST_CASE("3720 relocations combine the old value with the driver's symbols") {
     constexpr std::uint32_t workspace = 0, dma1_ring = 4, first_barrier = 6;
-    const Address slot_3 = rings_3720(2).dma1.slot(3);
+    const Address slot_3 = fixed_rings(2).dma1.slot(3);
     const auto [type, symbol, addend, old, expected] =
         GENERATE_COPY(table<std::uint32_t, std::uint32_t, std::int64_t, std::uint64_t, std::uint64_t>(
             {{1, workspace, 0x10, 1ULL << 40, 0x100'2E01'4010},

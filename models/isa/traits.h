@@ -1,0 +1,81 @@
+#pragma once
+
+#include <array>
+#include <string>
+
+#include "models/isa/platform.h"
+
+namespace vpu {
+
+/// What a generation can do. Rates and sizes that differ between its chips are parameters instead.
+struct Traits {
+    Platform platform;
+    int most_tiles;
+    int most_barrier_count;  ///< producers or consumers of one use
+    int shave_vector_bits, shave_cmx_word_bits;
+    bool has_shave_nn;
+    bool has_dma_port_per_tile;  ///< a group of tiles begins with the port of its first one
+    bool has_dma_lanes;          ///< a port has a list for DDR sources and one for CMX sources
+    bool has_dma_profiling;      ///< otherwise a transfer is timed by two more that read the timer
+    bool has_aligned_codec;      ///< BitCompactor pads to bytes, and can predict from the previous block
+    bool has_fp16_codec;
+
+    // What Intel's software does for it.
+    std::uint64_t code_in_blob;
+    std::uint32_t mapped_inference_version;
+    bool driver_supplies_symbols;
+    bool names_attention_whole;  ///< as one layer, and not by its parts
+    double estimate_timer_mhz, estimate_dpu_mhz;
+    int throughput_requests;  ///< that OpenVINO suggests
+};
+
+/// Oldest first.
+inline constexpr auto generations = [] {
+    const Traits npu3720{.platform = Platform::npu3720,
+                         .most_tiles = 2,
+                         .most_barrier_count = 256,
+                         .shave_vector_bits = 128,
+                         .shave_cmx_word_bits = 128,
+                         .has_shave_nn = true,
+                         .has_dma_port_per_tile = true,
+                         .code_in_blob = 3,
+                         .mapped_inference_version = 7,
+                         .driver_supplies_symbols = true,
+                         .estimate_timer_mhz = 38.4,
+                         .estimate_dpu_mhz = 1300,
+                         .throughput_requests = 4};
+    const Traits npu4000{.platform = Platform::npu4000,
+                         .most_tiles = max_tiles,
+                         .most_barrier_count = 255,
+                         .shave_vector_bits = 512,
+                         .shave_cmx_word_bits = 256,
+                         .has_dma_lanes = true,
+                         .has_dma_profiling = true,
+                         .has_aligned_codec = true,
+                         .has_fp16_codec = true,
+                         .code_in_blob = 4,
+                         .mapped_inference_version = 11,
+                         .names_attention_whole = true,
+                         .estimate_timer_mhz = 19.2,
+                         .estimate_dpu_mhz = 1850,
+                         .throughput_requests = 8};
+    Traits npu5010 = npu4000;
+    npu5010.platform = Platform::npu5010;
+    npu5010.code_in_blob = 5;
+    npu5010.estimate_dpu_mhz = 2100;
+    Traits npu5020 = npu5010;
+    npu5020.platform = Platform::npu5020;
+    npu5020.code_in_blob = 5020;
+    return std::array{npu3720, npu4000, npu5010, npu5020};
+}();
+
+/// Refuses a number that is no generation's.
+const Traits& traits(Platform platform);
+
+/// Refuses a code that is no generation's.
+Platform platform_of_code(std::uint64_t code_in_blob);
+
+/// The generations' numbers, with `before_last` in place of the last comma.
+std::string list_platforms(std::string_view before_last);
+
+}  // namespace vpu
