@@ -29,10 +29,12 @@ foreach(list IN LISTS lists)
     add_subdirectory(${folder})
 endforeach()
 
-# For the linter. tests/packaging builds the example against the installed library.
+# For the linter. tests/packaging builds the examples against the installed library.
 if(TARGET vpu::sim)
-    add_executable(platform_example EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/examples/platform/main.cpp)
-    target_link_libraries(platform_example PRIVATE vpu::sim)
+    foreach(example platform own_dpu)
+        add_executable(${example}_example EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/examples/${example}/main.cpp)
+        target_link_libraries(${example}_example PRIVATE vpu::sim)
+    endforeach()
 endif()
 
 # For the linter too. tests/python builds it as a user would.

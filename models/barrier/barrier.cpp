@@ -14,7 +14,8 @@ Barriers::Barriers(const sc_core::sc_module_name& name, const BarrierParameters&
       journal_(journal),
       barriers_(std::min(tiles * parameters.per_tile, BarrierMask::capacity)) {}
 
-void Barriers::reset() {
+void Barriers::reset(Interrupt on_consumed) {
+    on_consumed_ = std::move(on_consumed);
     for (Barrier& barrier : barriers_) {
         barrier.present = {};
         barrier.uses = 0;
@@ -117,9 +118,9 @@ void Barriers::retire_if_consumed(int number, const TaskEvent& task) {
     if (!barriers_[number].is_free()) return;
     const std::uint32_t consumed = barriers_[number].present.virtual_barrier;
     reload(number, task.id);
-    if (consumed != no_barrier && on_consumed) {
-        on_consumed(consumed,
-                    {now(), task.id, task.engine, Wait::barrier, static_cast<std::int16_t>(number)});
+    if (consumed != no_barrier && on_consumed_) {
+        on_consumed_(consumed,
+                     {now(), task.id, task.engine, Wait::barrier, static_cast<std::int16_t>(number)});
     }
 }
 

@@ -11,29 +11,40 @@
 
 namespace vpu {
 
+/// The barriers, as the engines and the firmware see them.
+struct BarrierIf : virtual sc_core::sc_interface {
+    /// Raised for a consumed barrier that was programmed with a virtual number.
+    using Interrupt = std::function<void(std::uint32_t virtual_barrier, const Release& cause)>;
+
+    virtual void reset(Interrupt on_consumed) = 0;
+    virtual void program(int barrier, BarrierCounts counts, TaskId by, std::uint32_t virtual_barrier) = 0;
+    [[nodiscard]] virtual bool final_is_produced() const = 0;
+    [[nodiscard]] virtual int uses_ahead() const = 0;
+
+    /// Refuses a task that names a barrier which these tiles lack.
+    virtual void check(const TaskBarriers& barriers) const = 0;
+
+    /// Blocks until the task's wait barriers are all open, and updates what released it.
+    virtual void await(TaskEvent& task, Picoseconds wake) = 0;
+    virtual void consume(const TaskEvent& task) = 0;
+    virtual void produce(const TaskEvent& task) = 0;
+};
+
 /// The physical barriers of a group of tiles. A barrier is open once its producers have all signalled. When
 /// its consumers have all started too, it is consumed and takes the next counts from its FIFO.
-class Barriers : public Block {
+class Barriers : public Block, public BarrierIf {
 public:
     Barriers(const sc_core::sc_module_name& name, const BarrierParameters& parameters, int tiles,
              Journal& journal);
 
-    /// The interrupt for a consumed barrier that was programmed with a virtual number.
-    std::function<void(std::uint32_t virtual_barrier, const Release& cause)> on_consumed;
-
-    void reset();
-    void program(int barrier, BarrierCounts counts, TaskId by, std::uint32_t virtual_barrier = no_barrier);
-
-    /// Refuses a task that names a barrier which these tiles lack.
-    void check(const TaskBarriers& barriers) const;
-
-    /// Blocks until the task's wait barriers are all open, and updates what released it.
-    void await(TaskEvent& task, Picoseconds wake);
-    void consume(const TaskEvent& task);
-    void produce(const TaskEvent& task);
-
-    [[nodiscard]] bool final_is_produced() const { return final_is_produced_; }
-    [[nodiscard]] int uses_ahead() const { return std::max(parameters_.fifo_depth, 1); }
+    void reset(Interrupt on_consumed) override;
+    void program(int barrier, BarrierCounts counts, TaskId by, std::uint32_t virtual_barrier) override;
+    [[nodiscard]] bool final_is_produced() const override { return final_is_produced_; }
+    [[nodiscard]] int uses_ahead() const override { return std::max(parameters_.fifo_depth, 1); }
+    void check(const TaskBarriers& barriers) const override;
+    void await(TaskEvent& task, Picoseconds wake) override;
+    void consume(const TaskEvent& task) override;
+    void produce(const TaskEvent& task) override;
 
     /// A line for each task that waits.
     void describe_waits(std::vector<std::string>& lines) const;
@@ -75,6 +86,7 @@ private:
     Journal& journal_;
     std::vector<Barrier> barriers_;
     std::vector<const TaskEvent*> waiting_;
+    Interrupt on_consumed_;
     bool final_is_produced_ = false;
 };
 

@@ -8,7 +8,7 @@ namespace vpu {
 
 /// A core that several threads of firmware share. Urgent work interrupts background work; within each kind,
 /// the threads are served in the order in which they ask.
-class Processor {
+class Processor : public virtual sc_core::sc_interface {
 public:
     void work_for(Picoseconds duration) {
         accepted_ += duration;

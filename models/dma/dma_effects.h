@@ -7,12 +7,12 @@
 namespace vpu {
 
 /// Refuses a transfer that reaches or links outside memory, or that is too much work for its inference.
-void check_addresses(const DmaDescriptor& dma, const Fabric& fabric);
+void check_addresses(const DmaDescriptor& dma, Fabric& fabric);
 
 /// From its start, whatever the destination held is gone.
-void begin_transfer(const DmaDescriptor& dma, const Fabric& fabric);
+void begin_transfer(const DmaDescriptor& dma, Fabric& fabric);
 
 /// Blocks if the task writes to a full work FIFO.
-void complete_transfer(const TaskEvent& task, const Fabric& fabric);
+void complete_transfer(const TaskEvent& task, Fabric& fabric);
 
 }  // namespace vpu

@@ -3,19 +3,26 @@
 namespace vpu {
 namespace {
 
-Picoseconds access_memory(Access access, const DmaStream& stream, std::uint64_t before, std::uint32_t bytes,
-                          const Fabric& fabric) {
-    if (bytes == 0 || stream.at.memory == Memory::registers) return now();
-    if (stream.at.memory == Memory::cmx) return fabric.cmx.time_access(access, stream.at.tiles, bytes);
+/// One side of a transfer.
+struct MemorySide {
+    Access access;
+    const DmaStream& stream;
+    std::pair<Address, Address> bounds = stream.bounds();
+};
+
+Picoseconds access_memory(const MemorySide& side, std::uint64_t before, std::uint32_t bytes, Fabric& fabric) {
+    const Location& at = side.stream.at;
+    if (bytes == 0 || at.memory == Memory::registers) return now();
+    if (at.memory == Memory::cmx) return fabric.cmx->time_access(side.access, at.tiles, bytes);
 
     // A strided stream is presented as a walk through its bounds. One that repeats bytes has more than they
     // hold.
-    const auto [first, end] = stream.bounds();
+    const auto [first, end] = side.bounds;
     Picoseconds done = 0;
     while (bytes > 0) {
         const Address address = first + before % (end - first);
         const auto piece = static_cast<std::uint32_t>(std::min<std::uint64_t>(bytes, end - address));
-        done = fabric.ddr.time_access(access, address, piece);
+        done = fabric.ddr->time_access(side.access, address, piece);
         before += piece;
         bytes -= piece;
     }
@@ -41,8 +48,7 @@ DmaEngine::DmaEngine(const sc_core::sc_module_name& name, const DmaParameters& p
     for (int lane = 0; lane < parameters.channels_per_engine; ++lane) channels_.emplace_back(parameters);
 }
 
-DmaEngine::Outcome DmaEngine::stream(int lane, const DmaDescriptor& dma, const Fabric& fabric,
-                                     Address origin) {
+DmaEngine::Outcome DmaEngine::stream(int lane, const DmaDescriptor& dma, Fabric& fabric, Address origin) {
     DmaCost cost = dma_cost(dma, parameters_, fabric_mhz_);
     cost.stream = fabric.journal.vary(scaled(origin, cost.stream));
     cost.latency = fabric.journal.vary(scaled(origin, cost.latency));
@@ -55,14 +61,12 @@ DmaEngine::Outcome DmaEngine::stream(int lane, const DmaDescriptor& dma, const F
 
     const Picoseconds start = now();
     channel.taken_at = start;
-    const auto times =
-        channel.pacer.stream(start, cost, [&dma, &fabric](Picoseconds time, const DmaSlice& slice) {
-            sleep_until(time);
-            const Picoseconds read =
-                access_memory(Access::read, dma.source, slice.read_before, slice.read_bytes, fabric);
-            return std::max(read, access_memory(Access::write, dma.destination, slice.written_before,
-                                                slice.written_bytes, fabric));
-        });
+    const std::array<MemorySide, 2> sides{{{Access::read, dma.source}, {Access::write, dma.destination}}};
+    const auto times = channel.pacer.stream(start, cost, [&](Picoseconds time, const DmaSlice& slice) {
+        sleep_until(time);
+        const Picoseconds read = access_memory(sides[0], slice.read_before, slice.read_bytes, fabric);
+        return std::max(read, access_memory(sides[1], slice.written_before, slice.written_bytes, fabric));
+    });
     sleep_until(times.channel_free);
     channel.streamed += now() - start;
     channel.taken_at.reset();

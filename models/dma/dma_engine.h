@@ -9,9 +9,8 @@
 
 namespace vpu {
 
-/// A DMA port. Link agents queue for its channels, each of which streams one transfer at a time.
-class DmaEngine : public Block, public Scalable {
-public:
+/// A DMA port, as its link agents see it.
+struct DmaIf : virtual sc_core::sc_interface {
     /// When a transfer had the channel, when it will end, and what limited it.
     struct Outcome {
         Picoseconds stream_start = 0, stream_end = 0, end = 0;
@@ -19,14 +18,20 @@ public:
         std::string_view bound;
     };
 
+    /// Blocks the caller until the channel has issued the whole transfer, through the caller's `fabric`. The
+    /// firmware's transfers have no `origin`.
+    virtual Outcome stream(int lane, const DmaDescriptor& dma, Fabric& fabric, Address origin) = 0;
+};
+
+/// A DMA port. Link agents queue for its channels, each of which streams one transfer at a time.
+class DmaEngine : public Block, public DmaIf, public Scalable {
+public:
     DmaEngine(const sc_core::sc_module_name& name, const DmaParameters& parameters, double fabric_mhz);
 
-    /// Blocks the calling link agent until the channel has issued the whole transfer. The firmware's
-    /// transfers have no `origin`.
-    Outcome stream(int lane, const DmaDescriptor& dma, const Fabric& fabric, Address origin = 0);
+    Outcome stream(int lane, const DmaDescriptor& dma, Fabric& fabric, Address origin) override;
 
     /// For how long the channel of this lane has streamed so far.
-    [[nodiscard]] Picoseconds busy_time(int lane) const;
+    [[nodiscard]] virtual Picoseconds busy_time(int lane) const;
 
 private:
     struct Channel {

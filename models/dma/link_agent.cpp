@@ -7,8 +7,8 @@
 namespace vpu {
 
 LinkAgent::LinkAgent(const sc_core::sc_module_name& name, Engine id, const DmaParameters& parameters,
-                     DmaEngine& engine, const Fabric& fabric)
-    : Block(name), id_(id), parameters_(parameters), engine_(engine), fabric_(fabric) {
+                     Context& context)
+    : ListEngine(name, id, context), parameters_(parameters) {
     spawn("walk", [this] { walk_lists(); });
     spawn("retire", [this] { retire_transfers(); });
 }
@@ -24,78 +24,67 @@ void LinkAgent::describe_wait(std::vector<std::string>& lines) const {
             fmt::format("{}: waits for a descriptor to be fed to {:#x}", vpu::name(id_), unfed_slot_));
 }
 
-void LinkAgent::walk_lists() {
-    WorkFifo& fifo = fabric_.fifos.at(EngineKind::dma, id_.unit, id_.lane);
-    Release free_since;
-    for (;;) {
-        auto [pointer, enqueued] = fifo.pop(free_since);
-        free_since.keep_later(enqueued);
-        next_read_from_ = std::max(next_read_from_, enqueued.time);
-        while (pointer != 0) pointer = start_transfer(pointer, free_since);
-        fabric_.journal.close_list();
-    }
-}
-
-LinkAgent::Transfer LinkAgent::read_descriptor(Address pointer, Release& release) {
+LinkAgent::Transfer LinkAgent::read_descriptor(Address pointer) {
     Transfer transfer{.task = {.engine = id_, .origin = pointer}};
     TaskEvent& task = transfer.task;
-    const std::size_t size = dma_descriptor_bytes(fabric_.platform);
+    const std::size_t size = dma_descriptor_bytes(fabric.platform);
     Bytes record;
-    if (fabric_.has_rings) {
-        transfer.slot = unfed_slot_ = descriptor_address(fabric_.platform, id_.unit, pointer);
+    if (fabric.context.has_rings) {
+        transfer.slot = unfed_slot_ = descriptor_address(fabric.platform, id_.unit, pointer);
         while (allowed_.empty()) wait(was_allowed_);
         unfed_slot_ = 0;
-        release.keep_later(allowed_.front());
+        free_since_.keep_later(allowed_.front());
         allowed_.pop_front();
-        const Cmx::Descriptor fed = fabric_.cmx.descriptor(transfer.slot, size);
+        const Cmx::Descriptor fed = fabric.cmx->descriptor(transfer.slot, size);
         record = fed.record;
         task.origin = fed.origin;
     } else {
-        record = fabric_.ddr.read(pointer, size, "a DMA descriptor");
+        record = fabric.ddr->read(pointer, size, "a DMA descriptor");
     }
 
     naming_descriptor(task, [&] {
-        fabric_.journal.visit(task);
-        DmaDescriptor dma = decode_dma(fabric_.platform, record);
-        if (!fabric_.has_rings)
-            dma.link = next_in_list(fabric_.platform, task.origin, dma, fabric_.ddr.reader());
-        check_addresses(dma, fabric_);
+        fabric.journal.visit(task);
+        DmaDescriptor dma = decode_dma(fabric.platform, record);
+        if (!fabric.context.has_rings)
+            dma.link = next_in_list(fabric.platform, task.origin, dma, fabric.ddr->reader());
+        check_addresses(dma, fabric);
         if (dma.codec == DmaCodec::decompress && !codec_named(parameters_.decompressor))
             refuse("it decompresses, and dma.decompressor is none");
-        task.work = DmaWork{dma, role_of(fabric_.platform, dma)};
-        fabric_.barriers.check(dma.barriers);
+        task.work = DmaWork{dma, role_of(fabric.platform, dma)};
+        fabric.barriers->check(dma.barriers);
         task.barriers = dma.barriers;
     });
 
     // The read began when the transfer before this one started, so it hides behind all but short ones.
-    sleep_until(next_read_from_ + engine_.scaled(task.origin, from_ns(parameters_.descriptor_ns)));
-    release.time = now();
+    sleep_until(std::max(next_read_from_, enqueued_at_) +
+                scaled(task.origin, from_ns(parameters_.descriptor_ns)));
+    free_since_.time = now();
     return transfer;
 }
 
-Address LinkAgent::start_transfer(Address pointer, Release& free_since) {
-    Transfer transfer = read_descriptor(pointer, free_since);
+Address LinkAgent::run_task(Address pointer) {
+    Transfer transfer = read_descriptor(pointer);
     TaskEvent& task = transfer.task;
     auto& work = std::get<DmaWork>(task.work);
     const DmaDescriptor& dma = work.descriptor;
-    task.release = free_since;
+    task.release = free_since_;
 
     const auto may_overlap = static_cast<std::size_t>(dma.ordered ? 1 : parameters_.outstanding_transfers);
     while (in_flight_.size() >= may_overlap) {
         wait(retired_);
         task.release.keep_later(last_retired_);
     }
-    fabric_.start(task);
+    fabric.start(task);
     next_read_from_ = now();
-    begin_transfer(dma, fabric_);
+    begin_transfer(dma, fabric);
 
-    const DmaEngine::Outcome outcome = engine_.stream(id_.lane, dma, fabric_, task.origin);
+    const DmaEngine::Outcome outcome = engine->stream(id_.lane, dma, fabric, task.origin);
     work.stream_start = outcome.stream_start;
     work.stream_end = outcome.stream_end;
     work.stride_penalty = outcome.stride_penalty;
     task.bound = outcome.bound;
     transfer.end = outcome.end;
-    free_since = released_by(task, Wait::engine);
+    free_since_ = released_by(task, Wait::engine);
 
     in_flight_.push_back(transfer);
     issued_.notify();
@@ -108,9 +97,9 @@ void LinkAgent::retire_transfers() {
         while (in_flight_.empty()) wait(issued_);
         auto& [task, slot, end] = in_flight_.front();
         sleep_until(end);
-        if (slot != 0) fabric_.cmx.check_unchanged(slot, task.origin, dma_descriptor_bytes(fabric_.platform));
-        complete_transfer(task, fabric_);
-        fabric_.end(task, previous_end);
+        if (slot != 0) fabric.cmx->check_unchanged(slot, task.origin, dma_descriptor_bytes(fabric.platform));
+        complete_transfer(task, fabric);
+        fabric.end(task, previous_end);
         last_retired_ = released_by(task, Wait::engine);
         in_flight_.pop_front();
         retired_.notify();

@@ -3,20 +3,29 @@
 #include <deque>
 
 #include "models/dma/dma_engine.h"
+#include "models/fabric/list_engine.h"
 
 namespace vpu {
 
+/// A link agent, as the runtime that feeds its ring sees it.
+struct RingReaderIf : virtual sc_core::sc_interface {
+    [[nodiscard]] virtual Engine id() const = 0;
+
+    /// Lets it read one more descriptor.
+    virtual void allow_next(const Release& cause) = 0;
+};
+
 /// Owns one linked list of DMA descriptors. It reads each from memory, waits for its barriers and queues for
 /// the engine's channel. Transfers may overlap, and end in order.
-class LinkAgent : public Block {
+class LinkAgent : public ListEngine, public RingReaderIf {
 public:
+    sc_core::sc_port<DmaIf> engine{"engine"};
+
     LinkAgent(const sc_core::sc_module_name& name, Engine id, const DmaParameters& parameters,
-              DmaEngine& engine, const Fabric& fabric);
+              Context& context);
 
-    [[nodiscard]] Engine id() const { return id_; }
-
-    /// The runtime lets the agent read one more descriptor from its ring.
-    void allow_next(const Release& cause);
+    [[nodiscard]] Engine id() const override { return id_; }
+    void allow_next(const Release& cause) override;
 
     /// Adds a line if the agent stands at a ring slot that was never fed.
     void describe_wait(std::vector<std::string>& lines) const;
@@ -28,16 +37,11 @@ private:
         Picoseconds end = 0;
     };
 
-    void walk_lists();
-    Address start_transfer(Address pointer, Release& free_since);
-    Transfer read_descriptor(Address pointer, Release& release);
+    Address run_task(Address pointer) override;
+    Transfer read_descriptor(Address pointer);
     void retire_transfers();
 
-    Engine id_;
     const DmaParameters& parameters_;
-    DmaEngine& engine_;
-    const Fabric& fabric_;
-
     std::deque<Release> allowed_;
     sc_core::sc_event was_allowed_;
     Address unfed_slot_ = 0;

@@ -12,47 +12,32 @@ CmxUse cmx_use(const DpuCost& cost, const DpuPortParameters& ports) {
 
 }  // namespace
 
-Dpu::Dpu(const sc_core::sc_module_name& name, int tile, const Parameters& parameters, WorkFifo& input,
-         const Fabric& fabric)
-    : Block(name),
-      tile_(tile),
+Dpu::Dpu(const sc_core::sc_module_name& name, Engine id, const Parameters& parameters, Context& context)
+    : ListEngine(name, id, context),
       parameters_(parameters),
-      input_(input),
-      fabric_(fabric),
-      weight_density_(fabric, tile),
+      weight_density_(fabric, id.unit),
       ppe_("ppe", fabric) {
     spawn("walk", [this] { walk_lists(); });
 }
 
-void Dpu::walk_lists() {
-    Release free_since;
-    for (;;) {
-        const auto [pointer, enqueued] = input_.pop(free_since);
-        free_since.keep_later(enqueued);
-        for (Address next = pointer; next != 0;)
-            next = run_variant(descriptor_address(fabric_.platform, tile_, next), free_since);
-        fabric_.journal.close_list();
-    }
-}
-
-Ppe::Drain Dpu::read_variant(Address address) {
-    const Platform platform = fabric_.platform;
-    Ppe::Drain drain{.variant = address};
-    const Cmx::Descriptor variant = fabric_.cmx.descriptor(drain.variant, dpu_variant_bytes(platform));
+Ppe::Drain read_variant(Engine dpu, Address pointer, Fabric& fabric) {
+    const Platform platform = fabric.platform;
+    Ppe::Drain drain{.variant = descriptor_address(platform, dpu.unit, pointer)};
+    const Cmx::Descriptor variant = fabric.cmx->descriptor(drain.variant, dpu_variant_bytes(platform));
 
     TaskEvent& task = drain.task;
-    task = {.engine = make_engine(EngineKind::dpu, tile_), .origin = variant.origin};
+    task = {.engine = dpu, .origin = variant.origin};
     naming_descriptor(task, [&] {
-        fabric_.journal.visit(task);
-        drain.invariant = invariant_address(platform, variant.record, tile_);
+        fabric.journal.visit(task);
+        drain.invariant = invariant_address(platform, variant.record, dpu.unit);
         const Cmx::Descriptor invariant =
-            fabric_.cmx.descriptor(drain.invariant, dpu_invariant_bytes(platform));
+            fabric.cmx->descriptor(drain.invariant, dpu_invariant_bytes(platform));
         auto& work = task.work.emplace<DpuWork>();
         work.invariant_origin = invariant.origin;
         work.invariant = decode_invariant(platform, invariant.record);
         work.variant = decode_variant(platform, variant.record, work.invariant);
         task.barriers = work.variant.barriers;
-        fabric_.barriers.check(task.barriers);
+        fabric.barriers->check(task.barriers);
     });
     return drain;
 }
@@ -65,8 +50,8 @@ DpuCost Dpu::cost_of(TaskEvent& task) {
         work.density_assumed = !counted;
     }
     if (work.variant.uses_input_map) {
-        const auto counted =
-            fabric_.datapath != nullptr ? fabric_.datapath->input_density(task) : std::nullopt;
+        const Datapath* datapath = fabric.context.datapath;
+        const auto counted = datapath != nullptr ? datapath->input_density(task) : std::nullopt;
         work.input_density = counted.value_or(parameters_.assumed_density.activations);
         work.density_assumed |= !counted;
     }
@@ -78,27 +63,29 @@ DpuCost Dpu::cost_of(TaskEvent& task) {
     return cost;
 }
 
-std::uint32_t Dpu::run_variant(Address address, Release& free_since) {
-    Ppe::Drain drain = read_variant(address);
+Address Dpu::run_task(Address pointer) {
+    Ppe::Drain drain = read_variant(id_, pointer, fabric);
     TaskEvent& task = drain.task;
-    task.release = free_since;
-    fabric_.start(task, from_ns(parameters_.dispatch.wake_ns));
+    task.release = free_since_;
+    fabric.start(task, from_ns(parameters_.dispatch.wake_ns));
 
     const DpuCost cost = cost_of(task);
     task.bound = cost.bound;
     const auto time_of = [&](double cycles) {
         return scaled(task.origin, from_cycles(cycles, parameters_.dpu.clock_mhz));
     };
-    const Picoseconds duration = fabric_.journal.vary(time_of(cost.cycles));
+    const Picoseconds duration = fabric.journal.vary(time_of(cost.cycles));
     if (duration > 0)
         std::get<DpuWork>(task.work).speed = cost.cycles / parameters_.dpu.clock_mhz / to_us(duration);
-    const Picoseconds draining = fabric_.journal.at_present_clocks(time_of(cost.drain_cycles));
-    task.cmx_conflicts = fabric_.cmx.work(tile_, duration - draining, cmx_use(cost, parameters_.dpu.ports));
+    const Picoseconds draining = fabric.journal.at_present_clocks(time_of(cost.drain_cycles));
+    task.cmx_conflicts =
+        fabric.cmx->work(id_.unit, duration - draining, cmx_use(cost, parameters_.dpu.ports));
     drain.end = task.start + duration + task.cmx_conflicts;
 
-    free_since = released_by(task, Wait::engine);
+    free_since_ = released_by(task, Wait::engine);
     // A link in a ring may lead to a slot that is not fed yet, so there the runtime follows the links.
-    const std::uint32_t next = fabric_.has_rings ? 0 : std::get<DpuWork>(task.work).variant.next_offset;
+    const std::uint32_t next =
+        fabric.context.has_rings ? 0 : std::get<DpuWork>(task.work).variant.next_offset;
     ppe_.accept(std::move(drain));
     return next;
 }

@@ -30,11 +30,11 @@ bool WeightDensity::read_through(std::uint32_t offset, std::uint32_t size, int s
     Swizzle(fabric_.platform, swizzle_key)
         .for_each_piece(offset, size, [&](std::uint32_t at, std::uint32_t left) {
             while (known && left > 0) {
-                const auto origin = fabric_.cmx.origins(tile_).find(at);
+                const auto origin = fabric_.cmx->origins(tile_).find(at);
                 known = origin.has_value();
                 if (!origin) break;
                 const auto piece = static_cast<std::uint32_t>(std::min<std::uint64_t>(left, origin->size));
-                visit(fabric_.ddr.try_read(origin->address, piece));
+                visit(fabric_.ddr->try_read(origin->address, piece));
                 at += piece;
                 left -= piece;
             }
@@ -56,10 +56,11 @@ std::optional<double> WeightDensity::of(const DpuInvariant& invariant, const Dpu
     const std::uint32_t offset =
         (invariant.weight_base + decode_weight_row(row).map_offset) % cmx_window_bytes;
     const auto origin =
-        fabric_.cmx.origins(tile_).find(Swizzle(fabric_.platform, variant.weight_swizzle)(offset));
+        fabric_.cmx->origins(tile_).find(Swizzle(fabric_.platform, variant.weight_swizzle)(offset));
     if (!origin || map_bytes > cmx_window_bytes) return std::nullopt;
 
-    const auto [entry, is_new] = set_bits_.try_emplace({fabric_.ddr.physical(origin->address), map_bytes}, 0);
+    const auto [entry, is_new] =
+        set_bits_.try_emplace({fabric_.ddr->physical(origin->address), map_bytes}, 0);
     std::uint64_t& set_bits = entry->second;
     const auto count = [&](Bytes piece) { set_bits += count_bits(piece); };
     if (is_new && !read_through(offset, map_bytes, variant.weight_swizzle, count)) set_bits = 0;

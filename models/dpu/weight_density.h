@@ -11,7 +11,7 @@ namespace vpu {
 /// are read through CMX, from the DDR ranges that they were copied from.
 class WeightDensity {
 public:
-    WeightDensity(const Fabric& fabric, int tile) : fabric_(fabric), tile_(tile) {}
+    WeightDensity(Fabric& fabric, int tile) : fabric_(fabric), tile_(tile) {}
 
     /// Empty if the map is no constant of the blob, as when weights arrive as an input or are compressed.
     std::optional<double> of(const DpuInvariant& invariant, const DpuVariant& variant);
@@ -20,7 +20,7 @@ private:
     template <typename Visitor>
     bool read_through(std::uint32_t offset, std::uint32_t size, int swizzle_key, Visitor&& visit) const;
 
-    const Fabric& fabric_;
+    Fabric& fabric_;
     int tile_;
     std::map<std::pair<Address, std::uint32_t>, std::uint64_t> set_bits_;  ///< by the map's place and size
 };

@@ -6,22 +6,26 @@
 
 namespace vpu {
 
-/// Holds pointers to descriptor lists until an engine is free to take them.
-class WorkFifo : public Block {
-public:
+/// Where an engine gets its work.
+struct WorkIf : virtual sc_core::sc_interface {
     struct Entry {
         Address pointer = 0;
         Release enqueued;
     };
 
+    /// Blocks while there is none. `reader_free` says what let the reader come for more.
+    virtual Entry pop(const Release& reader_free) = 0;
+};
+
+/// Holds pointers to descriptor lists until an engine is free to take them.
+class WorkFifo final : public Block, public WorkIf {
+public:
     WorkFifo(const sc_core::sc_module_name& name, Engine reader, int depth, Journal& journal)
         : Block(name), reader_(reader), depth_(depth), journal_(journal) {}
 
     /// Blocks while the FIFO is full. The list stays open in the journal until its reader closes it.
     void push(Address pointer, const TaskEvent& writer);
-
-    /// Blocks while the FIFO is empty. `reader_free` says what let the reader come for more.
-    Entry pop(const Release& reader_free);
+    Entry pop(const Release& reader_free) override;
 
     [[nodiscard]] bool is_empty() const { return entries_.empty(); }
     [[nodiscard]] const sc_core::sc_event& pushed() const { return pushed_; }

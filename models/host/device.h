@@ -1,5 +1,6 @@
 #pragma once
 
+#include "models/block/block.h"
 #include "models/timeline/events.h"
 
 namespace vpu {
@@ -12,10 +13,7 @@ struct Program {
 };
 
 /// A group of tiles, as the job scheduler sees it.
-class Device {
-public:
-    virtual ~Device() = default;
-
+struct Device : virtual sc_core::sc_interface {
     /// Blocks while the program runs, and fills in the device's part of its event.
     virtual void infer(const Program& program, InferenceEvent& inference) = 0;
 };

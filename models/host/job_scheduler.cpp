@@ -10,8 +10,9 @@ JobScheduler::JobScheduler(const sc_core::sc_module_name& name, const SoftwareLa
     : Block(name), parameters_(parameters), governor_(power) {}
 
 void JobScheduler::add(Device& device) {
-    free_groups_.push_back(static_cast<int>(groups_.size()));
-    groups_.push_back({&device});
+    free_groups_.push_back(static_cast<int>(last_space_.size()));
+    last_space_.emplace_back();
+    groups_.bind(device);
 }
 
 JobScheduler::Grant JobScheduler::run(const Submission& job, InferenceEvent& inference) {
@@ -21,16 +22,15 @@ JobScheduler::Grant JobScheduler::run(const Submission& job, InferenceEvent& inf
     Grant grant{.group = await_group(job), .since = now(), .queued = now() - awake};
     add_span(inference, "waiting for free tiles", Level::firmware);
 
-    Group& group = groups_[grant.group];
     const int space = job.program.space;
-    grant.switched = std::exchange(group.last_space, space).value_or(space) != space;
+    grant.switched = std::exchange(last_space_[grant.group], space).value_or(space) != space;
     if (grant.switched) processor_.work_in_background_for(job.switch_time);
     add_span(inference, "switching models", Level::firmware);
 
     processor_.work_in_background_for(from_us(parameters_.submit_us));
     add_span(inference, "job scheduler", Level::firmware);
     inference.at_full_clocks = governor_.slowdown() == 1;
-    group.device->infer(job.program, inference);
+    groups_[grant.group]->infer(job.program, inference);
     add_span(inference, "runtime, after the last task", Level::firmware);
     processor_.work_in_background_for(from_us(parameters_.complete_us));
     add_span(inference, "job scheduler", Level::firmware);
@@ -55,8 +55,7 @@ void JobScheduler::hand_out_groups() {
         const Submission& job = waiter->job;
         const auto may_run = [&](int group) { return (job.groups >> group & 1) != 0; };
         const auto needs_no_switch = [&](int group) {
-            return may_run(group) &&
-                   groups_[group].last_space.value_or(job.program.space) == job.program.space;
+            return may_run(group) && last_space_[group].value_or(job.program.space) == job.program.space;
         };
         auto chosen = std::ranges::find_if(free_groups_, needs_no_switch);
         if (chosen == free_groups_.end()) chosen = std::ranges::find_if(free_groups_, may_run);
@@ -69,7 +68,7 @@ void JobScheduler::hand_out_groups() {
 }
 
 std::optional<int> JobScheduler::running_space(int group) const {
-    return std::ranges::count(free_groups_, group) > 0 ? std::nullopt : groups_.at(group).last_space;
+    return std::ranges::count(free_groups_, group) > 0 ? std::nullopt : last_space_.at(group);
 }
 
 void add_span(InferenceEvent& inference, std::string_view item, Level level) {

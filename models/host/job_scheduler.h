@@ -49,11 +49,6 @@ public:
     [[nodiscard]] std::optional<int> running_space(int group) const;
 
 private:
-    struct Group {
-        Device* device = nullptr;
-        std::optional<int> last_space;
-    };
-
     struct Waiter {
         const Submission& job;
         std::optional<int> group;
@@ -63,9 +58,10 @@ private:
     void hand_out_groups();
 
     const SoftwareLayer& parameters_;
-    std::vector<Group> groups_;
-    std::vector<int> free_groups_;  ///< the longest free first
-    std::vector<Waiter*> waiters_;  ///< in the order of service
+    sc_core::sc_port<Device, 0> groups_{"groups"};
+    std::vector<std::optional<int>> last_space_;  ///< by group
+    std::vector<int> free_groups_;                ///< the longest free first
+    std::vector<Waiter*> waiters_;                ///< in the order of service
     sc_core::sc_event handed_out_;
     Processor processor_;
     Governor governor_;

@@ -5,14 +5,17 @@
 #include "models/isa/address_map.h"
 #include "models/isa/shave_descriptor.h"
 #include "models/memory/ddr_port.h"
+#include "models/support/error.h"
 
 namespace vpu {
 
 /// DDR as one group of tiles sees it. Every blob is linked for the same addresses, so each resident one has a
 /// space of its own: space n starts at `n * ddr_end` beyond the port. Translation takes no time.
-class AddressSpace {
+class AddressSpace : public Block, public virtual sc_core::sc_interface {
 public:
-    AddressSpace(DdrPort& port) : port_(port) {}  // implicit: a port alone is space 0
+    sc_core::sc_port<DdrPort> port{"port"};
+
+    explicit AddressSpace(const sc_core::sc_module_name& name) : Block(name) {}
 
     void switch_to(int space) {
         const Address base = ddr_end * space;
@@ -26,24 +29,27 @@ public:
     [[nodiscard]] Address physical(Address address) const { return base_ + address; }
 
     /// When an access that is issued now will be complete.
-    [[nodiscard]] Picoseconds time_access(Access access, Address address, std::uint32_t bytes) const {
-        return port_.time_access(access, physical(address), bytes);
+    [[nodiscard]] Picoseconds time_access(Access access, Address address, std::uint32_t bytes) {
+        return port->time_access(access, physical(address), bytes);
     }
 
     /// Empty unless all of the range is memory.
-    [[nodiscard]] Bytes try_read(Address address, std::uint64_t size) const {
-        return address < ddr_end ? port_.try_read(physical(address), size) : Bytes();
+    [[nodiscard]] Bytes try_read(Address address, std::uint64_t size) {
+        return address < ddr_end ? port->try_read(physical(address), size) : Bytes();
     }
 
     /// Refuses a range that is not memory; `what` names it in the message.
-    Bytes read(Address address, std::uint64_t size, std::string_view what) const;
+    Bytes read(Address address, std::uint64_t size, std::string_view what) {
+        const Bytes bytes = try_read(address, size);
+        if (bytes.size() != size) refuse("{} at {:#x} ({} bytes) is outside memory", what, address, size);
+        return bytes;
+    }
 
-    [[nodiscard]] DdrReader reader() const {
+    [[nodiscard]] DdrReader reader() {
         return [this](Address address, std::size_t size) { return try_read(address, size); };
     }
 
 private:
-    DdrPort& port_;
     Address base_ = 0;
     std::uint64_t switches_ = 0;
 };

@@ -14,42 +14,55 @@
 
 namespace vpu {
 
-/// The scratchpads of a group of tiles. Descriptors are really copied in; of tensors and weights, a run for
-/// timing keeps only where they came from.
-class Cmx : public Block {
-public:
+/// CMX, as the engines see it.
+struct CmxIf : virtual sc_core::sc_interface {
     struct Descriptor {
         Bytes record;
         Address origin = 0;
     };
 
-    Cmx(const sc_core::sc_module_name& name, const CmxParameters& parameters, double fabric_mhz,
-        const Governor& governor, Platform platform, int tiles);
-
-    /// Forgets what the inference before left behind.
-    void reset();
-
-    /// Refuses a range that these tiles do not have; `what` names it in the message.
-    void check(const Location& at, std::uint64_t size, std::string_view what) const;
-
     /// When a DMA's access to each tile of the mask, issued now, will be complete.
-    Picoseconds time_access(Access access, std::uint8_t tiles, std::uint64_t bytes);
+    virtual Picoseconds time_access(Access access, std::uint8_t tiles, std::uint64_t bytes) = 0;
 
     /// Blocks while a tile's DPU or SHAVE works for `duration`, and then for what it lost to the other
     /// engines' use of the banks. Returns that loss.
-    Picoseconds work(int tile, Picoseconds duration, const CmxUse& use);
+    virtual Picoseconds work(int tile, Picoseconds duration, const CmxUse& use) = 0;
+
+    /// Forgets what the inference before left behind.
+    virtual void reset() = 0;
+
+    /// Refuses a range that these tiles do not have; `what` names it in the message.
+    virtual void check(const Location& at, std::uint64_t size, std::string_view what) const = 0;
 
     /// A copy of DDR's `content` at `origin` has arrived.
-    void store(const Location& at, Bytes content, Address origin);
+    virtual void store(const Location& at, Bytes content, Address origin) = 0;
 
     /// The range is being overwritten.
-    void invalidate(const Location& at, std::uint64_t size);
+    virtual void invalidate(const Location& at, std::uint64_t size) = 0;
 
     /// A descriptor that was never fetched, or is being replaced, is a fault of the schedule.
-    [[nodiscard]] Descriptor descriptor(Address address, std::size_t size) const;
-    void check_unchanged(Address address, Address origin, std::size_t size) const;
+    [[nodiscard]] virtual Descriptor descriptor(Address address, std::size_t size) const = 0;
+    virtual void check_unchanged(Address address, Address origin, std::size_t size) const = 0;
 
-    [[nodiscard]] const OriginMap& origins(int tile) const { return tiles_.at(tile).origins; }
+    [[nodiscard]] virtual const OriginMap& origins(int tile) const = 0;
+};
+
+/// The scratchpads of a group of tiles. Descriptors are really copied in; of tensors and weights, a run for
+/// timing keeps only where they came from.
+class Cmx : public Block, public CmxIf {
+public:
+    Cmx(const sc_core::sc_module_name& name, const CmxParameters& parameters, double fabric_mhz,
+        const Governor& governor, Platform platform, int tiles);
+
+    Picoseconds time_access(Access access, std::uint8_t tiles, std::uint64_t bytes) override;
+    Picoseconds work(int tile, Picoseconds duration, const CmxUse& use) override;
+    void reset() override;
+    void check(const Location& at, std::uint64_t size, std::string_view what) const override;
+    void store(const Location& at, Bytes content, Address origin) override;
+    void invalidate(const Location& at, std::uint64_t size) override;
+    [[nodiscard]] Descriptor descriptor(Address address, std::size_t size) const override;
+    void check_unchanged(Address address, Address origin, std::size_t size) const override;
+    [[nodiscard]] const OriginMap& origins(int tile) const override { return tiles_.at(tile).origins; }
 
 private:
     struct Tile {

@@ -12,7 +12,7 @@ namespace vpu {
 
 /// The NPU's way to DDR. Time comes from `b_transport` with all byte enables off; bytes come by direct
 /// access.
-class DdrPort : public Block {
+class DdrPort : public Block, public virtual sc_core::sc_interface {
 public:
     static constexpr std::uint32_t max_access_bytes = 1 << 20;
 

@@ -1,27 +1,28 @@
 #include "models/npu/npu.h"
 
-#include <fmt/core.h>
-
 namespace vpu {
 
 Npu::Npu(const sc_core::sc_module_name& name, const NpuParameters& parameters,
-         const std::vector<int>& tiles_per_element, Sink& sink, Jitter jitter, Datapath* datapath)
+         const std::vector<int>& tiles_per_element, Sink& sink, Jitter jitter, Datapath* datapath,
+         const BlockFactory& make)
     : Block(name),
       jitter_(jitter),
-      ddr_port_("ddr_port"),
       job_scheduler_("job_scheduler", parameters.host.job_scheduler, parameters.power) {
-    for (int port = 0; port < dma_ports; ++port) {
-        dma_engines_.emplace_back(fmt::format("dma_engine_{}", port).c_str(), parameters.dma,
-                                  parameters.fabric_mhz);
-    }
-    const ProcessingElement::Shared shared{
-        ddr_port_, dma_engines_, job_scheduler_.processor(), job_scheduler_.governor(), sink,
-        jitter_,   datapath};
-    int first_tile = 0;
-    for (const int tiles : tiles_per_element) {
-        job_scheduler_.add(elements_.emplace_back(fmt::format("pe_{}", elements_.size()).c_str(), parameters,
-                                                  first_tile, tiles, shared));
-        first_tile += tiles;
+    dma_engines_.init(dma_ports, [&](const char* engine, std::size_t /*port*/) {
+        return make.dma_engine(engine, parameters).release();
+    });
+    const ProcessingElement::Shared shared{job_scheduler_.governor(), sink, jitter_, datapath, make};
+    int next_tile = 0;
+    elements_.init(tiles_per_element.size(), [&](const char* element, std::size_t number) {
+        const int tiles = tiles_per_element[number], first_tile = std::exchange(next_tile, next_tile + tiles);
+        return new ProcessingElement(element, parameters, first_tile, tiles, shared);
+    });
+
+    for (ProcessingElement& element : elements_) {
+        job_scheduler_.add(element);
+        element.processor.bind(job_scheduler_.processor());
+        element.dma_engines.bind(dma_engines_);
+        element.ddr.bind(ddr_port_);
     }
 }
 

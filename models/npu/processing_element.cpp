@@ -1,10 +1,6 @@
 #include "models/npu/processing_element.h"
 
-#include <fmt/core.h>
-
 #include "models/isa/traits.h"
-#include "models/runtime/managed_runtime.h"
-#include "models/runtime/ring_runtime.h"
 
 namespace vpu {
 
@@ -13,42 +9,53 @@ ProcessingElement::ProcessingElement(const sc_core::sc_module_name& name, const 
     : Block(name),
       first_tile_(first_tile),
       journal_(shared.sink, shared.jitter, shared.governor),
-      cmx_("cmx", parameters.cmx, parameters.fabric_mhz, shared.governor,
-           static_cast<Platform>(parameters.platform), tiles),
-      barriers_("barriers", parameters.barrier, tiles, journal_),
+      context_{static_cast<Platform>(parameters.platform), journal_, shared.datapath},
+      cmx_(shared.make.cmx("cmx", parameters, tiles, shared.governor)),
+      barriers_(shared.make.barriers("barriers", parameters, tiles, journal_)),
       fifos_("fifos", parameters.fifo, tiles, journal_),
-      fabric_{static_cast<Platform>(parameters.platform),
-              shared.ddr,
-              cmx_,
-              barriers_,
-              fifos_,
-              journal_,
-              shared.datapath} {
-    const Traits& generation = traits(fabric_.platform);
-    for (int port = 0; port < dma_ports; ++port) {
-        DmaEngine& engine =
-            shared.dma_engines[(port + (generation.has_dma_port_per_tile ? first_tile : 0)) % dma_ports];
-        for (int lane = 0; lane < (generation.has_dma_lanes ? dma_lanes : 1); ++lane) {
-            const Engine id = engines_.emplace_back(make_engine(EngineKind::dma, port, lane));
-            link_agents_.emplace_back(identifier(id).c_str(), id, parameters.dma, engine, fabric_);
-        }
-    }
-    for (int tile = 0; tile < tiles; ++tile) {
-        tiles_.emplace_back(fmt::format("tile_{}", tile).c_str(), tile, parameters, fabric_);
+      ring_runtime_("ring_runtime", parameters.runtime, context_),
+      managed_runtime_("managed_runtime", parameters.runtime, context_) {
+    const Traits& generation = traits(context_.platform);
+    const int lanes = generation.has_dma_lanes ? dma_lanes : 1;
+    link_agents_.init(static_cast<std::size_t>(dma_ports) * lanes, [&](const char* /*name*/, int agent) {
+        const Engine id = engines_.emplace_back(make_engine(EngineKind::dma, agent / lanes, agent % lanes));
+        return new LinkAgent(identifier(id).c_str(), id, parameters.dma, context_);
+    });
+    tiles_.init(tiles, [&](const char* tile_name, int tile) {
         engines_.push_back(make_engine(EngineKind::dpu, tile));
         for (int core = 0; core < shaves_per_tile; ++core)
             engines_.push_back(make_engine(EngineKind::shave, tile, core));
         if (generation.has_shave_nn) engines_.push_back(make_engine(EngineKind::firmware, tile, 2));
-    }
-
+        return new Tile(tile_name, tile, parameters, context_, shared.make);
+    });
     engines_.push_back(make_engine(EngineKind::firmware));
-    ring_runtime_ = std::make_unique<RingRuntime>("ring_runtime", parameters.runtime, fabric_,
-                                                  shared.dma_engines[first_tile % dma_ports], link_agents_);
-    managed_runtime_ = std::make_unique<ManagedRuntime>("managed_runtime", parameters.runtime, fabric_);
-    ring_runtime_->share(shared.firmware_processor);
-    managed_runtime_->share(shared.firmware_processor);
-    runtime_ = managed_runtime_.get();
     std::ranges::sort(engines_);
+    bind_blocks();
+}
+
+void ProcessingElement::bind_blocks() {
+    const auto join = [&](Fabric& fabric) { fabric.bind(address_space_, *cmx_, *barriers_, fifos_); };
+    address_space_.port.bind(ddr);
+
+    const int first_port = traits(context_.platform).has_dma_port_per_tile ? first_tile_ : 0;
+    for (LinkAgent& agent : link_agents_) {
+        join(agent.fabric);
+        agent.input.bind(fifos_.output_for(agent.id()));
+        agent.engine.bind(dma_engines[(first_port + agent.id().unit) % dma_ports]);
+        ring_runtime_.agents.bind(agent);
+    }
+    for (int tile = 0; tile < std::ssize(tiles_); ++tile) {
+        join(tiles_[tile].fabric);
+        tiles_[tile].dpu_input.bind(fifos_.output_for(make_engine(EngineKind::dpu, tile)));
+        for (int core = 0; core < shaves_per_tile; ++core)
+            tiles_[tile].shave_inputs[core].bind(
+                fifos_.output_for(make_engine(EngineKind::shave, tile, core)));
+    }
+    ring_runtime_.engine.bind(dma_engines[first_tile_ % dma_ports]);
+    for (Runtime* runtime : std::array<Runtime*, 2>{&ring_runtime_, &managed_runtime_}) {
+        join(runtime->fabric);
+        runtime->processor.bind(processor);
+    }
 }
 
 void ProcessingElement::infer(const Program& program, InferenceEvent& inference) {
@@ -58,17 +65,17 @@ void ProcessingElement::infer(const Program& program, InferenceEvent& inference)
     inference.device_start = now();
 
     is_running_ = true;
-    fabric_.ddr.switch_to(program.space);
-    fabric_.tiles = program.tiles > 0 ? program.tiles : static_cast<int>(tiles_.size());
+    address_space_.switch_to(program.space);
+    context_.tiles = program.tiles > 0 ? program.tiles : static_cast<int>(tiles_.size());
     MappedInference mapped =
-        read_inference(fabric_.platform, program.entry, fabric_.tiles, fabric_.ddr.reader());
-    fabric_.has_rings = mapped.management == Management::runtime;
-    runtime_ = (fabric_.has_rings ? ring_runtime_ : managed_runtime_).get();
+        read_inference(context_.platform, program.entry, context_.tiles, address_space_.reader());
+    context_.has_rings = mapped.management == Management::runtime;
+    runtime_ = context_.has_rings ? static_cast<Runtime*>(&ring_runtime_) : &managed_runtime_;
     const Engine feeder = make_engine(EngineKind::firmware, 0, 1);
-    if (fabric_.has_rings && !std::ranges::binary_search(engines_, feeder))
+    if (context_.has_rings && !std::ranges::binary_search(engines_, feeder))
         engines_.insert(std::ranges::upper_bound(engines_, feeder), feeder);
     runtime_->run(std::move(mapped));
-    if (const auto left = barriers_.describe_unconsumed(); !left.empty()) {
+    if (const auto left = barriers_->describe_unconsumed(); !left.empty()) {
         throw ScheduleFault("the inference ends with counts that no task uses in " + left.front());
     }
     is_running_ = false;
@@ -80,10 +87,10 @@ void ProcessingElement::infer(const Program& program, InferenceEvent& inference)
 std::vector<std::string> ProcessingElement::describe_stall() const {
     std::vector<std::string> lines;
     if (!is_running_) return lines;
-    barriers_.describe_waits(lines);
+    barriers_->describe_waits(lines);
     for (const LinkAgent& agent : link_agents_) agent.describe_wait(lines);
     runtime_->describe_wait(lines);
-    if (lines.empty()) lines = barriers_.describe_unfinished();
+    if (lines.empty()) lines = barriers_->describe_unfinished();
     if (lines.empty())
         lines.emplace_back("every list has ended, and no task has signalled the final barrier");
     return lines;

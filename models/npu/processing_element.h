@@ -1,12 +1,9 @@
 #pragma once
 
-#include <deque>
-#include <memory>
-
-#include "models/dma/link_agent.h"
 #include "models/host/device.h"
 #include "models/npu/tile.h"
-#include "models/runtime/runtime.h"
+#include "models/runtime/managed_runtime.h"
+#include "models/runtime/ring_runtime.h"
 
 namespace vpu {
 
@@ -14,15 +11,18 @@ namespace vpu {
 /// agents and runtime. It shares the DMA engines and DDR with the other groups.
 class ProcessingElement : public Block, public Device {
 public:
+    /// What the chip's groups share that is no hardware.
     struct Shared {
-        DdrPort& ddr;
-        std::deque<DmaEngine>& dma_engines;
-        Processor& firmware_processor;
         const Governor& governor;
         Sink& sink;
         Jitter& jitter;
-        Datapath* datapath = nullptr;
+        Datapath* datapath;
+        const BlockFactory& make;
     };
+
+    sc_core::sc_port<DdrPort> ddr{"ddr"};
+    sc_core::sc_vector<sc_core::sc_port<DmaIf>> dma_engines{"dma_engine", dma_ports};
+    sc_core::sc_port<Processor> processor{"processor"};
 
     ProcessingElement(const sc_core::sc_module_name& name, const NpuParameters& parameters, int first_tile,
                       int tiles, const Shared& shared);
@@ -36,20 +36,24 @@ public:
     [[nodiscard]] Management management() const { return runtime_->management(); }
 
 private:
+    void bind_blocks();
+
     int first_tile_;
     bool is_running_ = false;
     bool is_cold_ = true;
     std::vector<Engine> engines_;
 
     Journal journal_;
-    Cmx cmx_;
-    Barriers barriers_;
+    Context context_;
+    AddressSpace address_space_{"address_space"};
+    std::unique_ptr<CmxIf> cmx_;
+    std::unique_ptr<Barriers> barriers_;
     WorkFifos fifos_;
-    Fabric fabric_;
-    std::deque<LinkAgent> link_agents_;
-    std::deque<Tile> tiles_;
-    std::unique_ptr<Runtime> ring_runtime_, managed_runtime_;
-    Runtime* runtime_ = nullptr;  ///< the one that the latest program asked for
+    sc_core::sc_vector<LinkAgent> link_agents_{"link_agent"};
+    sc_core::sc_vector<Tile> tiles_{"tile"};
+    RingRuntime ring_runtime_;
+    ManagedRuntime managed_runtime_;
+    Runtime* runtime_ = &managed_runtime_;  ///< the one that the latest program asked for
 };
 
 }  // namespace vpu

@@ -2,7 +2,7 @@
 
 namespace vpu {
 
-Ppe::Ppe(const sc_core::sc_module_name& name, const Fabric& fabric) : Block(name), fabric_(fabric) {
+Ppe::Ppe(const sc_core::sc_module_name& name, Fabric& fabric) : Block(name), fabric_(fabric) {
     spawn("drain", [this] { drain_variants(); });
 }
 
@@ -17,9 +17,9 @@ void Ppe::drain_variants() {
         while (draining_.empty()) wait(accepted_);
         auto& [task, variant, invariant, end] = draining_.front();
         sleep_until(end);
-        fabric_.cmx.check_unchanged(variant, task.origin, dpu_variant_bytes(fabric_.platform));
-        fabric_.cmx.check_unchanged(invariant, std::get<DpuWork>(task.work).invariant_origin,
-                                    dpu_invariant_bytes(fabric_.platform));
+        fabric_.cmx->check_unchanged(variant, task.origin, dpu_variant_bytes(fabric_.platform));
+        fabric_.cmx->check_unchanged(invariant, std::get<DpuWork>(task.work).invariant_origin,
+                                     dpu_invariant_bytes(fabric_.platform));
         fabric_.end(task, previous_end);
         draining_.pop_front();
     }

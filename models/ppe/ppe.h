@@ -16,14 +16,14 @@ public:
         Picoseconds end = 0;
     };
 
-    Ppe(const sc_core::sc_module_name& name, const Fabric& fabric);
+    Ppe(const sc_core::sc_module_name& name, Fabric& fabric);
 
     void accept(Drain drain);
 
 private:
     void drain_variants();
 
-    const Fabric& fabric_;
+    Fabric& fabric_;
     std::deque<Drain> draining_;
     sc_core::sc_event accepted_;
 };

@@ -2,8 +2,7 @@
 
 namespace vpu {
 
-Feeder::Feeder(const sc_core::sc_module_name& name, DmaEngine& engine, const Fabric& fabric)
-    : Block(name), engine_(engine), fabric_(fabric) {
+Feeder::Feeder(const sc_core::sc_module_name& name, Fabric& fabric) : Block(name), fabric_(fabric) {
     spawn("serve", [this] { serve_jobs(); });
 }
 
@@ -43,11 +42,11 @@ void Feeder::copy(const Copy& copy) {
         const Address origin = copy.array->address_of(index);
         const DmaDescriptor dma{.source = {locate(fabric_.platform, origin), bytes},
                                 .destination = {locate(fabric_.platform, copy.ring.slot(index)), bytes}};
-        fabric_.cmx.check(dma.destination.at, bytes, "a descriptor ring");
-        fabric_.cmx.invalidate(dma.destination.at, bytes);
-        sleep_until(engine_.stream(0, dma, fabric_).end);
-        fabric_.cmx.store(dma.destination.at, fabric_.ddr.read(origin, bytes, "a list of descriptors"),
-                          origin);
+        fabric_.cmx->check(dma.destination.at, bytes, "a descriptor ring");
+        fabric_.cmx->invalidate(dma.destination.at, bytes);
+        sleep_until(engine->stream(0, dma, fabric_, 0).end);
+        fabric_.cmx->store(dma.destination.at, fabric_.ddr->read(origin, bytes, "a list of descriptors"),
+                           origin);
         index += count;
     }
 }

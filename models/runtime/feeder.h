@@ -25,7 +25,9 @@ public:
         std::function<void(const Release&)> on_done;
     };
 
-    Feeder(const sc_core::sc_module_name& name, DmaEngine& engine, const Fabric& fabric);
+    sc_core::sc_port<DmaIf> engine{"engine"};
+
+    Feeder(const sc_core::sc_module_name& name, Fabric& fabric);
 
     void submit(Job job);
 
@@ -33,8 +35,7 @@ private:
     void serve_jobs();
     void copy(const Copy& copy);
 
-    DmaEngine& engine_;
-    const Fabric& fabric_;
+    Fabric& fabric_;
     std::deque<Job> jobs_;
     sc_core::sc_event submitted_;
 };

@@ -15,7 +15,7 @@ void ManagedRuntime::begin() {
         for (const std::uint32_t first_use : inference_.initial_barriers) {
             std::uint32_t& upcoming = upcoming_.at(inference_.barriers[first_use].physical);
             upcoming = first_use;
-            for (int use = 0; use < fabric_.barriers.uses_ahead() && upcoming != no_barrier; ++use)
+            for (int use = 0; use < fabric.barriers->uses_ahead() && upcoming != no_barrier; ++use)
                 top_up(upcoming);
         }
     });
@@ -42,7 +42,7 @@ bool ManagedRuntime::advance() {
     // Items go out in the order of their array, whatever the order in which they were released.
     if (has_enqueued_all() || !released_[next_item_]) return false;
     const WorkItem& item = inference_.work_items[next_item_];
-    WorkFifo& fifo = fabric_.fifos.at(item.kind, item.unit, item.lane);
+    WorkFifo& fifo = fabric.fifos->at(item.kind, item.unit, item.lane);
     if (!has_room(fifo)) return false;
     step(FirmwareStep::enqueue, [&] { enqueue(fifo, item.pointer); });
     ++next_item_;

@@ -10,9 +10,8 @@ namespace vpu {
 /// the barrier's work items. Full: the runtime enqueues the DMA lists, and DMAs do all the rest.
 class ManagedRuntime : public Runtime {
 public:
-    ManagedRuntime(const sc_core::sc_module_name& name, const RuntimeParameters& parameters,
-                   const Fabric& fabric)
-        : Runtime(name, parameters, fabric) {}
+    ManagedRuntime(const sc_core::sc_module_name& name, const RuntimeParameters& parameters, Context& context)
+        : Runtime(name, parameters, context) {}
 
     void describe_wait(std::vector<std::string>& lines) const override;
 

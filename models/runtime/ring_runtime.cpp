@@ -7,8 +7,10 @@
 namespace vpu {
 
 RingRuntime::RingRuntime(const sc_core::sc_module_name& name, const RuntimeParameters& parameters,
-                         const Fabric& fabric, DmaEngine& feeder_engine, std::deque<LinkAgent>& agents)
-    : Runtime(name, parameters, fabric), agents_(agents), feeder_("feeder", feeder_engine, fabric) {}
+                         Context& context)
+    : Runtime(name, parameters, context), feeder_("feeder", fabric) {
+    feeder_.engine.bind(engine);
+}
 
 void RingRuntime::begin() {
     const std::size_t barriers = inference_.barriers.size();
@@ -105,7 +107,7 @@ bool RingRuntime::feed(Progress& progress) {
 }
 
 WorkFifo& RingRuntime::fifo_for(const FeedList& list, std::size_t index) {
-    return fabric_.fifos.at(list.kind, list.tasks[index].unit, list.lane);
+    return fabric.fifos->at(list.kind, list.tasks[index].unit, list.lane);
 }
 
 bool RingRuntime::release(Progress& progress) {
@@ -126,8 +128,10 @@ bool RingRuntime::release(Progress& progress) {
             return;
         }
         if (first == 0) fifo.push(list.ring.slot(first), step_);
-        LinkAgent& agent = *std::ranges::find(agents_, fifo.reader(), &LinkAgent::id);
-        for (; next_is_ready(); ++progress.released) agent.allow_next(released_by(step_, Wait::descriptor));
+        for (int agent = 0; agent < agents.size(); ++agent) {
+            for (; agents[agent]->id() == fifo.reader() && next_is_ready(); ++progress.released)
+                agents[agent]->allow_next(released_by(step_, Wait::descriptor));
+        }
     });
     return true;
 }

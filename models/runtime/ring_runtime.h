@@ -11,8 +11,10 @@ namespace vpu {
 /// once their barriers are programmed.
 class RingRuntime : public Runtime {
 public:
-    RingRuntime(const sc_core::sc_module_name& name, const RuntimeParameters& parameters,
-                const Fabric& fabric, DmaEngine& feeder_engine, std::deque<LinkAgent>& agents);
+    sc_core::sc_port<DmaIf> engine{"engine"};  ///< for the feeder
+    sc_core::sc_port<RingReaderIf, 0> agents{"agents"};
+
+    RingRuntime(const sc_core::sc_module_name& name, const RuntimeParameters& parameters, Context& context);
 
     void describe_wait(std::vector<std::string>& lines) const override;
 
@@ -36,7 +38,6 @@ private:
     bool release(Progress& progress);
     WorkFifo& fifo_for(const FeedList& list, std::size_t index);
 
-    std::deque<LinkAgent>& agents_;
     Feeder feeder_;
     std::vector<Progress> lists_;
     std::size_t turn_ = 0;

@@ -2,19 +2,17 @@
 
 namespace vpu {
 
-Runtime::Runtime(const sc_core::sc_module_name& name, const RuntimeParameters& parameters,
-                 const Fabric& fabric)
-    : Block(name), parameters_(parameters), fabric_(fabric) {}
+Runtime::Runtime(const sc_core::sc_module_name& name, const RuntimeParameters& parameters, Context& context)
+    : Block(name), fabric{context}, parameters_(parameters) {}
 
 void Runtime::run(MappedInference inference) {
     inference_ = std::move(inference);
-    fabric_.barriers.on_consumed = [this](std::uint32_t virtual_barrier, const Release& cause) {
+    fabric.barriers->reset([this](std::uint32_t virtual_barrier, const Release& cause) {
         consumed_.push_back(virtual_barrier);
         interrupt(cause);
-    };
-    fabric_.barriers.reset();
-    fabric_.cmx.reset();
-    fabric_.fifos.reset(inference_.management == Management::full);
+    });
+    fabric.cmx->reset();
+    fabric.fifos->reset(inference_.management == Management::full);
     consumed_.clear();
     free_since_ = {};
 
@@ -33,15 +31,15 @@ void Runtime::run(MappedInference inference) {
 }
 
 bool Runtime::is_complete() const {
-    return fabric_.barriers.final_is_produced() && fabric_.journal.is_idle() && has_enqueued_all();
+    return fabric.barriers->final_is_produced() && fabric.journal.is_idle() && has_enqueued_all();
 }
 
 void Runtime::sleep() {
     interrupt_cause_ = {};
     if (full_fifos_.empty()) {
-        wait(interrupted_ | fabric_.journal.became_idle());
+        wait(interrupted_ | fabric.journal.became_idle());
     } else {
-        sc_core::sc_event_or_list events = interrupted_ | fabric_.journal.became_idle();
+        sc_core::sc_event_or_list events = interrupted_ | fabric.journal.became_idle();
         for (const WorkFifo* fifo : full_fifos_) events |= fifo->popped();
         wait(events);
     }
@@ -60,14 +58,14 @@ void Runtime::interrupt(const Release& cause) {
 
 void Runtime::spend_ns(double ns) {
     ++std::get<FirmwareWork>(step_.work).count;
-    processor_->work_for(fabric_.journal.vary(from_ns(ns)));
+    processor->work_for(fabric.journal.vary(from_ns(ns)));
 }
 
 void Runtime::program(std::uint32_t virtual_barrier) {
     spend_ns(parameters_.program_barrier_ns);
     const VirtualBarrier& use = inference_.barriers[virtual_barrier];
     const BarrierCounts counts{use.producers, use.consumers, virtual_barrier == inference_.final_barrier};
-    fabric_.barriers.program(use.physical, counts, step_.id, virtual_barrier);
+    fabric.barriers->program(use.physical, counts, step_.id, virtual_barrier);
 }
 
 void Runtime::enqueue(WorkFifo& fifo, Address pointer) {

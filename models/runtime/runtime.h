@@ -12,11 +12,11 @@ namespace vpu {
 /// none to do; its subclasses say what the steps are.
 class Runtime : public Block {
 public:
+    sc_core::sc_port<Processor> processor{"processor"};  ///< which other firmware uses too
+    Fabric fabric;
+
     /// Blocks until the inference has produced its final barrier and every engine is idle.
     void run(MappedInference inference);
-
-    /// Moves the runtime from a core of its own to one that other firmware uses too.
-    void share(Processor& processor) { processor_ = &processor; }
 
     /// Lines on what the firmware is waiting for.
     virtual void describe_wait(std::vector<std::string>& lines) const = 0;
@@ -24,7 +24,7 @@ public:
     [[nodiscard]] Management management() const { return inference_.management; }
 
 protected:
-    Runtime(const sc_core::sc_module_name& name, const RuntimeParameters& parameters, const Fabric& fabric);
+    Runtime(const sc_core::sc_module_name& name, const RuntimeParameters& parameters, Context& context);
 
     virtual void begin() = 0;
     virtual void on_consumed(std::uint32_t virtual_barrier) = 0;
@@ -37,9 +37,9 @@ protected:
     template <typename Body>
     void step(FirmwareStep what, Body&& body) {
         step_ = {.release = free_since_, .bound = "firmware", .work = FirmwareWork{what}};
-        fabric_.journal.start(step_);
+        fabric.journal.start(step_);
         body();
-        fabric_.journal.end(step_, previous_end_);
+        fabric.journal.end(step_, previous_end_);
         free_since_ = released_by(step_, Wait::engine);
     }
 
@@ -54,7 +54,6 @@ protected:
     void interrupt(const Release& cause);
 
     const RuntimeParameters& parameters_;
-    const Fabric& fabric_;
     MappedInference inference_;
     TaskEvent step_;
     std::vector<const WorkFifo*> full_fifos_;
@@ -63,8 +62,6 @@ private:
     [[nodiscard]] bool is_complete() const;
     void sleep();
 
-    Processor own_processor_;
-    Processor* processor_ = &own_processor_;
     std::deque<std::uint32_t> consumed_;
     sc_core::sc_event interrupted_;
     Release interrupt_cause_;

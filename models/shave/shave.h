@@ -3,17 +3,16 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "models/block/time_scales.h"
-#include "models/fabric/fabric.h"
+#include "models/fabric/list_engine.h"
 #include "models/shave/shave_timing.h"
 
 namespace vpu {
 
 /// A programmable vector core. It runs the invocations of one list after another, each to its end.
-class Shave : public Block, public Scalable {
+class Shave : public ListEngine {
 public:
     Shave(const sc_core::sc_module_name& name, Engine id, const ShaveParameters& parameters,
-          const Fabric& fabric);
+          Context& context);
 
 private:
     struct CostedCall {
@@ -21,16 +20,12 @@ private:
         ShaveCost cost;
     };
 
-    [[nodiscard]] WorkFifo& await_work() const;
-    void walk_lists();
-    std::uint32_t run_invocation(Address address, Release& free_since);
-    [[nodiscard]] ShaveCost cost_of(const ShaveCall& call) const;
+    Address run_task(Address pointer) override;
+    ShaveCost cost_of(const ShaveCall& call);
     const CostedCall& call_of(const TaskEvent& task, const ShaveInvocation& invocation, Bytes range);
     Picoseconds cold_time(const CostedCall& costed);
 
-    Engine id_;
     const ShaveParameters& parameters_;
-    const Fabric& fabric_;
     std::unordered_map<Address, CostedCall> calls_;  ///< by the invocation's physical origin
     std::unordered_set<std::uint64_t> cached_kernels_;
     std::uint64_t cached_at_switch_ = 0;  ///< a change of address space empties the cache

@@ -109,7 +109,7 @@ RunResult simulate(Blob& blob, const NpuParameters& parameters, const RunOptions
     Computer computer(blob, parameters, result.requests, result.iterations, recorder, jitter, datapath);
     if (!options.time_scales.empty()) scale_engines(computer.npu, options.time_scales);
     result.stall = computer.run();
-    result.chip = summarise(parameters, computer.npu.elements().front());
+    result.chip = summarise(parameters, computer.npu.elements()[0]);
     recorder.finish(result);
     return result;
 }

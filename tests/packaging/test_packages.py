@@ -132,19 +132,29 @@ def test_deb(call, build, device_us, tmp_path):
     assert "-dev" not in depends
 
 
-def test_example_against_the_installed_library(call, build, tmp_path):
+@pytest.mark.parametrize(
+    ("example", "ever_slower"), [("platform", ["0", "12", "15"]), ("own_dpu", ["32", "8", "2"])]
+)
+def test_example_against_the_installed_library(call, build, tmp_path, example, ever_slower):
     call("cmake", "--install", build, "--prefix", "installed")
     prefix = (tmp_path / "installed").rename(tmp_path / "moved")
     assert not [file for file in prefix.rglob("*.cmake") if str(ROOT) in file.read_text()]
     data = prefix / "share/vpu-sim"
     call(
-        "cmake", "-S", data / "examples/platform", "-B", "example", "-GNinja", f"-DCMAKE_PREFIX_PATH={prefix}"
+        "cmake",
+        "-S",
+        data / "examples" / example,
+        "-B",
+        "example",
+        "-GNinja",
+        f"-DCMAKE_PREFIX_PATH={prefix}",
     )
     call("cmake", "--build", "example")
 
-    def last_latency_us(blob, camera_gb_s):
-        output = call("example/platform", data / "traces" / blob, str(camera_gb_s))
+    def last_latency_us(blob, argument):
+        output = call(f"example/{example}", data / "traces" / blob, argument)
         return float(re.search(r"inference 2: (\S+) us", output)[1])
 
     for blob in ["tiny-cnn.3720.blob", "tiny-cnn.4000.blob"]:
-        assert last_latency_us(blob, 0) < last_latency_us(blob, 12) < last_latency_us(blob, 15)
+        fast, slower, slowest = (last_latency_us(blob, argument) for argument in ever_slower)
+        assert fast < slower < slowest

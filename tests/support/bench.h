@@ -128,20 +128,38 @@ struct MemoryBench {
     }
 };
 
+/// A block that does nothing by itself, so that a test can use its ports.
+struct Probe : Block {
+    Fabric fabric;
+
+    Probe(const sc_core::sc_module_name& name, Context& context) : Block(name), fabric{context} {}
+};
+
 /// The fabric of two tiles. A test adds the engines that it needs, and plays the firmware.
 struct Bench : MemoryBench {
     Jitter jitter;
     Governor governor{chip.power};
     Journal journal{log, jitter, governor};
+    Context context{platform, journal};
     DdrPort port{"port"};
+    AddressSpace space{"space"};
     Cmx cmx{"cmx", chip.cmx, chip.fabric_mhz, governor, platform, 2};
     Barriers barriers{"barriers", chip.barrier, 2, journal};
     WorkFifos fifos{"fifos", chip.fifo, 2, journal};
-    Fabric fabric{platform, port, cmx, barriers, fifos, journal};
+    Probe probe{"probe", context};
+    Fabric& fabric = probe.fabric;
     TaskEvent firmware{.id = 1000};
 
     explicit Bench(const NpuParameters& parameters = round_parameters()) : MemoryBench(parameters) {
         port.socket.bind(ddr.socket);
+        space.port.bind(port);
+        join(fabric);
+    }
+
+    void join(Fabric& ports) { ports.bind(space, cmx, barriers, fifos); }
+
+    void program(int barrier, BarrierCounts counts, std::uint32_t virtual_barrier = no_barrier) {
+        barriers.program(barrier, counts, no_task, virtual_barrier);
     }
 
     /// Puts a record into DDR and a copy of it into tile 0, in no time.
@@ -170,11 +188,17 @@ struct Bench : MemoryBench {
 
 /// One DMA engine and its two link agents.
 struct DmaBench : Bench {
-    using Bench::Bench;
-
     DmaEngine engine{"engine", chip.dma, chip.fabric_mhz};
-    LinkAgent first{"first", make_engine(EngineKind::dma, 0, 0), chip.dma, engine, fabric};
-    LinkAgent second{"second", make_engine(EngineKind::dma, 0, 1), chip.dma, engine, fabric};
+    LinkAgent first{"first", make_engine(EngineKind::dma, 0, 0), chip.dma, context};
+    LinkAgent second{"second", make_engine(EngineKind::dma, 0, 1), chip.dma, context};
+
+    explicit DmaBench(const NpuParameters& parameters = round_parameters()) : Bench(parameters) {
+        for (LinkAgent* agent : {&first, &second}) {
+            join(agent->fabric);
+            agent->input.bind(fifos.output_for(agent->id()));
+            agent->engine.bind(engine);
+        }
+    }
 
     void list_at(double time_ns, int lane, const std::vector<Record>& dmas) {
         enqueue_at(time_ns, make_engine(EngineKind::dma, 0, lane), place_list(dmas));
@@ -188,9 +212,14 @@ struct DmaBench : Bench {
 
 /// Tile 0's engines.
 struct TileBench : Bench {
-    using Bench::Bench;
+    Tile tile{"tile", 0, chip, context, {}};
 
-    Tile tile{"tile", 0, chip, fabric};
+    explicit TileBench(const NpuParameters& parameters = round_parameters()) : Bench(parameters) {
+        join(tile.fabric);
+        tile.dpu_input.bind(fifos.output_for(make_engine(EngineKind::dpu)));
+        for (int core = 0; core < shaves_per_tile; ++core)
+            tile.shave_inputs[core].bind(fifos.output_for(make_engine(EngineKind::shave, 0, core)));
+    }
 
     /// What the timing function says of `variant_record`.
     [[nodiscard]] DpuCost variant_cost() const {
@@ -204,8 +233,8 @@ struct TileBench : Bench {
 struct ChipBench : MemoryBench {
     Npu npu;
 
-    explicit ChipBench(const NpuParameters& parameters, int groups = 1)
-        : MemoryBench(parameters), npu("npu", chip, std::vector(groups, 1), log) {
+    explicit ChipBench(const NpuParameters& parameters, int groups = 1, const BlockFactory& make = {})
+        : MemoryBench(parameters), npu("npu", chip, std::vector(groups, 1), log, {}, nullptr, make) {
         npu.ddr_socket().bind(ddr.socket);
     }
 

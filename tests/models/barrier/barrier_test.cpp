@@ -4,7 +4,7 @@ namespace vpu::test {
 
 TEST_CASE("a barrier opens one latency after its last producer") {
     Bench bench;
-    bench.barriers.program(0, {2, 2}, no_task);
+    bench.program(0, {2, 2});
     bench.task_at(0, 100, 0, 0b1);
     bench.task_at(1, 299, 0, 0b1);
     bench.task_at(2, 10, 0b1, 0);
@@ -20,8 +20,8 @@ TEST_CASE("a barrier opens one latency after its last producer") {
 
 TEST_CASE("a task waits for the last of its barriers") {
     Bench bench;
-    bench.barriers.program(0, {1, 1}, no_task);
-    bench.barriers.program(1, {1, 1}, no_task);
+    bench.program(0, {1, 1});
+    bench.program(1, {1, 1});
     bench.task_at(0, 200, 0, 0b01);
     bench.task_at(0, 100, 0, 0b10);
     bench.task_at(0, 10, 0b11, 0);
@@ -34,11 +34,11 @@ TEST_CASE("a task waits for the last of its barriers") {
 TEST_CASE("a barrier reloads from its FIFO and interrupts when its last consumer starts") {
     Bench bench;
     Spans interrupts;
-    bench.barriers.on_consumed = [&](std::uint32_t use, const Release& cause) {
+    bench.barriers.reset([&](std::uint32_t use, const Release& cause) {
         interrupts.push_back({static_cast<double>(use), to_ns(cause.time)});
-    };
-    bench.barriers.program(0, {1, 2}, no_task, 7);
-    bench.barriers.program(0, {1, 0, true}, no_task, 8);
+    });
+    bench.program(0, {1, 2}, 7);
+    bench.program(0, {1, 0, true}, 8);
     bench.task_at(0, 100, 0, 0b1);
     bench.task_at(0, 10, 0b1, 0);
     bench.task_at(200, 50, 0b1, 0b1);
@@ -55,14 +55,13 @@ TEST_CASE("a barrier reloads from its FIFO and interrupts when its last consumer
 
 TEST_CASE("a barrier's FIFO overflows beyond its depth") {
     Bench bench;
-    for (int use = 0; use < 5; ++use) bench.barriers.program(3, {1, 1}, no_task);
-    CHECK_THROWS_WITH(bench.barriers.program(3, {1, 1}, no_task),
-                      "the FIFO of barrier 3 overflows its 4 entries");
+    for (int use = 0; use < 5; ++use) bench.program(3, {1, 1});
+    CHECK_THROWS_WITH(bench.program(3, {1, 1}), "the FIFO of barrier 3 overflows its 4 entries");
 }
 
 TEST_CASE("a barrier's producer count cannot underflow") {
     Bench bench;
-    bench.barriers.program(0, {1, 1}, no_task);
+    bench.program(0, {1, 1});
     bench.task_at(0, 10, 0, 0b1);
     bench.task_at(0, 20, 0, 0b1);
     CHECK_THROWS_WITH(run_simulation(), Contains("one producer too many for barrier 0"));
@@ -71,7 +70,7 @@ TEST_CASE("a barrier's producer count cannot underflow") {
 
 TEST_CASE("a barrier's consumer count cannot underflow") {
     Bench bench;
-    bench.barriers.program(0, {1, 1}, no_task);
+    bench.program(0, {1, 1});
     bench.task_at(0, 10, 0, 0b1);
     bench.task_at(0, 10, 0b1, 0);
     bench.task_at(0, 10, 0b1, 0);
@@ -80,7 +79,7 @@ TEST_CASE("a barrier's consumer count cannot underflow") {
 
 TEST_CASE("a barrier that never opens is named") {
     Bench bench;
-    bench.barriers.program(2, {2, 1}, no_task, 9);
+    bench.program(2, {2, 1}, 9);
     bench.task_at(0, 10, 0, 0b100);
     bench.task_at(0, 10, 0b100, 0);
     run_simulation();

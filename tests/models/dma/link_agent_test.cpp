@@ -53,7 +53,7 @@ void lend_queue(DmaBench& bench, std::uint64_t return_barriers) {
 
 TEST_CASE("a queue that is lent to SHAVE kernels goes on when they have ended") {
     DmaBench bench;
-    bench.barriers.program(0, {1, 1}, no_task);
+    bench.program(0, {1, 1});
     bench.task_at(0, 495, 0, 0b1);
     lend_queue(bench, 0b1);
     CHECK(bench.run() == Spans{{0, 50}, {500, 550}, {500, 650}});
@@ -67,7 +67,7 @@ TEST_CASE("a link into CMX from which nothing takes the queue back is refused") 
 
 TEST_CASE("a link agent that waits for a barrier holds up its list") {
     DmaBench bench;
-    bench.barriers.program(0, {1, 1}, no_task);
+    bench.program(0, {1, 1});
     bench.task_at(0, 495, 0, 0b1);
     bench.list_at(0, 0, {bench.load(1000, {{dma_4000::barriers.wait, 0b1}}), bench.load(1000)});
     CHECK(bench.run() == Spans{{500, 650}, {600, 750}});

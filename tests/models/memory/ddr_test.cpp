@@ -63,13 +63,13 @@ TEST_CASE("DDR shows a write through its socket to a reader with direct access")
     const Address address = bench.image.place("constant", constant);
     run_simulation();
 
-    CHECK(AddressSpace(bench.port).read(address, 4, "it").data() == constant.data());
+    CHECK(bench.space.read(address, 4, "it").data() == constant.data());
     bench.port.time_access(Access::write, address, 4);
-    CHECK(AddressSpace(bench.port).read(address, 4, "it").data() == constant.data());
+    CHECK(bench.space.read(address, 4, "it").data() == constant.data());
 
     Record data{9};
     CHECK(transport(bench.port, tlm::TLM_WRITE_COMMAND, address + 1, data, 1) == tlm::TLM_OK_RESPONSE);
-    CHECK(AddressSpace(bench.port).read(address, 4, "it")[1] == 9);
+    CHECK(bench.space.read(address, 4, "it")[1] == 9);
     CHECK(constant[1] == 2);
     data.resize(4);
     CHECK(transport(bench.port, tlm::TLM_READ_COMMAND, address, data, 4) == tlm::TLM_OK_RESPONSE);
@@ -85,7 +85,7 @@ TEST_CASE("DDR answers what it cannot do with an error") {
     CHECK(transport(bench.port, tlm::TLM_READ_COMMAND, address + 1, data, 4) ==
           tlm::TLM_ADDRESS_ERROR_RESPONSE);
     CHECK(transport(bench.port, tlm::TLM_READ_COMMAND, address, data, 2) == tlm::TLM_BURST_ERROR_RESPONSE);
-    CHECK_THROWS_WITH(AddressSpace(bench.port).read(address, 5, "it"), Contains("outside memory"));
+    CHECK_THROWS_WITH(bench.space.read(address, 5, "it"), Contains("outside memory"));
 
     tlm::tlm_generic_payload payload;
     payload.set_address(address + 4);
@@ -97,14 +97,16 @@ TEST_CASE("DDR answers what it cannot do with an error") {
 
 TEST_CASE("the DDR port takes its time and bytes from a foreign target") {
     DdrPort port("port");
+    AddressSpace space("space");
     ForeignMemory memory("memory");
+    space.port.bind(port);
     port.socket.bind(memory.socket);
     Picoseconds done = 0;
     at_ns(100, [&] { done = port.time_access(Access::read, ddr_base, 4); });
     run_simulation();
 
     CHECK(to_ns(done) == 142);
-    CHECK(AddressSpace(port).read(ddr_base + 2, 2, "it")[1] == 4);
+    CHECK(space.read(ddr_base + 2, 2, "it")[1] == 4);
     CHECK(port.try_read(ddr_base + 2, 3).empty());
 }
 

@@ -33,7 +33,7 @@ TEST_CASE("the DPU wakes some time after its barrier opens") {
     NpuParameters chip = round_parameters();
     chip.dispatch.wake_ns = 40;
     TileBench bench(chip);
-    bench.barriers.program(0, {1, 1}, no_task);
+    bench.program(0, {1, 1});
     bench.task_at(0, 100, 0, 0b1);
     start_convolution(bench, {}, {{variant_4000.barriers.wait, 0b1}});
     run_simulation();

@@ -8,7 +8,7 @@ TEST_CASE("the PPE ends variants in order and posts their barriers then") {
     Ppe ppe("ppe", bench.fabric);
     const Address origin = bench.fetch(invariant_slot, invariant_record(bench.platform));
     const Address slot = cmx_address(bench.platform, 0, invariant_slot);
-    bench.barriers.program(0, {3, 1}, no_task);
+    bench.program(0, {3, 1});
     bench.task_at(0, 1, 0b1, 0);
     at_ns(0, [&] {
         for (const double end_ns : {200, 100, 300}) {

@@ -62,7 +62,7 @@ TEST_CASE("partial management reprograms a barrier that has no FIFO on its inter
 TEST_CASE("partial management names what a stalled schedule waits for") {
     ChipBench bench(round_parameters(Platform::npu5020));
     REQUIRE_FALSE(bench.run({place_partial(bench, 2)}));
-    const auto lines = bench.npu.elements().front().describe_stall();
+    const auto lines = bench.npu.elements()[0].describe_stall();
     REQUIRE(lines.size() == 2);
     CHECK_THAT(lines[0], Contains("DMA 0 DDR") && Contains("waits for barrier 0 (virtual 0)"));
     CHECK(lines[1] == "firmware: work item 1 waits for barrier 0 (virtual 0) to be consumed");

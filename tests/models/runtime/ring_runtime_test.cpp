@@ -54,8 +54,7 @@ TEST_CASE("a 4000 blob without workload management is fed through the slots that
     ChipBench bench(round_parameters(Platform::npu4000));
     REQUIRE_FALSE(bench.run({place_ring_schedule_4000(bench, 4, 3)}));
     CHECK(bench.log.spans(EngineKind::dma).size() == 3);
-    CHECK_THAT(bench.npu.elements().front().describe_stall().back(),
-               Contains("DMA 0 CMX waits for a ring slot"));
+    CHECK_THAT(bench.npu.elements()[0].describe_stall().back(), Contains("DMA 0 CMX waits for a ring slot"));
 }
 
 TEST_CASE("rings that do not fit below the tensors are refused") {
@@ -77,7 +76,7 @@ TEST_CASE("runtime management reuses no ring slot before a barrier proves it cle
     ChipBench bench(round_parameters(Platform::npu3720));
     REQUIRE_FALSE(bench.run({place_ring_schedule(bench, 257)}));
     CHECK(bench.log.spans(EngineKind::dma).size() == 256);
-    CHECK_THAT(bench.npu.elements().front().describe_stall().back(),
+    CHECK_THAT(bench.npu.elements()[0].describe_stall().back(),
                Contains("waits for a ring slot, which virtual barrier 0 frees"));
 }
 
