@@ -88,7 +88,7 @@ public:
         }
     }
 
-    ExitStatus run_on(const HostAndPort& server, const std::string& token) {
+    ExitStatus run_on(const std::string& url, const std::string& token) {
         job_.add_model(model_.path, model_.index);
         job_.add_config(config_);
         for (const auto& [name, path] : inputs_) job_.request.inputs.push_back(job_.add_tensor(name, path));
@@ -96,7 +96,7 @@ public:
             job_.request.expected.push_back(job_.add_tensor(name, path));
         destinations_.check(files_read_);
 
-        const JobAnswer answer = job_.run(server, token);
+        const JobAnswer answer = job_.run(url, token);
         destinations_.write(answer, files_read_);
         std::cerr << terminal_safe_lines(answer.standard_error);
         return static_cast<ExitStatus>(answer.exit_status);
@@ -160,8 +160,7 @@ Action with_target(CLI::App& command, Action local) {
     for (const char* option : {"--token", "--token-file"}) command.get_option(option)->needs(target);
     return [&command, target, token, run_here = std::move(local)] {
         if (target->count() == 0) return run_here();
-        const HostAndPort server = HostAndPort::of_url(target->results().front());
-        return RemoteRun(command).run_on(server, token->read());
+        return RemoteRun(command).run_on(target->results().front(), token->read());
     };
 }
 

@@ -5,4 +5,5 @@ find_package(Threads REQUIRED)
 vpu_folder(USES vpu::input
            PRIVATE vpu::io vpu::session Threads::Threads ${CRYPTO_LIBRARY}
            COLD)
-target_compile_definitions(vpu_serve PRIVATE VPU_SIM_VERSION="${PROJECT_VERSION}" OPENSSL_API_COMPAT=10101)
+target_compile_definitions(vpu_serve PRIVATE VPU_SIM_VERSION="${PROJECT_VERSION}" OPENSSL_API_COMPAT=10101
+                           BOOST_BEAST_USE_STD_STRING_VIEW)

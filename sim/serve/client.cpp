@@ -1,13 +1,14 @@
 #include "sim/serve/client.h"
 
-#include <fmt/format.h>
+#include <netinet/tcp.h>
 
 #include <algorithm>
 
 #include "models/support/error.h"
 #include "sim/input/blob/byte_reader.h"
 #include "sim/input/parameters.h"
-#include "sim/serve/http/connection.h"
+#include "sim/io/naming.h"
+#include "sim/serve/connection.h"
 #include "sim/serve/json_text.h"
 #include "sim/serve/sha256.h"
 #include "sim/serve/uploaded_model.h"
@@ -16,93 +17,115 @@ namespace vpu {
 namespace {
 
 struct ServerReply {
-    int status = 0;
+    unsigned status = 0;
     std::string body;
 
-    /// The body's `error`; null if it has none.
-    [[nodiscard]] nlohmann::json error() const {
+    /// A member of the body's `error`; null if there is none.
+    [[nodiscard]] nlohmann::json error(const char* key) const {
         nlohmann::json parsed = nlohmann::json::parse(body, nullptr, false);
-        return parsed.contains("error") ? std::move(parsed["error"]) : nlohmann::json();
+        return parsed.contains("error") && parsed["error"].contains(key) ? std::move(parsed["error"][key])
+                                                                         : nlohmann::json();
     }
 };
+
+std::string authority_of(std::string_view url) {
+    constexpr std::string_view scheme = "http://";
+    if (url.starts_with("https://")) refuse("https is not supported; reach the server through a tunnel");
+    const std::string_view rest = url.starts_with(scheme) ? url.substr(scheme.size()) : "";
+    const auto [host, port] = split_authority(rest.substr(0, rest.find_last_not_of('/') + 1));
+    if (host.empty()) refuse("a server is named as http://HOST:PORT, not as '{}'", url);
+    return fmt::format("{}:{}", host.find(':') == host.npos ? host : '[' + host + ']', port);
+}
+
+Socket connect_to(asio::io_context& context, const std::string& authority) {
+    constexpr int retries_in_30_s = 4;
+    const auto [host, port] = split_authority(authority);
+    ErrorCode error;
+    for (const Tcp::endpoint address :
+         Tcp::resolver(context).resolve(host, std::to_string(port), Tcp::resolver::numeric_service, error)) {
+        Socket socket(context);
+        if (socket.open(address.protocol(), error)) continue;
+        setsockopt(socket.native_handle(), IPPROTO_TCP, TCP_SYNCNT, &retries_in_30_s, sizeof(int));
+        if (!socket.connect(address, error)) return socket;
+    }
+    refuse("the server at http://{} cannot be reached: {}", authority, error.message());
+}
 
 /// Requests on one connection. The server keeps the files that they name until the job has run.
 class Conversation {
 public:
-    Conversation(const HostAndPort& server, std::string token)
-        : server_(server), token_(std::move(token)), http_(connect(server)) {}
+    Conversation(const std::string& authority, std::string token)
+        : authority_(authority), token_(std::move(token)), server_(connect_to(context_, authority)) {}
 
     /// Unlike a job's, this answer is due at once, so a port where something else listens cannot hang us.
     void greet() {
-        send({.method = "GET", .target = status_path}, "");
-        const ServerReply reply = receive(http_.read_response());
+        send_head({http::verb::get, status_path, 11}, 0);
+        const ServerReply reply = receive();
         require_success(reply);
         if (!nlohmann::json::parse(reply.body, nullptr, false).contains("protocol")) reject_stranger(reply);
     }
 
     ServerReply submit(const std::string& job) {
-        send({"POST", jobs_path, 0, job.size(), true, {{"Content-Type", "application/json"}}}, job);
-        http_.socket().await_peer();
-        return receive(http_.read_response());
+        Request request(http::verb::post, jobs_path, 11);
+        request.set(http::field::content_type, "application/json");
+        send_head(request, job.size());
+        send_body(job);
+        server_.await_peer();
+        return receive();
     }
 
     void upload(const std::string& sha256, std::string_view content) {
-        send({"PUT", files_path + sha256, 0, content.size(), true, {{"Expect", "100-continue"}}}, "");
-        http_.socket().await_peer();
-        HttpHead head = http_.read_response();
-        if (head.status == 100) {
-            write_body(content);
-            head = http_.read_response();
-        }
-        require_success(receive(head));
+        Request request(http::verb::put, files_path + sha256, 11);
+        request.set(http::field::expect, "100-continue");
+        send_head(request, content.size());
+        server_.await_peer();
+        const ServerReply first = receive();
+        if (first.status == 100) send_body(content);
+        require_success(first.status == 100 ? receive() : first);
     }
 
     void require_success(const ServerReply& reply) const {
         if (reply.status / 100 == 2) return;
-        const nlohmann::json error = reply.error();
-        if (!error.contains("message") || !error["message"].is_string()) reject_stranger(reply);
-        refuse("the server at {} answers {}: {}", server_.url(), reply.status,
-               sanitised(error["message"].get<std::string>()));
+        const nlohmann::json message = reply.error("message");
+        if (!message.is_string()) reject_stranger(reply);
+        refuse("the server at http://{} answers {}: {}", authority_, reply.status,
+               sanitised(message.get<std::string>()));
     }
 
 private:
-    static Socket connect(const HostAndPort& server) {
-        try {
-            return Socket::connect(server, {});
-        } catch (const ConnectionError& error) {
-            refuse("the server at {} cannot be reached: {}", server.url(), error.what());
-        }
-    }
+    using Request = http::request<http::empty_body>;
 
     [[noreturn]] void reject_stranger(const ServerReply& reply) const {
-        refuse("the server at {} answers {}, and not as vpu-sim serve does", server_.url(), reply.status);
+        refuse("the server at http://{} answers {}, and not as vpu-sim serve does", authority_, reply.status);
     }
 
-    void send(HttpHead head, std::string_view body) {
-        head.fields["Host"] = server_.text();
-        if (!token_.empty()) head.fields["Authorization"] = "Bearer " + token_;
-        http_.write_head(head);
-        write_body(body);
+    void send_head(Request request, std::uint64_t body_bytes) {
+        request.set(http::field::host, authority_);
+        if (!token_.empty()) request.set(http::field::authorization, "Bearer " + token_);
+        request.content_length(body_bytes);
+        server_.write_head(request);
     }
 
-    void write_body(std::string_view body) {
+    void send_body(std::string_view body) {
         try {
-            http_.socket().write(body);
+            server_.write(body);
         } catch (const ConnectionError& error) {
             // A server that hangs up has usually said why, and that is read next.
-            if (error.kind != ConnectionError::Kind::closed) throw;
+            if (error.cause != "dropped") throw;
         }
     }
 
-    ServerReply receive(const HttpHead& head) {
-        ServerReply reply{head.status};
-        http_.read_body([&](std::string_view piece) { reply.body += piece; });
+    ServerReply receive() {
+        HttpParser<false> parser;
+        server_.read_head(parser);
+        ServerReply reply{parser.get().result_int()};
+        server_.read_body(parser, [&](std::string_view piece) { reply.body += piece; });
         return reply;
     }
 
-    HostAndPort server_;
-    std::string token_;
-    HttpConnection http_;
+    std::string authority_, token_;
+    asio::io_context context_;
+    Connection server_;
 };
 
 bool was_asked_for(const std::string& name, const std::set<std::string>& results) {
@@ -119,13 +142,16 @@ bool was_asked_for(const std::string& name, const std::set<std::string>& results
 
 JobAnswer parse_answer(std::string_view body, const std::set<std::string>& results) {
     const std::size_t line_end = body.find('\n');
-    const JobSummary summary = JobSummary::parse(line_end == body.npos ? "" : body.substr(0, line_end));
-    if (summary.exit_status < 0 || summary.exit_status > 2)
-        refuse("there is no exit status {}", summary.exit_status);
+    const nlohmann::json summary =
+        nlohmann::json::parse(line_end == body.npos ? "" : body.substr(0, line_end));
+    JobAnswer answer{summary.at("exit_status"), summary.at("stdout"), summary.at("stderr")};
+    if (answer.exit_status < 0 || answer.exit_status > 2)
+        refuse("there is no exit status {}", answer.exit_status);
     body.remove_prefix(line_end + 1);
 
-    JobAnswer answer{summary.exit_status, summary.standard_output, summary.standard_error};
-    for (const auto& [name, bytes] : summary.files) {
+    for (const nlohmann::json& file : summary.at("files")) {
+        const std::string name = file.at("name");
+        const std::uint64_t bytes = file.at("bytes");
         if (!was_asked_for(name, results)) refuse("the file '{}' was not asked for", printable_name(name));
         if (bytes > body.size()) refuse("the file '{}' is cut short", printable_name(name));
         answer.files[name] = body.substr(0, bytes);
@@ -138,7 +164,7 @@ JobAnswer parse_answer(std::string_view body, const std::set<std::string>& resul
 }  // namespace
 
 JobFile RemoteJob::add(const std::string& path, SharedBytes content) {
-    JobFile file{Sha256().add(as_text(content.bytes)).finish(), path};
+    JobFile file{sha256_of(as_text(content.bytes)), path};
     contents_.emplace(file.sha256, std::move(content));
     return file;
 }
@@ -148,13 +174,9 @@ void RemoteJob::add_model(const std::string& path, std::optional<int> blob_index
 }
 
 JobFile RemoteJob::add_tensor(const std::string& tensor, const std::string& path) {
-    try {
-        JobFile file = add(path, map_file(path));
-        file.tensor = tensor;
-        return file;
-    } catch (const BadInput& error) {
-        refuse_at(path, error);
-    }
+    JobFile file = add(path, naming(path, [&] { return map_file(path); }));
+    file.tensor = tensor;
+    return file;
 }
 
 void RemoteJob::add_config(const ConfigChoice& choice) {
@@ -168,15 +190,15 @@ void RemoteJob::add_config(const ConfigChoice& choice) {
             std::visit([](auto* value) { return fmt::to_string(*value); }, row.value);
 }
 
-JobAnswer RemoteJob::run(const HostAndPort& server, const std::string& token) const {
+JobAnswer RemoteJob::run(const std::string& url, const std::string& token) const {
+    const std::string authority = authority_of(url);
     ServerReply reply;
     try {
-        Conversation conversation(server, token);
+        Conversation conversation(authority, token);
         conversation.greet();
         reply = conversation.submit(request.to_json());
-        if (const nlohmann::json error = reply.status == 409 ? reply.error() : nullptr;
-            error.contains("missing")) {
-            const nlohmann::json& missing = error["missing"];
+        if (const nlohmann::json missing = reply.status == 409 ? reply.error("missing") : nullptr;
+            missing.is_array()) {
             for (const auto& [sha256, content] : contents_) {
                 if (std::find(missing.begin(), missing.end(), sha256) != missing.end())
                     conversation.upload(sha256, as_text(content.bytes));
@@ -185,12 +207,15 @@ JobAnswer RemoteJob::run(const HostAndPort& server, const std::string& token) co
         }
         conversation.require_success(reply);
     } catch (const ConnectionError& error) {
-        refuse("the server at {} gave no whole answer: {}", server.url(), error.what());
+        refuse("the server at http://{} gave no whole answer: {}", authority, error.what());
     }
     try {
         return parse_answer(reply.body, request.results);
     } catch (const BadInput& error) {
-        refuse("the server at {} gave a bad answer: {}", server.url(), error.what());
+        refuse("the server at http://{} gave a bad answer: {}", authority, error.what());
+    } catch (const nlohmann::json::exception&) {
+        refuse("the server at http://{} gave a bad answer: it does not start with a job's summary",
+               authority);
     }
 }
 

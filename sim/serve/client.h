@@ -4,7 +4,6 @@
 
 #include "sim/input/blob/mapped_file.h"
 #include "sim/input/config.h"
-#include "sim/serve/http/address.h"
 #include "sim/serve/protocol.h"
 
 namespace vpu {
@@ -28,7 +27,7 @@ public:
 
     /// Uploads what the server lacks, and waits for the job. A failure of the server or of the way to it is
     /// refused with a message that starts with "the server at".
-    [[nodiscard]] JobAnswer run(const HostAndPort& server, const std::string& token) const;
+    [[nodiscard]] JobAnswer run(const std::string& url, const std::string& token) const;
 
 private:
     JobFile add(const std::string& path, SharedBytes content);

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "sim/serve/http/descriptor.h"
+#include "sim/serve/descriptor.h"
 
 namespace vpu {
 

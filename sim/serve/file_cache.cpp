@@ -1,49 +1,38 @@
 #include "sim/serve/file_cache.h"
 
-#include <fcntl.h>
-#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <fstream>
 
-#include "models/support/limits.h"
 #include "sim/serve/rejection.h"
 #include "sim/serve/sha256.h"
 
 namespace vpu {
 namespace {
 
-/// Even an empty file takes a block, so that their number is bounded too.
-std::uint64_t room_for(std::uint64_t bytes) { return std::max<std::uint64_t>(bytes, 4096); }
-
 [[noreturn]] void reject_storage() {
-    throw Rejection(507, "storage", "the upload cannot be stored: " + std::generic_category().message(errno));
+    throw Rejection(507, "storage", "the upload cannot be stored: {}",
+                    std::generic_category().message(errno));
 }
 
 void receive_file(const std::filesystem::path& path, const std::string& sha256,
                   const FileCache::Source& source) {
-    const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0400));
-    if (!file) reject_storage();
-    Sha256 sum;
-    source([&](std::string_view piece) {
-        sum.add(piece);
-        while (!piece.empty()) {
-            const ssize_t written = write(file.get(), piece.data(), piece.size());
-            if (written < 0) reject_storage();
-            piece.remove_prefix(written);
-        }
+    std::ofstream file(path);
+    if (!file || chmod(path.c_str(), S_IRUSR) != 0) reject_storage();
+    const std::string actual = sha256_of_pieces([&](const PieceSink& add) {
+        source([&](std::string_view piece) {
+            add(piece);
+            if (!(file << piece << std::flush)) reject_storage();
+        });
     });
-    if (const std::string actual = sum.finish(); actual != sha256) {
-        throw Rejection(422, "corrupt_upload",
-                        fmt::format("the upload is corrupt: its SHA-256 is {}, not {}", actual, sha256));
-    }
+    if (actual != sha256)
+        throw Rejection(422, "corrupt_upload", "the upload is corrupt: its SHA-256 is {}, not {}", actual,
+                        sha256);
 }
 
 }  // namespace
-
-FileCache::FileCache(std::filesystem::path folder, const ServerLimits& limits)
-    : folder_(std::move(folder)),
-      limits_(limits),
-      capacity_bytes_(static_cast<std::uint64_t>(limits.cache_mib * limits::mib)) {}
 
 FileCache::Lease FileCache::use(const std::string& sha256) {
     const auto found = entries_.find(sha256);
@@ -86,13 +75,13 @@ bool FileCache::make_room(std::uint64_t bytes) {
 }
 
 FileCache::Lease FileCache::store(const std::string& sha256, std::uint64_t bytes, const Source& source,
-                                  const Socket& client) {
-    const std::uint64_t room = room_for(bytes);
+                                  const std::function<void()>& require_client) {
+    // Even an empty file takes a block, so that their number is bounded too.
+    const std::uint64_t room = std::max<std::uint64_t>(bytes, 4096);
     if (room > capacity_bytes_) {
         throw Rejection(507, "cache_mib",
-                        fmt::format("the upload of {} bytes is larger than the cache of {} MiB (--cache-mib)",
-                                    bytes, limits_.cache_mib),
-                        limits_.cache_mib);
+                        "the upload of {} bytes is larger than the cache of {} MiB (--cache-mib)", bytes,
+                        capacity_mib_);
     }
     std::filesystem::create_directory(folder_);
     std::unique_lock lock(mutex_);
@@ -100,15 +89,14 @@ FileCache::Lease FileCache::store(const std::string& sha256, std::uint64_t bytes
         if (Lease lease = use(sha256)) return lease;
         if (make_room(room)) break;
         if (uploads_under_way_ == 0) {
-            throw Rejection(507, "cache_mib",
-                            fmt::format("the files in use leave no room for {} bytes in the cache of {} MiB "
-                                        "(--cache-mib)",
-                                        bytes, limits_.cache_mib),
-                            limits_.cache_mib);
+            throw Rejection(
+                507, "cache_mib",
+                "the files in use leave no room for {} bytes in the cache of {} MiB (--cache-mib)", bytes,
+                capacity_mib_);
         }
         // Clients that start together bring the same model, and each has reserved room for it.
         upload_ended_.wait_for(lock, std::chrono::milliseconds(100));
-        client.watch(Seconds(0));
+        require_client();
     }
     const std::filesystem::path partial = folder_ / fmt::format("partial-{}", ++clock_);
     const auto path = std::make_shared<const std::filesystem::path>(folder_ / sha256);

@@ -7,10 +7,8 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include <algorithm>
 #include <array>
 #include <csignal>
-#include <cstring>
 #include <set>
 
 #include "sim/serve/confinement.h"
@@ -19,12 +17,7 @@ namespace vpu {
 namespace {
 
 constexpr int cannot_execute = 127;
-
-std::vector<char*> pointers_to(std::vector<std::string>& words) {
-    std::vector<char*> pointers(words.size() + 1);
-    std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
-    return pointers;
-}
+constexpr int kept_lifeline = STDERR_FILENO + 1;
 
 // The next three run between `fork` and `exec` in a process that has threads, so they must not allocate.
 
@@ -38,15 +31,12 @@ void die_with_pipe(int pipe) {
     fcntl(pipe, F_SETOWN, -getpid());
     fcntl(pipe, F_SETSIG, SIGKILL);
     fcntl(pipe, F_SETFL, O_ASYNC);
-    fcntl(pipe, F_SETFD, 0);
 }
 
 [[noreturn]] void become_leader(char** command, char** environment, const char* folder, int lifeline,
                                 const Confinement& confinement) {
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    // What the server itself was started with, such as a pipe that held the token, is not for jobs.
-    close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
     die_with_pipe(lifeline);
     // If the machine runs out of memory between two of our checks, the kernel is to kill a job.
     if (const Descriptor score(open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC)); score) {
@@ -61,8 +51,12 @@ void die_with_pipe(int pipe) {
     constexpr int appending = O_WRONLY | O_CREAT | O_APPEND;
     if (chdir(folder) == 0 && open_as(STDIN_FILENO, "/dev/null", O_RDONLY) &&
         open_as(STDOUT_FILENO, "stdout", appending) && open_as(STDERR_FILENO, "stderr", appending) &&
-        confinement.enter())
+        confinement.enter() && dup2(lifeline, kept_lifeline) >= 0) {
+        // Sockets, and what the server was started with, such as a pipe that held the token, are not for
+        // jobs.
+        closefrom(kept_lifeline + 1);
         execve(command[0], command, environment);
+    }
     _exit(cannot_execute);
 }
 
@@ -95,10 +89,14 @@ double memory_file_bytes(const std::vector<std::filesystem::path>& processes) {
 
 }  // namespace
 
-ProcessGroup::ProcessGroup(std::vector<std::string> command, std::vector<std::string> environment,
+ProcessGroup::ProcessGroup(std::vector<std::string> command, std::string variable,
                            const std::filesystem::path& folder) {
     const Confinement confinement(folder);
-    std::vector<char*> words = pointers_to(command), variables = pointers_to(environment);
+    std::vector<char*> words, variables{variable.data()};
+    for (std::string& word : command) words.push_back(word.data());
+    for (char** entry = environ; *entry != nullptr; ++entry) variables.push_back(*entry);
+    words.push_back(nullptr);
+    variables.push_back(nullptr);
     std::array<int, 2> ends{-1, -1};
     const bool has_pipe = pipe2(ends.data(), O_CLOEXEC) == 0;
     const Descriptor their_end(ends[0]);

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "sim/serve/http/descriptor.h"
+#include "sim/serve/descriptor.h"
 
 namespace vpu {
 
@@ -11,9 +11,9 @@ namespace vpu {
 /// it dies.
 class ProcessGroup {
 public:
-    /// It works in `folder`, and prints to the files `stdout` and `stderr` there.
-    ProcessGroup(std::vector<std::string> command, std::vector<std::string> environment,
-                 const std::filesystem::path& folder);
+    /// It has this process's environment and one more `variable`. It works in `folder`, and prints to the
+    /// files `stdout` and `stderr` there.
+    ProcessGroup(std::vector<std::string> command, std::string variable, const std::filesystem::path& folder);
     ProcessGroup(const ProcessGroup&) = delete;
     ProcessGroup& operator=(const ProcessGroup&) = delete;
     ~ProcessGroup() { end(); }

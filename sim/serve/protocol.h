@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
 #include <map>
 #include <set>
 #include <string>
@@ -59,21 +58,6 @@ struct JobRequest {
     [[nodiscard]] std::string to_json() const;
     /// Refuses any field, type, option or config key that is not provided for.
     static JobRequest parse(std::string_view json);
-};
-
-/// The first line of a job's answer. The files' bytes follow it, in order.
-struct JobSummary {
-    struct File {
-        std::string name;  ///< `report.json`, `outputs/logits.npy`
-        std::uint64_t bytes = 0;
-    };
-
-    int exit_status = 0;
-    std::string standard_output, standard_error;
-    std::vector<File> files;
-
-    [[nodiscard]] std::string to_line() const;
-    static JobSummary parse(std::string_view line);
 };
 
 }  // namespace vpu

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <optional>
+#include <fmt/core.h>
+
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -9,13 +10,14 @@ namespace vpu {
 
 /// Why the server will not or cannot do what a request asks. It becomes the answer.
 struct Rejection : std::runtime_error {
-    Rejection(int http_status, std::string short_cause, const std::string& message,
-              std::optional<double> broken_limit = std::nullopt)
-        : runtime_error(message), status(http_status), cause(std::move(short_cause)), limit(broken_limit) {}
+    template <typename... Args>
+    Rejection(int http_status, std::string short_cause, fmt::format_string<Args...> message, Args&&... args)
+        : runtime_error(fmt::format(message, std::forward<Args>(args)...)),
+          status(http_status),
+          cause(std::move(short_cause)) {}
 
     int status;
-    std::string cause;  ///< one word for programs; for a limit, its name
-    std::optional<double> limit;
+    std::string cause;                 ///< one word for programs; for a limit, its name
     std::vector<std::string> missing;  ///< the SHA-256 of each file to upload first
 };
 

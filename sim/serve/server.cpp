@@ -1,7 +1,6 @@
 #include "sim/serve/server.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -11,10 +10,13 @@
 
 #include "models/support/error.h"
 #include "sim/io/output.h"
-#include "sim/serve/visit.h"
+#include "sim/serve/descriptor.h"
+#include "sim/serve/service.h"
 
 namespace vpu {
 namespace {
+
+using Acceptor = asio::basic_socket_acceptor<Tcp, Socket::executor_type>;
 
 /// How many connections beyond the limit can be told so at a time. Further ones wait in the kernel.
 constexpr int most_turned_away = 32;
@@ -53,42 +55,51 @@ void prepare_process(const ServerLimits& limits) {
     std::signal(SIGCHLD, SIG_DFL);
     std::signal(SIGXFSZ, SIG_IGN);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
+
+    // Jobs inherit the environment. Each works in a folder of its own, and has its own TMPDIR.
+    unsetenv(token_variable);
+    unsetenv("TMPDIR");
+    if (const char* python = std::getenv("VPU_SIM_PYTHON"); python != nullptr && std::strchr(python, '/'))
+        setenv("VPU_SIM_PYTHON", std::filesystem::absolute(python).c_str(), 1);
 }
 
-/// Gives each connection a thread, and awaits them all once `stop` is readable.
-void accept_connections(Service& service, const Listener& listener, int stop) {
-    const ServerLimits& limits = service.options.limits;
-    const Patience patience{Seconds(limits.idle_seconds), limits.slowest_kib_s * 1024};
+Acceptor open_acceptor(asio::io_context& context, const ServerOptions& options) {
+    try {
+        const Tcp::endpoint endpoint =
+            *Tcp::resolver(context)
+                 .resolve(options.host, std::to_string(options.port), Tcp::resolver::numeric_service)
+                 .begin();
+        if (options.token.empty() && !endpoint.address().is_loopback()) {
+            refuse(
+                "other machines can reach {}, so a token is needed: give --token-file or --token, or set {}",
+                options.host, token_variable);
+        }
+        Acceptor acceptor(context, endpoint);
+        acceptor.non_blocking(true);
+        return acceptor;
+    } catch (const boost::system::system_error& error) {
+        refuse("cannot listen on '{}', port {}: {}", options.host, options.port, error.code().message());
+    }
+}
+
+/// Gives each connection a thread, and awaits them all once the server is told to stop.
+void accept_connections(Service& service, Acceptor& acceptor) {
+    const int most = service.options.limits.connections;
     std::list<std::future<void>> visits;
-    for (bool must_pause = false;;) {
-        std::array<pollfd, 2> watched{{{stop, POLLIN}, {must_pause ? -1 : listener.descriptor(), POLLIN}}};
-        poll(watched.data(), watched.size(), must_pause ? 20 : -1);
-        if (watched[0].revents != 0) return;
+    std::array<pollfd, 2> watched{{{service.stop, POLLIN}, {acceptor.native_handle(), POLLIN}}};
+    while (poll(watched.data(), watched.size(), -1) < 0 || watched[0].revents == 0) {
         visits.remove_if(
             [](const auto& visit) { return visit.wait_for(Seconds(0)) == std::future_status::ready; });
-
-        HostAndPort peer;
-        Descriptor socket;
-        if (std::ssize(visits) < limits.connections + most_turned_away) socket = listener.accept(peer);
-        must_pause = !socket && watched[1].revents != 0;
-        if (!socket) continue;
-
-        const bool has_room = service.connections < limits.connections;
-        std::shared_ptr<void> counted;
-        if (has_room) {
-            ++service.connections;
-            counted = {nullptr, [&](void*) { --service.connections; }};
-        }
-        const auto visit = [&service, has_room](Socket own, const HostAndPort& from,
-                                                std::shared_ptr<void> place) {
-            serve_connection(service, std::move(own), from, has_room);
-            place.reset();
-        };
         try {
-            visits.push_back(std::async(std::launch::async, visit, Socket(std::move(socket), patience, stop),
-                                        peer, std::move(counted)));
-        } catch (const std::system_error&) {
-            must_pause = true;  // out of threads; this connection is lost, and the others go on
+            if (std::ssize(visits) >= most + most_turned_away) throw std::runtime_error("too many visits");
+            Tcp::endpoint peer;
+            Socket socket = acceptor.accept(peer);
+            visits.push_back(std::async(std::launch::async, serve_connection, std::ref(service),
+                                        std::move(socket), fmt::to_string(fmt::streamed(peer)),
+                                        service.connections() < most ? service.place : nullptr));
+        } catch (const std::runtime_error&) {
+            // Descriptors or threads have run out. The connections that we have go on.
+            std::this_thread::sleep_for(std::chrono::milliseconds(20));
         }
     }
 }
@@ -96,20 +107,16 @@ void accept_connections(Service& service, const Listener& listener, int stop) {
 }  // namespace
 
 void serve_jobs(const ServerOptions& options) {
-    const std::string address = address_to_bind(options.host);
-    if (options.token.empty() && !is_loopback_address(address)) {
-        refuse("other machines can reach {}, so a token is needed: give --token-file or --token, or set {}",
-               options.host, token_variable);
-    }
-    prepare_process(options.limits);
-    const Descriptor stop = open_stop_signals();
-    const Listener listener({address, options.port});
-
     const char* const chosen = std::getenv("TMPDIR");
     const std::string temporary = chosen != nullptr && *chosen != 0 ? chosen : "/tmp";
+    prepare_process(options.limits);
+    asio::io_context context;
+    Acceptor acceptor = open_acceptor(context, options);
+    const Descriptor stop = open_stop_signals();
+
     std::optional<Service> service;
     try {
-        service.emplace(options, std::filesystem::canonical(temporary));
+        service.emplace(options, std::filesystem::canonical(temporary), stop.get());
     } catch (const std::system_error& error) {
         refuse("cannot make a folder in {}: {}", temporary, error.code().message());
     }
@@ -117,8 +124,8 @@ void serve_jobs(const ServerOptions& options) {
     if (service->folder.path().string().find('=') != std::string::npos)
         refuse("the temporary folder {} has = in its path; set TMPDIR to another", temporary);
 
-    write_output("-", listener.address().url() + '\n');
-    accept_connections(*service, listener, stop.get());
+    write_output("-", fmt::format("http://{}\n", fmt::streamed(acceptor.local_endpoint())));
+    accept_connections(*service, acceptor);
 }
 
 }  // namespace vpu

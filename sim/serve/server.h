@@ -1,10 +1,15 @@
 #pragma once
 
-#include <cstdint>
+#include <chrono>
+#include <functional>
 #include <string>
 #include <vector>
 
 namespace vpu {
+
+using Seconds = std::chrono::duration<double>;
+/// Takes a body or a file, piece by piece.
+using PieceSink = std::function<void(std::string_view)>;
 
 /// Each is an option of `serve` under the same name.
 struct ServerLimits {

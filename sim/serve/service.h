@@ -1,27 +1,29 @@
 #pragma once
 
-#include <atomic>
-
+#include "sim/serve/connection.h"
 #include "sim/serve/job.h"
-#include "sim/serve/request_log.h"
+#include "sim/serve/job_queue.h"
 
 namespace vpu {
 
 /// What the connections of a server share.
 struct Service {
-    Service(const ServerOptions& chosen, const std::filesystem::path& temporary_folder);
+    Service(ServerOptions chosen, const std::filesystem::path& temporary_folder, int stop_descriptor)
+        : options(std::move(chosen)), stop(stop_descriptor), folder(temporary_folder / "vpu-sim-serve-") {}
 
-    /// Throws a `Rejection` unless the request's head shows that it may be served.
-    void admit(const HttpHead& request) const;
-    [[nodiscard]] std::string status_json() const;
+    [[nodiscard]] long connections() const { return place.use_count() - 1; }
 
     const ServerOptions options;
+    const int stop;  ///< readable once the server is to stop
     const PrivateFolder folder;
-    const JobSetting job_setting;
-    FileCache cache;
-    JobQueue queue;
-    RequestLog log;
-    std::atomic<int> connections = 0;
+    const JobSetting job_setting{folder.path(), std::filesystem::read_symlink("/proc/self/exe"), options};
+    FileCache cache{folder.path() / "cache", options.limits.cache_mib};
+    JobQueue queue{options.limits.workers, options.limits.queue};
+    /// Each connection within the limit holds a copy.
+    const std::shared_ptr<void> place = std::make_shared<char>();
 };
+
+/// Answers the requests of one connection until it ends, and logs each. Without a place, it only says so.
+void serve_connection(Service& service, Socket socket, const std::string& peer, std::shared_ptr<void> place);
 
 }  // namespace vpu

@@ -1,27 +1,28 @@
 #pragma once
 
+#include <fmt/format.h>
 #include <openssl/sha.h>
 
-#include <string>
-#include <string_view>
+#include <array>
 
 namespace vpu {
 
-class Sha256 {
-public:
-    Sha256() { SHA256_Init(&state_); }
+/// Of the pieces that `source` hands to its argument, in lower-case hex.
+std::string sha256_of_pieces(const auto& source) {
+    SHA256_CTX state;
+    SHA256_Init(&state);
+    source([&](std::string_view piece) { SHA256_Update(&state, piece.data(), piece.size()); });
+    std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+    SHA256_Final(digest.data(), &state);
+    return fmt::format("{:02x}", fmt::join(digest, ""));
+}
 
-    Sha256& add(std::string_view bytes);
-    /// Ends the sum, and gives it in lower-case hex.
-    std::string finish();
+inline std::string sha256_of(std::string_view bytes) {
+    return sha256_of_pieces([&](const auto& take) { take(bytes); });
+}
 
-private:
-    SHA256_CTX state_{};
-};
-
-bool is_sha256(std::string_view text);
-
-/// The time that this takes tells nothing of where the two differ.
-bool is_same_secret(std::string_view one, std::string_view other);
+inline bool is_sha256(std::string_view text) {
+    return text.size() == 64 && text.find_first_not_of("0123456789abcdef") == text.npos;
+}
 
 }  // namespace vpu

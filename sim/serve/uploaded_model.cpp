@@ -6,6 +6,7 @@
 #include "sim/input/blob/byte_reader.h"
 #include "sim/input/blob/containers/containers.h"
 #include "sim/input/blob/containers/onnx_model.h"
+#include "sim/io/naming.h"
 
 namespace vpu {
 namespace {
@@ -19,7 +20,7 @@ bool names_another_file(const SharedBytes& file) {
 }  // namespace
 
 SharedBytes self_contained_model(const std::string& path, std::optional<int> blob_index) {
-    try {
+    return naming(path, [&] {
         SharedBytes file = map_file(path);
         if (!names_another_file(file)) return file;
         const std::filesystem::path folder = std::filesystem::path(path).parent_path();
@@ -32,19 +33,15 @@ SharedBytes self_contained_model(const std::string& path, std::optional<int> blo
             if (index != blob_index.value_or(0)) partitions[index].data = {as_bytes("-")};
         }
         const auto model = std::make_shared<const std::string>(onnx_model_embedding(partitions));
-        return {as_bytes(*model), model};
-    } catch (const BadInput& error) {
-        refuse_at(path, error);
-    }
+        return SharedBytes{as_bytes(*model), model};
+    });
 }
 
 void require_self_contained(const std::string& path) {
-    try {
+    naming(path, [&] {
         if (names_another_file(map_file(path)))
             refuse("an uploaded model cannot keep its blob in another file; embed it, or use run --target");
-    } catch (const BadInput& error) {
-        refuse_at(path, error);
-    }
+    });
 }
 
 }  // namespace vpu
