@@ -11,7 +11,7 @@
 #include "sim/cli/target_option.h"
 #include "sim/cli/tensor_options.h"
 #include "sim/compiler/driver/options.h"
-#include "sim/input/blob/naming_blob.h"
+#include "sim/io/naming.h"
 #include "sim/io/output.h"
 #include "sim/io/text.h"
 #include "sim/report/table.h"
@@ -81,7 +81,7 @@ private:
     [[nodiscard]] ExitStatus run_blob(const std::vector<std::string>& inputs) const {
         Blob blob = load_blob(blob_.path, blob_.index);
         const auto shapes = compiler::parse_shapes(shapes_);
-        naming_blob(blob, [&] { set_shapes(blob, shapes); });
+        naming(blob.path, [&] { set_shapes(blob, shapes); });
         const NpuParameters parameters = load_parameters(blob.platform, config_for_file(blob_.path, config_));
         files_.check(inputs, tensors_.outputs(blob));
         const Explanation explanation = explain_ ? explain(blob, parameters, options_) : Explanation();

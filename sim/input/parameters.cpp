@@ -6,6 +6,7 @@
 #include "models/support/error.h"
 #include "models/timeline/footprint.h"
 #include "sim/input/schedule.h"
+#include "sim/io/naming.h"
 
 namespace vpu {
 namespace {
@@ -38,12 +39,10 @@ Address cmx_reach(Platform platform, const TaskEvent& task) {
 Address cmx_bytes_used(const Blob& blob) {
     Address used = 0;
     const Schedule schedule = read_schedule(blob);
-    try {
+    naming(blob.path, [&] {
         for (const ScheduledTask& task : schedule.tasks)
             used = std::max(used, cmx_reach(blob.platform, task.event));
-    } catch (const BadInput& error) {
-        refuse_at(blob.path, error);
-    }
+    });
     return used;
 }
 

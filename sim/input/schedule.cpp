@@ -6,6 +6,7 @@
 #include "models/shave/shave_call.h"
 #include "models/support/limits.h"
 #include "sim/input/fetch_index.h"
+#include "sim/io/naming.h"
 
 namespace vpu {
 namespace {
@@ -205,11 +206,7 @@ private:
 }  // namespace
 
 Schedule read_schedule(const Blob& blob) {
-    try {
-        return ScheduleReader(blob).read();
-    } catch (const BadInput& error) {
-        refuse_at(blob.path, error);
-    }
+    return naming(blob.path, [&] { return ScheduleReader(blob).read(); });
 }
 
 }  // namespace vpu

@@ -1,12 +1,8 @@
 #include "sim/input/tensor_files.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cctype>
 #include <set>
-
-#include "models/support/error.h"
 
 namespace vpu {
 
@@ -47,24 +43,6 @@ std::vector<std::string> output_paths(const std::vector<std::string>& names,
         paths.push_back(folder / (stem + ".npy"));
     }
     return paths;
-}
-
-void check_folder(const std::filesystem::path& folder) {
-    namespace fs = std::filesystem;
-    std::error_code error;
-    fs::path existing = folder;
-    while (!fs::exists(existing, error) && existing.has_relative_path()) existing = existing.parent_path();
-    if (existing.empty()) existing = ".";
-    if (!fs::is_directory(existing, error))
-        refuse("cannot write to {}: {} is not a folder", folder.string(), existing.string());
-    if (access(existing.c_str(), W_OK | X_OK) != 0)
-        refuse("cannot write to {}: {}", folder.string(), std::generic_category().message(errno));
-}
-
-void make_folder(const std::filesystem::path& folder) {
-    std::error_code error;
-    std::filesystem::create_directories(folder, error);
-    if (error) refuse("cannot make the folder {}: {}", folder.string(), error.message());
 }
 
 }  // namespace vpu

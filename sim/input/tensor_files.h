@@ -22,9 +22,4 @@ std::vector<std::string> output_paths(const Blob& blob, const std::filesystem::p
 std::vector<std::string> output_paths(const std::vector<std::string>& names,
                                       const std::filesystem::path& folder);
 
-/// Refuses, without making it, a folder that files could not be written to.
-void check_folder(const std::filesystem::path& folder);
-
-void make_folder(const std::filesystem::path& folder);
-
 }  // namespace vpu

@@ -107,4 +107,22 @@ void write_output(const std::string& path, std::string_view content) {
     }
 }
 
+void check_folder(const std::filesystem::path& folder) {
+    namespace fs = std::filesystem;
+    std::error_code error;
+    fs::path existing = folder;
+    while (!fs::exists(existing, error) && existing.has_relative_path()) existing = existing.parent_path();
+    if (existing.empty()) existing = ".";
+    if (!fs::is_directory(existing, error))
+        refuse("cannot write to {}: {} is not a folder", folder.string(), existing.string());
+    if (access(existing.c_str(), W_OK | X_OK) != 0)
+        refuse("cannot write to {}: {}", folder.string(), std::generic_category().message(errno));
+}
+
+void make_folder(const std::filesystem::path& folder) {
+    std::error_code error;
+    std::filesystem::create_directories(folder, error);
+    if (error) refuse<HostFault>("cannot make the folder {}: {}", folder.string(), error.message());
+}
+
 }  // namespace vpu

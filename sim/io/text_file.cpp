@@ -2,59 +2,39 @@
 
 #include <iconv.h>
 
-#include <algorithm>
 #include <array>
 #include <cerrno>
-#include <cstdint>
 #include <cstdio>
 #include <memory>
-#include <optional>
 #include <system_error>
 
 #include "models/support/error.h"
+#include "sim/io/user_text.h"
 
 namespace vpu {
 namespace {
 
-/// Nothing if the bytes are not valid in that encoding.
-std::optional<std::string> convert_to_utf8(std::string bytes, const char* encoding) {
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if (reinterpret_cast<std::intptr_t>(converter) == -1) return std::nullopt;
-    std::string text(3 * bytes.size(), '\0');
-    char* from = bytes.data();
-    char* to = text.data();
-    std::size_t unread = bytes.size();
-    std::size_t room = text.size();
+std::string from_utf16(std::string bytes, std::string_view source) {
+    std::string text(2 * bytes.size(), '\0');
+    char *from = bytes.data(), *to = text.data();
+    std::size_t unread = bytes.size(), room = text.size();
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
     iconv(converter, &from, &unread, &to, &room);
     iconv_close(converter);
-    if (unread != 0) return std::nullopt;
-    text.resize(text.size() - room);
-    return text;
-}
-
-std::optional<std::string> detect_and_convert(std::string_view bytes) {
-    std::string copy(bytes);
-    if (std::ranges::all_of(bytes, [](unsigned char byte) { return byte > 0 && byte < 0x80; })) return copy;
-    const auto high_bytes_are_zero = [&](std::size_t first) {
-        return bytes.size() >= 4 && bytes[first] == 0 && bytes[first + 2] == 0;
-    };
-    if (bytes.starts_with("\xff\xfe") || high_bytes_are_zero(1)) return convert_to_utf8(copy, "UTF-16LE");
-    if (bytes.starts_with("\xfe\xff") || high_bytes_are_zero(0)) return convert_to_utf8(copy, "UTF-16BE");
-    if (auto text = convert_to_utf8(copy, "UTF-8")) return text;
-    return convert_to_utf8(copy, "WINDOWS-1252");
+    if (unread != 0) refuse("{} is marked as UTF-16, but is not", source);
+    return text.erase(text.size() - room);
 }
 
 }  // namespace
 
 std::string decode_text(std::string_view bytes, std::string_view source) {
-    if (bytes.starts_with("PK\x03\x04")) {
+    if (bytes.starts_with("PK\x03\x04"))
         refuse("{} is a workbook or a zip archive: save it as plain text", source);
-    }
-    const std::optional<std::string> converted = detect_and_convert(bytes);
-    if (!converted || converted->find('\0') != std::string::npos) {
-        refuse("{} is not a text file in UTF-8 or UTF-16", source);
-    }
-    std::string_view rest = *converted;
+    const std::string converted = bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")
+                                      ? from_utf16(std::string(bytes), source)
+                                      : valid_utf8(bytes);
+    if (converted.find('\0') != std::string::npos) refuse("{} is not a text file: save it as UTF-8", source);
+    std::string_view rest = converted;
     constexpr std::string_view byte_order_mark = "\ufeff";
     while (rest.starts_with(byte_order_mark)) rest.remove_prefix(byte_order_mark.size());
     if (rest.ends_with('\x1a')) rest.remove_suffix(1);  // the end mark that Windows' `copy` appends

@@ -11,7 +11,8 @@ namespace vpu {
 /// A file's text as `decode_text` gives it; `-` is standard input. Refuses a file above the limit.
 std::string read_text_file(const std::string& path, std::size_t limit_bytes = limits::text_file_bytes);
 
-/// UTF-8 with `\n` line ends and no byte order mark, from UTF-8, UTF-16 or Windows-1252. Refuses binary data.
+/// UTF-8 with `\n` line ends and no byte order mark. Nothing is guessed: the bytes are UTF-16 if they have
+/// its mark, and else are taken as `valid_utf8` does. Refuses binary data.
 std::string decode_text(std::string_view bytes, std::string_view source);
 
 }  // namespace vpu

@@ -13,7 +13,7 @@ namespace {
 namespace utf = boost::locale::utf;
 using CodeRange = std::pair<utf::code_point, utf::code_point>;
 
-/// C0, C1, line separators and the marks that reverse the direction of writing.
+/// C0 and C1; then line separators and the marks that reverse the direction of writing.
 constexpr std::array<CodeRange, 4> control_codes{
     {{0, 0x1F}, {0x7F, 0x9F}, {0x2028, 0x202E}, {0x2066, 0x2069}}};
 
@@ -70,7 +70,14 @@ std::string escaped(std::string_view text, std::span<const CodeRange> unwanted) 
 
 }  // namespace
 
-std::string valid_utf8(std::string_view text) { return escaped(text, {}); }
+std::string valid_utf8(std::string_view text) {
+    const bool is_ascii = std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
+    return is_ascii ? std::string(text) : escaped(text, {});
+}
+
+std::string sanitised(std::string_view text) {
+    return escaped(text.substr(0, text.find('\0')), std::span(control_codes).first(2));
+}
 
 std::string terminal_safe(std::string_view text) { return escaped(text, control_codes); }
 

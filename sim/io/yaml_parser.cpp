@@ -15,6 +15,7 @@
 namespace vpu {
 
 /// Builds the tree from the parser's events, which lets it stop a runaway file before that costs anything.
+/// yaml-cpp's own `Load` ignores a second document, and its `LoadAll` never ends after a stray comma.
 class YamlNode::Builder : public YAML::EventHandler {
 public:
     explicit Builder(std::string source) {

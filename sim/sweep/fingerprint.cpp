@@ -3,9 +3,9 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "models/support/error.h"
 #include "sim/input/blob/blob.h"
 #include "sim/input/blob/mapped_file.h"
+#include "sim/io/naming.h"
 
 namespace vpu {
 namespace {
@@ -20,12 +20,10 @@ std::string hash_text(const void* data, std::size_t size) {
 std::string fingerprint_of(std::string_view content) { return hash_text(content.data(), content.size()); }
 
 std::string fingerprint_of_file(const std::string& path) {
-    try {
+    return naming(path, [&] {
         const SharedBytes file = map_file(path);
         return hash_text(file.bytes.data(), file.bytes.size());
-    } catch (const BadInput& error) {
-        refuse_at(path, error);
-    }
+    });
 }
 
 std::string fingerprint_of(const Blob& blob) {

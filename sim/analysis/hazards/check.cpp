@@ -6,6 +6,7 @@
 #include "sim/analysis/hazards/layer_names.h"
 #include "sim/analysis/hazards/rules.h"
 #include "sim/input/parameters.h"
+#include "sim/io/naming.h"
 
 namespace vpu {
 namespace {
@@ -79,11 +80,7 @@ SafetyReport check_plan(const Plan& plan) {
 SafetyReport check_schedule(const Blob& blob, const NpuParameters& parameters) {
     check_fit(blob, parameters);
     const Schedule schedule = read_schedule(blob);
-    try {
-        return check_plan(Plan(blob, schedule, parameters));
-    } catch (const BadInput& error) {
-        refuse_at(blob.path, error);
-    }
+    return naming(blob.path, [&] { return check_plan(Plan(blob, schedule, parameters)); });
 }
 
 std::vector<TaskEvent> tasks_in_order(const Blob& blob, const NpuParameters& parameters) {

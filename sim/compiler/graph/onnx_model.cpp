@@ -9,35 +9,18 @@
 #include "sim/compiler/graph/graph_level.h"
 #include "sim/compiler/graph/onnx_tensor.h"
 #include "sim/compiler/graph/site.h"
+#include "sim/input/blob/byte_reader.h"
 #include "sim/io/text.h"
 
 namespace vpu::compiler {
 namespace {
 
-// Field numbers of ONNX's messages.
-namespace model_proto {
-constexpr int graph = 7, opset_import = 8, opset_domain = 1, opset_version = 2;
-}
-namespace graph_proto {
-constexpr int node = 1, initializer = 5, input = 11, output = 12, value_info = 13;
-}
-namespace node_proto {
-constexpr int input = 1, output = 2, name = 3, op_type = 4, attribute = 5, domain = 7;
-}
-namespace attribute_proto {
-constexpr int name = 1, f = 2, i = 3, s = 4, t = 5, floats = 7, ints = 8, type = 20;
-enum Type : std::uint8_t { real = 1, integer = 2, text = 3, tensor = 4, reals = 6, integers = 7 };
-}  // namespace attribute_proto
 namespace info_proto {
 constexpr int name = 1, type = 2, tensor_type = 1, elem_type = 1, shape = 2, dim = 1, dim_value = 1;
 }
 
 constexpr int oldest_opset = 9, newest_opset = 28;
 constexpr std::int64_t dynamic_size = -1;
-
-Message message_of(const SharedBytes& file) {
-    return Message({reinterpret_cast<const char*>(file.bytes.data()), file.bytes.size()});
-}
 
 bool is_standard(std::string_view domain) { return domain.empty() || domain == "ai.onnx"; }
 
@@ -46,13 +29,13 @@ struct Declared {
     bool has_rank = false;
 
     explicit Declared(std::string_view bytes) {
-        const Message info(bytes), tensor = info.child(info_proto::type).child(info_proto::tensor_type);
+        const OnnxMessage info(bytes), tensor = info.child(info_proto::type).child(info_proto::tensor_type);
         value.name = info.text(info_proto::name);
         value.type = onnx_type(tensor.integer(info_proto::elem_type));
         value.is_boolean = tensor.integer(info_proto::elem_type) == onnx_bool;
         has_rank = tensor.has(info_proto::shape);
         for (const std::string_view dim : tensor.child(info_proto::shape).texts(info_proto::dim)) {
-            const std::int64_t size = Message(dim).integer(info_proto::dim_value);
+            const std::int64_t size = OnnxMessage(dim).integer(info_proto::dim_value);
             value.shape.push_back(size > 0 ? size : dynamic_size);
         }
     }
@@ -63,10 +46,10 @@ struct Declared {
 };
 
 /// A custom operator must be given every attribute, and these are the kinds that a node can hold.
-void require_plain_attributes(const Message& message, const Node& node) {
+void require_plain_attributes(const OnnxMessage& message, const Node& node) {
     namespace field = attribute_proto;
     for (const std::string_view bytes : message.texts(node_proto::attribute)) {
-        const Message attribute(bytes);
+        const OnnxMessage attribute(bytes);
         const std::int64_t type = attribute.integer(field::type);
         if (type == field::real || type == field::integer || type == field::text || type == field::reals ||
             type == field::integers)
@@ -77,10 +60,10 @@ void require_plain_attributes(const Message& message, const Node& node) {
 }
 
 /// False if it has nodes, and none is read as one of ONNX's own.
-bool needs_opset(const Message& graph) {
+bool needs_opset(const OnnxMessage& graph) {
     const auto nodes = graph.texts(graph_proto::node);
     return nodes.empty() || std::ranges::any_of(nodes, [](std::string_view bytes) {
-               const Message node(bytes);
+               const OnnxMessage node(bytes);
                return is_standard(node.text(node_proto::domain)) &&
                       custom::find_operator(custom::full_name(node.text(node_proto::op_type))) == nullptr;
            });
@@ -88,16 +71,16 @@ bool needs_opset(const Message& graph) {
 
 class ModelReader {
 public:
-    ModelReader(const std::filesystem::path& path, const Message& graph)
+    ModelReader(const std::filesystem::path& path, const OnnxMessage& graph)
         : message_(graph), tensors_(path.parent_path()) {
         graph_.name = path.stem();
     }
 
     Graph read(const std::map<std::string, Shape>& shapes) {
         for (const std::string_view bytes : message_.texts(graph_proto::initializer))
-            define(tensors_.read(Message(bytes)));
+            define(tensors_.read(OnnxMessage(bytes)));
         read_inputs(shapes);
-        for (const std::string_view bytes : message_.texts(graph_proto::node)) read_node(Message(bytes));
+        for (const std::string_view bytes : message_.texts(graph_proto::node)) read_node(OnnxMessage(bytes));
         for (const std::string_view bytes : message_.texts(graph_proto::output))
             graph_.outputs.push_back(find(Declared(bytes).value.name, "the model's output list"));
         // A custom operator runs even on constants alone.
@@ -160,7 +143,7 @@ private:
         }
     }
 
-    void read_node(const Message& message) {
+    void read_node(const OnnxMessage& message) {
         Node node;
         node.op = message.text(node_proto::op_type);
         if (const std::string_view domain = message.text(node_proto::domain); !is_standard(domain))
@@ -176,14 +159,14 @@ private:
         for (const std::string_view input : message.texts(node_proto::input))
             node.inputs.push_back(input.empty() ? no_value : find(input, "node " + in_quotes(node.name)));
         for (const std::string_view bytes : message.texts(node_proto::attribute))
-            read_attribute(Message(bytes), node);
+            read_attribute(OnnxMessage(bytes), node);
         for (const std::string_view output : message.texts(node_proto::output))
             node.outputs.push_back(define({std::string(output), DataType::unknown, {}, {}}));
         graph_.nodes.push_back(std::move(node));
     }
 
     /// A tensor becomes the node's last input. No supported operator has an attribute of the other types.
-    void read_attribute(const Message& message, Node& node) {
+    void read_attribute(const OnnxMessage& message, Node& node) {
         namespace field = attribute_proto;
         const std::string key(message.text(field::name));
         switch (message.integer(field::type)) {
@@ -221,7 +204,7 @@ private:
         }
     }
 
-    const Message& message_;
+    const OnnxMessage& message_;
     TensorReader tensors_;
     Graph graph_;
     std::map<std::string, ValueId, std::less<>> ids_;
@@ -233,9 +216,10 @@ private:
 bool holds_graph(const std::string& path) {
     try {
         const SharedBytes file = map_file(path);
-        const auto nodes = message_of(file).child(model_proto::graph).texts(graph_proto::node);
+        const auto nodes =
+            OnnxMessage(as_text(file.bytes)).child(model_proto::graph).texts(graph_proto::node);
         return !nodes.empty() && std::ranges::none_of(nodes, [](std::string_view node) {
-            return Message(node).text(node_proto::op_type) == "EPContext";
+            return OnnxMessage(node).text(node_proto::op_type) == "EPContext";
         });
     } catch (const BadInput&) {
         return false;
@@ -244,19 +228,19 @@ bool holds_graph(const std::string& path) {
 
 OnnxModel read_onnx(const std::string& path, const std::map<std::string, Shape>& shapes) {
     const SharedBytes file = map_file(path);
-    const Message model = message_of(file);
+    const OnnxMessage model(as_text(file.bytes));
     if (!model.has(model_proto::graph)) refuse("it is not an ONNX model");
 
     std::int64_t opset = 0;
     for (const std::string_view bytes : model.texts(model_proto::opset_import)) {
-        const Message import(bytes);
+        const OnnxMessage import(bytes);
         if (is_standard(import.text(model_proto::opset_domain)))
             opset = import.integer(model_proto::opset_version);
     }
     if (!needs_opset(model.child(model_proto::graph))) opset = newest_opset;
     if (opset < oldest_opset || opset > newest_opset)
         refuse("its opset is {}; convert it to one from {} to {}", opset, oldest_opset, newest_opset);
-    const Message graph = model.child(model_proto::graph);
+    const OnnxMessage graph = model.child(model_proto::graph);
     return {ModelReader(path, graph).read(shapes), static_cast<int>(opset)};
 }
 

@@ -7,6 +7,7 @@
 #include "models/support/error.h"
 #include "models/values/float16.h"
 #include "sim/compiler/graph/site.h"
+#include "sim/io/naming.h"
 #include "sim/io/text.h"
 
 namespace vpu::compiler {
@@ -58,7 +59,7 @@ Constant from_raw(std::string_view bytes, const Value& value, bool doubles) {
     }
 }
 
-Constant from_fields(const Message& tensor, const Value& value, bool doubles) {
+Constant from_fields(const OnnxMessage& tensor, const Value& value, bool doubles) {
     using enum DataType;
     if (doubles) return tensor.reals<double>(tensor_proto::double_data);
     if (value.type == f32) return tensor.reals<float>(tensor_proto::float_data);
@@ -91,10 +92,10 @@ DataType onnx_type(std::int64_t number) {
     return found == types.end() ? unknown : found->second;
 }
 
-std::string_view TensorReader::external_bytes(const Message& tensor) {
+std::string_view TensorReader::external_bytes(const OnnxMessage& tensor) {
     std::map<std::string_view, std::string_view> entries;
     for (const std::string_view bytes : tensor.texts(tensor_proto::external_data)) {
-        const Message entry(bytes);
+        const OnnxMessage entry(bytes);
         entries[entry.text(tensor_proto::entry_key)] = entry.text(tensor_proto::entry_value);
     }
     const std::filesystem::path location = std::filesystem::path(entries["location"]).lexically_normal();
@@ -102,11 +103,9 @@ std::string_view TensorReader::external_bytes(const Message& tensor) {
         refuse("its weights must be in the model's folder, not at {}", in_quotes(entries["location"]));
 
     const std::string path = folder_ / location;
-    try {
+    naming(path, [&] {
         if (!files_.contains(path)) files_[path] = map_file(path);
-    } catch (const BadInput& error) {
-        refuse_at(path, error);
-    }
+    });
     const Bytes file = files_[path].bytes;
     const std::uint64_t offset = entries.contains("offset") ? byte_count(entries["offset"]) : 0;
     const std::uint64_t length =
@@ -116,7 +115,7 @@ std::string_view TensorReader::external_bytes(const Message& tensor) {
     return {reinterpret_cast<const char*>(file.data()) + offset, length};
 }
 
-Value TensorReader::read(const Message& tensor) {
+Value TensorReader::read(const OnnxMessage& tensor) {
     const std::int64_t type = tensor.integer(tensor_proto::data_type);
     Value value{std::string(tensor.text(tensor_proto::name)),
                 onnx_type(type),

@@ -2,9 +2,9 @@
 
 #include <filesystem>
 
-#include "sim/compiler/graph/message.h"
 #include "sim/compiler/ir/graph.h"
 #include "sim/input/blob/mapped_file.h"
+#include "sim/input/blob/onnx_message.h"
 
 namespace vpu::compiler {
 
@@ -18,12 +18,12 @@ class TensorReader {
 public:
     explicit TensorReader(std::filesystem::path folder) : folder_(std::move(folder)) {}
 
-    Value read(const Message& tensor);
+    Value read(const OnnxMessage& tensor);
 
     [[nodiscard]] std::vector<std::string> files() const;
 
 private:
-    std::string_view external_bytes(const Message& tensor);
+    std::string_view external_bytes(const OnnxMessage& tensor);
 
     std::filesystem::path folder_;
     std::map<std::string, SharedBytes> files_;

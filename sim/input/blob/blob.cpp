@@ -8,6 +8,7 @@
 #include "sim/input/blob/mapped_file.h"
 #include "sim/input/blob/metadata.h"
 #include "sim/input/blob/task_names.h"
+#include "sim/io/naming.h"
 
 namespace vpu {
 namespace {
@@ -49,20 +50,16 @@ void make_input_constant(Blob& blob, std::size_t input, Bytes content) {
 }
 
 Blob load_blob(const std::string& path, std::optional<int> choice) {
-    try {
+    return naming(path, [&] {
         return load_file(map_file(path), path, std::filesystem::path(path).parent_path(), choice);
-    } catch (const BadInput& error) {
-        refuse_at(path, error);
-    }
+    });
 }
 
 Blob load_blob(std::vector<std::uint8_t> content, const std::string& name, std::optional<int> choice) {
-    try {
+    return naming(name, [&] {
         const auto owner = std::make_shared<const std::vector<std::uint8_t>>(std::move(content));
         return load_file({*owner, owner}, name, std::nullopt, choice);
-    } catch (const BadInput& error) {
-        refuse_at(name, error);
-    }
+    });
 }
 
 }  // namespace vpu

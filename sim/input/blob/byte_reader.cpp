@@ -1,8 +1,5 @@
 #include "sim/input/blob/byte_reader.h"
 
-#include <flatbuffers/util.h>
-#include <fmt/core.h>
-
 #include "models/support/error.h"
 
 namespace vpu {
@@ -22,22 +19,6 @@ Bytes slice_array(Bytes bytes, std::uint64_t offset, std::uint64_t count, std::u
         refuse("corrupt: {} claims {} entries of {} bytes at offset {}", what, count, element_bytes, offset);
     }
     return slice(bytes, offset, size, what);
-}
-
-std::string sanitised(std::string_view text) {
-    const std::string terminated(text.substr(0, text.find('\0')));
-    std::string result;
-    for (const char* at = terminated.c_str(); *at != '\0';) {
-        const char* next = at;
-        const int code = flatbuffers::FromUTF8(&next);
-        if (code < 0x20 || (code >= 0x7F && code < 0xA0)) {
-            result += fmt::format("\\x{:02x}", static_cast<std::uint8_t>(*at++));
-        } else {
-            result.append(at, next);
-            at = next;
-        }
-    }
-    return result;
 }
 
 }  // namespace vpu

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "models/support/units.h"
+#include "sim/io/user_text.h"
 
 // Checked access to bytes that nobody vouches for. `what` names the thing in the refusal.
 namespace vpu {
@@ -27,13 +28,6 @@ inline std::string_view as_text(Bytes bytes) {
 inline Bytes as_bytes(std::string_view text) {
     return {reinterpret_cast<const std::uint8_t*>(text.data()), text.size()};
 }
-
-/// The text before the first zero, safe for a terminal and for JSON: control characters and bytes that are
-/// not UTF-8 become `\xNN`.
-std::string sanitised(std::string_view text);
-
-/// `sanitised`, cut to a length that suits a message.
-inline std::string printable_name(std::string_view text) { return sanitised(text.substr(0, 256)); }
 
 /// Reads fields that follow one another.
 class ByteReader {

@@ -11,6 +11,7 @@
 #include "sim/input/blob/mapped_file.h"
 #include "sim/io/deferred_signals.h"
 #include "sim/io/mailbox.h"
+#include "sim/io/naming.h"
 #include "sim/io/python.h"
 
 namespace vpu {
@@ -88,14 +89,12 @@ std::string download_library(const std::string& release) {
 }  // namespace
 
 KernelFile kernels_of_compiler(const std::string& source) {
-    try {
+    return naming(source, [&] {
         if (!is_release(source)) return embedded_kernels(map_file(source).bytes);
         KernelFile file = embedded_kernels(as_bytes(download_library(source)));
         file.releases = {source};
         return file;
-    } catch (const BadInput& error) {
-        refuse_at(source, error);
-    }
+    });
 }
 
 }  // namespace vpu

@@ -106,10 +106,7 @@ std::string read_learned_kernels() {
 void add_learned_kernels(KernelFile more) {
     const fs::path path = learned_kernels_path();
     if (path.empty()) refuse("there is no place for learned kernels: set HOME or VPU_SIM_KERNELS");
-    std::error_code error;
-    fs::create_directories(path.parent_path(), error);
-    if (error)
-        refuse<HostFault>("cannot make the folder {}: {}", path.parent_path().string(), error.message());
+    make_folder(path.parent_path());
 
     // Two commands at once take turns. The lock is on the folder, since the file is replaced.
     const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.parent_path().c_str()), closedir);

@@ -9,11 +9,15 @@
 #include "sim/analysis/hazards/check.h"
 #include "sim/input/blob/byte_reader.h"
 #include "sim/input/blob/mapped_file.h"
-#include "sim/input/blob/naming_blob.h"
+#include "sim/io/naming.h"
 #include "sim/session/values/computation.h"
 
 namespace vpu {
 namespace {
+
+SharedBytes map_named(const std::string& path) {
+    return naming(path, [&] { return map_file(path); });
+}
 
 /// The number that follows `prefix` in the text.
 std::optional<std::uint64_t> number_after(std::string_view prefix, std::string_view text) {
@@ -23,14 +27,6 @@ std::optional<std::uint64_t> number_after(std::string_view prefix, std::string_v
     text.remove_prefix(at + prefix.size());
     const auto parsed = std::from_chars(text.data(), text.data() + text.size(), number);
     return parsed.ec == std::errc{} ? std::optional(number) : std::nullopt;
-}
-
-SharedBytes map_named(const std::string& path) {
-    try {
-        return map_file(path);
-    } catch (const BadInput& error) {
-        refuse_at(path, error);
-    }
 }
 
 /// The constants of the model, which an init schedule knows by their offsets.
@@ -83,7 +79,7 @@ void run_init_schedule(Blob init, const ModelWeights& weights, const NpuParamete
                        Blob& main) {
     Computation computation(init, codec_named(parameters.dma.decompressor), threads, [](const TaskEvent&) {});
     const std::vector<TaskEvent> tasks = tasks_in_order(init, parameters);
-    naming_blob(init, [&] {
+    naming(init.path, [&] {
         while (!init.inputs.empty())
             make_input_constant(init, init.inputs.size() - 1, weights.constant_for(init.inputs.back()));
         computation.load({}, 0);

@@ -9,8 +9,8 @@
 #include "models/shave_kernels/kernels.h"
 #include "models/support/error.h"
 #include "models/values/float16.h"
-#include "sim/input/blob/naming_blob.h"
 #include "sim/input/schedule.h"
+#include "sim/io/naming.h"
 #include "sim/session/values/buffers.h"
 #include "sim/session/values/computation.h"
 #include "sim/session/values/init_schedules.h"
@@ -43,7 +43,7 @@ void require_kernels(const Schedule& schedule) {
 
 std::int64_t count_steps(const Blob& blob) {
     const Schedule schedule = read_schedule(blob);
-    naming_blob(blob, [&] { require_kernels(schedule); });
+    naming(blob.path, [&] { require_kernels(schedule); });
     return std::ranges::count_if(schedule.tasks, carries_values, &ScheduledTask::event);
 }
 
@@ -115,7 +115,7 @@ RunResult simulate_at_given_shapes(Blob& blob, const NpuParameters& parameters, 
                           std::vector<std::uint8_t>(element_count(input.shape), 1)});
     SizeComputation computation(blob, codec_named(parameters.dma.decompressor),
                                 threads > 0 ? threads : usable_cores(), [](const TaskEvent&) {});
-    naming_blob(blob, [&] { computation.load(inputs, 0); });
+    naming(blob.path, [&] { computation.load(inputs, 0); });
     return simulate(blob, parameters, options, &computation);
 }
 
@@ -123,7 +123,7 @@ TensorRun simulate_with_tensors(Blob& blob, const NpuParameters& parameters, con
                                 TensorRequest request) {
     const int threads = request.threads > 0 ? request.threads : usable_cores();
     std::vector<std::string> notices;
-    naming_blob(blob, [&] {
+    naming(blob.path, [&] {
         run_init_schedules(blob, request.weights_path, parameters, threads);
         request.inputs = match_inputs(blob, std::move(request.inputs), notices);
         match_expected(blob, request.expected);
@@ -144,7 +144,7 @@ TensorRun simulate_with_tensors(Blob& blob, const NpuParameters& parameters, con
     result.analysis = analyse(blob, result.run);
     if (!result.run.stall.empty()) return result;
 
-    naming_blob(blob, [&] {
+    naming(blob.path, [&] {
         computation.read_outputs(0, result.outputs);
         for (int item = 1; item < blob.batch; ++item) {
             computation.load(request.inputs, item);

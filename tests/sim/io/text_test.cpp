@@ -38,11 +38,18 @@ TEST_CASE("quoted text is one short line of whole characters") {
 }
 
 TEST_CASE("every encoding and line end gives the same text") {
-    const std::string bytes = GENERATE(
-        std::string("1µ\n"), std::string("\ufeff1µ\r\n"), std::string("1µ\r"), std::string("1\xb5\r\n\x1a"),
-        std::string{'\xff', '\xfe', '1', 0, '\xb5', 0, '\r', 0, '\n', 0},
-        std::string{'\xfe', '\xff', 0, '1', 0, '\xb5', 0, '\n'}, std::string{'1', 0, '\xb5', 0, '\n', 0});
+    const std::string bytes =
+        GENERATE(std::string("1µ\n"), std::string("\ufeff1µ\r\n"), std::string("1µ\r"),
+                 std::string("1µ\r\n\x1a"), std::string{'\xff', '\xfe', '1', 0, '\xb5', 0, '\r', 0, '\n', 0},
+                 std::string{'\xfe', '\xff', 0, '1', 0, '\xb5', 0, '\n'});
     CHECK(decode_text(bytes, "f") == "1µ\n");
+}
+
+TEST_CASE("an encoding is not guessed") {
+    CHECK(decode_text("12 # \xb5s\r\n", "f") == "12 # \\xb5s\n");
+    CHECK_THROWS_WITH(decode_text(std::string{'1', 0, '\n', 0}, "f"),
+                      "f is not a text file: save it as UTF-8");
+    CHECK_THROWS_WITH(decode_text("\xff\xfe!", "f"), "f is marked as UTF-16, but is not");
 }
 
 TEST_CASE("a file that is not text is refused with its cause") {

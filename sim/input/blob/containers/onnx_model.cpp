@@ -3,22 +3,15 @@
 #include <algorithm>
 #include <climits>
 #include <map>
-#include <protozero/pbf_reader.hpp>
 #include <protozero/pbf_writer.hpp>
 
 #include "models/support/error.h"
 #include "sim/input/blob/byte_reader.h"
 #include "sim/input/blob/containers/onnx_runtime_bin.h"
+#include "sim/input/blob/onnx_message.h"
 
 namespace vpu {
 namespace {
-
-namespace onnx_field {
-constexpr int model_ir_version = 1, model_graph = 7;
-constexpr int graph_node = 1;
-constexpr int node_name = 3, node_op_type = 4, node_attribute = 5;
-constexpr int attribute_name = 1, attribute_integer = 3, attribute_text = 4;
-}  // namespace onnx_field
 
 struct ContextNode {
     std::string_view name;
@@ -27,33 +20,13 @@ struct ContextNode {
     bool embedded = true;
 };
 
-/// Every value of a string or message field.
-std::vector<std::string_view> onnx_texts(std::string_view message, int field) {
-    std::vector<std::string_view> values;
-    protozero::pbf_reader reader(message.data(), message.size());
-    while (reader.next(field, protozero::pbf_wire_type::length_delimited)) {
-        const protozero::data_view value = reader.get_view();
-        values.emplace_back(value.data(), value.size());
-    }
-    return values;
-}
-
-std::string_view onnx_text(std::string_view message, int field) {
-    const std::vector<std::string_view> values = onnx_texts(message, field);
-    return values.empty() ? std::string_view{} : values.back();
-}
-
-bool onnx_flag(std::string_view message, int field) {
-    protozero::pbf_reader reader(message.data(), message.size());
-    return reader.next(field, protozero::pbf_wire_type::varint) && reader.get_uint64() != 0;
-}
-
-ContextNode read_context_node(std::string_view message) {
-    ContextNode node{.name = onnx_text(message, onnx_field::node_name)};
-    for (const std::string_view attribute : onnx_texts(message, onnx_field::node_attribute)) {
-        const std::string_view key = onnx_text(attribute, onnx_field::attribute_name);
-        const std::string_view text = onnx_text(attribute, onnx_field::attribute_text);
-        if (key == "embed_mode") node.embedded = onnx_flag(attribute, onnx_field::attribute_integer);
+ContextNode read_context_node(const OnnxMessage& message) {
+    ContextNode node{.name = message.text(node_proto::name)};
+    for (const std::string_view bytes : message.texts(node_proto::attribute)) {
+        const OnnxMessage attribute(bytes);
+        const std::string_view key = attribute.text(attribute_proto::name),
+                               text = attribute.text(attribute_proto::s);
+        if (key == "embed_mode") node.embedded = attribute.integer(attribute_proto::i) != 0;
         if (key == "ep_cache_context") node.context = text;
         if (key == "source") node.provider = text;
         if (key == "partition_name" && !text.empty()) node.name = text;
@@ -63,14 +36,10 @@ ContextNode read_context_node(std::string_view message) {
 
 std::vector<ContextNode> read_context_nodes(Bytes model) {
     std::vector<ContextNode> nodes;
-    try {
-        const std::string_view graph = onnx_text(as_text(model), onnx_field::model_graph);
-        for (const std::string_view node : onnx_texts(graph, onnx_field::graph_node)) {
-            if (onnx_text(node, onnx_field::node_op_type) == "EPContext")
-                nodes.push_back(read_context_node(node));
-        }
-    } catch (const protozero::exception&) {
-        refuse("truncated or corrupt: the file starts like an ONNX model, but its graph cannot be read");
+    for (const std::string_view bytes :
+         OnnxMessage(as_text(model)).child(model_proto::graph).texts(graph_proto::node)) {
+        if (const OnnxMessage node(bytes); node.text(node_proto::op_type) == "EPContext")
+            nodes.push_back(read_context_node(node));
     }
     if (nodes.empty()) {
         refuse(
@@ -183,17 +152,17 @@ std::string onnx_model_embedding(const std::vector<Partition>& partitions) {
     std::string bytes;
     {
         protozero::pbf_writer model(bytes);
-        model.add_int64(onnx_field::model_ir_version, 8);
-        protozero::pbf_writer graph(model, onnx_field::model_graph);
+        model.add_int64(model_proto::ir_version, 8);
+        protozero::pbf_writer graph(model, model_proto::graph);
         for (const Partition& partition : partitions) {
             const std::string_view data = as_text(partition.data.bytes);
             if (data.size() > INT_MAX) refuse("its blob is too large to embed: ONNX ends at 2 GiB");
-            protozero::pbf_writer node(graph, onnx_field::graph_node);
-            node.add_string(onnx_field::node_name, partition.name);
-            node.add_string(onnx_field::node_op_type, "EPContext");
-            protozero::pbf_writer attribute(node, onnx_field::node_attribute);
-            attribute.add_string(onnx_field::attribute_name, "ep_cache_context");
-            attribute.add_string(onnx_field::attribute_text, data.data(), data.size());
+            protozero::pbf_writer node(graph, graph_proto::node);
+            node.add_string(node_proto::name, partition.name);
+            node.add_string(node_proto::op_type, "EPContext");
+            protozero::pbf_writer attribute(node, node_proto::attribute);
+            attribute.add_string(attribute_proto::name, "ep_cache_context");
+            attribute.add_string(attribute_proto::s, data.data(), data.size());
         }
     }
     return bytes;

@@ -1,18 +1,18 @@
-#include "sim/compiler/graph/message.h"
+#include "sim/input/blob/onnx_message.h"
 
 #include <cstring>
 #include <protozero/pbf_reader.hpp>
 
 #include "models/support/error.h"
 
-namespace vpu::compiler {
+namespace vpu {
 namespace {
 
-[[noreturn]] void refuse_damage() { refuse("it is not an ONNX model, or it is cut short or damaged"); }
+[[noreturn]] void refuse_damage() { refuse("it is not an ONNX model, or it is truncated or corrupt"); }
 
 }  // namespace
 
-Message::Message(std::string_view bytes) {
+OnnxMessage::OnnxMessage(std::string_view bytes) {
     using enum protozero::pbf_wire_type;
     try {
         for (protozero::pbf_reader reader(bytes.data(), bytes.size()); reader.next();) {
@@ -33,24 +33,24 @@ Message::Message(std::string_view bytes) {
     }
 }
 
-const Message::Entry* Message::last(int number) const {
+const OnnxMessage::Entry* OnnxMessage::last(int number) const {
     for (auto entry = entries_.rbegin(); entry != entries_.rend(); ++entry) {
         if (entry->number == number) return &*entry;
     }
     return nullptr;
 }
 
-std::int64_t Message::integer(int number) const {
+std::int64_t OnnxMessage::integer(int number) const {
     const Entry* entry = last(number);
     return entry != nullptr ? static_cast<std::int64_t>(entry->bits) : 0;
 }
 
-std::string_view Message::text(int number) const {
+std::string_view OnnxMessage::text(int number) const {
     const Entry* entry = last(number);
     return entry != nullptr ? entry->bytes : std::string_view();
 }
 
-std::vector<std::string_view> Message::texts(int number) const {
+std::vector<std::string_view> OnnxMessage::texts(int number) const {
     std::vector<std::string_view> found;
     for (const Entry& entry : entries_) {
         if (entry.number == number) found.push_back(entry.bytes);
@@ -58,7 +58,7 @@ std::vector<std::string_view> Message::texts(int number) const {
     return found;
 }
 
-std::vector<std::int64_t> Message::integers(int number) const {
+std::vector<std::int64_t> OnnxMessage::integers(int number) const {
     std::vector<std::int64_t> found;
     try {
         for (const Entry& entry : entries_) {
@@ -75,7 +75,7 @@ std::vector<std::int64_t> Message::integers(int number) const {
 }
 
 template <typename Real>
-std::vector<float> Message::reals(int number) const {
+std::vector<float> OnnxMessage::reals(int number) const {
     std::vector<float> found;
     const auto add = [&](const void* bytes) {
         Real value{};
@@ -91,7 +91,7 @@ std::vector<float> Message::reals(int number) const {
     return found;
 }
 
-template std::vector<float> Message::reals<float>(int) const;
-template std::vector<float> Message::reals<double>(int) const;
+template std::vector<float> OnnxMessage::reals<float>(int) const;
+template std::vector<float> OnnxMessage::reals<double>(int) const;
 
-}  // namespace vpu::compiler
+}  // namespace vpu
