@@ -60,23 +60,13 @@ Host::Host(const sc_core::sc_module_name& name, const HostParameters& parameters
            JobScheduler& scheduler, Sink& sink)
     : Block(name), parameters_(parameters), load_(load), scheduler_(scheduler), sink_(sink) {
     for (int request = 0; request < load.requests; ++request) {
-        spawn(("request_" + std::to_string(request)).c_str(), [this, request] { run_request(request); });
+        spawn(("request_" + std::to_string(request)).c_str(), [this] {
+            while (submitted_ < load_.iterations) infer();
+        });
     }
 }
 
-void Host::run_request(int request) {
-    if (load_.phases > 1 && request == 0) {
-        const InferenceEvent first = infer();
-        phase_step_ = (first.device_end - first.device_start) / load_.phases;
-        first_completed_.notify();
-    } else if (load_.phases > 1) {
-        wait(first_completed_);
-        sleep_for(std::min(request, load_.phases - 1) * phase_step_);
-    }
-    while (submitted_ < load_.iterations) infer();
-}
-
-InferenceEvent Host::infer() {
+void Host::infer() {
     InferenceEvent inference{.inference = static_cast<std::uint32_t>(submitted_++), .submitted = now()};
     scheduler_.governor().keep_awake();
     submit_request(parameters_, inference, load_.inputs);
@@ -85,7 +75,6 @@ InferenceEvent Host::infer() {
     scheduler_.governor().allow_sleep();
     ++completed_;
     sink_.record(inference);
-    return inference;
 }
 
 }  // namespace vpu

@@ -11,13 +11,16 @@ void tell(std::string_view message, const std::vector<std::string>& details) {
     for (const std::string& line : details) std::cerr << "  " << terminal_safe(line) << '\n';
 }
 
-void add_blob_options(CLI::App& command, BlobChoice& choice) {
+void add_workload_options(CLI::App& command, WorkloadChoice& choice) {
     command
-        .add_option("BLOB", choice.path,
-                    "A model compiled for the NPU, in any of its containers, or a package")
+        .add_option("BLOB", choice.path, "A blob in any of its containers, a package, or a scenario (.yaml)")
         ->required();
-    command.add_option("--blob", choice.index, "Which blob of a file that holds several, from 0")
-        ->type_name("N");
+    add_blob_index_option(command, choice.blob_index);
+    add_config_options(command, choice.config);
+}
+
+void add_blob_index_option(CLI::App& command, std::optional<int>& index) {
+    command.add_option("--blob", index, "Which blob of a file that holds several, from 0")->type_name("N");
 }
 
 void add_shape_option(CLI::App& command, std::vector<std::string>& shapes) {
@@ -32,6 +35,12 @@ void add_config_options(CLI::App& command, ConfigChoice& choice) {
     command.add_option("--set", choice.overrides, "Change one parameter, as in dpu.clock_mhz=1400")
         ->type_name("KEY=VALUE")
         ->allow_extra_args(false);
+}
+
+std::vector<std::string> files_read(const Workload& workload, const WorkloadChoice& choice) {
+    std::vector<std::string> files = workload.files();
+    files.push_back(choice.config.name_or_file);
+    return files;
 }
 
 }  // namespace vpu

@@ -5,7 +5,7 @@
 #include <memory>
 #include <optional>
 
-#include "sim/input/config.h"
+#include "sim/input/workload.h"
 
 namespace vpu {
 
@@ -39,13 +39,13 @@ Action config_command(CLI::App& command);
 /// A message on standard error, with its details indented below it. No name in them can steer the terminal.
 void tell(std::string_view message, const std::vector<std::string>& details = {});
 
-struct BlobChoice {
-    std::string path;
-    std::optional<int> index;
-};
-
-void add_blob_options(CLI::App& command, BlobChoice& choice);
+/// The file, `--blob`, `--config` and `--set`.
+void add_workload_options(CLI::App& command, WorkloadChoice& choice);
+void add_blob_index_option(CLI::App& command, std::optional<int>& index);
 void add_shape_option(CLI::App& command, std::vector<std::string>& shapes);
 void add_config_options(CLI::App& command, ConfigChoice& choice);
+
+/// All that no output may replace.
+std::vector<std::string> files_read(const Workload& workload, const WorkloadChoice& choice);
 
 }  // namespace vpu

@@ -5,15 +5,16 @@
 #include "models/support/words.h"
 #include "sim/cli/number_option.h"
 #include "sim/cli/outputs.h"
-#include "sim/compiler/driver/ablation.h"
 #include "sim/compiler/driver/options.h"
+#include "sim/compiler/driver/partitioner.h"
 #include "sim/input/blob/byte_reader.h"
 #include "sim/input/changes.h"
 #include "sim/input/operators/loading.h"
+#include "sim/input/package.h"
 #include "sim/io/output.h"
 #include "sim/io/user_text.h"
-#include "sim/package/package_output.h"
-#include "sim/package/partitioner.h"
+#include "sim/report/contents.h"
+#include "sim/report/studies.h"
 
 namespace vpu {
 namespace {
@@ -60,7 +61,7 @@ public:
 
     ExitStatus operator()() const {
         if (list_passes_) {
-            write_output("-", compiler::passes_text());
+            write_output("-", passes_text());
             return ExitStatus::fine;
         }
         const bool prints = level_ || ablate_;
@@ -83,7 +84,7 @@ public:
         if (level_)
             write_output("-", terminal_safe_lines(compiler::dump_level(compiler::parse_level(*level_),
                                                                        source_, target, passes)));
-        if (ablate_) write_output("-", terminal_safe_lines(compiler::ablate(source_, target, passes)));
+        if (ablate_) write_output("-", ablation_text(compiler::ablate(source_, target, passes), passes));
         if (!blob_.empty()) write_blob(target, passes);
         return ExitStatus::fine;
     }
@@ -121,7 +122,7 @@ private:
                                                        .enabled = enabled_,
                                                        .operator_files = custom::loaded_files()});
         outputs_.check(files);
-        const Package package = read_package({as_bytes(content)}, blob_);
+        const CompiledModel package = read_package({as_bytes(content)}, blob_);
         write_output(blob_, content);
         std::cerr
             << fmt::format(

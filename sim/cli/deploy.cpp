@@ -1,52 +1,43 @@
-#include <boost/algorithm/string/predicate.hpp>
-
-#include "sim/cli/outputs.h"
-#include "sim/deploy/deployment_output.h"
-#include "sim/io/output.h"
-#include "sim/report/trace/perfetto.h"
-#include "sim/report/trace/trace_json.h"
+#include <filesystem>
+#include "models/support/limits.h"
+#include "sim/cli/number_option.h"
+#include "sim/cli/report_files.h"
+#include "sim/session/session.h"
 
 namespace vpu {
 namespace {
 
 class Deploy {
 public:
-    explicit Deploy(CLI::App& command)
-        : json_(outputs_.add(command, "--json", "the report as JSON")),
-          html_(outputs_.add(command, "--html", "the report as a web page")),
-          perfetto_(
-              outputs_.add(command, "--perfetto", "a Perfetto trace, as JSON if the name ends in .json")) {
-        command.add_option("SCENARIO", choice_.path, "A YAML file of devices, models and their arrivals")
+    explicit Deploy(CLI::App& command) : files_(command, outputs_) {
+        command
+            .add_option("SCENARIO", choice_.path,
+                        "A YAML file of devices, models and their arrivals; or a blob or a package")
             ->required();
+        add_blob_index_option(command, choice_.blob_index);
         add_config_options(command, choice_.config);
+        command
+            .add_option("--requests", requests_,
+                        "Of a blob or a package: requests always in flight (default: 4)")
+            ->transform(integer_between(1, limits::requests));
     }
 
-    ExitStatus operator()() const {
-        Scenario scenario = read_scenario(choice_);
-        outputs_.check(files_of(scenario));
-        const Deployment deployment = deploy(std::move(scenario));
-
-        if (!json_.empty()) write_output(json_, to_json(deployment));
-        if (!html_.empty()) write_output(html_, to_html(deployment));
-        if (!perfetto_.empty()) {
-            const Trace trace = trace_of(deployment);
-            write_output(perfetto_,
-                         boost::iends_with(perfetto_, ".json") ? to_trace_json(trace) : to_perfetto(trace));
-        }
-        if (deployment.stall.empty()) {
-            if (!outputs_.takes_stdout()) write_output("-", to_table(deployment));
-            return ExitStatus::fine;
-        }
-        tell(choice_.path + ": a schedule stalls", deployment.stall);
-        return ExitStatus::finding;
+    ExitStatus operator()() {
+        std::error_code ignored;
+        choice_.is_scenario =
+            holds_text(choice_.path) || !std::filesystem::is_regular_file(choice_.path, ignored);
+        Request request{open_workload(choice_), {.requests = requests_.value_or(default_requests_per_pe)}};
+        if (request.workload.scenario && requests_) refuse_for_scenario("--requests");
+        files_.check(files_read(request.workload, choice_));
+        if (!request.workload.scenario) request.workload.scenario = scenario_of_model(request);
+        return files_.write({request, simulate(request)});
     }
 
 private:
-    ScenarioChoice choice_;
+    WorkloadChoice choice_;
+    std::optional<int> requests_;
     Outputs outputs_;
-    const std::string& json_;
-    const std::string& html_;
-    const std::string& perfetto_;
+    ReportFiles files_;
 };
 
 }  // namespace

@@ -1,9 +1,9 @@
-#include "models/support/error.h"
+
+#include "sim/cli/command.h"
 #include "sim/cli/number_option.h"
 #include "sim/cli/outputs.h"
-#include "sim/gate/diff_output.h"
-#include "sim/gate/source.h"
 #include "sim/io/output.h"
+#include "sim/report/studies.h"
 
 namespace vpu {
 namespace {
@@ -23,8 +23,10 @@ public:
     }
 
     ExitStatus operator()() const {
-        outputs_.check(
-            {a_.path, b_.path, shared_.name_or_file, a_.config.name_or_file, b_.config.name_or_file});
+        std::vector<std::string> inputs = inputs_of(a_);
+        std::ranges::copy(inputs_of(b_), std::back_inserter(inputs));
+        inputs.push_back(shared_.name_or_file);
+        outputs_.check(inputs);
         if ((is_chosen(shared_) || requests_) && holds_json(a_.path) && holds_json(b_.path))
             refuse("--config, --set and --requests apply to a blob, and neither side is one");
         const DiffSide a{a_.path, measure(a_)};
@@ -39,10 +41,11 @@ public:
 
 private:
     static void add_side(CLI::App& command, const std::string& letter, const std::string& suffix,
-                         BlobRun& side) {
+                         WorkloadChoice& side) {
         command
             .add_option(letter, side.path,
-                        "A blob, a report of 'run --json', or one of Intel's Trace Event files")
+                        "A blob, a package, a scenario, a report of 'run --json', or one of Intel's Trace "
+                        "Event files")
             ->required();
         command.add_option("--config" + suffix, side.config.name_or_file, "The chip of " + letter + " alone")
             ->type_name("NAME_OR_FILE");
@@ -52,7 +55,8 @@ private:
             ->type_name("KEY=VALUE")
             ->allow_extra_args(false);
         command
-            .add_option("--blob" + suffix, side.index, "Which blob of " + letter + ", if it holds several")
+            .add_option("--blob" + suffix, side.blob_index,
+                        "Which blob of " + letter + ", if it holds several")
             ->type_name("N");
     }
 
@@ -66,22 +70,19 @@ private:
         return true;
     }
 
-    [[nodiscard]] Measurement measure(BlobRun side) const {
+    [[nodiscard]] Measurement measure(WorkloadChoice side) const {
         if (holds_json(side.path)) {
-            if (is_chosen(side.config) || side.index)
+            if (is_chosen(side.config) || side.blob_index)
                 refuse("{} is not a blob, so it takes no --config, --set or --blob of its own", side.path);
             return read_measurement(side.path);
         }
         ConfigChoice& config = side.config;
         if (config.name_or_file.empty()) config.name_or_file = shared_.name_or_file;
         config.overrides.insert(config.overrides.begin(), shared_.overrides.begin(), shared_.overrides.end());
-        side.requests = requests_.value_or(1);
-        const RunOutcome outcome = measure_blobs({side}).front();
-        if (!outcome.error.empty()) refuse("{}", outcome.error);
-        return outcome.measurement;
+        return measure_runs({{side, requests_.value_or(1)}}).front().get();
     }
 
-    BlobRun a_, b_;
+    WorkloadChoice a_, b_;
     ConfigChoice shared_;
     std::optional<int> requests_;
     std::string layer_metric_{default_layer_metric};

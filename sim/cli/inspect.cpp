@@ -1,8 +1,7 @@
-#include "sim/report/inspection/inspect.h"
-
+#include "sim/cli/command.h"
 #include "sim/cli/outputs.h"
 #include "sim/io/output.h"
-#include "sim/package/package_output.h"
+#include "sim/report/contents.h"
 
 namespace vpu {
 namespace {
@@ -10,27 +9,20 @@ namespace {
 class Inspect {
 public:
     explicit Inspect(CLI::App& command) : json_(outputs_.add(command, "--json", "everything as JSON")) {
-        add_blob_options(command, blob_);
+        add_workload_options(command, choice_);
         command.add_flag("--all", all_, "Show every section and task");
     }
 
     ExitStatus operator()() const {
-        outputs_.check({blob_.path});
-        if (!blob_.index && is_package(blob_.path)) {
-            const Package package = read_package(blob_.path);
-            if (!json_.empty()) write_output(json_, package_json(package_contents(package)));
-            if (!outputs_.takes_stdout()) write_output("-", contents_table(package, all_));
-            return ExitStatus::fine;
-        }
-        const Blob blob = load_blob(blob_.path, blob_.index);
-        const Schedule schedule = read_schedule(blob);
-        if (!json_.empty()) write_output(json_, inspection_json(blob, schedule));
-        if (!outputs_.takes_stdout()) write_output("-", inspection_text(blob, schedule, all_));
+        const Workload workload = open_workload(choice_);
+        outputs_.check(files_read(workload, choice_));
+        if (!json_.empty()) write_output(json_, inspection_json(workload));
+        if (!outputs_.takes_stdout()) write_output("-", inspection_text(workload, all_));
         return ExitStatus::fine;
     }
 
 private:
-    BlobChoice blob_;
+    WorkloadChoice choice_;
     bool all_ = false;
     Outputs outputs_;
     const std::string& json_;

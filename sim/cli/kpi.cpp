@@ -1,6 +1,8 @@
+
+#include "sim/cli/command.h"
 #include "sim/cli/outputs.h"
-#include "sim/gate/gate_output.h"
 #include "sim/io/output.h"
+#include "sim/report/studies.h"
 
 namespace vpu {
 namespace {
@@ -11,7 +13,8 @@ public:
         : junit_(outputs_.add(command, "--junit", "the result as JUnit XML")),
           markdown_(outputs_.add(command, "--markdown", "a summary in Markdown")),
           json_(outputs_.add(command, "--json", "the result as JSON")) {
-        command.add_option("SUITE", suite_path_, "A YAML file of blobs or scenarios, and their limits")
+        command
+            .add_option("SUITE", suite_path_, "A YAML file of blobs, packages or scenarios, and their limits")
             ->required();
         command.add_option("--set", overrides_, "Change one parameter in every entry")
             ->type_name("KEY=VALUE")
@@ -23,7 +26,7 @@ public:
         const Suite suite = read_suite(suite_path_);
         std::vector<std::string> inputs{suite.path, suite.baseline_path};
         for (const SuiteEntry& entry : suite.entries)
-            std::ranges::copy(inputs_of(entry.run), std::back_inserter(inputs));
+            std::ranges::copy(inputs_of(entry.run.workload), std::back_inserter(inputs));
         outputs_.check(inputs);
 
         const GateResult result = run_gate(suite, overrides_, update_);

@@ -1,13 +1,12 @@
-#include <nlohmann/json.hpp>
+
 
 #include "models/support/error.h"
+#include "sim/cli/command.h"
 #include "sim/cli/outputs.h"
-#include "sim/input/operators/call_json.h"
 #include "sim/input/operators/loading.h"
 #include "sim/input/operators/plugin.h"
 #include "sim/io/output.h"
-#include "sim/io/text_file.h"
-#include "sim/report/text_layout.h"
+#include "sim/report/contents.h"
 
 namespace vpu {
 namespace {
@@ -31,43 +30,12 @@ public:
         if (files_.empty()) refuse("FILE is required (see --help)");
         outputs_.check(files_);
         for (const std::string& file : files_) custom::load_operators(file);
-        if (!json_.empty()) write_output(json_, json_text());
-        if (!outputs_.takes_stdout()) write_output("-", table());
+        if (!json_.empty()) write_output(json_, operators_json(question_));
+        if (!outputs_.takes_stdout()) write_output("-", operators_table());
         return ExitStatus::fine;
     }
 
 private:
-    [[nodiscard]] static std::string table() {
-        std::vector<std::vector<std::string>> rows;
-        for (const auto& [key, known] : custom::operators())
-            rows.push_back({key, std::string(name(known.cut)), known.file});
-        return lay_out({{"Operator"}, {"Cut"}, {"File"}}, rows);
-    }
-
-    [[nodiscard]] std::string json_text() const {
-        nlohmann::json result{{"schema", 1}};
-        for (const auto& [key, known] : custom::operators()) {
-            result["operators"].push_back({{"name", key},
-                                           {"cut", name(known.cut)},
-                                           {"whole_inputs", known.whole_inputs},
-                                           {"file", known.file}});
-        }
-        if (!question_.empty()) result["outputs"] = inferred_outputs();
-        return result.dump(1, ' ', true, nlohmann::json::error_handler_t::replace) + '\n';
-    }
-
-    [[nodiscard]] nlohmann::json inferred_outputs() const {
-        try {
-            const auto question = nlohmann::json::parse(read_text_file(question_));
-            custom::Call call = custom::call_from_json(question.at("call"));
-            if (call.outputs.empty()) refuse("it has no output");
-            custom::require_operator(question.at("operator").get<std::string>()).infer_outputs(call);
-            return custom::tensors_to_json(call.outputs);
-        } catch (const std::exception& error) {
-            refuse("{}", error.what());
-        }
-    }
-
     std::vector<std::string> files_;
     std::string question_;
     bool header_ = false;

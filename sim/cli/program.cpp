@@ -23,9 +23,9 @@ struct Command {
 
 constexpr Command commands[] = {
     // NOLINT(*-avoid-c-arrays): sized by its rows
-    {"run", "Simulate a blob and show where its time goes", run_command},
-    {"diff", "Compare two blobs, reports or Intel traces, layer by layer", diff_command},
-    {"kpi", "Check a suite of blobs against their baselines and budgets", kpi_command},
+    {"run", "Simulate a blob, a package or a scenario, and show where its time goes", run_command},
+    {"diff", "Compare two runs, reports or Intel traces, layer by layer", diff_command},
+    {"kpi", "Check a suite of runs against their baselines and budgets", kpi_command},
     {"deploy", "Simulate an application: models, PEs, host stages and arrivals", deploy_command},
     {"sweep", "Simulate over lists or ranges of config keys, on all cores", sweep_command},
     {"cost", "Time the networks, DPU variants or DMA transfers of a CSV file", cost_command},

@@ -3,25 +3,57 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <filesystem>
 
+#include <iostream>
 #include "sim/io/output.h"
-#include "sim/report/csv.h"
-#include "sim/report/json.h"
-#include "sim/report/page/package_page.h"
-#include "sim/report/page/page.h"
-#include "sim/report/trace/gtkwave.h"
-#include "sim/report/trace/perfetto.h"
-#include "sim/report/trace/run_trace.h"
-#include "sim/report/trace/trace_json.h"
-#include "sim/report/trace/vcd.h"
+#include "sim/report/contents.h"
+#include "sim/report/trace/formats.h"
 
 namespace vpu {
 
-ReportFiles::ReportFiles(CLI::App& command)
-    : json_(outputs_.add(command, "--json", "the report as JSON")),
-      csv_(outputs_.add(command, "--csv", "the layers as CSV")),
+namespace {
+
+ExitStatus report_mismatches(const std::vector<OutputSummary>& outputs) {
+    ExitStatus status = ExitStatus::fine;
+    for (const auto& [name, type, shape, error] : outputs) {
+        if (!error || error->matches()) continue;
+        const std::string whole = fmt::format("its relative L2 error is {:.3g}, and {:g} is allowed",
+                                              error->relative_l2, error->tolerance);
+        tell(fmt::format("the output '{}' is not as expected: {}", name,
+                         error->wrong_part.empty() ? whole : error->wrong_part));
+        status = ExitStatus::finding;
+    }
+    return status;
+}
+
+ExitStatus report_values(const Analysis& analysis) {
+    if (!analysis.values) return ExitStatus::fine;
+    const auto warn_of = [&](std::string_view fault, std::optional<LayerIndex> layer) {
+        if (layer) tell(fmt::format("values {} the NPU's fp16 in '{}'", fault, analysis.layers[*layer].name));
+    };
+    warn_of("overflow", analysis.values->first_overflow);
+    warn_of("underflow", analysis.values->first_underflow);
+    return report_mismatches(analysis.values->outputs);
+}
+
+ExitStatus report_stall(const Report& report) {
+    const Workload& workload = report.request.workload;
+    tell(fmt::format("{}: {} schedule stalls", workload.path(), workload.scenario ? "a" : "the"),
+         report.result.stall);
+    if (!workload.scenario) std::cerr << explain_stall(report.blobs().back().blob, workload.chip);
+    return ExitStatus::finding;
+}
+
+}  // namespace
+
+ReportFiles::ReportFiles(CLI::App& command, Outputs& outputs)
+    : outputs_(outputs),
+      json_(outputs_.add(command, "--json", "the report as JSON")),
+      csv_(outputs_.add(command, "--csv", "the layers, or a scenario's stages, as CSV")),
       html_(outputs_.add(command, "--html", "the report as a web page")),
       perfetto_(outputs_.add(command, "--perfetto", "a Perfetto trace, as JSON if the name ends in .json")),
-      vcd_(outputs_.add(command, "--vcd", "a waveform, with a GTKWave layout beside it")) {}
+      vcd_(outputs_.add(command, "--vcd", "a waveform, with a GTKWave layout beside it")) {
+    command.add_flag("--all", all_, "Show every layer, not only the largest");
+}
 
 std::string layout_path_beside(const std::string& vcd) {
     std::error_code ignored;
@@ -30,32 +62,27 @@ std::string layout_path_beside(const std::string& vcd) {
     return vcd.empty() || is_stream ? "" : gtkwave_layout_path(vcd);
 }
 
-void ReportFiles::check(const std::vector<std::string>& inputs, Outputs others) const {
-    others.add_all(outputs_);
-    others.add_implied("the GTKWave layout of --vcd", layout_path_beside(vcd_));
-    others.check(inputs);
+void ReportFiles::check(const std::vector<std::string>& inputs) {
+    outputs_.add_implied("the GTKWave layout of --vcd", layout_path_beside(vcd_));
+    outputs_.check(inputs);
 }
 
-void ReportFiles::write(const Report& report) const {
+ExitStatus ReportFiles::write(const Report& report) const {
     if (!json_.empty()) write_output(json_, to_json(report));
     if (!csv_.empty()) write_output(csv_, to_csv(report));
     if (!html_.empty()) write_output(html_, to_html(report));
-    if (wants_trace()) write_trace(trace_of(report));
-    if (!vcd_.empty()) write_output(vcd_, to_vcd(report));
-    if (const std::string layout = layout_path_beside(vcd_); !layout.empty())
-        write_output(layout, to_gtkwave_layout(report, vcd_));
-}
-
-void ReportFiles::write(const PackageRun& run, const PackageReport& report) const {
-    if (!json_.empty()) write_output(json_, package_json(report));
-    if (!csv_.empty()) write_output(csv_, package_csv(report));
-    if (!html_.empty()) write_output(html_, make_package_page(package_json(report)));
-    if (wants_trace()) write_trace(package_trace(run, report));
-}
-
-void ReportFiles::write_trace(const Trace& trace) const {
-    write_output(perfetto_,
-                 boost::iends_with(perfetto_, ".json") ? to_trace_json(trace) : to_perfetto(trace));
+    if (!perfetto_.empty())
+        write_output(perfetto_,
+                     (boost::iends_with(perfetto_, ".json") ? to_trace_json : to_perfetto)(trace_of(report)));
+    if (!vcd_.empty()) {
+        const Waveform waveform = waveform_of(report);
+        write_output(vcd_, waveform.dump());
+        if (const std::string layout = layout_path_beside(vcd_); !layout.empty())
+            write_output(layout, to_gtkwave_layout(waveform, vcd_));
+    }
+    if (!report.result.stall.empty()) return report_stall(report);
+    if (!outputs_.takes_stdout()) write_output("-", to_table(report, all_));
+    return report.result.deployment ? ExitStatus::fine : report_values(report.result.analysis());
 }
 
 }  // namespace vpu

@@ -1,28 +1,28 @@
 #pragma once
 
+#include "sim/cli/command.h"
 #include "sim/cli/outputs.h"
-#include "sim/package/package_output.h"
 #include "sim/report/report.h"
 
 namespace vpu {
 
-/// The options that write one run's report to files, in each of its forms.
+/// The options that write a run's report to files, in each of its forms.
 class ReportFiles {
 public:
-    explicit ReportFiles(CLI::App& command);
+    /// Declares the options among the command's other `outputs`.
+    ReportFiles(CLI::App& command, Outputs& outputs);
 
-    /// Checks these outputs together with the others of the command.
-    void check(const std::vector<std::string>& inputs, Outputs others = {}) const;
-    void write(const Report& report) const;
-    void write(const PackageRun& run, const PackageReport& report) const;
-    [[nodiscard]] bool wants_trace() const { return !perfetto_.empty(); }
-    [[nodiscard]] bool takes_stdout() const { return outputs_.takes_stdout(); }
+    /// Checks all the outputs.
+    void check(const std::vector<std::string>& inputs);
+
+    /// Writes the files and the table. It says on standard error, which no choice of outputs hides, what
+    /// stalled, where values left fp16's range and which outputs are not as expected.
+    [[nodiscard]] ExitStatus write(const Report& report) const;
 
 private:
-    void write_trace(const Trace& trace) const;
-
-    Outputs outputs_;
+    Outputs& outputs_;
     const std::string &json_, &csv_, &html_, &perfetto_, &vcd_;
+    bool all_ = false;
 };
 
 /// Empty unless the waveform goes to a file: nothing lies beside a pipe, a device or `/dev/stdout`.

@@ -1,10 +1,6 @@
 #include <fmt/core.h>
 
-#include <iostream>
-
-#include "models/support/error.h"
 #include "models/support/limits.h"
-#include "sim/analysis/hazards/check.h"
 #include "sim/cli/number_option.h"
 #include "sim/cli/report_files.h"
 #include "sim/cli/setting_options.h"
@@ -12,13 +8,9 @@
 #include "sim/cli/tensor_options.h"
 #include "sim/compiler/driver/options.h"
 #include "sim/io/naming.h"
-#include "sim/io/output.h"
 #include "sim/io/text.h"
-#include "sim/report/table.h"
 #include "sim/serve/uploaded_model.h"
-#include "sim/session/session.h"
 #include "sim/session/values/matching.h"
-#include "sim/study/explain.h"
 
 namespace vpu {
 namespace {
@@ -48,88 +40,63 @@ void add_setting_options(CLI::App& command, ConfigChoice& config) {
     }
 }
 
-void note_short_run(const RunOptions& options, Analysis& analysis) {
-    if (options.iterations == 0 || options.iterations > options.requests) return;
-    analysis.notices.push_back(
-        fmt::format("With --iterations {} and --requests {}, no request runs twice, so the figures are those "
-                    "of a cold start "
-                    "and not of a steady state.",
-                    options.iterations, options.requests));
-}
-
 class Run {
 public:
-    explicit Run(CLI::App& command) : command_(command), files_(command), tensors_(command) {
-        add_blob_options(command, blob_);
-        add_config_options(command, config_);
-        add_setting_options(command, config_);
-        add_run_options(command, options_);
+    explicit Run(CLI::App& command) : command_(command), files_(command, outputs_), tensors_(command) {
+        add_workload_options(command, choice_);
+        add_setting_options(command, choice_.config);
+        add_run_options(command, request_.options);
         add_shape_option(command, shapes_);
-        command.add_flag("--all", table_.all, "Show every layer, not only the largest");
-        command.add_flag("--explain", explain_, "Simulate again without each cost, for its true saving");
+        command.add_flag("--explain", request_.explains,
+                         "Simulate again without each cost, for its true saving");
         // A server's jobs have this: reports show the client's name for the file, which must stand alone.
         command.add_option("--uploaded-as", uploaded_as_)->group("");
     }
 
-    ExitStatus operator()() const {
-        const std::vector<std::string> inputs = tensors_.with_files({blob_.path, config_.name_or_file});
-        if (!uploaded_as_.empty()) require_self_contained(blob_.path);
-        return !blob_.index && is_package(blob_.path) ? run_whole_package(inputs) : run_blob(inputs);
+    ExitStatus operator()() {
+        if (!uploaded_as_.empty()) require_self_contained(choice_.path);
+        request_.workload = open_workload(choice_);
+        CompiledModel& model = request_.workload.model;
+        fit_options_to(request_.workload);
+        const std::vector<std::string> inputs = tensors_.with_files(files_read(request_.workload, choice_));
+        tensors_.add_outputs(model, outputs_);
+        files_.check(inputs);
+        request_.tensors = tensors_.request(inputs);
+
+        const Result result = simulate(request_);
+        if (!uploaded_as_.empty()) model.path = uploaded_as_;
+        tensors_.write(result);
+        return files_.write({request_, result});
     }
 
 private:
-    [[nodiscard]] ExitStatus run_blob(const std::vector<std::string>& inputs) const {
-        Blob blob = load_blob(blob_.path, blob_.index);
-        const auto shapes = compiler::parse_shapes(shapes_);
-        naming(blob.path, [&] { set_shapes(blob, shapes); });
-        const NpuParameters parameters = load_parameters(blob.platform, config_for_file(blob_.path, config_));
-        files_.check(inputs, tensors_.outputs(blob));
-        const Explanation explanation = explain_ ? explain(blob, parameters, options_) : Explanation();
-        auto [result, analysis, outputs] = tensors_.run(blob, parameters, options_);
-        explanation.add_to(analysis, blob);
-        note_short_run(options_, analysis);
-
-        if (!uploaded_as_.empty()) blob.path = uploaded_as_;
-        const Report report{blob, result, analysis};
-        files_.write(report);
-        if (result.stall.empty()) {
-            if (!files_.takes_stdout()) write_output("-", to_table(report, table_));
-            return report_values(analysis);
+    void fit_options_to(const Workload& workload) const {
+        if (workload.scenario) {
+            for (const char* option : {"--requests", "--iterations", "--explain", "--shape", "--input",
+                                       "--expect", "--weights", "--output-dir", "--dump-layers"}) {
+                if (command_.count(option) > 0) refuse_for_scenario(option);
+            }
+        } else if (workload.model.is_package) {
+            for (const char* option : {"--shape", "--weights"}) {
+                if (command_.count(option) > 0)
+                    refuse(
+                        "{} does not apply to a package, which holds its weights and was compiled for fixed "
+                        "shapes",
+                        option);
+            }
+        } else {
+            Blob& blob = *workload.model.blobs().front();
+            const auto shapes = compiler::parse_shapes(shapes_);
+            naming(blob.path, [&] { set_shapes(blob, shapes); });
         }
-        tell(blob.path + ": the schedule stalls", result.stall);
-        for (const std::string& line : explain_stall(blob, parameters)) std::cerr << line << '\n';
-        return ExitStatus::finding;
-    }
-
-    [[nodiscard]] ExitStatus run_whole_package(const std::vector<std::string>& inputs) const {
-        for (const char* option : {"--vcd", "--explain", "--dump-layers", "--shape", "--weights"}) {
-            if (command_.count(option) > 0) refuse_for_package(option);
-        }
-        if (options_.requests > 1) refuse_for_package("--requests");
-        Package package = read_package(blob_.path);
-        files_.check(inputs, tensors_.outputs(package));
-        if (!uploaded_as_.empty()) package.path = uploaded_as_;
-
-        const PackageRun run =
-            tensors_.run(package, {.config = config_, .options = options_, .traces = files_.wants_trace()});
-        const PackageReport report = package_report(run);
-        files_.write(run, report);
-        if (!run.stall.empty()) {
-            tell(package.path + ": the schedule stalls", run.stall);
-            return ExitStatus::finding;
-        }
-        if (!files_.takes_stdout()) write_output("-", package_table(run, report, table_.all));
-        return report_values(run, report);
     }
 
     const CLI::App& command_;
-    BlobChoice blob_;
-    ConfigChoice config_;
-    RunOptions options_;
+    WorkloadChoice choice_;
+    Request request_;
     std::vector<std::string> shapes_;
-    TableOptions table_;
-    bool explain_ = false;
     std::string uploaded_as_;
+    Outputs outputs_;
     ReportFiles files_;
     TensorOptions tensors_;
 };

@@ -4,8 +4,8 @@
 #include "sim/cli/number_option.h"
 #include "sim/cli/token_options.h"
 #include "sim/input/operators/loading.h"
+#include "sim/io/workers.h"
 #include "sim/serve/server.h"
-#include "sim/study/workers.h"
 
 namespace vpu {
 namespace {
@@ -29,12 +29,9 @@ void add_limit_options(CLI::App& command, ServerLimits& limits) {
 
 /// In a worker, so that no operator's code ever runs in the server itself.
 void require_loadable(const std::vector<std::string>& files) {
-    const auto load = [&](std::size_t) {
+    in_worker([&] {
         std::ranges::for_each(files, custom::load_operators);
-        return std::string();
-    };
-    run_in_workers(1, 1, load, [](std::size_t, const WorkerResult& result) {
-        if (!result.ok) refuse("{}", result.text);
+        return true;
     });
 }
 

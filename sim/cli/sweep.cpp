@@ -1,11 +1,10 @@
-#include "sim/sweep/sweep.h"
+#include "sim/study/sweep/sweep.h"
 
-#include "models/support/error.h"
+#include "sim/cli/command.h"
 #include "sim/cli/number_option.h"
 #include "sim/cli/outputs.h"
 #include "sim/io/output.h"
-#include "sim/report/page/sweep_page.h"
-#include "sim/sweep/sweep_output.h"
+#include "sim/report/studies.h"
 
 namespace vpu {
 namespace {
@@ -18,7 +17,7 @@ public:
           html_(outputs_.add(command, "--html", "a page of plots")) {
         command
             .add_option("INPUT", request_.inputs,
-                        "Blobs, deployment scenarios, or ONNX models to compile for each point")
+                        "Blobs, packages, scenarios, or ONNX models to compile for each point")
             ->required();
         command
             .add_option("--vary", request_.axes,
@@ -28,10 +27,7 @@ public:
         add_config_options(command, request_.options.config);
         command.add_option("--requests", request_.options.requests, "Inferences of a blob in flight")
             ->transform(integer_between(1, 256));
-        command
-            .add_option("--blob", request_.options.blob_index,
-                        "Which blob of a file that holds several, from 0")
-            ->type_name("N");
+        add_blob_index_option(command, request_.options.blob_index);
         add_shape_option(command, request_.options.shapes);
         command.add_option("--jobs", jobs_, "Points at a time (default: one for each core)")
             ->transform(integer_between(1, 1024));
@@ -86,7 +82,7 @@ private:
     void write(const Sweep& sweep) const {
         if (!csv_.empty()) write_output(csv_, sweep_csv(sweep));
         if (!json_.empty()) write_output(json_, sweep_json(sweep));
-        if (!html_.empty()) write_output(html_, sweep_html(sweep_json(sweep)));
+        if (!html_.empty()) write_output(html_, sweep_html(sweep));
         if (csv_.empty() && json_.empty() && html_.empty()) write_output("-", sweep_text(sweep));
     }
 

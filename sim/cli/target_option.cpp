@@ -11,7 +11,7 @@
 #include "sim/input/tensor_files.h"
 #include "sim/io/output.h"
 #include "sim/io/user_text.h"
-#include "sim/report/trace/gtkwave.h"
+#include "sim/report/trace/formats.h"
 #include "sim/serve/client.h"
 
 namespace vpu {
@@ -89,8 +89,10 @@ public:
     }
 
     ExitStatus run_on(const std::string& url, const std::string& token) {
-        job_.add_model(model_.path, model_.index);
-        job_.add_config(config_);
+        if (model_.names_scenario())
+            refuse("a scenario cannot be used with --target: it names other files, and a server opens none");
+        job_.add_model(model_.path, model_.blob_index);
+        job_.add_config(model_.config);
         for (const auto& [name, path] : inputs_) job_.request.inputs.push_back(job_.add_tensor(name, path));
         for (const auto& [name, path] : expected_)
             job_.request.expected.push_back(job_.add_tensor(name, path));
@@ -113,21 +115,21 @@ private:
         } else if (name == "--token-file") {
             files_read_.push_back(value);
         } else if (name == "--config") {
-            config_.name_or_file = files_read_.emplace_back(value);
+            model_.config.name_or_file = files_read_.emplace_back(value);
         } else if (name == "--set") {
-            config_.overrides = option.results();
+            model_.config.overrides = option.results();
         } else if (name == "--shape") {
             job_.request.shapes = option.results();
         } else if (const auto* setting = std::ranges::find(setting_options, name, &SettingOption::name);
                    setting != setting_options.end()) {
-            config_.overrides.push_back(setting->assignment(value));
+            model_.config.overrides.push_back(setting->assignment(value));
         } else if (name == "--input" || name == "--expect") {
             for (const std::string& text : option.results()) {
                 auto& tensors = name == "--input" ? inputs_ : expected_;
                 files_read_.push_back(tensors.emplace_back(split_tensor_argument(text)).path);
             }
         } else if (std::ranges::count(job_number_options, bare) > 0) {
-            if (name == "--blob") model_.index = option.as<int>();
+            if (name == "--blob") model_.blob_index = option.as<int>();
             job_.request.numbers[bare] = name == "--blob" ? option.as<int>() : option.as<double>();
         } else if (std::ranges::count(job_flag_options, bare) > 0) {
             if (option.as<bool>()) job_.request.flags.insert(bare);
@@ -144,8 +146,7 @@ private:
     }
 
     RemoteJob job_;
-    BlobChoice model_;
-    ConfigChoice config_;
+    WorkloadChoice model_;
     std::vector<TensorArgument> inputs_, expected_;
     std::vector<std::string> files_read_;
     Destinations destinations_;

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "sim/cli/outputs.h"
-#include "sim/package/package_output.h"
-#include "sim/session/values/tensor_run.h"
+#include "sim/session/session.h"
 
 namespace vpu {
 
@@ -21,28 +20,19 @@ public:
     /// Adds the files that are read to these.
     [[nodiscard]] std::vector<std::string> with_files(std::vector<std::string> paths) const;
 
-    /// The folders and files that `run` writes, as far as they are known beforehand.
-    [[nodiscard]] Outputs outputs(const Blob& blob) const;
-    [[nodiscard]] Outputs outputs(const Package& package) const;
+    /// The folders and files that `write` fills, as far as they are known beforehand.
+    void add_outputs(const CompiledModel& model, Outputs& outputs) const;
 
-    /// Simulates, and writes the tensors that are asked for. If none is, the run is for timing alone.
-    TensorRun run(Blob& blob, const NpuParameters& parameters, const RunOptions& options) const;
-    [[nodiscard]] PackageRun run(const Package& package, PackageRequest request) const;
+    /// Nothing if no tensor is asked for: the run is then for timing alone.
+    [[nodiscard]] std::optional<TensorRequest> request(const std::vector<std::string>& files_read) const;
+
+    void write(const Result& result) const;
 
 private:
-    [[nodiscard]] bool wants_tensors() const;
-    [[nodiscard]] Outputs outputs(const std::vector<std::string>& output_paths) const;
-    void write_outputs(const std::vector<Tensor>& outputs) const;
-
     std::vector<std::string> inputs_, expected_;  ///< as typed: `NAME=FILE` or `FILE`
     std::string weights_, output_folder_, layer_folder_;
     double tolerance_ = default_tolerance;
     int threads_ = 0;
 };
-
-/// Says on standard error, which no choice of outputs hides, where values left fp16's range and which outputs
-/// are not as expected.
-ExitStatus report_values(const Analysis& analysis);
-ExitStatus report_values(const PackageRun& run, const PackageReport& report);
 
 }  // namespace vpu

@@ -1,12 +1,13 @@
 #include <filesystem>
 
-#include "models/support/error.h"
+#include "sim/cli/command.h"
 #include "sim/cli/outputs.h"
 #include "sim/compiler/driver/options.h"
 #include "sim/compiler/graph/graph_level.h"
+#include "sim/input/parameters.h"
 #include "sim/io/output.h"
 #include "sim/io/text.h"
-#include "sim/weights/weight_report.h"
+#include "sim/report/contents.h"
 
 namespace vpu {
 namespace {
@@ -16,12 +17,13 @@ public:
     explicit WeightsCommand(CLI::App& command)
         : json_(outputs_.add(command, "--json", "the sizes as JSON")),
           csv_(outputs_.add(command, "--csv", "the sizes as CSV")) {
-        command.add_option("MODEL_OR_BLOB", file_.path, "An .onnx model, or a blob in any of its containers")
+        command
+            .add_option("MODEL_OR_BLOB", file_.path,
+                        "An .onnx model, a blob in any of its containers, a package or a scenario")
             ->required();
-        command.add_option("--blob", file_.index, "Which blob of a file that holds several, from 0")
-            ->type_name("N");
+        add_blob_index_option(command, file_.blob_index);
         add_shape_option(command, shapes_);
-        add_config_options(command, config_);
+        add_config_options(command, file_.config);
         CLI::Option* dump =
             command.add_option("--dump", layer_, "Print a layer's compressed stream, field by field")
                 ->type_name("LAYER")
@@ -36,15 +38,16 @@ public:
     }
 
     ExitStatus operator()() const {
-        outputs_.check({file_.path, config_.name_or_file});
-        if (std::optional<Blob> blob = load_unless_model()) {
+        outputs_.check({file_.path, file_.config.name_or_file});
+        if (!is_model()) {
             if (!shapes_.empty()) refuse("--shape is for a model, and {} is a blob", file_.path);
-            const NpuParameters chip = load_parameters(blob->platform, config_);
-            show(weights_of(*blob, chip), chip);
+            const Workload workload = open_workload(file_);
+            outputs_.check(workload.files());
+            show(weights_of(workload), workload.devices().front().chip);
         } else {
-            const NpuParameters chip = config_.name_or_file.empty()
-                                           ? load_parameters(encoded_platform, config_)
-                                           : load_parameters(config_);
+            const NpuParameters chip = file_.config.name_or_file.empty()
+                                           ? load_parameters(encoded_platform, file_.config)
+                                           : load_parameters(file_.config);
             const compiler::Graph graph =
                 compiler::read_graph(file_.path, compiler::parse_shapes(shapes_), {});
             show(weights_of(graph, file_.path, static_cast<Platform>(chip.platform)), chip);
@@ -54,13 +57,14 @@ public:
 
 private:
     /// An ONNX file is a blob's container if it can be read as one.
-    [[nodiscard]] std::optional<Blob> load_unless_model() const {
+    [[nodiscard]] bool is_model() const {
+        if (file_.blob_index || fold_name(std::filesystem::path(file_.path).extension().string()) != ".onnx")
+            return false;
         try {
-            return load_blob(file_.path, file_.index);
+            load_blob(file_.path);
+            return false;
         } catch (const BadInput&) {
-            if (file_.index || fold_name(std::filesystem::path(file_.path).extension().string()) != ".onnx")
-                throw;
-            return std::nullopt;
+            return true;
         }
     }
 
@@ -77,9 +81,8 @@ private:
         if (!outputs_.takes_stdout()) write_output("-", weights_table(report));
     }
 
-    BlobChoice file_;
+    WorkloadChoice file_;
     std::vector<std::string> shapes_;
-    ConfigChoice config_;
     std::optional<std::string> layer_;
     std::string codec_;
     int fields_ = 200;

@@ -1,6 +1,7 @@
 #include "sim/input/parameters.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "embedded/common_config.h"
 #include "models/support/error.h"
@@ -92,6 +93,23 @@ void check_fit(const Blob& blob, const NpuParameters& parameters) {
                blob.path, blob.tiles, parameters.tiles);
     }
     check_cmx(blob, parameters.cmx.size_kib);
+}
+
+Cargo cargo_of(const std::vector<BlobTensor>& tensors) {
+    Cargo cargo;
+    for (const BlobTensor& tensor : tensors) {
+        if (tensor.holds_weights) continue;
+        ++cargo.tensors;
+        const auto& given = tensor.given_shape;
+        const std::uint64_t bytes =
+            given.empty() ? tensor.bytes
+                          : std::accumulate(given.begin(), given.end(), std::uint64_t{1} * bits(tensor.type),
+                                            std::multiplies()) /
+                                8;
+        cargo.bytes += bytes;
+        if (is_float(tensor.type) && bits(tensor.type) == 16) cargo.half_float_bytes += bytes;
+    }
+    return cargo;
 }
 
 }  // namespace vpu

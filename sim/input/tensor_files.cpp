@@ -22,12 +22,6 @@ std::string safe_file_name(std::string_view name) {
     return safe;
 }
 
-std::vector<std::string> output_paths(const Blob& blob, const std::filesystem::path& folder) {
-    std::vector<BlobTensor> outputs = blob.outputs;
-    std::erase_if(outputs, [](const BlobTensor& output) { return output.sizes_of.has_value(); });
-    return output_paths(names_of(outputs), folder);
-}
-
 std::vector<std::string> output_paths(const std::vector<std::string>& names,
                                       const std::filesystem::path& folder) {
     // A name that is safe as it is keeps its file, wherever it stands in the list.

@@ -18,7 +18,6 @@ std::vector<std::string> names_of(const std::vector<Named>& tensors) {
 }
 
 /// `folder/NAME.npy` for each output. Names that would share a file get `-2`, `-3` and so on.
-std::vector<std::string> output_paths(const Blob& blob, const std::filesystem::path& folder);
 std::vector<std::string> output_paths(const std::vector<std::string>& names,
                                       const std::filesystem::path& folder);
 

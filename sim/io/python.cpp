@@ -1,8 +1,6 @@
 #include "sim/io/python.h"
 
 #include <fcntl.h>
-#include <sys/prctl.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -25,7 +23,7 @@ constexpr int cannot_start = 127;
 /// Its arguments are the package's folder and a module. Any Python 3 can run it as far as saying what is
 /// missing. The folder is not put on the path, since it may hold other packages.
 constexpr const char* bootstrap = R"(
-import importlib, importlib.util, json, os, sys
+import importlib, importlib.util, json, os, struct, sys
 sys.path[:] = [place for place in sys.path if place]
 try:
     if sys.version_info < (3, 11):
@@ -37,7 +35,8 @@ try:
         spec.loader.exec_module(sys.modules["vpu_sim"])
     module = importlib.import_module("vpu_sim." + sys.argv.pop(1))
 except ImportError as error:
-    os.write(0, json.dumps({"missing": str(error)}).encode() + b"\n")
+    answer = json.dumps({"missing": str(error)}).encode()
+    os.write(0, struct.pack("=QQ", 1, len(answer)) + answer)
 else:
     module.main()
 )";
@@ -53,7 +52,7 @@ fs::path package_folder() {
     for (const char* place : {"python", "../share/vpu-sim/python", ".."}) {
         std::error_code error;
         const fs::path file =
-            fs::canonical(own_program().parent_path() / place / "vpu_sim/_bridge.py", error);
+            fs::canonical(own_program().parent_path() / place / "vpu_sim/_channel.py", error);
         if (!error) return file.parent_path();
     }
     return {};
@@ -72,7 +71,6 @@ std::string find_interpreter(const fs::path& package) {
 }
 
 [[noreturn]] void become_python(int socket, std::vector<std::string> command) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
     std::signal(SIGTERM, SIG_DFL);
     dup2(socket, STDIN_FILENO);
     fcntl(STDIN_FILENO, F_SETFD, 0);  // the socket may have been descriptor 0 already
@@ -86,73 +84,46 @@ std::string find_interpreter(const fs::path& package) {
 
 }  // namespace
 
-PythonChild::PythonChild(const std::string& module, std::string purpose,
-                         const std::vector<std::string>& arguments)
-    : purpose_(std::move(purpose)) {
-    const fs::path package = package_folder();
-    interpreter_ = find_interpreter(package);
-    std::vector<std::string> command{interpreter_, "-c", bootstrap, package, module};
-    command.insert(command.end(), arguments.begin(), arguments.end());
-
-    std::array<int, 2> ends{};
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
-        refuse<HostFault>("cannot start Python: {}", std::strerror(errno));
-    process_ = fork();
-    if (process_ == 0) become_python(ends[1], std::move(command));
-    const int fork_error = errno;
-    close(ends[1]);
-    socket_ = ends[0];
-    if (process_ < 0) {
-        close(socket_);
-        refuse<HostFault>("cannot start Python: {}", std::strerror(fork_error));
-    }
+std::optional<PythonAnswer> ask_python(const Channel& python, const Json& question,
+                                       std::vector<std::string_view> parts,
+                                       const std::function<void()>& while_waiting) {
+    const std::string text = json_line(question);
+    parts.insert(parts.begin(), text);
+    python.send(parts);  // it may have left an answer before it ended
+    std::optional<Message> message = python.receive(while_waiting);
+    if (!message || message->empty()) return std::nullopt;
+    Json fields = Json::parse(message->front(), nullptr, false);
+    if (!fields.is_object()) return std::nullopt;
+    if (fields.contains("error")) refuse("{}", fields.value("error", ""));
+    message->erase(message->begin());
+    return PythonAnswer{std::move(fields), std::move(*message)};
 }
 
-PythonChild::~PythonChild() {
-    close(socket_);
-    if (process_ > 0 && kill(process_, SIGKILL) == 0) waitpid(process_, nullptr, 0);
-}
+PythonChild::PythonChild(const std::string& module, std::string purpose)
+    : purpose_(std::move(purpose)),
+      interpreter_(find_interpreter(package_folder())),
+      child_([&](const Channel& parent) {
+          become_python(parent.socket(), {interpreter_, "-c", bootstrap, package_folder(), module});
+      }) {}
 
-nlohmann::json PythonChild::ask(const nlohmann::json& question) {
-    const std::string line = question.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace) + '\n';
-    for (std::string_view rest = line; !rest.empty();) {
-        const ssize_t sent = send(socket_, rest.data(), rest.size(), MSG_NOSIGNAL);
-        if (sent < 0 && errno != EINTR) break;  // it may have left an answer before it ended
-        rest.remove_prefix(std::max<ssize_t>(sent, 0));
+PythonAnswer PythonChild::ask(const Json& question, std::vector<std::string_view> parts) {
+    std::optional<PythonAnswer> answer = ask_python(child_.channel(), question, std::move(parts), [&] {
+        if (DeferredSignals::is_pending()) child_.signal(SIGTERM);
+    });
+    if (!answer) {
+        const int status = child_.wait();
+        if (WIFEXITED(status) && WEXITSTATUS(status) == cannot_start)
+            refuse<HostFault>("Python is needed for {}, and {} cannot be started; name one in VPU_SIM_PYTHON",
+                              purpose_, interpreter_);
+        refuse<HostFault>("the Python process for {} {}", purpose_, account_of_end(status));
     }
-
-    std::string text;
-    while (!text.ends_with('\n')) {
-        if (DeferredSignals::is_pending()) kill(process_, SIGTERM);
-        std::array<char, 65536> buffer;  // NOLINT(*-member-init): filled by read
-        const ssize_t size = read(socket_, buffer.data(), buffer.size());
-        if (size == 0 || (size < 0 && errno != EINTR)) refuse_death();
-        text.append(buffer.data(), std::max<ssize_t>(size, 0));
-    }
-    nlohmann::json answer = nlohmann::json::parse(text, nullptr, false);
-    if (!answer.is_object())
-        refuse<HostFault>("the Python process for {} gave an answer that is not JSON", purpose_);
-    if (answer.contains("missing")) {
+    if (answer->fields.contains("missing")) {
         refuse<HostFault>(
             "Python is needed for {}, and {} will not do: {}. Install vpu-sim with pip, or name a Python "
             "that has numpy, onnx and onnxruntime in VPU_SIM_PYTHON",
-            purpose_, interpreter_, answer.value("missing", ""));
+            purpose_, interpreter_, answer->fields.value("missing", ""));
     }
-    if (answer.contains("error")) refuse("{}", answer.value("error", ""));
-    return answer;
-}
-
-void PythonChild::refuse_death() {
-    int status = 0;
-    while (process_ > 0 && waitpid(process_, &status, 0) < 0 && errno == EINTR) {
-    }
-    process_ = 0;
-    if (WIFSIGNALED(status))
-        refuse<HostFault>("the Python process for {} died: {}", purpose_, strsignal(WTERMSIG(status)));
-    if (WEXITSTATUS(status) == cannot_start)
-        refuse<HostFault>("Python is needed for {}, and {} cannot be started; name one in VPU_SIM_PYTHON",
-                          purpose_, interpreter_);
-    refuse<HostFault>("the Python process for {} ended with status {}", purpose_, WEXITSTATUS(status));
+    return std::move(*answer);
 }
 
 }  // namespace vpu

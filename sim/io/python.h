@@ -1,34 +1,35 @@
 #pragma once
 
-#include <sys/types.h>
-
-#include <nlohmann/json_fwd.hpp>
-#include <string>
-#include <vector>
+#include "sim/io/child.h"
+#include "sim/io/json.h"
 
 namespace vpu {
 
-/// A module of the Python package, running as a child that dies with this object or this process. Its `main`
-/// answers lines of JSON on a socket, which is its standard input; what it prints goes to standard error.
+/// A message to or from Python is JSON, and then the parts that are too large for it.
+struct PythonAnswer {
+    Json fields;
+    Message parts;
+};
+
+/// Refuses with the answer's `error` if it has one. Nothing if Python is gone.
+std::optional<PythonAnswer> ask_python(
+    const Channel& python, const Json& question, std::vector<std::string_view> parts = {},
+    const std::function<void()>& while_waiting = [] {});
+
+/// A module of the Python package, running as a child. Its `main` answers on its standard input; what it
+/// prints goes to standard error.
 class PythonChild {
 public:
     /// `purpose` completes "Python is needed for". This does not wait for the interpreter to start.
-    PythonChild(const std::string& module, std::string purpose,
-                const std::vector<std::string>& arguments = {});
-    PythonChild(const PythonChild&) = delete;
-    PythonChild& operator=(const PythonChild&) = delete;
-    ~PythonChild();
+    PythonChild(const std::string& module, std::string purpose);
 
-    /// Refuses with the answer's `error` if it has one, and says what to install if Python lacks something.
-    /// Under `DeferredSignals`, a signal makes it ask the child to end, and wait for that.
-    nlohmann::json ask(const nlohmann::json& question);
+    /// Says what to install if Python lacks something. Under `DeferredSignals`, a signal makes it ask the
+    /// child to end, and wait for that.
+    PythonAnswer ask(const Json& question, std::vector<std::string_view> parts = {});
 
 private:
-    [[noreturn]] void refuse_death();
-
     std::string purpose_, interpreter_;
-    pid_t process_ = 0;
-    int socket_ = -1;
+    Child child_;
 };
 
 }  // namespace vpu

@@ -1,61 +1,104 @@
-#include "sim/report/csv.h"
-
+#include <fmt/format.h>
 #include "sim/io/csv_writer.h"
 #include "sim/io/user_text.h"
+#include "sim/report/json.h"
 
 namespace vpu {
+namespace {
 
-std::vector<std::string> layer_columns() {
-    return {"name",
-            "type",
-            "start_us",
-            "end_us",
-            "latency_us",
-            "dpu_us",
-            "shave_us",
-            "dma_us",
-            "bound",
-            "kind",
-            "serves",
-            "firmware_us",
-            "stride_penalty_us",
-            "ddr_bytes",
-            "macs",
-            "mac_use_percent"};
-}
-
-std::string to_csv(const Report& report) {
-    constexpr int to_picoseconds = 6;
+/// Takes each column's cell from the field of that name. Times are to the picosecond.
+std::string csv_of(const std::vector<std::string>& columns, const Json& rows) {
     CsvWriter csv;
-    csv.cells(layer_columns());
-    std::vector<std::string_view> range_faults(report.analysis.layers.size());
-    const std::optional<ValueSummary>& values = report.analysis.values;
-    if (values) {
-        csv.text(range_column);
-        if (values->first_underflow) range_faults[*values->first_underflow] = "underflow";
-        for (const LayerRange& range : values->ranges) {
-            if (range.overflowed > 0) range_faults[range.layer] = "overflow";
+    csv.cells(columns).end_row();
+    for (const Json& row : rows) {
+        for (const std::string& column : columns) {
+            const Json cell = row.value(column, Json());
+            if (cell.is_number()) {
+                csv.number(cell, cell.is_number_integer() ? 0 : column.ends_with("_us") ? 6 : 3);
+            } else {
+                csv.text(cell.is_string() ? terminal_safe(cell.get<std::string>()) : "");
+            }
         }
-    }
-    csv.end_row();
-    for (std::size_t row = 0; row < range_faults.size(); ++row) {
-        const Layer& layer = report.analysis.layers[row];
-        const Usage& usage = layer.usage;
-        csv.text(terminal_safe(layer.name)).text(terminal_safe(layer.type));
-        for (const Picoseconds time : {layer.start, layer.end})
-            csv.number(report.us_since_start(time), to_picoseconds);
-        for (const Picoseconds time : {layer.latency, usage.dpu, usage.shave, usage.dma})
-            csv.number(to_us(time), to_picoseconds);
-        csv.text(layer.bound).text(name(layer.kind));
-        csv.text(layer.serves ? terminal_safe(report.analysis.layers[*layer.serves].name) : "");
-        for (const Picoseconds time : {usage.firmware, usage.stride_penalty})
-            csv.number(to_us(time), to_picoseconds);
-        csv.number(static_cast<double>(usage.ddr_bytes), 0).number(static_cast<double>(usage.macs), 0);
-        csv.number(mac_use_percent(usage), 3);
-        if (values) csv.text(range_faults[row]);
         csv.end_row();
     }
     return csv.str();
+}
+
+std::string stages_csv(const Report& report) {
+    Json rows = Json::array(), whole = deployment_json(report);
+    for (Json& model : whole["models"]) {
+        for (Json& stage : model["stages"]) {
+            stage.update({{"model", model["name"]},
+                          {"mean_queue", stage["queue"]["mean"]},
+                          {"peak_queue", stage["queue"]["peak"]}});
+            rows.push_back(std::move(stage));
+        }
+    }
+    return csv_of({"model", "name", "kind", "blob", "threads", "served", "utilisation_percent",
+                   "blocked_percent", "wait_us", "work_us", "device_us", "mean_queue", "peak_queue"},
+                  rows);
+}
+
+/// The NPU's layers and the CPU's work, in the order in which they run.
+Json package_rows(const Report& report, Json layers) {
+    Json rows = Json::array();
+    for (std::size_t number = 0; number < report.result.parts.size(); ++number) {
+        const PartResult& part = report.result.parts[number];
+        const auto add_measured = [&](std::string_view name, const char* kind, Picoseconds time,
+                                      bool is_known) {
+            rows.push_back({{"name", fmt::format("part {}: {}", number, name)},
+                            {"kind", kind},
+                            {"part", number},
+                            {"latency_us", is_known ? Json(to_us(time)) : Json()},
+                            {"device", "cpu"},
+                            {"time", "measured"}});
+        };
+        if (!part.npu) {
+            add_measured(fmt::format("{}", fmt::join(report.model().operators_of(number), ", ")), "compute",
+                         part.time.value_or(0), part.time.has_value());
+            continue;
+        }
+        add_measured("copies in", "copy", part.in.time, report.result.is_measured());
+        for (Json& layer : layers) {
+            if (layer["part"] != number) continue;
+            layer.update({{"device", "npu"}, {"time", "simulated"}});
+            rows.push_back(layer);
+        }
+        add_measured("copies out", "copy", part.out.time, report.result.is_measured());
+    }
+    return rows;
+}
+
+}  // namespace
+
+std::string to_csv(const Report& report) {
+    if (report.result.deployment) return stages_csv(report);
+    std::vector<std::string> columns{"name",
+                                     "type",
+                                     "start_us",
+                                     "end_us",
+                                     "latency_us",
+                                     "dpu_us",
+                                     "shave_us",
+                                     "dma_us",
+                                     "bound",
+                                     "kind",
+                                     "serves",
+                                     "firmware_us",
+                                     "stride_penalty_us",
+                                     "ddr_bytes",
+                                     "macs",
+                                     "mac_use_percent"};
+    if (report.model().is_package) columns.insert(columns.end(), {"part", "device", "time"});
+    Json layers = std::move(model_json(report)["layers"]);
+    if (const std::optional<ValueSummary>& values = report.result.analysis().values) {
+        const std::string& fault = columns.emplace_back("fp16_range");
+        if (values->first_underflow) layers[*values->first_underflow][fault] = "underflow";
+        for (const LayerRange& range : values->ranges) {
+            if (range.overflowed > 0) layers[range.layer][fault] = "overflow";
+        }
+    }
+    return csv_of(columns, report.model().is_package ? package_rows(report, std::move(layers)) : layers);
 }
 
 }  // namespace vpu

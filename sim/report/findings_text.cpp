@@ -1,11 +1,9 @@
-#include "sim/report/findings_text.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "sim/io/user_text.h"
-#include "sim/report/text_layout.h"
+#include "sim/report/table.h"
 
 namespace vpu {
 namespace {
@@ -26,8 +24,7 @@ std::string places_text(const Analysis& analysis, const Finding& finding, bool a
 
 }  // namespace
 
-std::string findings_text(const Report& report, bool all) {
-    const Analysis& analysis = report.analysis;
+std::string findings_text(const Analysis& analysis, bool all) {
     std::span<const Finding> shown = analysis.findings;
     if (shown.empty()) return {};
     const bool explained = std::ranges::any_of(shown, [](const Finding& f) { return f.saving.has_value(); });

@@ -1,17 +1,25 @@
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
-#include <string>
-
+#include "sim/io/json.h"
 #include "sim/report/report.h"
 
 namespace vpu {
 
-/// Rises when a field is removed or changes its meaning. docs/reports.md lists the fields.
-constexpr int report_schema = 1;
+// The JSON of each kind of report, which the pages and the CSV show too. Only this folder includes this
+// header.
 
-std::string to_json(const Report& report);
+Json model_json(const Report& report);
+Json deployment_json(const Report& report);
 
-nlohmann::ordered_json output_json(const OutputSummary& output);
+/// The fields that only a package's report has.
+Json package_fields(const Report& report);
+Json package_heading(const CompiledModel& package);
+
+Json latencies_json(const Latencies& latencies);
+Json latency_items_json(const RunResult& run, const Analysis& analysis);
+
+/// What the pages need beyond the report; page/run/model.js and page/scenario/main.js read it.
+Json run_page_data(const Report& report);
+Json scenario_page_data(const Report& report);
 
 }  // namespace vpu

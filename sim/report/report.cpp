@@ -5,19 +5,35 @@
 
 namespace vpu {
 
-double Report::percent(Picoseconds time) const {
+std::vector<BlobReport> Report::blobs() const {
+    std::vector<BlobReport> all;
+    for (std::size_t number = 0; number < result.parts.size(); ++number) {
+        const PartResult& part = result.parts[number];
+        if (!part.npu) continue;
+        const Picoseconds shift =
+            model().is_package ? part.shift() : -part.npu->run.timeline.inference.device_start;
+        all.push_back({*model().parts[number].blob, part.npu->run, part.npu->analysis, number, shift});
+    }
+    return all;
+}
+
+double Report::us_since_start(Picoseconds time) const {
+    return to_us(result.joined ? time
+                               : time - result.parts.front().npu.value().run.timeline.inference.device_start);
+}
+
+std::vector<std::size_t> Report::parts_of_layers() const {
+    std::vector<std::size_t> parts;
+    for (const BlobReport& own : blobs()) parts.insert(parts.end(), own.analysis.layers.size(), own.part);
+    return parts;
+}
+
+double percent_of_device(const Analysis& analysis, Picoseconds time) {
     const Picoseconds device = analysis.latencies.device;
     return device == 0 ? 0 : 100 * static_cast<double>(time) / static_cast<double>(device);
 }
 
-std::vector<std::string> Report::notices() const {
-    std::vector<std::string> all = blob.notices;
-    all.insert(all.end(), run.notices.begin(), run.notices.end());
-    all.insert(all.end(), analysis.notices.begin(), analysis.notices.end());
-    return all;
-}
-
-std::vector<LatencyItem> latency_items(const Report& report) {
+std::vector<LatencyItem> latency_items(const RunResult& run, const Analysis& analysis) {
     std::vector<LatencyItem> items;
     const auto add = [&](Level level, std::string_view what, Picoseconds time) {
         if (time == 0) return;
@@ -25,10 +41,10 @@ std::vector<LatencyItem> latency_items(const Report& report) {
             items, [&](const LatencyItem& item) { return item.level == level && item.item == what; });
         (found != items.end() ? *found : items.emplace_back(LatencyItem{level, what})).time += time;
     };
-    for (const Layer& layer : report.analysis.layers)
+    for (const Layer& layer : analysis.layers)
         add(Level::device, layer.kind == Purpose::compute ? "layers" : name(layer.kind), layer.latency);
-    if (report.run.stall.empty()) {
-        for (const HostSpan& span : report.run.timeline.inference.host)
+    if (run.stall.empty()) {
+        for (const HostSpan& span : run.timeline.inference.host)
             add(span.level, span.item, span.end - span.start);
     }
     std::ranges::stable_sort(items, {}, &LatencyItem::level);
@@ -44,9 +60,9 @@ double mac_use_percent(const Usage& usage) {
     return usage.peak_macs == 0 ? 0 : 100 * usage.done_macs / usage.peak_macs;
 }
 
-double overall_mac_use_percent(const Report& report) {
+double overall_mac_use_percent(const BlobReport& report) {
     const Usage& usage = report.analysis.totals.usage;
-    return mac_use_percent(usage) * report.percent(usage.dpu) / 100 / report.blob.tiles;
+    return mac_use_percent(usage) * percent_of_device(report.analysis, usage.dpu) / 100 / report.blob.tiles;
 }
 
 }  // namespace vpu

@@ -1,30 +1,43 @@
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
-
-#include "sim/analysis/analysis.h"
+#include "sim/session/request.h"
+#include "sim/session/result.h"
 
 namespace vpu {
 
-/// All that a report is made from. The figures that several formats show are derived here, once.
-struct Report {
+/// One blob's share of a report.
+struct BlobReport {
     const Blob& blob;
     const RunResult& run;
     const Analysis& analysis;
-
-    /// Reports count time from the start of the inference on the device.
-    [[nodiscard]] double us_since_start(Picoseconds time) const {
-        return to_us(time - run.timeline.inference.device_start);
-    }
-
-    /// A time as a percentage of the device latency.
-    [[nodiscard]] double percent(Picoseconds time) const;
-
-    /// Those of the blob, the run and the analysis.
-    [[nodiscard]] std::vector<std::string> notices() const;
+    std::size_t part = 0;
+    Picoseconds shift = 0;  ///< takes a time of its timeline to the report's clock
 };
+
+/// All that a report is made from. The figures that several formats show are derived here, once.
+struct Report {
+    const Request& request;
+    const Result& result;
+
+    // Of a blob or a package.
+
+    [[nodiscard]] const CompiledModel& model() const { return request.workload.model; }
+    [[nodiscard]] std::vector<BlobReport> blobs() const;
+    /// A layer's time on the report's clock, which starts with a package, or with a lone blob on the device.
+    [[nodiscard]] double us_since_start(Picoseconds time) const;
+    /// For each layer.
+    [[nodiscard]] std::vector<std::size_t> parts_of_layers() const;
+};
+
+// Each form of a report takes a blob, a package or a scenario.
+
+/// For a terminal, within 110 columns. Without `all`, a long table has only its largest rows.
+std::string to_table(const Report& report, bool all = false);
+std::string to_json(const Report& report);
+/// A row for each layer, CPU part and copy, or for each stage of a scenario, under the JSON report's names.
+std::string to_csv(const Report& report);
+/// One page that holds all its data, styles and scripts.
+std::string to_html(const Report& report);
 
 /// A part of the latency, and the innermost level that includes it.
 struct LatencyItem {
@@ -34,15 +47,18 @@ struct LatencyItem {
 };
 
 /// Innermost level first. The items up to a level sum to its latency.
-std::vector<LatencyItem> latency_items(const Report& report);
+std::vector<LatencyItem> latency_items(const RunResult& run, const Analysis& analysis);
 
 /// As the JSON report spells it: `device`, `firmware` or `end_to_end`.
 std::string_view name(Level level);
+
+/// A time as a percentage of the device latency.
+double percent_of_device(const Analysis& analysis, Picoseconds time);
 
 /// The MACs done, as a percentage of what the DPUs could have done while they were busy.
 double mac_use_percent(const Usage& usage);
 
 /// The same for the whole inference: of what the blob's tiles could have done in the device latency.
-double overall_mac_use_percent(const Report& report);
+double overall_mac_use_percent(const BlobReport& report);
 
 }  // namespace vpu

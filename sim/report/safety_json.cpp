@@ -1,27 +1,19 @@
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
-
-#include "sim/analysis/hazards/check.h"
+#include "sim/report/contents.h"
+#include "sim/report/json.h"
 
 namespace vpu {
 namespace {
 
-using CheckJson = nlohmann::ordered_json;
-
-template <typename Value>
-CheckJson value_or_null(const std::optional<Value>& value) {
-    return value ? CheckJson(*value) : CheckJson();
-}
-
-CheckJson hazard_json(const Hazard& hazard, const SafetyReport& result) {
-    CheckJson json{{"kind", name(hazard.kind)},
-                   {"what", hazard.what},
-                   {"missing", hazard.missing.empty() ? CheckJson() : CheckJson(hazard.missing)},
-                   {"waits", hazard.waits},
-                   {"tasks", CheckJson::array()},
-                   {"barriers", CheckJson::array()},
-                   {"memory", nullptr}};
+Json hazard_json(const Hazard& hazard, const SafetyReport& result) {
+    Json json{{"kind", name(hazard.kind)},
+              {"what", hazard.what},
+              {"missing", hazard.missing.empty() ? Json() : Json(hazard.missing)},
+              {"waits", hazard.waits},
+              {"tasks", Json::array()},
+              {"barriers", Json::array()},
+              {"memory", nullptr}};
     for (const TaskIndex index : hazard.tasks) {
         const CheckedTask& task = result.named_tasks.at(index);
         json["tasks"].push_back({{"index", index},
@@ -32,36 +24,65 @@ CheckJson hazard_json(const Hazard& hazard, const SafetyReport& result) {
     }
     for (const BarrierName& barrier : hazard.barriers)
         json["barriers"].push_back(
-            {{"virtual", value_or_null(barrier.virtual_barrier)}, {"physical", barrier.physical}});
+            {{"virtual", or_null(barrier.virtual_barrier)}, {"physical", barrier.physical}});
     if (const auto& range = hazard.memory)
-        json["memory"] = {{"tile", value_or_null(range->tile)}, {"begin", range->begin}, {"end", range->end}};
+        json["memory"] = {{"tile", or_null(range->tile)}, {"begin", range->begin}, {"end", range->end}};
     return json;
+}
+
+Json blob_safety_json(const Blob& blob, const SafetyReport& result) {
+    return {{"blob",
+             {{"path", blob.path},
+              {"platform", std::to_string(number(blob.platform))},
+              {"tiles", blob.tiles},
+              {"management", name(result.management)}}},
+            {"checked", {{"tasks", result.tasks}, {"accesses", result.accesses}}},
+            {"barriers",
+             {{"virtual", result.virtual_barriers},
+              {"physical_available", result.barriers_available},
+              {"physical_used", result.barriers_used},
+              {"physical_at_peak", result.barriers_at_peak}}}};
+}
+
+void add_new_lines(Json& lines, const std::vector<std::string>& more) {
+    for (const std::string& line : more) {
+        if (std::count(lines.begin(), lines.end(), line) == 0) lines.push_back(line);
+    }
 }
 
 }  // namespace
 
-std::string safety_json(const Blob& blob, const SafetyReport& result) {
-    CheckJson json{{"schema", check_schema},
-                   {"blob",
-                    {{"path", blob.path},
-                     {"platform", std::to_string(number(blob.platform))},
-                     {"tiles", blob.tiles},
-                     {"management", name(result.management)}}},
-                   {"findings", CheckJson::array()},
-                   {"finding_counts", CheckJson::object()},
-                   {"checked", {{"tasks", result.tasks}, {"accesses", result.accesses}}},
-                   {"barriers",
-                    {{"virtual", result.virtual_barriers},
-                     {"physical_available", result.barriers_available},
-                     {"physical_used", result.barriers_used},
-                     {"physical_at_peak", result.barriers_at_peak}}},
-                   {"notices", result.notices},
-                   {"not_checked", result.unchecked}};
-    for (const Hazard& hazard : result.hazards.kept())
-        json["findings"].push_back(hazard_json(hazard, result));
-    for (const auto& [kind, count] : result.hazards.counts())
-        json["finding_counts"][std::string(name(kind))] = count;
-    return json.dump(1, ' ', true, CheckJson::error_handler_t::replace) + "\n";
+std::string safety_json(const Workload& workload, std::span<const SafetyReport> results) {
+    const std::vector<PlacedBlob> blobs = workload.blobs();
+    Json json{{"schema", check_schema}};
+    if (workload.scenario) {
+        json["scenario"] = {{"path", workload.path()}};
+    } else if (workload.model.is_package) {
+        json["package"] = package_heading(workload.model);
+    } else {
+        json.update(blob_safety_json(blobs.front().blob, results.front()));
+    }
+    Json findings = Json::array(), counts = Json::object(), notices = Json::array(),
+         not_checked = Json::array();
+    for (std::size_t index = 0; index < blobs.size(); ++index) {
+        const SafetyReport& result = results[index];
+        for (const Hazard& hazard : result.hazards.kept()) {
+            findings.push_back(hazard_json(hazard, result));
+            if (workload.scenario) findings.back()["blob"] = blobs[index].blob.path;
+            if (workload.model.is_package) findings.back()["part"] = blobs[index].part;
+        }
+        for (const auto& [kind, count] : result.hazards.counts()) {
+            const std::string key(name(kind));
+            counts[key] = counts.value(key, std::size_t{0}) + count;
+        }
+        add_new_lines(notices, result.notices);
+        add_new_lines(not_checked, result.unchecked);
+    }
+    json.update({{"findings", findings},
+                 {"finding_counts", counts},
+                 {"notices", notices},
+                 {"not_checked", not_checked}});
+    return json_document(std::move(json));
 }
 
 }  // namespace vpu

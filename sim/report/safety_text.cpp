@@ -1,12 +1,11 @@
 #include <fmt/core.h>
 
 #include <set>
-#include <sstream>
 
 #include "models/support/error.h"
 #include "models/support/words.h"
-#include "sim/analysis/hazards/check.h"
 #include "sim/io/user_text.h"
+#include "sim/report/contents.h"
 #include "sim/report/text_layout.h"
 
 namespace vpu {
@@ -41,9 +40,7 @@ std::string hazards_text(const SafetyReport& result) {
     return text;
 }
 
-}  // namespace
-
-std::string safety_text(const Blob& blob, const SafetyReport& result) {
+std::string blob_safety_text(const Blob& blob, const SafetyReport& result) {
     const auto count = [](std::size_t number, std::string_view noun) {
         return counted(static_cast<std::int64_t>(number), noun);
     };
@@ -61,16 +58,24 @@ std::string safety_text(const Blob& blob, const SafetyReport& result) {
     return text;
 }
 
-std::vector<std::string> explain_stall(const Blob& blob, const NpuParameters& parameters) {
-    std::istringstream text;
+}  // namespace
+
+std::string safety_text(const Workload& workload, std::span<const SafetyReport> results) {
+    if (results.empty())
+        return terminal_safe(workload.path()) + ": no findings, since no part runs on the NPU\n";
+    std::string text;
+    const SafetyReport* result = results.data();
+    for (const PlacedBlob& placed : workload.blobs())
+        text += (text.empty() ? "" : "\n") + blob_safety_text(placed.blob, *result++);
+    return text;
+}
+
+std::string explain_stall(const Blob& blob, const NpuParameters& parameters) {
     try {
-        text.str(hazards_text(check_schedule(blob, parameters)));
+        return hazards_text(check_schedule(blob, parameters));
     } catch (const BadInput&) {
         return {};  // the run stalled before it met the descriptor that is refused
     }
-    std::vector<std::string> lines;
-    for (std::string line; std::getline(text, line);) lines.push_back(line);
-    return lines;
 }
 
 }  // namespace vpu

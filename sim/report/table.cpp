@@ -9,9 +9,6 @@
 
 #include "models/support/words.h"
 #include "sim/io/user_text.h"
-#include "sim/report/findings_text.h"
-#include "sim/report/text_layout.h"
-#include "sim/report/values_text.h"
 
 namespace vpu {
 namespace {
@@ -22,9 +19,6 @@ constexpr std::size_t top_rows = 20;
 
 constexpr double least_percent_shown = 0.1;
 
-Column number_column(std::string heading) { return {std::move(heading), Column::Kind::number}; }
-
-std::string one_decimal(double value) { return fmt::format("{:.1f}", value); }
 std::string us_cell(Picoseconds time) { return one_decimal(to_us(time)); }
 std::string busy_cell(Picoseconds time) { return time == 0 ? "-" : us_cell(time); }
 
@@ -45,10 +39,10 @@ std::vector<std::size_t> largest_layers(const std::vector<Layer>& layers, std::s
     return order;
 }
 
-std::string header_section(const Report& report) {
+std::string header_section(const BlobReport& report, const std::string& path) {
     const Blob& blob = report.blob;
     const ChipSummary& chip = report.run.chip;
-    return fact("Blob", fmt::format("{} (for NPU {}, {}, {})", blob.path, number(blob.platform),
+    return fact("Blob", fmt::format("{} (for NPU {}, {}, {})", path, number(blob.platform),
                                     counted(blob.tiles, "tile"), chip.management)) +
            fact("Chip",
                 fmt::format("{} ({} at {:g} MHz, DDR at {:g} GB/s)", chip.name, counted(chip.tiles, "tile"),
@@ -57,72 +51,7 @@ std::string header_section(const Report& report) {
            fact("Validation", chip.validation);
 }
 
-std::string layer_section(const Report& report, const TableOptions& options) {
-    const Analysis& analysis = report.analysis;
-    const bool abridged = !options.all && analysis.layers.size() > long_table;
-    std::vector<std::size_t> shown(analysis.layers.size());
-    std::iota(shown.begin(), shown.end(), 0);
-    if (abridged) shown = largest_layers(analysis.layers, top_rows, [](const Layer& l) { return l.latency; });
-
-    constexpr std::size_t room_beside_types = 20;
-    constexpr std::size_t type_width = 11;
-    const bool with_types = analysis.named && std::ranges::all_of(shown, [&](std::size_t index) {
-                                return analysis.layers[index].name.size() <= room_beside_types;
-                            });
-
-    std::vector<TextRow> rows;
-    const auto add = [&](const Layer& layer) {
-        TextRow& row = rows.emplace_back(
-            TextRow{layer.name, us_cell(layer.latency), one_decimal(report.percent(layer.latency)),
-                    busy_cell(layer.usage.dpu), mac_cell(layer.usage), busy_cell(layer.usage.shave),
-                    busy_cell(layer.usage.dma), layer.bound});
-        // A custom operator's domain would leave no room for its name.
-        if (with_types)
-            row.insert(row.begin() + 1, layer.type.substr(options.all ? 0 : layer.type.rfind('.') + 1));
-    };
-    const Layer total{.name = "total", .latency = analysis.latencies.device, .usage = analysis.totals.usage};
-    Layer other = total;
-    for (const std::size_t index : shown) {
-        const Layer& layer = analysis.layers[index];
-        add(layer);
-        other.latency -= layer.latency;
-        other.usage.macs -= layer.usage.macs;
-        other.usage.done_macs -= layer.usage.done_macs;
-        other.usage.peak_macs -= layer.usage.peak_macs;
-        for (const auto busy : {&Usage::dpu, &Usage::shave, &Usage::dma})
-            other.usage.*busy -= layer.usage.*busy;
-    }
-    other.name = fmt::format("{} other rows", analysis.layers.size() - shown.size());
-    if (abridged) add(other);
-    add(total);
-
-    std::vector<Column> columns{{"Layer"},
-                                number_column("Latency us"),
-                                number_column("%"),
-                                number_column("DPU us"),
-                                number_column("MAC %"),
-                                number_column("SHAVE us"),
-                                number_column("DMA us"),
-                                {"Bound by"}};
-    if (with_types)
-        columns.insert(columns.begin() + 1,
-                       {.heading = "Type", .max_width = options.all ? terminal_columns : type_width});
-
-    std::string legend =
-        "Latency is a row's share of the critical path. DPU (MAC array), SHAVE (vector cores) and DMA "
-        "(copies) are busy times, summed over engines that work in parallel. MAC % is the use of the DPUs' "
-        "peak while they are busy.";
-    if (abridged)
-        legend += " These are the largest rows; --all lists every row in the order in which they run.";
-    if (!analysis.named)
-        legend +=
-            " The layers were recovered from the blob's descriptors; for the model's own names, compile it "
-            "with scripts/compile-model --profile.";
-    return lay_out(columns, rows, options.all ? std::string::npos : terminal_columns) + '\n' +
-           wrapped("", legend);
-}
-
-std::string latency_section(const Report& report) {
+std::string latency_section(const BlobReport& report, const Result& result) {
     struct Row {
         Level level;
         std::string_view label;
@@ -132,7 +61,7 @@ std::string latency_section(const Report& report) {
                                        Row{Level::firmware, "firmware", &Latencies::firmware},
                                        Row{Level::end_to_end, "end to end", &Latencies::end_to_end}};
 
-    const std::vector<LatencyItem> items = latency_items(report);
+    const std::vector<LatencyItem> items = latency_items(report.run, report.analysis);
     std::string text = fmt::format("{:<12}{:>10}  {:>10}  Made of, in us\n", "Latency",
                                    report.run.chip.pace == "cold" ? "Last us" : "Steady us", "First us");
     std::string_view inner;
@@ -156,9 +85,7 @@ std::string latency_section(const Report& report) {
                             "For the latency of a lone request, leave out --requests.",
                             report.run.requests));
     }
-    const double end_to_end_us = to_us(report.analysis.latencies.end_to_end);
-    const double factor = report.analysis.range.end_to_end;
-    text += '\n' + range_fact(end_to_end_us / factor, end_to_end_us * factor);
+    text += '\n' + range_fact(result);
     if (const LatencySpread& spread = report.run.spread; spread.least.device != spread.most.device) {
         text += fact("Spread", fmt::format("device {} to {} us over {}, with a mean of {}",
                                            us_cell(spread.least.device), us_cell(spread.most.device),
@@ -171,13 +98,13 @@ std::string latency_section(const Report& report) {
 }
 
 /// One figure for each engine of a kind, in the order of their numbers.
-std::string utilisation_text(const Report& report, EngineKind kind) {
+std::string utilisation_text(const BlobReport& report, EngineKind kind) {
     std::string text;
     for (const EngineUse& use : report.analysis.totals.engines) {
         if (use.engine.kind != kind) continue;
         const std::string label = name(use.engine);
         text += fmt::format("{}{}: {:.0f}%", text.empty() ? "" : ", ", label.substr(label.find(' ') + 1),
-                            report.percent(use.busy));
+                            percent_of_device(report.analysis, use.busy));
     }
     return text;
 }
@@ -196,7 +123,7 @@ std::string stride_text(const std::vector<Layer>& layers, Picoseconds total) {
     return text;
 }
 
-std::string totals_section(const Report& report) {
+std::string totals_section(const BlobReport& report) {
     const Totals& totals = report.analysis.totals;
     const TaskCounts& counts = totals.usage.counts;
     std::string text;
@@ -225,7 +152,7 @@ std::string totals_section(const Report& report) {
                  "{} in use at the peak; programming them takes {:.1f} us, {:.1f} of it on the critical path",
                  totals.barriers.peak, to_us(totals.barriers.programming),
                  to_us(totals.barriers.programming_on_path)));
-    if (report.percent(totals.usage.stride_penalty) >= least_percent_shown)
+    if (percent_of_device(report.analysis, totals.usage.stride_penalty) >= least_percent_shown)
         text += fact("Strides", stride_text(report.analysis.layers, totals.usage.stride_penalty));
     if (const Picoseconds busy = totals.usage.dpu + totals.usage.shave; totals.cmx_conflicts > 0) {
         text += fact(
@@ -235,27 +162,101 @@ std::string totals_section(const Report& report) {
     }
     text += fact("Assumed", fmt::format("{:.1f}% of the device latency rests on unmeasured SHAVE costs, "
                                         "{:.1f}% on assumed densities, and {:.1f}% on the cost of strides",
-                                        report.percent(totals.on_default_shave_costs),
-                                        report.percent(totals.on_assumed_densities),
-                                        report.percent(totals.on_strided_runs)));
-    for (const std::string& notice : report.notices()) text += fact("Note", notice);
+                                        percent_of_device(report.analysis, totals.on_default_shave_costs),
+                                        percent_of_device(report.analysis, totals.on_assumed_densities),
+                                        percent_of_device(report.analysis, totals.on_strided_runs)));
     return text;
 }
 
 }  // namespace
 
-std::string range_fact(double low_us, double high_us) {
+std::string layer_section(const Report& report, bool all) {
+    const Analysis& analysis = report.result.analysis();
+    const bool abridged = !all && analysis.layers.size() > long_table;
+    std::vector<std::size_t> shown(analysis.layers.size());
+    std::iota(shown.begin(), shown.end(), 0);
+    if (abridged) shown = largest_layers(analysis.layers, top_rows, [](const Layer& l) { return l.latency; });
+
+    constexpr std::size_t room_beside_types = 20;
+    constexpr std::size_t type_width = 11;
+    const bool with_types = analysis.named && std::ranges::all_of(shown, [&](std::size_t index) {
+                                return analysis.layers[index].name.size() <= room_beside_types;
+                            });
+
+    std::vector<TextRow> rows;
+    const auto add = [&](const Layer& layer) {
+        TextRow& row = rows.emplace_back(TextRow{
+            layer.name, us_cell(layer.latency), one_decimal(percent_of_device(analysis, layer.latency)),
+            busy_cell(layer.usage.dpu), mac_cell(layer.usage), busy_cell(layer.usage.shave),
+            busy_cell(layer.usage.dma), layer.bound});
+        // A custom operator's domain would leave no room for its name.
+        if (with_types) row.insert(row.begin() + 1, layer.type.substr(all ? 0 : layer.type.rfind('.') + 1));
+    };
+    const Layer total{.name = "total", .latency = analysis.latencies.device, .usage = analysis.totals.usage};
+    Layer other = total;
+    for (const std::size_t index : shown) {
+        const Layer& layer = analysis.layers[index];
+        add(layer);
+        other.latency -= layer.latency;
+        other.usage.macs -= layer.usage.macs;
+        other.usage.done_macs -= layer.usage.done_macs;
+        other.usage.peak_macs -= layer.usage.peak_macs;
+        for (const auto busy : {&Usage::dpu, &Usage::shave, &Usage::dma})
+            other.usage.*busy -= layer.usage.*busy;
+    }
+    other.name = fmt::format("{} other rows", analysis.layers.size() - shown.size());
+    if (abridged) add(other);
+    add(total);
+
+    std::vector<Column> columns{{"Layer"},
+                                number_column("Latency us"),
+                                number_column("%"),
+                                number_column("DPU us"),
+                                number_column("MAC %"),
+                                number_column("SHAVE us"),
+                                number_column("DMA us"),
+                                {"Bound by"}};
+    if (with_types)
+        columns.insert(columns.begin() + 1,
+                       {.heading = "Type", .max_width = all ? terminal_columns : type_width});
+
+    std::string legend =
+        "Latency is a row's share of the critical path. DPU (MAC array), SHAVE (vector cores) and DMA "
+        "(copies) are busy times, summed over engines that work in parallel. MAC % is the use of the DPUs' "
+        "peak while they are busy.";
+    if (abridged)
+        legend += " These are the largest rows; --all lists every row in the order in which they run.";
+    if (!analysis.named)
+        legend +=
+            " The layers were recovered from the blob's descriptors; for the model's own names, compile it "
+            "with scripts/compile-model --profile.";
+    return lay_out(columns, rows, all ? std::string::npos : terminal_columns) + '\n' + wrapped("", legend);
+}
+
+std::string range_fact(const Result& result) {
+    const auto [low_us, high_us] = result.range_us(Level::end_to_end);
     return fact("Range", fmt::format("{:.1f} to {:.1f} us end to end on a real chip, four times in five",
                                      low_us, high_us));
 }
 
-std::string to_table(const Report& report, const TableOptions& options) {
-    const std::string outcome =
-        report.run.stall.empty()
-            ? latency_section(report)
-            : fact("Stalled", "The run did not finish. These figures cover only the tasks that ended.");
-    return header_section(report) + '\n' + layer_section(report, options) + '\n' + outcome +
-           totals_section(report) + findings_text(report, options.all) + values_text(report, options.all);
+std::string to_table(const Report& report, bool all) {
+    const auto& [request, result] = report;
+    if (request.workload.scenario)
+        return deployment_table(*request.workload.scenario, result.deployment.value());
+    std::string text;
+    if (report.model().is_package) {
+        text = package_table(report, all);
+    } else {
+        const BlobReport own = report.blobs().front();
+        const std::string outcome =
+            result.stall.empty()
+                ? latency_section(own, result)
+                : fact("Stalled", "The run did not finish. These figures cover only the tasks that ended.");
+        text = header_section(own, report.model().path) + '\n' + layer_section(report, all) + '\n' + outcome +
+               totals_section(own);
+    }
+    for (const std::string& notice : result.notices) text += fact("Note", notice);
+    return text + findings_text(result.analysis(), all) + values_text(result.analysis(), all);
 }
 
 }  // namespace vpu

@@ -1,18 +1,20 @@
 #pragma once
 
-#include <string>
-
 #include "sim/report/report.h"
+#include "sim/report/text_layout.h"
 
 namespace vpu {
 
-struct TableOptions {
-    bool all = false;  ///< every row of a long table, not just the largest, with whole names; every finding
-};
+// The sections that the tables of blobs, packages and scenarios are put together from.
 
-/// The report for a terminal, within 110 columns.
-std::string to_table(const Report& report, const TableOptions& options = {});
+std::string layer_section(const Report& report, bool all);
+std::string range_fact(const Result& result);
+/// The largest findings, or `all` of them. Empty if there are none.
+std::string findings_text(const Analysis& analysis, bool all);
+/// The outputs of a run with tensors and what went out of range; empty after a run for timing alone.
+std::string values_text(const Analysis& analysis, bool all);
 
-std::string range_fact(double low_us, double high_us);
+std::string package_table(const Report& report, bool all);
+std::string deployment_table(const Scenario& scenario, const Deployment& deployment);
 
 }  // namespace vpu

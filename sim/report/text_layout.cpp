@@ -82,6 +82,8 @@ std::string fact(std::string_view label, std::string_view text) {
     return wrapped(fmt::format("{:<12}", label), text);
 }
 
+std::string one_decimal(double value) { return fmt::format("{:.1f}", value); }
+
 std::string size_text(std::uint64_t bytes) {
     const auto size = static_cast<double>(bytes);
     if (bytes < 1000) return fmt::format("{} B", bytes);

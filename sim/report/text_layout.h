@@ -17,6 +17,10 @@ struct Column {
     std::size_t max_width = terminal_columns;
 };
 
+inline Column number_column(std::string heading) { return {std::move(heading), Column::Kind::number}; }
+
+std::string one_decimal(double value);
+
 using TextRow = std::vector<std::string>;
 
 /// Aligns cells under their headings. Where a line would be too long, its first cell goes on a line of its

@@ -1,11 +1,8 @@
-#include "sim/report/values_text.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "sim/io/user_text.h"
-#include "sim/report/text_layout.h"
+#include "sim/report/table.h"
 
 namespace vpu {
 namespace {
@@ -50,8 +47,6 @@ std::string saturation_text(const Analysis& analysis, const ValueSummary& values
                    all ? std::string::npos : terminal_columns);
 }
 
-}  // namespace
-
 std::string output_text(const OutputSummary& output) {
     std::string text = fmt::format("{}, {} {}", output.name, output.type, fmt::join(output.shape, "x"));
     if (const auto& error = output.error) {
@@ -64,18 +59,16 @@ std::string output_text(const OutputSummary& output) {
     return text;
 }
 
-std::string underflow_fact(const std::string& layer) {
-    return fact("Underflow", fmt::format("all values of {} are too small for fp16 to hold well", layer));
-}
+}  // namespace
 
-std::string values_text(const Report& report, bool all) {
-    const Analysis& analysis = report.analysis;
+std::string values_text(const Analysis& analysis, bool all) {
     if (!analysis.values) return {};
     std::string text = "\n";
     for (const OutputSummary& output : analysis.values->outputs) text += fact("Output", output_text(output));
     text += fact("Overflow", overflow_text(analysis, *analysis.values));
     if (const auto& layer = analysis.values->first_underflow)
-        text += underflow_fact(analysis.layers[*layer].name);
+        text += fact("Underflow", fmt::format("all values of {} are too small for fp16 to hold well",
+                                              analysis.layers[*layer].name));
     return text + saturation_text(analysis, *analysis.values, all);
 }
 

@@ -1,144 +1,107 @@
 #include "sim/session/session.h"
-
-#include <numeric>
-
-#include "models/host/host.h"
-#include "models/memory/ddr.h"
-#include "models/npu/npu.h"
-#include "models/support/error.h"
-#include "sim/session/recorder.h"
+#include "sim/io/workers.h"
+#include "sim/session/lone_run.h"
+#include "sim/session/package_run.h"
 
 namespace vpu {
 namespace {
 
-/// One blob on one chip, with its memory and its host.
-struct Computer {
-    Computer(Blob& blob, const NpuParameters& parameters, int requests, int iterations, Sink& sink,
-             Jitter jitter = {}, Datapath* datapath = nullptr)
-        : path(blob.path),
-          npu("npu", parameters, std::vector(std::min(parameters.tiles / blob.tiles, requests), blob.tiles),
-              sink, jitter, datapath),
-          ddr("ddr", parameters.ddr, blob.ddr),
-          host("host", parameters.host,
-               {blob.entry, requests, iterations, cargo_of(blob.inputs), cargo_of(blob.outputs),
-                phases_of(parameters, requests, iterations)},
-               npu.job_scheduler(), sink) {
-        npu.ddr_socket().bind(ddr.socket);
-    }
-
-    /// Only a run that reaches a sustained state is about that state, and not about how it began.
-    [[nodiscard]] int phases_of(const NpuParameters& parameters, int requests, int iterations) const {
-        return parameters.power.pace == "sustained" && iterations > 3 * requests
-                   ? static_cast<int>(npu.elements().size())
-                   : 1;
-    }
-
-    /// Says why the schedule stalls, if it does.
-    [[nodiscard]] std::vector<std::string> run() const {
-        try {
-            run_simulation();
-        } catch (const ScheduleFault& fault) {
-            return {fault.what()};
-        } catch (const BadInput& error) {
-            refuse_at(path, error);
-        }
-        if (host.is_done()) return {};
-        for (const ProcessingElement& element : npu.elements()) {
-            if (auto lines = element.describe_stall(); !lines.empty()) return lines;
-        }
-        throw std::logic_error("the host waits, and no inference is running");
-    }
-
-    std::string path;
-    Npu npu;
-    Ddr ddr;
-    Host host;
-};
-
-/// Keeps only latencies, and ends the run once it has become a sustained one.
-struct RampRecorder : Sink {
-    void record(const TaskEvent& /*event*/) override {}
-    void record(const BarrierEvent& /*event*/) override {}
-    void record(const FifoEvent& /*event*/) override {}
-    void record(const InferenceEvent& event) override {
-        latencies.push_back(latencies_of(event));
-        if (event.at_full_clocks && !event.cold) host->stop_submitting();
-    }
-
-    Host* host = nullptr;
-    std::vector<Latencies> latencies;
-};
-
-void scale_engines(sc_core::sc_object& block, const TimeScales& scales) {
-    if (auto* engine = dynamic_cast<Scalable*>(&block)) engine->scale_times(scales);
-    for (sc_core::sc_object* part : block.get_child_objects()) scale_engines(*part, scales);
+/// What the CPU spends on each part of a package, copies included.
+std::vector<Picoseconds> cpu_times_of(const Result& result) {
+    std::vector<Picoseconds> times;
+    times.reserve(result.parts.size());
+    for (const PartResult& part : result.parts)
+        times.push_back(part.in.time + part.out.time + (part.npu ? 0 : part.time.value_or(0)));
+    return times;
 }
 
-int default_iterations(const RunOptions& options, const PowerParameters& power) {
-    if (power.pace == "cold") return options.requests;
-    constexpr int jittered_samples = 20;
-    const int for_steady_state = options.requests == 1 ? 2 : 6 * options.requests;
-    return for_steady_state + (options.jitter_seed ? jittered_samples - 1 : 0);
+/// One request at a time, with the CPU's times.
+Result sample_of(const CompiledModel& model, const NpuParameters& chip) {
+    Result sample = in_worker([&] { return simulate({.workload = {model, chip}, .analyses = false}); });
+    if (model.is_package && !sample.is_measured()) refuse("{}: {}", model.path, sample.notices.back());
+    return sample;
 }
 
-ChipSummary summarise(const NpuParameters& parameters, const ProcessingElement& element) {
-    return {.name = parameters.name,
-            .validation = parameters.validation,
-            .engines = element.engines(),
-            .tiles = parameters.tiles,
-            .dpu_clock_mhz = parameters.dpu.clock_mhz,
-            .ddr_bandwidth_gb_s = parameters.ddr.bandwidth_gb_s,
-            .management = std::string(name(element.management())),
-            .harness = parameters.host.harness,
-            .pace = parameters.power.pace,
-            .range = parameters.range};
+Picoseconds time_alone(const Result& alone, bool with_cpu) {
+    return with_cpu ? alone.total_time() : alone.analysis().latencies.end_to_end;
+}
+
+/// A closed loop that is long enough for `rounds` steady rounds of its requests.
+Scenario timed_loop(const Request& request, const Result& alone, bool with_cpu, int rounds) {
+    constexpr int warm_up_rounds = 3;
+    Scenario scenario = closed_loop(request.workload.model, request.workload.chip, request.options.requests);
+    const Picoseconds round = request.options.requests * time_alone(alone, with_cpu);
+    scenario.measured = {warm_up_rounds * round, (warm_up_rounds + rounds) * round};
+    scenario.trace_from = scenario.measured.from;
+    if (with_cpu) scenario.models.front().stages.front().cpu_times = cpu_times_of(alone);
+    return scenario;
+}
+
+/// With several requests in flight, a package's parts overlap, which only running them together can show.
+double throughput_fps(const Request& request, const Result& alone, bool with_cpu) {
+    constexpr int rounds = 8;
+    const Picoseconds time = time_alone(alone, with_cpu);
+    if (time == 0) return 0;
+    if (request.options.requests == 1 || !alone.stall.empty()) return 1e6 / to_us(time);
+    return in_worker([&] {
+        const Scenario loop = timed_loop(request, alone, with_cpu, rounds);
+        const Deployment loaded = deploy(loop, {.jitter = jitter_of(request.options)});
+        if (!loaded.stall.empty()) refuse("{}: a schedule stalls ({})", loop.path, loaded.stall.front());
+        return 1e6 * request.options.requests / loaded.models.front().latency.mean_us();  // Little's law
+    });
+}
+
+Result run_scenario(Scenario scenario, const RunOptions& options) {
+    for (Scenario::Model& model : scenario.models) {
+        for (Scenario::Stage& stage : model.stages) {
+            if (!stage.model.is_package) continue;
+            if (stage.cpu_times.empty())
+                stage.cpu_times =
+                    cpu_times_of(sample_of(stage.model, scenario.device_of(stage.pes.front()).chip));
+            scenario.notices.push_back(fmt::format(
+                "{}, {}: The times of its CPU parts and copies are measured on this machine, so they "
+                "differ from run to run.",
+                model.name, stage.name));
+        }
+    }
+    Deployment deployment = deploy(scenario, {.jitter = jitter_of(options)});
+    Result result{.notices = deployment.notices, .stall = deployment.stall};
+    result.deployment = std::move(deployment);
+    return result;
+}
+
+Result run_one_blob(const Request& request) {
+    Blob& blob = *request.workload.model.parts.front().blob;
+    Result result;
+    PartResult& part = result.parts.emplace_back();
+    BlobResult& own = part.npu.emplace(run_blob(blob, request, request.options, request.tensors));
+    part.time = own.analysis.latencies.end_to_end;
+    result.throughput_fps = own.run.throughput_fps;
+    result.outputs = std::move(own.outputs);
+    result.notices = notices_of(blob, own);
+    result.stall = own.run.stall;
+    return result;
 }
 
 }  // namespace
 
-RunResult simulate(Blob& blob, const NpuParameters& parameters, const RunOptions& options,
-                   Datapath* datapath) {
-    check_fit(blob, parameters);
-    RunResult result{.requests = options.requests, .iterations = options.iterations};
-    if (result.iterations == 0) result.iterations = default_iterations(options, parameters.power);
-    result.requests = std::min(result.requests, result.iterations);
-
-    Recorder recorder(result.requests, result.iterations);
-    const Jitter jitter =
-        options.jitter_seed ? Jitter(*options.jitter_seed, options.jitter_spread) : Jitter();
-    Computer computer(blob, parameters, result.requests, result.iterations, recorder, jitter, datapath);
-    if (!options.time_scales.empty()) scale_engines(computer.npu, options.time_scales);
-    result.stall = computer.run();
-    result.chip = summarise(parameters, computer.npu.elements()[0]);
-    recorder.finish(result);
+Result simulate(const Request& request) {
+    if (request.workload.scenario) return run_scenario(*request.workload.scenario, request.options);
+    if (!request.workload.model.is_package) return run_one_blob(request);
+    Result result = run_package(request);
+    result.throughput_fps = throughput_fps(request, result, false);
+    if (result.is_measured()) result.measured_throughput_fps = throughput_fps(request, result, true);
     return result;
 }
 
-std::vector<Latencies> simulate_ramp(Blob& blob, NpuParameters parameters, int requests, int iterations) {
-    check_fit(blob, parameters);
-    parameters.power.pace = "cold";
-    RampRecorder recorder;
-    Computer computer(blob, parameters, requests, iterations, recorder);
-    recorder.host = &computer.host;
-    if (const auto stall = computer.run(); !stall.empty()) refuse("the schedule stalls ({})", stall.front());
-    return recorder.latencies;
-}
-
-Cargo cargo_of(const std::vector<BlobTensor>& tensors) {
-    Cargo cargo;
-    for (const BlobTensor& tensor : tensors) {
-        if (tensor.holds_weights) continue;
-        ++cargo.tensors;
-        const auto& given = tensor.given_shape;
-        const std::uint64_t bytes =
-            given.empty() ? tensor.bytes
-                          : std::accumulate(given.begin(), given.end(), std::uint64_t{1} * bits(tensor.type),
-                                            std::multiplies()) /
-                                8;
-        cargo.bytes += bytes;
-        if (is_float(tensor.type) && bits(tensor.type) == 16) cargo.half_float_bytes += bytes;
-    }
-    return cargo;
+Scenario scenario_of_model(const Request& request) {
+    constexpr int requests_for_p99 = 120;
+    const Result alone = sample_of(request.workload.model, request.workload.chip);
+    Scenario scenario =
+        timed_loop(request, alone, true, divide_up(requests_for_p99, request.options.requests));
+    scenario.devices.front().name = "npu";
+    for (Scenario::Pe& pe : scenario.pes) pe.name = fmt::format("npu_{}", pe.group);
+    return scenario;
 }
 
 }  // namespace vpu

@@ -1,1 +1,2 @@
-vpu_folder(USES vpu::session vpu::report PRIVATE vpu::io)
+# The time goes to the runs that are studied.
+vpu_folder(USES vpu::codec vpu::driver vpu::graph vpu::session PRIVATE vpu::dpu_values COLD)

@@ -1,24 +1,24 @@
 #include "sim/study/network_cost.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <numeric>
 
 #include "models/isa/traits.h"
-#include "models/support/error.h"
-#include "sim/analysis/analysis.h"
 #include "sim/io/text.h"
+#include "sim/io/workers.h"
+#include "sim/session/lone_run.h"
 #include "sim/session/session.h"
 #include "sim/study/cost_rows.h"
 #include "sim/study/network_rows.h"
-#include "sim/study/workers.h"
 
 namespace vpu {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Latencies, device, firmware, end_to_end)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RangeFactors, device, end_to_end)
-
 namespace {
+
+struct Sustained {
+    Latencies latencies;
+    RangeFactors range;
+};
 
 /// A blob on a chip under a load. Rows that differ only in what they take from the run share one.
 struct Trial {
@@ -29,8 +29,7 @@ struct Trial {
     bool ramps = true;
     int sampled_inferences = 0;
 
-    Latencies sustained;
-    RangeFactors range;
+    Sustained sustained;
     std::vector<Latencies> ramp;
 
     [[nodiscard]] auto identity() const {
@@ -59,10 +58,14 @@ std::optional<Trial> plan_trial(const CsvRow& row, const NetworkRow& network, Co
                                 std::vector<std::string>& notices) {
     const int stated = row.has("platform") ? number(platform_of_row(row, "platform")) : 0;
     try {
-        const Blob blob = load_blob(network.blob);
-        const Platform platform = blob.platform;
-        for (const std::string& notice : blob.notices)
-            note(notices, fmt::format("{}: {}", blob.path, notice));
+        const Workload workload = open_workload({network.blob});
+        if (workload.scenario)
+            refuse("{}: a row is one network's measurement, and this is a scenario", network.blob);
+        const auto platform = static_cast<Platform>(workload.chip.platform);
+        for (const Blob* blob : workload.model.blobs()) {
+            for (const std::string& notice : blob->notices)
+                note(notices, fmt::format("{}: {}", blob->path, notice));
+        }
         if (stated != 0 && stated != number(platform))
             refuse("{} is compiled for platform {}, not {}", network.blob, number(platform), stated);
         if (config.name_or_file.empty()) {
@@ -79,45 +82,52 @@ std::optional<Trial> plan_trial(const CsvRow& row, const NetworkRow& network, Co
         // alike.
         if (network.sampling && pace == "cold") config.overrides.emplace_back("power.pace=sustained");
         return Trial{network.blob, config, network.requests.value_or(traits(platform).throughput_requests),
-                     row.place(), pace != "occasional"};
+                     row.place(), pace != "occasional" && !workload.model.is_package};
     } catch (const BadInput& error) {
         refuse_at(row.place(), error);
     }
 }
 
-nlohmann::json run_trial(const Trial& trial, bool wants_ramp) {
-    Blob blob = load_blob(trial.blob);
-    const NpuParameters parameters = load_parameters(blob.platform, trial.config);
-    if (wants_ramp) return simulate_ramp(blob, parameters, trial.requests, trial.sampled_inferences);
-    const RunResult run = simulate(blob, parameters, {.requests = trial.requests});
-    if (!run.stall.empty()) refuse("the schedule stalls ({})", run.stall.front());
-    return {run.spread.inferences > 0 ? run.spread.mean() : run.first, analyse(blob, run).range};
+Sustained run_sustained(const Trial& trial) {
+    const Result result = simulate({.workload = open_workload({trial.blob, {}, trial.config}),
+                                    .options = {.requests = trial.requests},
+                                    .measures_cpu = false});
+    if (!result.stall.empty()) refuse("the schedule stalls ({})", result.stall.front());
+    if (!result.joined) {
+        const auto& [run, analysis, outputs, layers] = result.parts.front().npu.value();
+        return {run.spread.inferences > 0 ? run.spread.mean() : run.first, analysis.range};
+    }
+    if (result.throughput_fps == 0) refuse("{}: no part of it runs on the NPU", trial.blob);
+    Latencies sum = result.joined->latencies;
+    const RangeFactors range{result.range_us(Level::device)[1] / to_us(sum.device),
+                             result.range_us(Level::end_to_end)[1] / to_us(sum.end_to_end)};
+    sum.end_to_end = from_us(1e6 * trial.requests / result.throughput_fps);
+    return {sum, range};
+}
+
+std::vector<Latencies> run_ramp(const Trial& trial) {
+    const Workload workload = open_workload({trial.blob, {}, trial.config});
+    return simulate_ramp(*workload.model.blobs().front(), workload.chip, trial.requests,
+                         trial.sampled_inferences);
 }
 
 void run_trials(std::vector<Trial>& trials) {
-    std::vector<std::pair<Trial*, bool>> jobs;
+    std::vector<Trial*> sampled;
     for (Trial& trial : trials) {
-        jobs.emplace_back(&trial, false);
-        if (trial.ramps && trial.sampled_inferences > 0) jobs.emplace_back(&trial, true);
+        if (trial.ramps && trial.sampled_inferences > 0) sampled.push_back(&trial);
     }
-    run_in_workers(
-        jobs.size(), available_cores(),
-        [&](std::size_t job) { return run_trial(*jobs[job].first, jobs[job].second).dump(); },
-        [&](std::size_t job, const WorkerResult& result) {
-            const auto [trial, is_ramp] = jobs[job];
-            if (!result.ok) refuse("{}: {}", trial->place, result.text);
-            const auto answer = nlohmann::json::parse(result.text);
-            if (is_ramp) {
-                answer.get_to(trial->ramp);
-            } else {
-                answer[0].get_to(trial->sustained);
-                answer[1].get_to(trial->range);
-            }
-        });
+    const auto value_of = [](const Trial& trial, const auto& outcome) {
+        if (outcome.failure) refuse("{}: {}", trial.place, outcome.failure->message);
+        return outcome.value;
+    };
+    const auto sustained = in_workers(trials.size(), [&](std::size_t i) { return run_sustained(trials[i]); });
+    for (std::size_t i = 0; i < trials.size(); ++i) trials[i].sustained = value_of(trials[i], sustained[i]);
+    const auto ramps = in_workers(sampled.size(), [&](std::size_t i) { return run_ramp(*sampled[i]); });
+    for (std::size_t i = 0; i < sampled.size(); ++i) sampled[i]->ramp = value_of(*sampled[i], ramps[i]);
 }
 
 double sampled_us(const Trial& trial, const Sampling& sampling, Picoseconds Latencies::*level) {
-    std::vector<double> samples(sampling.samples, to_us(trial.sustained.*level));
+    std::vector<double> samples(sampling.samples, to_us(trial.sustained.latencies.*level));
     for (int i = 0; i < sampling.samples && sampling.warm_ups + i < std::ssize(trial.ramp); ++i)
         samples[i] = to_us(trial.ramp[sampling.warm_ups + i].*level);
     if (!sampling.is_median) return std::reduce(samples.begin(), samples.end()) / sampling.samples;
@@ -126,14 +136,14 @@ double sampled_us(const Trial& trial, const Sampling& sampling, Picoseconds Late
 }
 
 Prediction prediction_of(const NetworkRow& network, const Trial& trial) {
-    const bool on_device = network.metric == Metric::device;
+    const bool on_device = network.metric == RowMetric::device;
     const auto level = on_device ? &Latencies::device : &Latencies::end_to_end;
-    const double time_us =
-        network.sampling ? sampled_us(trial, *network.sampling, level) : to_us(trial.sustained.*level);
+    const double time_us = network.sampling ? sampled_us(trial, *network.sampling, level)
+                                            : to_us(trial.sustained.latencies.*level);
     // Little's law gives the throughput.
-    const double value = network.metric == Metric::throughput ? network.unit_us * trial.requests / time_us
-                                                              : time_us / network.unit_us;
-    const double factor = on_device ? trial.range.device : trial.range.end_to_end;
+    const double value = network.metric == RowMetric::throughput ? network.unit_us * trial.requests / time_us
+                                                                 : time_us / network.unit_us;
+    const double factor = on_device ? trial.sustained.range.device : trial.sustained.range.end_to_end;
     return {value, value / factor, value * factor};
 }
 

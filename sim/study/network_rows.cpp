@@ -1,9 +1,10 @@
 #include "sim/study/network_rows.h"
 
+#include <fnmatch.h>
 #include <algorithm>
 #include <boost/algorithm/string/erase.hpp>
+
 #include <filesystem>
-#include <regex>
 
 #include "models/host/host_parameters.h"
 #include "models/support/limits.h"
@@ -12,8 +13,8 @@
 namespace vpu {
 namespace {
 
-constexpr auto metric_spellings = std::to_array<Spelling<Metric>>(
-    {{"latency", Metric::latency}, {"throughput", Metric::throughput}, {"device", Metric::device}});
+constexpr auto metric_spellings = std::to_array<Spelling<RowMetric>>(
+    {{"latency", RowMetric::latency}, {"throughput", RowMetric::throughput}, {"device", RowMetric::device}});
 constexpr auto time_spellings =
     std::to_array<Spelling<double>>({{"ms", 1e3}, {"us", 1}, {"µs", 1}, {"μs", 1}, {"s", 1e6}});
 constexpr auto rate_spellings = std::to_array<Spelling<double>>({{"fps", 1e6}});
@@ -29,21 +30,26 @@ std::string harness_of(const CsvRow& row) {
 std::optional<Sampling> sampling_of(const CsvRow& row) {
     if (!row.has("statistic")) return std::nullopt;
     const std::string statistic = fold_name(row.text("statistic"));
-    static const std::regex form(
-        "(mean|median)(_+(?:of|over)_+(?=.)([0-9]{1,9})?(?:_*(?:images|inferences|runs|samples))?)?");
-    std::smatch parts;
-    constexpr std::size_t longest = 64;
-    if (statistic.size() > longest || !std::regex_match(statistic, parts, form))
+    const auto is_like = [&](const char* form) {
+        return fnmatch(form, statistic.c_str(), FNM_EXTMATCH) == 0;
+    };
+    constexpr std::size_t longest = 64, most_digits = 9;
+    const std::size_t count_at = statistic.find_first_of("0123456789");
+    const auto digits = static_cast<std::size_t>(
+        std::ranges::count_if(statistic, [](char c) { return c >= '0' && c <= '9'; }));
+    if (statistic.size() > longest || digits > most_digits ||
+        !is_like(
+            "@(mean|median)?(+(_)@(of|over)+(_)@(+([0-9])|*([0-9])*(_)@(images|inferences|runs|samples)))"))
         row.reject("statistic", fmt::format("must be like 'median', 'mean' or 'median of 30', not {}",
                                             in_quotes(row.text("statistic"))));
-    if (!parts[3].matched) return std::nullopt;
+    if (digits == 0) return std::nullopt;
 
-    const int samples = std::stoi(parts[3]);
+    const int samples = std::stoi(statistic.substr(count_at));
     if (samples < 1 || samples > limits::samples)
         row.reject("statistic", fmt::format("must be of 1 to {} samples", limits::samples));
     // The published Python benchmarks warm up so often.
     const int usual_warm_ups = row.has("os") && fold_name(row.text("os")).starts_with("windows") ? 6 : 10;
-    return Sampling{.is_median = parts[1] == "median",
+    return Sampling{.is_median = statistic.starts_with("median"),
                     .warm_ups = row.has("warm_ups")
                                     ? static_cast<int>(row.integer("warm_ups", 0, limits::samples))
                                     : usual_warm_ups,
@@ -57,7 +63,7 @@ NetworkRow network_of_row(const CsvRow& row, const std::string& blob_folder) {
                        .metric = spelled(row, "metric", metric_spellings),
                        .harness = harness_of(row),
                        .sampling = sampling_of(row)};
-    const bool is_rate = network.metric == Metric::throughput;
+    const bool is_rate = network.metric == RowMetric::throughput;
     network.unit_us = is_rate ? spelled(row, "unit", rate_spellings) : spelled(row, "unit", time_spellings);
     if (row.has("requests")) {
         network.requests = static_cast<int>(row.integer("requests", 1, limits::requests));

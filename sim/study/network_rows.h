@@ -8,7 +8,7 @@
 // Rows that describe how a whole network was timed, or would be. docs/calibration.md lists the columns.
 namespace vpu {
 
-enum class Metric : std::uint8_t { latency, throughput, device };
+enum class RowMetric : std::uint8_t { latency, throughput, device };
 
 /// Which inferences of a run a figure sums up.
 struct Sampling {
@@ -19,7 +19,7 @@ struct Sampling {
 
 struct NetworkRow {
     std::string blob;
-    Metric metric = Metric::latency;
+    RowMetric metric = RowMetric::latency;
     double unit_us = 1;                ///< for a throughput, the time in which it counts
     std::optional<int> requests;       ///< else as the platform's throughput mode has them
     std::string harness;               ///< empty leaves it to the config

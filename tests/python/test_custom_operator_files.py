@@ -147,7 +147,10 @@ def test_files_neither_clash_nor_get_overwritten(vpu_sim, example):
 
 
 def test_the_program_carries_the_header(vpu_sim):
-    assert vpu_sim("operators", "--header").stdout == (ROOT / "sim/input/operators/vpu_sim_operator.h").read_text()
+    assert (
+        vpu_sim("operators", "--header").stdout
+        == (ROOT / "sim/input/operators/vpu_sim_operator.h").read_text()
+    )
 
 
 def test_a_server_runs_its_own_operators_and_never_the_clients(vpu_sim, serve, example, expected):

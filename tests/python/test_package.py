@@ -298,8 +298,7 @@ def test_a_failure_on_the_cpu_names_its_part():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["run", "m.vpkg", "--requests=2"], "--requests does not apply to a whole package"),
-        (["run", "m.vpkg", "--vcd=w.vcd"], "--blob N"),
+        (["run", "m.vpkg", "--weights=m.onnx"], "--weights does not apply to a package"),
         (["run", "m.vpkg", "--json=m.vpkg"], "m.vpkg"),
         (["compile", "m.onnx", "-o", "m.blob"], "-o MODEL.vpkg"),
         (["compile", "m.onnx", "-o", "m.blob", "--pin=a=cpu"], "need a package"),

@@ -28,8 +28,8 @@ def test_a_saved_package_gives_onnx_runtimes_outputs_through_a_server(serve, tmp
     assert b"vpu-sim-serve-" not in written
     assert server.status()["cache"]["uploads"] == 1 + len(g.inputs)
 
-    with pytest.raises(vpu_sim.BadInput, match="--explain does not apply to a whole package"):
-        vpu_sim.run(path, explain=True, target=server.url)
+    with pytest.raises(vpu_sim.BadInput, match="--shape does not apply to a package"):
+        vpu_sim.run(path, shapes={"x": [1]}, target=server.url)
     with pytest.raises(vpu_sim.BadInput, match=r"^<bytes>: .*corrupt"):
         vpu_sim.run(path.read_bytes()[:-1] + b"?", target=server.url)
 

@@ -32,10 +32,4 @@ SafetyReport check_schedule(const Blob& blob, const NpuParameters& parameters);
 /// The tasks in an order in which they can start. Refuses a schedule that cannot finish.
 std::vector<TaskEvent> tasks_in_order(const Blob& blob, const NpuParameters& parameters);
 
-std::string safety_text(const Blob& blob, const SafetyReport& result);
-std::string safety_json(const Blob& blob, const SafetyReport& result);
-
-/// The findings of the check as lines of text, for a run that stalled. Empty if the check refuses the blob.
-std::vector<std::string> explain_stall(const Blob& blob, const NpuParameters& parameters);
-
 }  // namespace vpu

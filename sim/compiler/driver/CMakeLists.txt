@@ -1,2 +1,1 @@
-vpu_folder(USES vpu::ir vpu::session
-           PRIVATE vpu::graph vpu::instructions vpu::tiles vpu::management vpu::image vpu::io vpu::report vpu::study COLD)
+vpu_folder(USES vpu::ir vpu::input PRIVATE vpu::graph vpu::instructions vpu::tiles vpu::management vpu::image COLD)

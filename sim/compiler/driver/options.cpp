@@ -8,7 +8,6 @@
 
 #include "models/support/error.h"
 #include "sim/io/text.h"
-#include "sim/report/text_layout.h"
 
 namespace vpu::compiler {
 namespace {
@@ -88,18 +87,5 @@ PassChoice parse_passes(const std::vector<std::string>& disabled, const std::vec
 }
 
 std::string level_label(Level level) { return fmt::format("L{}", static_cast<int>(level)); }
-
-std::string passes_text() {
-    const std::vector<LevelPass> passes = all_passes();
-    std::size_t width = 0;
-    for (const LevelPass& entry : passes) width = std::max(width, entry.pass.name.size());
-    std::string text;
-    for (const auto& [level, pass] : passes) {
-        text += wrapped(fmt::format("{:{}}  {}  {:3}  ", pass.name, width, level_label(level),
-                                    pass.on_by_default ? "on" : "off"),
-                        pass.summary);
-    }
-    return text;
-}
 
 }  // namespace vpu::compiler

@@ -17,6 +17,5 @@ Level parse_level(std::string_view text);
 PassChoice parse_passes(const std::vector<std::string>& disabled, const std::vector<std::string>& enabled);
 
 std::string level_label(Level level);
-std::string passes_text();
 
 }  // namespace vpu::compiler

@@ -56,10 +56,12 @@ Blob load_blob(const std::string& path, std::optional<int> choice) {
 }
 
 Blob load_blob(std::vector<std::uint8_t> content, const std::string& name, std::optional<int> choice) {
-    return naming(name, [&] {
-        const auto owner = std::make_shared<const std::vector<std::uint8_t>>(std::move(content));
-        return load_file({*owner, owner}, name, std::nullopt, choice);
-    });
+    const auto owner = std::make_shared<const std::vector<std::uint8_t>>(std::move(content));
+    return load_blob(SharedBytes{*owner, owner}, name, choice);
+}
+
+Blob load_blob(SharedBytes content, const std::string& name, std::optional<int> choice) {
+    return naming(name, [&] { return load_file(std::move(content), name, std::nullopt, choice); });
 }
 
 }  // namespace vpu

@@ -8,6 +8,7 @@
 #include "models/isa/data_type.h"
 #include "models/isa/platform.h"
 #include "models/memory/ddr_image.h"
+#include "sim/input/blob/mapped_file.h"
 
 namespace vpu {
 
@@ -89,6 +90,7 @@ Blob load_blob(const std::string& path, std::optional<int> choice = std::nullopt
 /// The same for a file's content. `name` stands for the path, and no other file is ever opened.
 Blob load_blob(std::vector<std::uint8_t> content, const std::string& name,
                std::optional<int> choice = std::nullopt);
+Blob load_blob(SharedBytes content, const std::string& name, std::optional<int> choice = std::nullopt);
 
 /// Takes an input off the list, and gives its buffer this content for good.
 void make_input_constant(Blob& blob, std::size_t input, Bytes content);

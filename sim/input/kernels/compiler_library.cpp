@@ -3,14 +3,11 @@
 #include <elf.h>
 #include <fnmatch.h>
 
-#include <nlohmann/json.hpp>
-
 #include "models/shave/kernel_table.h"
 #include "models/support/error.h"
 #include "sim/input/blob/byte_reader.h"
 #include "sim/input/blob/mapped_file.h"
 #include "sim/io/deferred_signals.h"
-#include "sim/io/mailbox.h"
 #include "sim/io/naming.h"
 #include "sim/io/python.h"
 
@@ -80,10 +77,8 @@ bool is_release(const std::string& source) {
 
 std::string download_library(const std::string& release) {
     const DeferredSignals until_python_has_removed_its_folder;
-    const Mailbox mailbox;
-    PythonChild("_download_command", "downloading a release")
-        .ask({{"release", release}, {"descriptor", mailbox.descriptor()}});
-    return mailbox.content();
+    return std::move(
+        PythonChild("_download_command", "downloading a release").ask({{"release", release}}).parts.at(0));
 }
 
 }  // namespace

@@ -3,14 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <nlohmann/json.hpp>
+#include "sim/io/json.h"
 
 #include "models/support/error.h"
 
 namespace vpu::custom {
 namespace {
 
-using Json = nlohmann::json;
 using RawBytes = std::vector<std::uint8_t>;
 
 constexpr std::array<std::string_view, 3> cut_names{"none", "rows", "elements"};

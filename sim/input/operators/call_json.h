@@ -7,11 +7,11 @@
 // Calls as Python reads and writes them, without their tensors' bytes.
 namespace vpu::custom {
 
-nlohmann::json tensors_to_json(const std::vector<Tensor>& tensors);
-std::vector<Tensor> tensors_from_json(const nlohmann::json& tensors);
+Json tensors_to_json(const std::vector<Tensor>& tensors);
+std::vector<Tensor> tensors_from_json(const Json& tensors);
 
-nlohmann::json call_to_json(const Call& call);
-Call call_from_json(const nlohmann::json& call);
+Json call_to_json(const Call& call);
+Call call_from_json(const Json& call);
 
 std::string_view name(Cut cut);
 Cut cut_named(std::string_view text);

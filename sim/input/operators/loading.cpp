@@ -8,46 +8,84 @@
 #include <cstring>
 #include <filesystem>
 #include <list>
-#include <nlohmann/json.hpp>
+#include <map>
+#include "sim/io/json.h"
 
 #include "models/support/error.h"
+#include "sim/input/blob/byte_reader.h"
 #include "sim/input/operators/call_json.h"
 #include "sim/input/operators/plugin.h"
-#include "sim/input/operators/python_link.h"
 #include "sim/io/python.h"
 
 namespace vpu::custom {
 namespace {
 
-constexpr int link_version = 1;
+/// Reaches the Python process that holds some operators; vpu_sim/_operator_link.py is the other end. Forked
+/// workers share one socket, the door, and use it only to hand Python a channel of their own.
+class PythonLink {
+public:
+    explicit PythonLink(int door) : door_(door) {}
+
+    PythonAnswer ask(const Json& question, std::vector<std::string_view> tensors = {}) {
+        // A channel that was inherited is left alone, since it is the parent's.
+        const auto [own, is_new] = channels_.try_emplace(getpid());
+        if (is_new) own->second = open_channel();
+        std::optional<PythonAnswer> answer = ask_python(own->second, question, std::move(tensors));
+        if (!answer) refuse("the Python process that holds the operators has ended");
+        return std::move(*answer);
+    }
+
+private:
+    [[nodiscard]] Channel open_channel() const {
+        auto [ours, theirs] = Channel::pair();
+        char byte = 0;
+        iovec content{&byte, 1};
+        alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+        msghdr message{.msg_iov = &content,
+                       .msg_iovlen = 1,
+                       .msg_control = control.data(),
+                       .msg_controllen = control.size()};
+        cmsghdr* header = CMSG_FIRSTHDR(&message);
+        *header = {.cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+        const int descriptor = theirs.socket();
+        std::memcpy(CMSG_DATA(header), &descriptor, sizeof descriptor);
+        TEMP_FAILURE_RETRY(
+            sendmsg(door_.socket(), &message, MSG_NOSIGNAL));  // if it fails, so does the first question
+        return std::move(ours);
+    }
+
+    Channel door_;
+    std::map<pid_t, Channel> channels_;
+};
 
 std::vector<std::string>& files_so_far() {
     static std::vector<std::string> files;
     return files;
 }
 
-PythonLink::Buffers buffers_of(std::vector<Tensor>& tensors) {
-    PythonLink::Buffers buffers;
-    for (Tensor& tensor : tensors) buffers.emplace_back(tensor.bytes);
-    return buffers;
-}
-
-Operator python_operator(const std::shared_ptr<PythonLink>& link, const nlohmann::json& entry,
+Operator python_operator(const std::shared_ptr<PythonLink>& link, const Json& entry,
                          const std::string& file) {
     Operator result{entry.at("name"), file, cut_named(entry.at("cut").get<std::string>()),
                     entry.at("whole_inputs")};
     const auto question = [name = result.name](const char* wanted, const Call& call) {
-        return nlohmann::json{{"ask", wanted}, {"operator", name}, {"call", call_to_json(call)}};
+        return Json{{"ask", wanted}, {"operator", name}, {"call", call_to_json(call)}};
     };
     result.infer_outputs = [=](Call& call) {
-        call.outputs = tensors_from_json(link->ask(question("outputs", call)).at("outputs"));
+        call.outputs = tensors_from_json(link->ask(question("outputs", call)).fields.at("outputs"));
     };
     // As text, since JSON has no NaN.
     result.cycles = [=](const Call& call) {
-        return std::strtod(link->ask(question("cycles", call)).value("cycles", "nan").c_str(), nullptr);
+        return std::strtod(link->ask(question("cycles", call)).fields.value("cycles", "nan").c_str(),
+                           nullptr);
     };
     result.compute = [=](Call& call) {
-        link->ask(question("values", call), buffers_of(call.inputs), buffers_of(call.outputs));
+        std::vector<std::string_view> inputs;
+        for (const Tensor& input : call.inputs) inputs.push_back(as_text(input.bytes));
+        const Message outputs = link->ask(question("values", call), std::move(inputs)).parts;
+        for (std::size_t index = 0; index < call.outputs.size(); ++index) {
+            const std::span<std::uint8_t> room = call.outputs[index].bytes;
+            outputs.at(index).copy(reinterpret_cast<char*>(room.data()), room.size());
+        }
     };
     return result;
 }
@@ -65,8 +103,8 @@ Operator plugin_operator(const std::string& path, const std::string& wanted) {
 }
 
 void add_linked_operators(const std::shared_ptr<PythonLink>& link, const std::string& file) {
-    const nlohmann::json answer = link->ask({{"ask", "operators"}, {"version", link_version}});
-    for (const nlohmann::json& entry : answer.at("operators")) {
+    const Json answer = link->ask({{"ask", "operators"}}).fields;
+    for (const Json& entry : answer.at("operators")) {
         add_operator(entry.contains("plugin") ? plugin_operator(entry.at("plugin"), entry.at("name"))
                                               : python_operator(link, entry, file));
     }
@@ -82,7 +120,7 @@ void load_python_file(const std::string& path) {
     static std::list<PythonChild> children;
     PythonChild& child = children.emplace_back("_operator_file", "operators that are written in it");
     close(ends[1]);
-    child.ask({{"file", path}, {"door", ends[1]}});
+    child.ask({{"door", ends[1]}}, {path});
     add_linked_operators(link, path);
 }
 

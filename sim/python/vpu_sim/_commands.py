@@ -99,11 +99,18 @@ def deploy(
     *,
     config: File | None = None,
     set: Mapping[str, Value] | None = None,
+    requests: int | None = None,
     json: File | None = None,
+    csv: File | None = None,
     html: File | None = None,
     perfetto: File | None = None,
+    vcd: File | None = None,
 ) -> DeployResult:
-    """Simulates the application that a scenario file describes. Raises `Stall` if it cannot finish."""
+    """Simulates the application that a scenario file describes. Raises `Stall` if it cannot finish.
+
+    The file may also be a blob or a package, which then has `requests` always in flight.
+    """
     with open_workspace() as workspace:
-        chosen = options(config=config, set=set, html=html, perfetto=perfetto)
+        chosen = options(config=config, set=set, requests=requests)
+        chosen += options(csv=csv, html=html, perfetto=perfetto, vcd=vcd)
         return DeployResult.of(workspace.report(["deploy", path_argument(scenario), *chosen], json))

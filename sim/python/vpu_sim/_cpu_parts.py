@@ -1,25 +1,20 @@
-"""Runs a package's CPU parts for the program: the other end of sim/package/cpu_runner.cpp.
+"""Runs a package's CPU parts for the program: the other end of sim/session/cpu_runner.cpp."""
 
-Models and tensors travel in a file without a name, whose descriptor is the one argument.
-"""
-
-import os
+import io
 import statistics
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import BinaryIO
 
 import numpy as np
 import onnx
 from google.protobuf.message import DecodeError, Message
+from numpy.typing import NDArray
 
-from ._bridge import answer_questions
+from ._channel import Answer, Json, answer_questions
 from ._errors import BadInput, OverLimit
 from ._onnx_nodes import first_loop, require_bounded_calls
 from ._onnx_runtime import onnxruntime, open_session, run_loops, runtime_errors
-from ._workspace import Json
 
 # A part's time is the median of the runs after its first: this many, or as many as this time allows.
 TIMED_RUNS, TIMING_BUDGET_S = 5, 0.2
@@ -63,21 +58,23 @@ def checked_model(content: bytes) -> onnx.ModelProto:
     return model
 
 
+def as_npy(result: NDArray[np.generic]) -> bytes:
+    if result.dtype.hasobject:
+        raise BadInput("one of its results is text")
+    np.save(content := io.BytesIO(), result, allow_pickle=False)
+    return content.getvalue()
+
+
 class CpuParts:
-    def __init__(self, descriptor: int) -> None:
-        self._descriptor = descriptor
+    def __init__(self) -> None:
         self._kept: dict[str, onnxruntime.OrtValue] = {}  # for later CPU parts; they need not be arrays
 
-    def answer(self, question: Json) -> Json:
-        os.lseek(self._descriptor, 0, os.SEEK_SET)
-        with open(self._descriptor, "r+b", closefd=False) as mailbox:
-            return self._run(question, mailbox)
-
-    def _run(self, question: Json, mailbox: BinaryIO) -> Json:
-        content = mailbox.read(question["model_bytes"])
+    def answer(self, question: Json, parts: list[bytearray]) -> Answer:
+        """The parts are the model and then its given inputs, and in the answer its wanted outputs."""
+        content = bytes(parts.pop(0))
         loop = first_loop(checked_model(content))
         session = open_session(content, brief=not question["timed"], threads=question["threads"])
-        arrays = {name: np.load(mailbox, allow_pickle=False) for name in question["given"]}
+        arrays = {name: np.load(io.BytesIO(parts.pop(0)), allow_pickle=False) for name in question["given"]}
         with runtime_errors():
             self._kept |= {
                 name: onnxruntime.OrtValue.ortvalue_from_numpy(array) for name, array in arrays.items()
@@ -101,15 +98,8 @@ class CpuParts:
             results = [self._kept[name].numpy() for name in question["wanted"]]
         self._kept = {name: value for name, value in self._kept.items() if name in question["kept"]}
 
-        mailbox.seek(0)
-        sizes: list[int] = []
-        for result in results:
-            if result.dtype.hasobject:
-                raise BadInput("one of its results is text")
-            np.save(mailbox, result, allow_pickle=False)
-            sizes.append(mailbox.tell() - sum(sizes))
-        return {"time_us": 1e6 * statistics.median(times_s or [first_s]), "bytes": sizes}
+        return {"time_us": 1e6 * statistics.median(times_s or [first_s])}, list(map(as_npy, results))
 
 
 def main() -> None:
-    answer_questions(CpuParts(int(sys.argv[1])).answer)
+    answer_questions(CpuParts().answer)

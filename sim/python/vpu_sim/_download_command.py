@@ -1,4 +1,4 @@
-"""Fetches Intel's compiler for `vpu-sim learn-kernels`: the other end of sim/input/kernels/compiler_library.cpp."""
+"""Fetches Intel's compiler for `vpu-sim learn-kernels`: the other end of sim/input/kernels."""
 
 import fnmatch
 import subprocess
@@ -7,10 +7,9 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from ._bridge import answer_questions
+from ._channel import Answer, Json, answer_questions
 from ._cleanup import temporary_path
 from ._errors import BadInput
-from ._workspace import Json
 
 
 def library_in(wheel: Path) -> bytes:
@@ -24,7 +23,7 @@ def library_in(wheel: Path) -> bytes:
         return archive.read(max(matches, key=lambda name: archive.getinfo(name).file_size))
 
 
-def answer(question: Json) -> Json:
+def answer(question: Json, _: list[bytearray]) -> Answer:
     with temporary_path(Path(tempfile.gettempdir()), "vpu-sim-") as folder:
         # The Linux wheels leave the compiler out.
         wheel = ["--platform=win_amd64", "--only-binary=:all:", f"openvino=={question['release']}"]
@@ -33,12 +32,9 @@ def answer(question: Json) -> Json:
         if done.returncode != 0:
             raise BadInput(f"pip cannot download this release of OpenVINO:\n{done.stderr.strip()}")
         try:
-            library = library_in(next(folder.glob("*.whl")))
+            return {}, [library_in(next(folder.glob("*.whl")))]
         except zipfile.BadZipFile as error:
             raise BadInput(f"its wheel is damaged: {error}") from error
-    with open(question["descriptor"], "wb", closefd=False) as mailbox:
-        mailbox.write(library)
-    return {}
 
 
 def main() -> None:

@@ -1,24 +1,16 @@
-"""Serves this process's operators to the program; sim/input/operators/python_link.h is the other end."""
+"""Serves this process's operators to the program; sim/input/operators/loading.cpp is the other end."""
 
-import json
 import socket
-import struct
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from io import BufferedReader
-from typing import Any
+from contextlib import contextmanager
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ._channel import Answer, Json, converse
 from ._errors import BadInput
 from ._operator_registry import OperatorCall, PluginOperator, PythonOperator, TensorType, registry
 
-Json = dict[str, Any]
-
-LINK_VERSION = 1
-LENGTH = struct.Struct("=I")
 COMMANDS_WITH_OPERATORS = {"run", "compile", "check", "kpi", "diff", "sweep", "deploy"}
 
 # By the program's names. NumPy has no bfloat16, and the program no bool or float64.
@@ -54,18 +46,6 @@ def call_from_json(call: Json) -> OperatorCall:
     return OperatorCall(types_from_json(call["inputs"]), types_from_json(call["outputs"]), attributes)
 
 
-def read_exactly(stream: BufferedReader, size_bytes: int) -> bytearray:
-    content = bytearray(size_bytes)
-    if stream.readinto(content) != size_bytes:
-        raise EOFError
-    return content
-
-
-def read_array(stream: BufferedReader, tensor: TensorType) -> NDArray[Any]:
-    size_bytes = int(np.prod(tensor.shape, dtype=np.int64)) * tensor.dtype.itemsize
-    return np.frombuffer(read_exactly(stream, size_bytes), tensor.dtype).reshape(tensor.shape)
-
-
 class OperatorService:
     """Each of the program's processes sends a connection through the door, and gets a thread."""
 
@@ -80,28 +60,17 @@ class OperatorService:
             connection = socket.socket(fileno=descriptors[0])
             connection.set_inheritable(False)
             connection.setblocking(True)  # whatever socket.setdefaulttimeout says
-            threading.Thread(target=self._converse, args=[connection], daemon=True).start()
+            threading.Thread(target=converse, args=[connection, self._answer], daemon=True).start()
 
-    def _converse(self, connection: socket.socket) -> None:
-        with suppress(EOFError, OSError), connection, connection.makefile("rb") as stream:
-            while True:
-                question = json.loads(
-                    read_exactly(stream, LENGTH.unpack(read_exactly(stream, LENGTH.size))[0])
-                )
-                try:
-                    answer, arrays = self._answer(question, stream)
-                except BadInput as error:
-                    self.failures.append(error)
-                    answer, arrays = {"error": str(error).encode(errors="replace").decode()}, []
-                text = json.dumps(answer).encode()
-                connection.sendall(
-                    b"".join([LENGTH.pack(len(text)), text, *(each.tobytes() for each in arrays)])
-                )
+    def _answer(self, question: Json, inputs: list[bytearray]) -> Answer:
+        try:
+            return self._call(question, inputs)
+        except BadInput as error:
+            self.failures.append(error)
+            raise
 
-    def _answer(self, question: Json, stream: BufferedReader) -> tuple[Json, list[NDArray[Any]]]:
+    def _call(self, question: Json, inputs: list[bytearray]) -> Answer:
         if question["ask"] == "operators":
-            if question["version"] != LINK_VERSION:
-                raise BadInput("the program and the Python package are of different versions")
             return {"operators": list(map(entry_of, self._operators.values()))}, []
         operator, call = self._operators[question["operator"]], call_from_json(question["call"])
         assert isinstance(operator, PythonOperator)
@@ -109,7 +78,11 @@ class OperatorService:
             return {"outputs": types_to_json(operator.infer_outputs(call))}, []
         if question["ask"] == "cycles":
             return {"cycles": repr(operator.count_cycles(call))}, []
-        return {}, operator.compute(call, [read_array(stream, tensor) for tensor in call.inputs])
+        arrays = [
+            np.frombuffer(content, dtype).reshape(shape)
+            for content, (dtype, shape) in zip(inputs, call.inputs, strict=True)
+        ]
+        return {}, [array.tobytes() for array in operator.compute(call, arrays)]
 
 
 def entry_of(operator: PythonOperator | PluginOperator) -> Json:

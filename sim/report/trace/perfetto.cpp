@@ -1,9 +1,7 @@
-#include "sim/report/trace/perfetto.h"
-
 #include <algorithm>
 #include <protozero/pbf_writer.hpp>
 
-#include "sim/report/trace/run_trace.h"
+#include "sim/report/trace/formats.h"
 
 namespace vpu {
 namespace {
@@ -203,7 +201,5 @@ std::string to_perfetto(const Trace& trace) {
     PerfettoWriter(trace, bytes).write();
     return bytes;
 }
-
-std::string to_perfetto(const Report& report) { return to_perfetto(trace_of(report)); }
 
 }  // namespace vpu

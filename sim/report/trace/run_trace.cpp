@@ -1,5 +1,3 @@
-#include "sim/report/trace/run_trace.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,6 +5,7 @@
 
 #include "sim/analysis/data_flow.h"
 #include "sim/report/trace/counters.h"
+#include "sim/report/trace/formats.h"
 #include "sim/report/trace/statistics.h"
 #include "sim/report/trace/task_args.h"
 
@@ -19,22 +18,32 @@ std::string us_and_ns(Picoseconds time) {
     return fmt::format("{}us {}ns", ns / 1000, ns % 1000);
 }
 
+struct EngineTrack {
+    Trace::Index track = 0;
+    TextId name{}, category{};
+};
+
+/// The parts of a package share these too. Names would not do, since a tile's SHAVEs have one.
+struct EngineTracks {
+    std::map<Engine, EngineTrack> of_tasks, of_invariants;
+};
+
+/// Adds one blob's inference to a trace.
 class RunTracer {
 public:
-    RunTracer(const Report& report, HostLead lead)
+    RunTracer(const BlobReport& report, const Report& whole, Trace& trace, EngineTracks& engines)
         : report_(report),
+          whole_(whole),
+          trace_(trace),
+          task_tracks_(engines.of_tasks),
+          invariant_tracks_(engines.of_invariants),
           timeline_(report.run.timeline),
           analysis_(report.analysis),
           flow_(trace_data_flow(report.blob, timeline_)) {
-        constexpr std::size_t ample_slices_per_task = 4, ample_args_per_task = 24;
-        trace_.slices.reserve(timeline_.tasks.size() * ample_slices_per_task);
-        trace_.args.reserve(timeline_.tasks.size() * ample_args_per_task);
-        trace_.statistics = task_statistics(report);
-        trace_.clock_mhz = report.run.chip.dpu_clock_mhz;
         for (const Layer& layer : analysis_.layers) layer_names_.push_back(text(layer.name));
 
         const Index inference = trace_.add_group("Inference");
-        add_request(inference, lead);
+        add_request(inference);
         add_critical_path(inference);
         add_engines();
         add_tasks();
@@ -44,21 +53,13 @@ public:
         add_barriers();
     }
 
-    Trace take() { return std::move(trace_); }
-
 private:
     using Index = Trace::Index;
-
-    struct EngineTrack {
-        Index track = 0;
-        TextId name{}, category{};
-    };
 
     TextId text(std::string_view text) { return trace_.texts.add(text); }
 
     Index add_slice(Index track, TextId name, TextId category, Picoseconds start, Picoseconds end) {
-        const Picoseconds zero = timeline_.inference.device_start;
-        return trace_.add_slice(track, name, category, start - zero, end - zero);
+        return trace_.add_slice(track, name, category, start + report_.shift, end + report_.shift);
     }
 
     [[nodiscard]] TextId layer_name_of(std::size_t task) const {
@@ -74,20 +75,21 @@ private:
         return layer_name_of(task);
     }
 
-    void add_request(Index group, HostLead lead) {
+    void add_request(Index group) {
         const InferenceEvent& inference = timeline_.inference;
         const bool stalled = !report_.run.stall.empty();
-        const Index track = trace_.add_track(group, "Request");
+        const Index track = trace_.shared_track(group, "Request");
         add_slice(track, text(stalled ? "device (stalled)" : "device"), text("Inference"),
                   inference.device_start, device_end_of(timeline_));
         trace_.add_text("Network", report_.blob.network);
         trace_.add_text("Chip", report_.run.chip.name);
-        for (const Trace::Arg& statistic : trace_.statistics) trace_.add_arg(statistic);
-        add_lines("Notices", report_.notices());
+        for (const Trace::Arg& statistic : task_statistics(report_)) trace_.add_arg(statistic);
+        add_lines("Notices", whole_.result.notices);
         add_lines("Stall", report_.run.stall);
         if (stalled) return;
 
-        const bool wraps = lead == HostLead::in_next_request;
+        // Viewers have no time before 0, which is where a lone blob starts on the device.
+        const bool wraps = !whole_.model().is_package;
         const Index next = wraps ? trace_.add_track(group, "Next request") : track;
         for (const HostSpan& span : inference.host) {
             if (span.end == span.start) continue;
@@ -106,7 +108,7 @@ private:
     }
 
     void add_critical_path(Index group) {
-        const Index track = trace_.add_track(group, "Critical path");
+        const Index track = trace_.shared_track(group, "Critical path");
         const TextId category = text("Critical path");
         for (const PathSegment& segment : analysis_.path) {
             if (segment.end == segment.start) continue;
@@ -119,11 +121,7 @@ private:
         }
     }
 
-    Index cluster(int tile) {
-        while (std::ssize(clusters_) <= tile)
-            clusters_.push_back(trace_.add_group(fmt::format("Cluster ({})", clusters_.size())));
-        return clusters_[tile];
-    }
+    Index cluster(int tile) { return trace_.add_group(fmt::format("Cluster ({})", tile)); }
 
     Index group_of(Engine engine) {
         if (engine.kind == EngineKind::firmware) return firmware_group_;
@@ -135,6 +133,7 @@ private:
         dma_group_ = trace_.add_group("DMA");
         for (const EngineUse& use : analysis_.totals.engines) {
             const Engine engine = use.engine;
+            if (task_tracks_.contains(engine)) continue;
             const auto add = [&](std::string_view track, std::string_view category) {
                 return EngineTrack{trace_.add_track(group_of(engine), track), text(name(engine)),
                                    text(category)};
@@ -176,22 +175,22 @@ private:
                 add_invariant_args(trace_, flow_.steps[step]);
             }
             Picoseconds& end = trace_.slices[slice_of[step]].end;
-            end = std::max(end, task.end - timeline_.inference.device_start);
+            end = std::max(end, task.end + report_.shift);
         }
     }
 
     void add_counters() {
-        trace_.add_counter(dma_group_, "DDR bandwidth", "GB/s", ddr_bandwidth_gb_s(report_.run));
+        const Picoseconds start = timeline_.inference.device_start + report_.shift;
+        trace_.add_counter(dma_group_, "DDR bandwidth", "GB/s", ddr_bandwidth_gb_s(report_.run), start);
         int tile = 0;
-        for (std::vector<Sample>& samples : live_cmx_bytes(report_.blob, timeline_, flow_))
-            trace_.add_counter(cluster(tile++), "Live CMX", "bytes", std::move(samples));
-        for (auto& [reader, samples] : fifo_levels(timeline_))
-            trace_.add_counter(group_of(reader), name(reader) + " FIFO depth", "pointers",
-                               std::move(samples));
+        for (const std::vector<Sample>& samples : live_cmx_bytes(report_.blob, timeline_, flow_))
+            trace_.add_counter(cluster(tile++), "Live CMX", "bytes", samples, start);
+        for (const auto& [reader, samples] : fifo_levels(timeline_))
+            trace_.add_counter(group_of(reader), name(reader) + " FIFO depth", "pointers", samples, start);
     }
 
     void add_layers() {
-        const Index track = trace_.add_track(trace_.add_group("Layers"), "Layers");
+        const Index track = trace_.shared_track(trace_.add_group("Layers"), "Layers");
         for (const Layer& layer : analysis_.layers) {
             add_slice(track, text(layer.name), text("Layer"), layer.start, layer.end);
             const Usage& usage = layer.usage;
@@ -214,7 +213,7 @@ private:
         const Index group = trace_.add_group("Barriers");
         const TextId category = text("Barrier"), closed = text("closed"), open = text("open");
         for (const auto& [barrier, history] : histories) {
-            const Index track = trace_.add_track(group, fmt::format("Barrier {}", barrier));
+            const Index track = trace_.shared_track(group, fmt::format("Barrier {}", barrier));
             const auto add_phase = [&](const BarrierEvent& first, Picoseconds end) {
                 if (first.producers == 0 && first.consumers == 0) return;
                 add_slice(track, first.producers > 0 ? closed : open, category, first.time, end);
@@ -247,19 +246,68 @@ private:
         trace_.flows.push_back({slice_of(from), slice_of(to)});
     }
 
-    const Report& report_;
+    const BlobReport& report_;
+    const Report& whole_;
+    Trace& trace_;
+    std::map<Engine, EngineTrack>&task_tracks_, &invariant_tracks_;
     const Timeline& timeline_;
     const Analysis& analysis_;
     DataFlow flow_;
-    Trace trace_;
     std::vector<TextId> layer_names_;
     Index firmware_group_ = 0, dma_group_ = 0, first_task_slice_ = 0;
-    std::vector<Index> clusters_;
-    std::map<Engine, EngineTrack> task_tracks_, invariant_tracks_;
 };
+
+/// The parts of a package, and the copies between them.
+void add_parts(const Report& report, Trace& trace) {
+    const Trace::Index model = trace.add_group("Model"), npu = trace.add_track(model, "NPU (simulated)"),
+                       cpu = trace.add_track(model, "CPU (measured)"),
+                       copies = trace.add_track(model, "Copies (measured)");
+    const auto add = [&](Trace::Index track, const std::string& name, Picoseconds start, Picoseconds time) {
+        const char* kind = track == npu ? "simulated" : "measured";
+        trace.add_slice(track, trace.texts.add(name), trace.texts.add(kind), start, start + time);
+        trace.add_text("Time", kind);
+    };
+    const auto add_copies = [&](const std::string& name, const Copies& made, Picoseconds start) {
+        if (made.time == 0) return;
+        add(copies, name, start, made.time);
+        trace.add_count("Bytes", static_cast<std::int64_t>(made.bytes));
+    };
+    for (std::size_t number = 0; number < report.result.parts.size(); ++number) {
+        const PartResult& part = report.result.parts[number];
+        if (!part.time) continue;
+        add(part.npu ? npu : cpu,
+            fmt::format("part {}: {}", number, fmt::join(report.model().operators_of(number), ", ")),
+            part.start, *part.time);
+        std::string nodes;
+        for (const PlacedNode& node : report.model().nodes) {
+            if (!part.npu && node.runs && node.part == number)
+                nodes += fmt::format("{}: {}\n", node.name, node.reason);
+        }
+        if (!nodes.empty()) trace.add_text("Nodes", nodes);
+        add_copies(fmt::format("to part {}", number), part.in, part.start - part.in.time);
+        add_copies(fmt::format("from part {}", number), part.out, part.start + *part.time);
+    }
+}
 
 }  // namespace
 
-Trace trace_of(const Report& report, HostLead lead) { return RunTracer(report, lead).take(); }
+Trace trace_of(const Report& report) {
+    if (const auto& scenario = report.request.workload.scenario)
+        return trace_of(*scenario, report.result.deployment.value().log);
+    const std::vector<BlobReport> blobs = report.blobs();
+    Trace trace;
+    if (report.model().is_package) {
+        add_parts(report, trace);
+    } else {
+        constexpr std::size_t ample_slices_per_task = 4, ample_args_per_task = 24;
+        trace.slices.reserve(blobs.front().run.timeline.tasks.size() * ample_slices_per_task);
+        trace.args.reserve(blobs.front().run.timeline.tasks.size() * ample_args_per_task);
+        trace.statistics = task_statistics(blobs.front());
+        trace.clock_mhz = blobs.front().run.chip.dpu_clock_mhz;
+    }
+    EngineTracks engines;
+    for (const BlobReport& blob : blobs) const RunTracer added(blob, report, trace, engines);
+    return trace;
+}
 
 }  // namespace vpu

@@ -21,7 +21,7 @@ Picoseconds time_covered_by(const Timeline& timeline, std::initializer_list<Engi
 
 }  // namespace
 
-std::vector<Trace::Arg> task_statistics(const Report& report) {
+std::vector<Trace::Arg> task_statistics(const BlobReport& report) {
     const Timeline& timeline = report.run.timeline;
     const Picoseconds dma = time_covered_by(timeline, {EngineKind::dma});
     const Picoseconds dpu = time_covered_by(timeline, {EngineKind::dpu});

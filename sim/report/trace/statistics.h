@@ -8,6 +8,6 @@
 namespace vpu {
 
 /// The `taskStatistics` of Intel's traces, under their names and in microseconds.
-std::vector<Trace::Arg> task_statistics(const Report& report);
+std::vector<Trace::Arg> task_statistics(const BlobReport& report);
 
 }  // namespace vpu

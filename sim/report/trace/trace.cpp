@@ -6,13 +6,6 @@
 
 namespace vpu {
 
-void add_sample(std::vector<Sample>& samples, Picoseconds time, double value) {
-    time = std::max<Picoseconds>(time, 0);
-    if (samples.empty()) samples.emplace_back();
-    if (samples.back().time == time) samples.pop_back();
-    if (samples.empty() || samples.back().value != value) samples.push_back({time, value});
-}
-
 TextId TextPool::add(std::string_view text) {
     if (const auto known = ids_.find(text); known != ids_.end()) return known->second;
     std::string valid = valid_utf8(text);
@@ -23,13 +16,19 @@ TextId TextPool::add(std::string_view text) {
 }
 
 Trace::Index Trace::add_group(std::string_view name) {
-    groups.push_back(texts.add(name));
-    return groups.size() - 1;
+    const TextId id = texts.add(name);
+    if (std::ranges::count(groups, id) == 0) groups.push_back(id);
+    return std::ranges::find(groups, id) - groups.begin();
 }
 
 Trace::Index Trace::add_track(Index group, std::string_view name) {
     tracks.push_back({group, texts.add(name)});
     return tracks.size() - 1;
+}
+
+Trace::Index Trace::shared_track(Index group, std::string_view name) {
+    const auto known = std::ranges::find(tracks, Track{group, texts.add(name)});
+    return known != tracks.end() ? known - tracks.begin() : add_track(group, name);
 }
 
 Trace::Index Trace::add_slice(Index track, TextId name, TextId category, Picoseconds start, Picoseconds end) {
@@ -38,8 +37,12 @@ Trace::Index Trace::add_slice(Index track, TextId name, TextId category, Picosec
 }
 
 void Trace::add_counter(Index group, std::string_view name, std::string_view unit,
-                        std::vector<Sample> samples) {
-    counters.push_back({group, texts.add(name), unit, std::move(samples)});
+                        const std::vector<Sample>& samples, Picoseconds start) {
+    const TextId id = texts.add(name);
+    const auto known = std::ranges::find_if(
+        counters, [&](const Counter& other) { return other.group == group && other.name == id; });
+    Counter& counter = known != counters.end() ? *known : counters.emplace_back(Counter{group, id, unit});
+    for (const auto& [time, value] : samples) add_sample(counter.samples, start + time, value);
 }
 
 void Trace::add_arg(const Arg& arg) {

@@ -9,7 +9,7 @@
 #include <variant>
 #include <vector>
 
-#include "models/support/units.h"
+#include "sim/analysis/samples.h"
 
 namespace vpu {
 
@@ -35,18 +35,6 @@ private:
     std::unordered_map<std::string_view, TextId> ids_;
 };
 
-/// A value holds until the next sample.
-struct Sample {
-    Picoseconds time = 0;
-    double value = 0;
-
-    bool operator==(const Sample&) const = default;
-};
-
-/// Call it in order of time. The series starts at time 0, and keeps the last value of an instant if it is
-/// new.
-void add_sample(std::vector<Sample>& samples, Picoseconds time, double value);
-
 /// What a trace viewer shows, whatever was simulated and whatever the file format. Groups and tracks appear
 /// in the order in which they are added. Viewers have no time before 0, so earlier times are shown as 0.
 struct Trace {
@@ -55,6 +43,8 @@ struct Trace {
     struct Track {
         Index group = 0;
         TextId name{};
+
+        bool operator==(const Track&) const = default;
     };
 
     struct Arg {
@@ -94,10 +84,14 @@ struct Trace {
     std::vector<Arg> statistics;
     std::optional<double> clock_mhz;
 
+    /// Groups and counters of one name are one, so the parts of a package share them.
     Index add_group(std::string_view name);
     Index add_track(Index group, std::string_view name);
+    /// The group's track of that name, which is added if there is none.
+    Index shared_track(Index group, std::string_view name);
     Index add_slice(Index track, TextId name, TextId category, Picoseconds start, Picoseconds end);
-    void add_counter(Index group, std::string_view name, std::string_view unit, std::vector<Sample> samples);
+    void add_counter(Index group, std::string_view name, std::string_view unit,
+                     const std::vector<Sample>& samples, Picoseconds start = 0);
 
     // Each adds an argument to the latest slice.
     void add_arg(const Arg& arg);

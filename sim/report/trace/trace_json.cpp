@@ -1,12 +1,10 @@
-#include "sim/report/trace/trace_json.h"
-
 #include <fmt/compile.h>
 
 #include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
-#include "sim/report/trace/run_trace.h"
+#include "sim/io/json.h"
+#include "sim/report/trace/formats.h"
 
 namespace vpu {
 namespace {
@@ -15,9 +13,7 @@ namespace {
 class TraceJsonWriter {
 public:
     explicit TraceJsonWriter(const Trace& trace) : trace_(trace), rows_(trace) {
-        // In ASCII, so that no name can steer the terminal that shows it.
-        for (const std::string& text : trace.texts.all())
-            quoted_.push_back(nlohmann::json(text).dump(-1, ' ', true));
+        for (const std::string& text : trace.texts.all()) quoted_.push_back(json_line(text));
     }
 
     std::string write() && {
@@ -151,7 +147,5 @@ private:
 }  // namespace
 
 std::string to_trace_json(const Trace& trace) { return TraceJsonWriter(trace).write(); }
-
-std::string to_trace_json(const Report& report) { return to_trace_json(trace_of(report)); }
 
 }  // namespace vpu

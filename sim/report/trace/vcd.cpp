@@ -1,18 +1,78 @@
-#include "sim/report/trace/vcd.h"
-
 #include <algorithm>
 
 #include "sim/report/trace/counters.h"
+#include "sim/report/trace/formats.h"
 #include "sim/report/trace/task_args.h"
-#include "sim/report/trace/waveform.h"
 
 namespace vpu {
 namespace {
 
+std::string scope_of(Engine engine) {
+    const auto in_tile = [&](std::string_view block) {
+        return fmt::format("npu.pe_0.tile_{}.{}", engine.unit, block);
+    };
+    if (engine.kind == EngineKind::dpu) return in_tile("dpu");
+    if (engine.kind == EngineKind::shave) return in_tile(identifier(engine));
+    if (engine.kind == EngineKind::dma) return "npu.pe_0." + identifier(engine);
+    if (engine.lane == 2) return in_tile("shave_nn");
+    return engine.lane == 0 ? "npu.pe_0.runtime" : "npu.pe_0.runtime.feeder";
+}
+
+/// The signals of a model's waveform, in the scopes of the modules that they belong to.
+struct Signals {
+    using Index = Waveform::Index;
+
+    struct OfEngine {
+        Index busy, state, task, layer;
+    };
+    struct OfBarrier {
+        Index producers, consumers, open;
+    };
+
+    Signals(const Report& report, Waveform& waveform) {
+        using enum Signal::Type;
+        waveform.begin_group("Inference", true);
+        running = waveform.add("npu", "running", bit);
+        critical_layer = waveform.add("npu", "critical_layer", text);
+        ddr_gb_s = waveform.add("npu.ddr_port", "bandwidth_gb_s", real);
+        waveform.begin_group("Interrupts", true);
+        interrupt = waveform.add(scope_of(Engine{}), "interrupt", bit);
+        interrupt_count = waveform.add(scope_of(Engine{}), "interrupt_count", integer);
+        host_interrupt = waveform.add("npu", "host_interrupt", bit);
+        for (const EngineUse& use : report.result.analysis().totals.engines) {
+            const std::string scope = scope_of(use.engine);
+            waveform.begin_group(name(use.engine), use.tasks > 0 && (use.engine.unit == 0 ||
+                                                                     use.engine.kind == EngineKind::dma));
+            engines[use.engine] = {waveform.add(scope, "busy", bit), waveform.add(scope, "state", text),
+                                   waveform.add(scope, "task", integer), waveform.add(scope, "layer", text)};
+        }
+        for (const BlobReport& blob : report.blobs()) {
+            for (const FifoEvent& event : blob.run.timeline.fifos) fifo_levels.try_emplace(event.reader);
+            for (const BarrierEvent& event : blob.run.timeline.barriers) barriers.try_emplace(event.barrier);
+        }
+        waveform.begin_group("FIFO levels", false);
+        for (auto& [reader, level] : fifo_levels)
+            level = waveform.add("npu.pe_0.fifos." + identifier(reader), "level", integer);
+        waveform.begin_group("Barriers", false);
+        for (auto& [number, barrier] : barriers) {
+            const std::string scope = fmt::format("npu.pe_0.barriers.barrier_{}", number);
+            barrier = {waveform.add(scope, "producers", integer), waveform.add(scope, "consumers", integer),
+                       waveform.add(scope, "open", bit)};
+        }
+    }
+
+    Index running = 0, critical_layer = 0, ddr_gb_s = 0, interrupt = 0, interrupt_count = 0,
+          host_interrupt = 0;
+    std::map<Engine, OfEngine> engines;
+    std::map<Engine, Index> fifo_levels;  ///< of the FIFOs that are used
+    std::map<int, OfBarrier> barriers;    ///< those that are used
+};
+
+/// Adds one blob's inference to a waveform.
 class WaveformTracer {
 public:
-    explicit WaveformTracer(const Report& report)
-        : report_(report), timeline_(report.run.timeline), signals_(report), waveform_(signals_.all) {
+    WaveformTracer(const BlobReport& report, const Signals& signals, Waveform& waveform)
+        : report_(report), timeline_(report.run.timeline), signals_(signals), waveform_(waveform) {
         for (const Layer& layer : report.analysis.layers) layer_names_.push_back(waveform_.text(layer.name));
         trace_inference();
         trace_engines();
@@ -23,11 +83,9 @@ public:
             trace_counter(signals_.fifo_levels.at(reader), levels);
     }
 
-    [[nodiscard]] std::string dump() const { return waveform_.dump(); }
-
 private:
     void set(Signals::Index signal, Picoseconds time, double value) {
-        waveform_.set(signal, time - timeline_.inference.device_start, value);
+        waveform_.set(signal, time + report_.shift, value);
     }
 
     [[nodiscard]] double layer_of(std::size_t task) const {
@@ -37,6 +95,7 @@ private:
     void trace_inference() {
         const Picoseconds end = device_end_of(timeline_);
         set(signals_.running, timeline_.inference.device_start, 1);
+        set(signals_.host_interrupt, timeline_.inference.device_start, 0);
         for (const PathSegment& segment : report_.analysis.path)
             set(signals_.critical_layer, segment.start, layer_of(segment.task));
         set(signals_.critical_layer, end, Waveform::no_text);
@@ -107,19 +166,63 @@ private:
     }
 
     void trace_counter(Signals::Index signal, const std::vector<Sample>& samples) {
-        for (const Sample& sample : samples) waveform_.set(signal, sample.time, sample.value);
+        for (const Sample& sample : samples)
+            set(signal, timeline_.inference.device_start + sample.time, sample.value);
     }
 
-    const Report& report_;
+    const BlobReport& report_;
     const Timeline& timeline_;
-    Signals signals_;
-    Waveform waveform_;
+    const Signals& signals_;
+    Waveform& waveform_;
     double idle_ = waveform_.text("idle");
     std::vector<double> layer_names_;
 };
 
+/// Letters and digits, and a number in front, since users' names may differ in nothing else.
+std::string signal_name(std::size_t number, std::string text) {
+    std::ranges::replace_if(
+        text, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
+    return fmt::format("n{}_{}", number, text);
+}
+
+/// A text signal for each row of a trace's tracks, and a real one for each counter.
+Waveform waveform_of(const Trace& trace) {
+    const TraceRows rows(trace);
+    Waveform waveform;
+    std::vector<Waveform::Index> signal_of_row(rows.track_of_row.size());
+    for (Trace::Index group = 0; group < trace.groups.size(); ++group) {
+        waveform.begin_group(trace.texts[trace.groups[group]], true);
+        const auto add = [&](TextId name, Signal::Type type) {
+            return waveform.add(signal_name(group, trace.texts[trace.groups[group]]),
+                                signal_name(waveform.signals().size(), trace.texts[name]), type);
+        };
+        for (std::size_t row = 0; row < signal_of_row.size(); ++row) {
+            if (const Trace::Track& track = trace.tracks[rows.track_of_row[row]]; track.group == group)
+                signal_of_row[row] = add(track.name, Signal::Type::text);
+        }
+        for (const Trace::Counter& counter : trace.counters) {
+            if (counter.group != group) continue;
+            const Waveform::Index signal = add(counter.name, Signal::Type::real);
+            for (const auto& [time, value] : counter.samples) waveform.set(signal, time, value);
+        }
+    }
+    for (const Trace::Index index : rows.slices_by_start) {
+        const Trace::Slice& slice = trace.slices[index];
+        const Waveform::Index signal = signal_of_row[rows.row_of_slice[index]];
+        waveform.set(signal, slice.start, waveform.text(trace.texts[slice.name]));
+        waveform.set(signal, slice.end, Waveform::no_text);
+    }
+    return waveform;
+}
+
 }  // namespace
 
-std::string to_vcd(const Report& report) { return WaveformTracer(report).dump(); }
+Waveform waveform_of(const Report& report) {
+    if (report.result.deployment) return waveform_of(trace_of(report));
+    Waveform waveform;
+    const Signals signals(report, waveform);
+    for (const BlobReport& blob : report.blobs()) const WaveformTracer added(blob, signals, waveform);
+    return waveform;
+}
 
 }  // namespace vpu

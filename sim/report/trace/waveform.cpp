@@ -68,15 +68,9 @@ struct VcdScope {
 
 }  // namespace
 
-Waveform::Waveform(std::span<const Signal> signals)
-    : signals_(signals), histories_(signals.size(), {Sample{}}) {
-    texts_.add("");
-}
-
-double Waveform::text(std::string_view text) { return static_cast<double>(texts_.add(text)); }
-
-void Waveform::set(Signals::Index signal, Picoseconds time, double value) {
-    add_sample(histories_[signal], time, value);
+Waveform::Index Waveform::add(std::string scope, std::string name, Signal::Type type) {
+    signals_.push_back({std::move(scope), std::move(name), type});
+    return signals_.size() - 1;
 }
 
 void Waveform::declare_signals(std::string& vcd) const {
@@ -93,27 +87,27 @@ void Waveform::declare_signals(std::string& vcd) const {
 }
 
 std::string Waveform::dump() const {
-    struct Change {
+    struct Edge {
         Picoseconds time;
         std::size_t signal;
         double value;
     };
-    std::vector<Change> changes;
+    std::vector<Edge> changes;
     std::vector<std::string> line_ends;
     for (std::size_t signal = 0; signal < signals_.size(); ++signal) {
-        for (const Sample& sample : histories_[signal])
+        for (const Sample& sample : signals_[signal].history)
             changes.push_back({sample.time, signal, sample.value});
         line_ends.push_back((signals_[signal].type == Signal::Type::bit ? "" : " ") + vcd_code(signal) +
                             '\n');
     }
-    std::ranges::stable_sort(changes, {}, &Change::time);
+    std::ranges::stable_sort(changes, {}, &Edge::time);
 
     std::vector<std::string> words;
     for (const std::string& text : texts_.all()) words.push_back('s' + vcd_word(text));
 
     std::string vcd;
     declare_signals(vcd);
-    const auto write = [&](const Change& change) {
+    const auto write = [&](const Edge& change) {
         switch (signals_[change.signal].type) {
             case Signal::Type::bit: vcd += change.value != 0 ? '1' : '0'; break;
             case Signal::Type::integer:
@@ -125,10 +119,10 @@ std::string Waveform::dump() const {
         vcd += line_ends[change.signal];
     };
     vcd += "#0\n$dumpvars\n";
-    for (const Change& initial : std::span(changes).first(signals_.size())) write(initial);
+    for (const Edge& initial : std::span(changes).first(signals_.size())) write(initial);
     vcd += "$end\n";
     Picoseconds now = 0;
-    for (const Change& change : std::span(changes).subspan(signals_.size())) {
+    for (const Edge& change : std::span(changes).subspan(signals_.size())) {
         if (change.time != now) vcd.append("#").append(fmt::format_int(change.time).c_str()).append("\n");
         now = change.time;
         write(change);

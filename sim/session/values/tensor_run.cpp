@@ -1,7 +1,6 @@
 #include "sim/session/values/tensor_run.h"
 
 #include <fmt/format.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <set>
@@ -11,6 +10,9 @@
 #include "models/values/float16.h"
 #include "sim/input/schedule.h"
 #include "sim/io/naming.h"
+#include "sim/io/progress.h"
+#include "sim/io/workers.h"
+#include "sim/session/lone_run.h"
 #include "sim/session/values/buffers.h"
 #include "sim/session/values/computation.h"
 #include "sim/session/values/init_schedules.h"
@@ -20,11 +22,6 @@
 
 namespace vpu {
 namespace {
-
-int usable_cores() {
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
 
 /// Names all the kernels that are missing, so that nobody has to find them one run at a time.
 void require_kernels(const Schedule& schedule) {
@@ -48,7 +45,7 @@ std::int64_t count_steps(const Blob& blob) {
 }
 
 /// The analysis is of a later inference than the one that was computed; a task's origin is the same in both.
-LabelsByOrigin labels_by_origin(const TensorRun& result) {
+LabelsByOrigin labels_by_origin(const BlobResult& result) {
     LabelsByOrigin labels;
     const std::vector<TaskEvent>& tasks = result.run.timeline.tasks;
     for (std::size_t index = 0; index < tasks.size(); ++index)
@@ -56,7 +53,7 @@ LabelsByOrigin labels_by_origin(const TensorRun& result) {
     return labels;
 }
 
-void summarise_ranges(const Computation& computation, const Masks& masks, TensorRun& result) {
+void summarise_ranges(const Computation& computation, const Masks& masks, BlobResult& result) {
     const auto labels = labels_by_origin(result);
     ValueSummary& values = *result.analysis.values;
     std::unordered_map<LayerIndex, std::size_t> places;
@@ -80,7 +77,7 @@ void summarise_ranges(const Computation& computation, const Masks& masks, Tensor
     if (underflow != values.ranges.end()) values.first_underflow = underflow->layer;
 }
 
-void summarise_outputs(const TensorRequest& request, TensorRun& result) {
+void summarise_outputs(const TensorRequest& request, BlobResult& result) {
     for (const Tensor& output : result.outputs) {
         OutputSummary summary{output.name, name(output.type), output.shape};
         const auto expected = std::ranges::find(request.expected, output.name, &Tensor::name);
@@ -101,8 +98,7 @@ public:
 
 }  // namespace
 
-RunResult simulate_at_given_shapes(Blob& blob, const NpuParameters& parameters, const RunOptions& options,
-                                   int threads) {
+RunResult simulate_at_given_shapes(Blob& blob, const NpuParameters& parameters, const RunOptions& options) {
     if (std::ranges::all_of(blob.inputs, [](const BlobTensor& input) { return input.given_shape.empty(); }))
         return simulate(blob, parameters, options);
     count_steps(blob);
@@ -113,15 +109,15 @@ RunResult simulate_at_given_shapes(Blob& blob, const NpuParameters& parameters, 
                           {ElementType::Kind::natural, 1},
                           input.shape,
                           std::vector<std::uint8_t>(element_count(input.shape), 1)});
-    SizeComputation computation(blob, codec_named(parameters.dma.decompressor),
-                                threads > 0 ? threads : usable_cores(), [](const TaskEvent&) {});
+    SizeComputation computation(blob, codec_named(parameters.dma.decompressor), available_cores(),
+                                [](const TaskEvent&) {});
     naming(blob.path, [&] { computation.load(inputs, 0); });
     return simulate(blob, parameters, options, &computation);
 }
 
-TensorRun simulate_with_tensors(Blob& blob, const NpuParameters& parameters, const RunOptions& options,
-                                TensorRequest request) {
-    const int threads = request.threads > 0 ? request.threads : usable_cores();
+BlobResult simulate_with_tensors(Blob& blob, const NpuParameters& parameters, const RunOptions& options,
+                                 TensorRequest request) {
+    const int threads = request.threads > 0 ? request.threads : available_cores();
     std::vector<std::string> notices;
     naming(blob.path, [&] {
         run_init_schedules(blob, request.weights_path, parameters, threads);
@@ -130,13 +126,14 @@ TensorRun simulate_with_tensors(Blob& blob, const NpuParameters& parameters, con
         for (const BlobTensor& output : blob.outputs) element_type_of(output);
     });
 
-    const auto steps = static_cast<double>(count_steps(blob) * (blob.batch + (request.on_layer ? 1 : 0)));
-    Computation computation(blob, codec_named(parameters.dma.decompressor), threads,
-                            [&, done = 0.0](const TaskEvent&) mutable {
-                                if (request.on_progress) request.on_progress(++done / steps);
-                            });
+    const auto steps =
+        static_cast<std::size_t>(count_steps(blob) * (blob.batch + (request.store_layer ? 1 : 0)));
+    ProgressBar progress("tasks computed", std::chrono::seconds(1));
+    Computation computation(
+        blob, codec_named(parameters.dma.decompressor), threads,
+        [&, done = std::size_t{0}](const TaskEvent&) mutable { progress.show(++done, steps); });
     computation.load(request.inputs, 0);
-    TensorRun result{simulate(blob, parameters, options, &computation)};
+    BlobResult result{simulate(blob, parameters, options, &computation)};
     if (computation.measured_density())
         notices.emplace_back(
             "Sparse activations are timed with the density that they have for these inputs.");
@@ -157,9 +154,12 @@ TensorRun simulate_with_tensors(Blob& blob, const NpuParameters& parameters, con
     const Masks masks = find_masks(blob, result.run.timeline, computation, request.mask_outputs);
     add_input_overflows(blob, request.inputs, masks.inputs, result.analysis);
     summarise_ranges(computation, masks, result);
-    if (request.on_layer) {
+    if (request.store_layer) {
         computation.load(request.inputs, 0);
-        emit_layer_outputs(blob, result.analysis, labels_by_origin(result), computation, request.on_layer);
+        emit_layer_outputs(blob, result.analysis, labels_by_origin(result), computation,
+                           [&](const LayerOutput& output) {
+                               result.stored_layers[output.index] = request.store_layer(output, std::nullopt);
+                           });
     }
     return result;
 }

@@ -1,1 +1,1 @@
-vpu_tests(vpu::analysis vpu::analysis)
+vpu_tests(vpu::session)

@@ -9,8 +9,9 @@
 
 #include "models/support/error.h"
 #include "models/timeline/footprint.h"
+#include "sim/input/parameters.h"
 #include "sim/input/schedule.h"
-#include "sim/session/session.h"
+#include "sim/session/lone_run.h"
 
 // Judges a blob by simulating it. Nothing here comes from sim/check.
 namespace vpu::mutation {

@@ -1,13 +1,11 @@
 #include <catch2/catch.hpp>
-#include <nlohmann/json.hpp>
 #include <sstream>
 
+#include <nlohmann/json.hpp>
 #include "sim/analysis/test_schedule.h"
 #include "sim/io/csv_reader.h"
 #include "sim/io/user_text.h"
-#include "sim/report/csv.h"
-#include "sim/report/json.h"
-#include "sim/report/table.h"
+#include "sim/report/report.h"
 
 namespace vpu {
 namespace {
@@ -25,13 +23,18 @@ struct Example : TestSchedule {
                           {"framework", Level::end_to_end, inference.device_end, inference.completed}};
     }
 
-    [[nodiscard]] std::string table(TableOptions options = {}) const {
-        return to_table({blob, run, analysis()}, options);
+    template <typename Format>
+    [[nodiscard]] std::string as(Format format) {
+        const Request request{{{blob.path, {{std::shared_ptr<Blob>(std::shared_ptr<void>(), &blob)}}}}};
+        const BlobResult own{run, analysis()};
+        return format(
+            Report{request, {.parts = {{.npu = own}}, .notices = own.analysis.notices, .stall = run.stall}});
     }
-    [[nodiscard]] nlohmann::json json() const {
-        return nlohmann::json::parse(to_json({blob, run, analysis()}));
+    [[nodiscard]] std::string table(bool all = false) {
+        return as([&](const Report& report) { return to_table(report, all); });
     }
-    [[nodiscard]] CsvTable csv() const { return CsvTable::parse(to_csv({blob, run, analysis()}), "report"); }
+    [[nodiscard]] nlohmann::json json() { return nlohmann::json::parse(as(to_json)); }
+    [[nodiscard]] CsvTable csv() { return CsvTable::parse(as(to_csv), "report"); }
 };
 
 TEST_CASE("the JSON report has the three levels, and times from the device's start") {
@@ -48,7 +51,7 @@ TEST_CASE("the JSON report has the three levels, and times from the device's sta
 }
 
 TEST_CASE("the CSV report says what the JSON report says") {
-    const Example example(3);
+    Example example(3);
     const nlohmann::json layers = example.json()["layers"];
     const CsvTable csv = example.csv();
     REQUIRE(csv.rows().size() == layers.size());
@@ -62,9 +65,9 @@ TEST_CASE("the CSV report says what the JSON report says") {
 }
 
 TEST_CASE("a long table shows its largest rows, sums the rest and says how to see all") {
-    const Example example(40);
+    Example example(40);
     CHECK_THAT(example.table(), Contains("23 other rows") && Contains(" 63.0 ") && Contains("--all"));
-    CHECK_THAT(example.table({.all = true}), Contains("#40") && !Contains("other rows"));
+    CHECK_THAT(example.table(true), Contains("#40") && !Contains("other rows"));
 }
 
 TEST_CASE("the table itemises each level, and says how to get real names") {

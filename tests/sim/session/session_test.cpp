@@ -1,7 +1,9 @@
-#include "sim/session/session.h"
 #include <catch2/catch.hpp>
 #include <cmath>
 #include <set>
+#include "sim/session/lone_run.h"
+
+#include "sim/input/parameters.h"
 
 namespace vpu::test {
 

@@ -6,9 +6,7 @@
 #include "sim/analysis/data_flow.h"
 #include "sim/analysis/test_schedule.h"
 #include "sim/report/trace/counters.h"
-#include "sim/report/trace/gtkwave.h"
-#include "sim/report/trace/trace_json.h"
-#include "sim/report/trace/waveform.h"
+#include "sim/report/trace/formats.h"
 
 namespace vpu {
 namespace {
@@ -41,9 +39,8 @@ TEST_CASE("any bytes stay text") {
     trace.add_group(bytes);
     CHECK(nlohmann::json::parse(to_trace_json(trace))["traceEvents"][0]["args"]["name"] == "a\n$end \\xff");
 
-    const std::vector<Signal> signals{{"top", "name", Signal::Type::text}};
-    Waveform waveform(signals);
-    waveform.set(0, 7, waveform.text(bytes));
+    Waveform waveform;
+    waveform.set(waveform.add("top", "name", Signal::Type::text), 7, waveform.text(bytes));
     CHECK_THAT(waveform.dump(), Catch::EndsWith("#7\nsa\\012\\044end\\040\\134xff A\n"));
 }
 

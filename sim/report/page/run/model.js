@@ -1,4 +1,4 @@
-// Turns the data that run_data.cpp writes into linked tasks and layers. Times become microseconds.
+// Turns the data that run_page.cpp writes into linked tasks and layers. Times become microseconds.
 
 const workKinds = [
   { colour: "blue", label: "DPU", purposes: ["compute"] },
@@ -41,13 +41,14 @@ function readRun({ report, details }) {
     task.layer.shares[task.colour] = (task.layer.shares[task.colour] ?? 0) + fromPicoseconds(end - start);
     return { ...task, task, start: fromPicoseconds(start), end: fromPicoseconds(end) };
   });
-  const findings = details.findings.map((finding) => ({ ...finding, layers: finding.layers.map((at) => layers[at]) }));
+  const byName = new Map(layers.map((layer) => [layer.name, layer]));
+  const findings = report.findings.map((finding) => ({ ...finding, layers: finding.layers.map(({ name }) => byName.get(name)) }));
   return {
     report, engines, layers, tasks, path, findings,
     deviceUs: report.latency_us.device,
     stalled: report.stall.length > 0,
     dpuPeaks: details.dpu_peaks_macs_per_us,
-    macUsePercent: details.mac_use_percent,
+    macUsePercent: report.mac_use_percent.while_busy,
   };
 }
 

@@ -1,1 +1,1 @@
-vpu_tests(vpu::image vpu::analysis vpu::analysis vpu::study)
+vpu_tests(vpu::image vpu::session)

@@ -6,8 +6,9 @@
 #include "sim/analysis/hazards/check.h"
 #include "sim/compiler/image/image_level.h"
 #include "sim/compiler/management/management_level.h"
-#include "sim/session/session.h"
-#include "sim/study/workers.h"
+#include "sim/input/parameters.h"
+#include "sim/io/workers.h"
+#include "sim/session/lone_run.h"
 #include "support/programs.h"
 #include "support/rounds.h"
 
@@ -97,9 +98,9 @@ TEST_CASE("random programs on random chips run every variant under jitter") {
         return ran == made.variants ? std::string()
                                     : fmt::format("{} of {} variants ran", ran, made.variants);
     };
-    run_in_workers(rounds(60), 2, run_case, [](std::size_t seed, const WorkerResult& result) {
-        INFO("seed " << seed << ": " << result.text);
-        CHECK((result.ok && result.text.empty()));
+    in_workers(rounds(60), run_case, 2, [](std::size_t seed, const Outcome<std::string>& outcome) {
+        INFO("seed " << seed << ": " << (outcome.failure ? outcome.failure->message : outcome.value));
+        CHECK((!outcome.failure && outcome.value.empty()));
     });
 }
 

@@ -1,0 +1,76 @@
+#include "sim/analysis/join.h"
+#include <fmt/core.h>
+#include <algorithm>
+#include <set>
+
+namespace vpu {
+namespace {
+
+template <typename Sums, typename... Members>
+void add_members(Sums& sums, const Sums& more, Members... members) {
+    ((sums.*members += more.*members), ...);
+}
+
+void join_totals(Totals& whole, const Totals& part) {
+    add_members(whole, part, &Totals::on_default_shave_costs, &Totals::on_custom_formulas,
+                &Totals::on_strided_runs, &Totals::on_assumed_densities);
+    add_members(whole.usage, part.usage, &Usage::dpu, &Usage::shave, &Usage::dma, &Usage::macs,
+                &Usage::done_macs, &Usage::peak_macs, &Usage::ddr_bytes);
+    add_members(whole.usage.counts, part.usage.counts, &TaskCounts::dma, &TaskCounts::dpu_invariants,
+                &TaskCounts::dpu_variants, &TaskCounts::shave);
+    for (const EngineUse& use : part.engines) {
+        const auto known = std::ranges::find(whole.engines, use.engine, &EngineUse::engine);
+        add_members(known != whole.engines.end() ? *known : whole.engines.emplace_back(EngineUse{use.engine}),
+                    use, &EngineUse::busy, &EngineUse::tasks);
+    }
+}
+
+void join_finding(std::vector<Finding>& findings, const Finding& finding) {
+    const auto sum = std::ranges::find(findings, finding.kind, &Finding::kind);
+    if (sum == findings.end()) return findings.push_back(finding);
+    sum->time += finding.time;
+    sum->saving =
+        sum->saving && finding.saving ? std::optional(*sum->saving + *finding.saving) : std::nullopt;
+    for (std::size_t i = 0; i < finding.layers.size(); ++i) {
+        const auto smaller =
+            std::ranges::upper_bound(sum->layer_times, finding.layer_times[i], std::greater());
+        sum->layers.insert(sum->layers.begin() + (smaller - sum->layer_times.begin()), finding.layers[i]);
+        sum->layer_times.insert(smaller, finding.layer_times[i]);
+    }
+}
+
+void join_values(ValueSummary& whole, const ValueSummary& part, LayerIndex first) {
+    for (const LayerRange& range : part.ranges) whole.ranges.emplace_back(range).layer += first;
+    for (const auto fault : {&ValueSummary::first_overflow, &ValueSummary::first_underflow}) {
+        if (const auto& own = part.*fault; own && !(whole.*fault)) whole.*fault = *own + first;
+    }
+}
+
+}  // namespace
+
+void join_analysis(Analysis& whole, Analysis part, std::size_t number, Picoseconds shift) {
+    const auto first = static_cast<LayerIndex>(whole.layers.size());
+    std::set<std::string> taken;
+    for (const Layer& layer : whole.layers) taken.insert(layer.name);
+    for (Layer& layer : part.layers) {
+        // Each part has a start-up, and a tensor's name heads rows in each part that it enters or leaves.
+        while (!taken.insert(layer.name).second) layer.name += fmt::format(" (part {})", number);
+        if (layer.serves) *layer.serves += first;
+        layer.start += shift;
+        layer.end += shift;
+        layer.dpu_tasks.clear();  // their numbers start again in each part
+        whole.layers.push_back(std::move(layer));
+    }
+    add_members(whole.latencies, part.latencies, &Latencies::device, &Latencies::firmware,
+                &Latencies::end_to_end);
+    join_totals(whole.totals, part.totals);
+    for (Finding& finding : part.findings) {
+        for (LayerIndex& layer : finding.layers) layer += first;
+        join_finding(whole.findings, finding);
+    }
+    std::stable_sort(whole.findings.begin(), whole.findings.end(),
+                     [](const Finding& a, const Finding& b) { return a.time > b.time; });
+    if (part.values) join_values(whole.values ? *whole.values : whole.values.emplace(), *part.values, first);
+}
+
+}  // namespace vpu

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "sim/analysis/analysis.h"
+
+namespace vpu {
+
+/// Adds the layers, totals, findings and value ranges of a package's part to those of the parts before it.
+/// `shift` takes the part's times to the package's clock.
+void join_analysis(Analysis& whole, Analysis part, std::size_t number, Picoseconds shift);
+
+}  // namespace vpu

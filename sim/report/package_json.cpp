@@ -1,0 +1,92 @@
+#include "sim/report/contents.h"
+#include "sim/report/json.h"
+
+namespace vpu {
+namespace {
+
+Json part_json(const CompiledModel& package, std::size_t number) {
+    const Part& part = package.parts[number];
+    return {{"part", number},
+            {"device", device_name(part.on_npu())},
+            {"nodes", package.node_count(number)},
+            {"operators", package.operators_of(number)},
+            {"macs", part.macs},
+            {"inputs", part.inputs},
+            {"outputs", part.outputs}};
+}
+
+Json timed_part_json(const Report& report, std::size_t number) {
+    const PartResult& part = report.result.parts[number];
+    const auto copies = [&](const Copies& made) {
+        return Json{{"bytes", made.bytes},
+                    {"measured_us", report.result.is_measured() ? Json(to_us(made.time)) : Json()}};
+    };
+    Json row = part_json(report.model(), number);
+    row.update({{"time", part.npu ? "simulated" : "measured"},
+                {"start_us", to_us(part.start)},
+                {"time_us", part.time ? Json(to_us(*part.time)) : Json()}});
+    if (part.npu) {
+        row.update({{"latency_us", latencies_json(part.npu->analysis.latencies)},
+                    {"latency_items", latency_items_json(part.npu->run, part.npu->analysis)},
+                    {"copies_in", copies(part.in)},
+                    {"copies_out", copies(part.out)}});
+    }
+    return row;
+}
+
+Json ports_json(const std::vector<ModelPort>& ports) {
+    Json rows = Json::array();
+    for (const ModelPort& port : ports)
+        rows.push_back({{"name", port.name}, {"type", name(port.type)}, {"shape", or_null(port.shape)}});
+    return rows;
+}
+
+Json nodes_json(const CompiledModel& package) {
+    Json rows = Json::array();
+    for (const PlacedNode& node : package.nodes) {
+        rows.push_back({{"name", node.name},
+                        {"type", node.type},
+                        {"device", device_name(node.on_npu)},
+                        {"part", or_null(node.part)},
+                        {"runs", node.runs},
+                        {"reason", node.on_npu ? Json() : Json(node.reason)},
+                        {"macs", or_null(node.macs)}});
+    }
+    return rows;
+}
+
+}  // namespace
+
+Json package_heading(const CompiledModel& package) {
+    return {{"path", package.path}, {"model", package.source_name}};
+}
+
+Json package_fields(const Report& report) {
+    const Result& result = report.result;
+    const Json measured{{"cpu", to_us(result.cpu_time())}, {"copies", to_us(result.copy_time())}};
+    Json parts = Json::array();
+    for (std::size_t part = 0; part < result.parts.size(); ++part)
+        parts.push_back(timed_part_json(report, part));
+    return {{"requests", report.request.options.requests},
+            {"measured_us", result.is_measured() ? measured : Json()},
+            {"total_us", result.is_measured() ? Json(to_us(result.total_time())) : Json()},
+            {"measured_throughput_fps", or_null(result.measured_throughput_fps)},
+            {"npu_mac_percent", or_null(report.model().npu_mac_percent())},
+            {"parts", std::move(parts)},
+            {"nodes", nodes_json(report.model())}};
+}
+
+std::string package_contents_json(const CompiledModel& package) {
+    return json_document(
+        {{"schema", report_schema},
+         {"package", package_heading(package)},
+         {"chip", {{"platform", package.chip.name_or_file}, {"set", package.chip.overrides}}},
+         {"npu_mac_percent", or_null(package.npu_mac_percent())},
+         {"notices", package.notices},
+         {"inputs", ports_json(package.inputs)},
+         {"outputs", ports_json(package.outputs)},
+         {"nodes", nodes_json(package)}},
+        "parts", package.parts.size(), [&](std::size_t part) { return part_json(package, part); });
+}
+
+}  // namespace vpu

@@ -1,0 +1,69 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "sim/report/json.h"
+
+namespace vpu {
+namespace {
+
+std::string waited_for(const Release& release) {
+    switch (release.wait) {
+        case Wait::engine: return "its engine";
+        case Wait::barrier:
+            return release.barrier < 0 ? "a barrier" : fmt::format("barrier {}", release.barrier);
+        case Wait::enqueue: return "its enqueue";
+        case Wait::descriptor: return "its descriptor";
+        default: return "";
+    }
+}
+
+/// Arrays, because field names would double the size of a long timeline.
+Json task_rows(const BlobReport& report) {
+    const Timeline& timeline = report.run.timeline;
+    const std::vector<EngineUse>& engines = report.analysis.totals.engines;
+    const Picoseconds zero = timeline.inference.device_start;
+    Json rows = Json::array();
+    for (std::size_t index = 0; index < timeline.tasks.size(); ++index) {
+        const TaskEvent& task = timeline.tasks[index];
+        const TaskLabel& label = report.analysis.labels[index];
+        const auto engine = std::ranges::find(engines, task.engine, &EngineUse::engine) - engines.begin();
+        const TaskEvent* releaser = timeline.find(task.release.by);
+        rows.push_back({engine, label.layer, name(label.purpose), task.start - zero, task.end - zero,
+                        task.busy, describe(task), task.bound, waited_for(task.release),
+                        releaser == nullptr ? -1 : releaser - timeline.tasks.data()});
+    }
+    return rows;
+}
+
+Json path_rows(const BlobReport& report) {
+    const Picoseconds zero = report.run.timeline.inference.device_start;
+    Json rows = Json::array();
+    for (const PathSegment& segment : report.analysis.path)
+        rows.push_back({segment.task, segment.start - zero, segment.end - zero});
+    return rows;
+}
+
+/// One DPU's peak for each data type that the blob multiplies in, lowest first.
+std::set<double> dpu_peaks(const Timeline& timeline) {
+    std::set<double> peaks;
+    for (const TaskEvent& task : timeline.tasks) {
+        const auto* dpu = std::get_if<DpuWork>(&task.work);
+        if (dpu != nullptr && dpu->macs > 0) peaks.insert(dpu->peak_macs_per_us);
+    }
+    return peaks;
+}
+
+}  // namespace
+
+Json run_page_data(const Report& report) {
+    const BlobReport own = report.blobs().front();
+    return {{"report", model_json(report)},
+            {"details",
+             {{"tasks", task_rows(own)},
+              {"path", path_rows(own)},
+              {"dpu_peaks_macs_per_us", dpu_peaks(own.run.timeline)}}}};
+}
+
+}  // namespace vpu

@@ -1,0 +1,84 @@
+#include "sim/study/gate/comparison.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "models/support/error.h"
+#include "models/support/words.h"
+#include "sim/study/gate/layer_matching.h"
+
+namespace vpu {
+namespace {
+
+std::vector<Change> side_by_side(const Metrics& a, const Metrics& b) {
+    std::vector<Change> changes;
+    std::map<std::string_view, std::size_t> places;
+    const auto change_of = [&](const Metric& metric) -> Change& {
+        const auto [place, is_new] = places.try_emplace(metric.name, changes.size());
+        if (is_new) changes.push_back({metric.name});
+        return changes[place->second];
+    };
+    for (const Metric& metric : a) change_of(metric).a = metric.value;
+    for (const Metric& metric : b) change_of(metric).b = metric.value;
+    return changes;
+}
+
+Metrics with_busy_times(const Measurement& measured) {
+    if (!find_metric(measured.metrics, "device_us")) return measured.metrics;  // a scenario has no layers
+    MeasuredLayer sum;
+    for (const MeasuredLayer& layer : measured.layers) sum.add_times(layer);
+    Metrics metrics = measured.metrics;
+    metrics.push_back({"dpu_busy_us", as_stored(sum.dpu_us)});
+    metrics.push_back({"shave_busy_us", as_stored(sum.shave_us)});
+    metrics.push_back({"dma_busy_us", as_stored(sum.dma_us)});
+    return metrics;
+}
+
+Metrics by_layer(const std::vector<MeasuredLayer>& layers, std::string_view metric) {
+    Metrics values;
+    for (const MeasuredLayer& layer : layers) {
+        const std::optional<double> value = find_metric(layer.metrics(), metric);
+        if (!value) refuse("a trace has no critical path, so its layers cannot be compared by {}", metric);
+        values.push_back({layer.name, *value});
+    }
+    return values;
+}
+
+}  // namespace
+
+std::optional<double> Change::percent() const {
+    if (!a || !b || *a == 0) return std::nullopt;
+    return as_stored(100 * amount() / *a);
+}
+
+std::string_view Change::status() const {
+    if (!a) return "added";
+    if (!b) return "removed";
+    return amount() == 0 ? "same" : "changed";
+}
+
+Comparison compare(const Measurement& a, const Measurement& b, std::string_view layer_metric) {
+    const MatchedLayers matched = match_layers(a, b);
+    Comparison comparison{
+        .totals = side_by_side(with_busy_times(a), with_busy_times(b)),
+        .layer_metric = std::string(layer_metric),
+        .matched_by = matched.method,
+        .layers = side_by_side(by_layer(matched.a, layer_metric), by_layer(matched.b, layer_metric)),
+        .moved_to_cpu = moved_to_cpu(a, b)};
+    std::erase_if(comparison.totals, [](const Change& total) { return !total.a || !total.b; });
+    std::ranges::stable_sort(comparison.layers, std::greater(), [](const Change& layer) {
+        return std::pair(std::abs(layer.amount()), layer.status() != "same");
+    });
+    if (!matched.note.empty()) comparison.notes.push_back(matched.note);
+    if (const MovedToCpu& moved = comparison.moved_to_cpu; moved.count > 0)
+        comparison.notes.push_back(moved.text() + ", whose work the NPU's figures now leave out.");
+    if (const std::size_t count = moved_to_cpu(b, a).count; count > 0) {
+        comparison.notes.push_back(
+            fmt::format("{} left the CPU, whose work the NPU's figures may now include.",
+                        counted(static_cast<std::int64_t>(count), "node")));
+    }
+    return comparison;
+}
+
+}  // namespace vpu

@@ -1,0 +1,119 @@
+#include "sim/study/gate/source.h"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <fstream>
+
+#include "sim/io/text_file.h"
+#include "sim/io/user_text.h"
+#include "sim/study/gate/json_input.h"
+
+namespace vpu {
+namespace {
+
+std::vector<MeasuredLayer> measured_layers(const Analysis& analysis) {
+    std::vector<MeasuredLayer> layers;
+    for (const Layer& layer : analysis.layers) {
+        MeasuredLayer& row = layers.emplace_back(
+            MeasuredLayer{valid_utf8(layer.name), valid_utf8(layer.type),
+                          layer.serves ? valid_utf8(analysis.layers[*layer.serves].name) : "",
+                          role_of_kind(name(layer.kind)), to_us(layer.usage.dpu), to_us(layer.usage.shave),
+                          to_us(layer.usage.dma), to_us(layer.latency)});
+        for (const auto [tile, ordinal] : layer.dpu_tasks) row.dpu_tasks.emplace_back(tile, ordinal);
+    }
+    return layers;
+}
+
+void add_model(const CompiledModel& model, const Result& result, Measurement& measured) {
+    if (!result.analysis().named) measured.names = Measurement::Names::recovered;
+    measured.layers = measured_layers(result.analysis());
+    // One part of a package has them too, since it gets faster when it loses nodes to the CPU.
+    for (const PlacedNode& node : model.nodes) {
+        if (node.on_npu || node.runs)
+            (node.on_npu ? measured.npu_nodes : measured.cpu_nodes).push_back({node.name, node.type});
+    }
+    if (model.is_package || !model.nodes.empty())
+        measured.metrics.push_back(
+            {std::string(cpu_nodes_metric), static_cast<double>(measured.cpu_nodes.size())});
+    if (!result.is_measured()) return;
+    measured.metrics.insert(measured.metrics.end(), {{"measured_cpu_us", to_us(result.cpu_time())},
+                                                     {"measured_copies_us", to_us(result.copy_time())},
+                                                     {"measured_total_us", to_us(result.total_time())}});
+}
+
+std::string describe_run(const PlannedRun& run) {
+    std::vector<std::string> settings = run.workload.config.overrides;
+    // Without its folder, so that a baseline reads the same wherever it was written.
+    const std::string config = std::filesystem::path(run.workload.config.name_or_file).filename();
+    if (!config.empty()) settings.insert(settings.begin(), "config " + config);
+    if (run.requests > 1) settings.push_back(fmt::format("{} requests", run.requests));
+    if (settings.empty()) return "simulated with the defaults";
+    return fmt::format("simulated with {}", fmt::join(settings, ", "));
+}
+
+Measurement measure_run(const PlannedRun& run) {
+    const Request request{.workload = open_workload(run.workload),
+                          .options = {.requests = run.requests},
+                          .measures_cpu = run.measures_cpu};
+    if (request.workload.scenario && run.requests > 1) refuse_for_scenario("--requests");
+    const Result result = simulate(request);
+    Measurement measured{.description = describe_run(run),
+                         .metrics = timing_metrics(result),
+                         .stall = result.stall,
+                         .notices = result.notices};
+    if (!result.deployment) add_model(request.workload.model, result, measured);
+    for (Metric& metric : measured.metrics) metric.value = as_stored(metric.value);
+    return measured;
+}
+
+}  // namespace
+
+std::vector<Outcome<Measurement>> measure_runs(const std::vector<PlannedRun>& runs) {
+    return in_workers(runs.size(), [&](std::size_t index) { return measure_run(runs[index]); });
+}
+
+Metrics timing_metrics(const Result& result) {
+    if (result.deployment) return result.deployment->metrics;
+    const auto [device, firmware, end_to_end] = result.analysis().latencies;
+    return {{"device_us", to_us(device)},
+            {"firmware_us", to_us(firmware)},
+            {"end_to_end_us", to_us(end_to_end)},
+            {"throughput_fps", result.throughput_fps}};
+}
+
+std::vector<std::string> inputs_of(const WorkloadChoice& choice) {
+    try {
+        if (choice.names_scenario()) return files_of(read_scenario(choice.path, choice.config));
+    } catch (const BadInput&) {
+        return {choice.path};  // its own run reports the fault, and the others go on
+    }
+    return {choice.path, choice.config.name_or_file};
+}
+
+bool holds_json(const std::string& path) {
+    std::error_code ignored;
+    if (path == "-" || std::filesystem::is_fifo(path, ignored)) return true;
+    if (!std::filesystem::is_regular_file(path, ignored)) return false;
+    std::string head(256, ' ');
+    std::ifstream(path, std::ios::binary).read(head.data(), std::ssize(head));
+    if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff") || head.starts_with("\xef\xbb\xbf"))
+        return true;
+    const std::size_t first = head.find_first_not_of(" \t\r\n");
+    return first != std::string::npos && (head[first] == '{' || head[first] == '[') &&
+           head.find('\0') == std::string::npos;
+}
+
+Measurement read_measurement(const std::string& path) {
+    Measurement measured;
+    read_json(read_text_file(path), path, [&](const Json& root) {
+        const bool is_trace = root.is_array() || root.contains("traceEvents");
+        if (!is_trace &&
+            !(root.contains("schema") && (root.contains("latency_us") || root.contains("scenario"))))
+            refuse("this JSON is neither a report of 'run --json' nor a Trace Event file");
+        measured = is_trace ? measurement_from_intel_trace(root) : measurement_from_report(root);
+    });
+    return measured;
+}
+
+}  // namespace vpu
