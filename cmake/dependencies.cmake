@@ -5,7 +5,7 @@ find_package(fmt REQUIRED)
 find_package(yaml-cpp REQUIRED)
 
 # Only the headers of these are used, so start-up loads no library for them and embedders need none.
-foreach(header flatbuffers/flatbuffers.h hwy/highway.h nlohmann/json.hpp protozero/pbf_reader.hpp)
+foreach(header flatbuffers/flatbuffers.h hwy/highway.h nlohmann/json.hpp protozero/pbf_reader.hpp spdlog/logger.h)
     find_path(FOLDER_OF_${header} ${header} REQUIRED)
     include_directories(SYSTEM ${FOLDER_OF_${header}})
 endforeach()

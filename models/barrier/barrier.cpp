@@ -111,6 +111,7 @@ void Barriers::changed(int number, BarrierEvent::Change change, TaskId by) {
                                  .use = barrier.uses - 1,
                                  .producers = barrier.present.counts.producers,
                                  .consumers = barrier.present.counts.consumers});
+    VPU_LOG("barrier", SC_FULL, "task {} changes {}", by, state_of(number));
     if (barrier.is_open()) barrier.opened.notify();
 }
 

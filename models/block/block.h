@@ -1,9 +1,19 @@
 #pragma once
 
+#include <fmt/core.h>
+
 #include <functional>
 #include <stdexcept>
 
 #include "models/block/clock.h"
+
+/// A line for the log, as a SystemC report of the type `block`. `verbosity` is SC_HIGH for info, SC_FULL for
+/// debug or SC_DEBUG for trace. The rest is as for `fmt::format`, and is evaluated only if the line is
+/// wanted.
+#define VPU_LOG(block, verbosity, ...)                                      \
+    (sc_core::sc_report_handler::get_verbosity_level() < sc_core::verbosity \
+         ? void()                                                           \
+         : SC_REPORT_INFO_VERB(block, fmt::format(__VA_ARGS__).c_str(), sc_core::verbosity))
 
 namespace vpu {
 

@@ -1,11 +1,20 @@
 #include "models/block/journal.h"
 
 #include <algorithm>
+#include <array>
 
 #include "models/support/error.h"
 #include "models/support/limits.h"
 
 namespace vpu {
+namespace {
+
+const char* block_of(const TaskEvent& task) {
+    static constexpr std::array names{"dma", "dpu", "shave", "firmware"};
+    return names.at(static_cast<std::size_t>(task.engine.kind));
+}
+
+}  // namespace
 
 void Journal::begin_inference(std::uint32_t inference) {
     inference_ = inference;
@@ -31,6 +40,7 @@ void Journal::start(TaskEvent& task) {
     task.inference = inference_;
     task.id = ++last_id_;
     task.start = now();
+    VPU_LOG(block_of(task), SC_DEBUG, "task {} starts: {}", task.id, describe(task));
     ++unfinished_;
 }
 
@@ -39,6 +49,8 @@ void Journal::end(TaskEvent& task, Picoseconds& previous_end) {
     task.busy = task.end - std::max(task.start, previous_end);
     previous_end = task.end;
     if (task.engine.kind != EngineKind::firmware) last_end_.keep_later(released_by(task, Wait::engine));
+    VPU_LOG(block_of(task), SC_FULL, "task {} ends after {:.6f} us: {}", task.id,
+            to_us(task.end - task.start), describe(task));
     sink_.record(task);
     finish_one();
 }

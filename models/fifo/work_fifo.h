@@ -39,6 +39,7 @@ public:
 
 private:
     void record_level() {
+        VPU_LOG("fifo", SC_FULL, "the FIFO of {} holds {}", vpu::name(reader_), entries_.size());
         journal_.record(FifoEvent{.reader = reader_, .level = static_cast<int>(entries_.size())});
     }
 

@@ -68,6 +68,8 @@ Picoseconds Cmx::work(int tile, Picoseconds duration, const CmxUse& use) {
 }
 
 void Cmx::store(const Location& at, Bytes content, Address origin) {
+    VPU_LOG("cmx", SC_FULL, "offset {:#x} of tiles {:#b} gets {} bytes from {:#x}", at.offset, at.tiles,
+            content.size(), origin);
     for_each_tile(at.tiles, [&](Tile& tile) {
         tile.origins.assign(at.offset, content.size(), origin);
         if (at.offset < cmx_workspace_offset(platform_))

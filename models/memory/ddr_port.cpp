@@ -13,19 +13,24 @@ DdrPort::DdrPort(const sc_core::sc_module_name& name)
 
 Picoseconds DdrPort::time_access(Access access, Address address, std::uint32_t bytes) {
     std::uint8_t disabled = TLM_BYTE_DISABLED;
-    tlm::tlm_generic_payload payload;
-    payload.set_command(access == Access::read ? tlm::TLM_READ_COMMAND : tlm::TLM_WRITE_COMMAND);
-    payload.set_address(address);
-    payload.set_data_ptr(unused_data_.get());
-    payload.set_data_length(bytes);
-    payload.set_streaming_width(bytes);
-    payload.set_byte_enable_ptr(&disabled);
-    payload.set_byte_enable_length(1);
+    auto payload = spare_payload_ ? std::move(spare_payload_) : std::make_unique<tlm::tlm_generic_payload>();
+    payload->set_command(access == Access::read ? tlm::TLM_READ_COMMAND : tlm::TLM_WRITE_COMMAND);
+    payload->set_address(address);
+    payload->set_data_ptr(unused_data_.get());
+    payload->set_data_length(bytes);
+    payload->set_streaming_width(bytes);
+    payload->set_byte_enable_ptr(&disabled);
+    payload->set_byte_enable_length(1);
+    payload->set_dmi_allowed(false);
+    payload->set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
 
     sc_core::sc_time delay;
-    socket->b_transport(payload, delay);
-    if (!payload.is_response_ok())
-        refuse("DDR answered {} for {} bytes at {:#x}", payload.get_response_string(), bytes, address);
+    socket->b_transport(*payload, delay);
+    if (!payload->is_response_ok())
+        refuse("DDR answered {} for {} bytes at {:#x}", payload->get_response_string(), bytes, address);
+    VPU_LOG("ddr", SC_DEBUG, "a {} of {} bytes at {:#x} takes {:.6f} us",
+            payload->is_read() ? "read" : "write", bytes, address, to_us(from_sc_time(delay)));
+    spare_payload_ = std::move(payload);
     return now() + from_sc_time(delay);
 }
 

@@ -30,6 +30,7 @@ private:
     void forget_grants(sc_dt::uint64 /*first*/, sc_dt::uint64 /*last*/) { grants_.clear(); }
 
     std::vector<tlm::tlm_dmi> grants_;
+    std::unique_ptr<tlm::tlm_generic_payload> spare_payload_;  ///< null while a memory that waits has it
     std::unique_ptr<std::uint8_t[]>
         unused_data_;  // NOLINT(*-avoid-c-arrays): left uninitialised, so never paged in
 };

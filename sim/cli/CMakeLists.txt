@@ -7,6 +7,8 @@ list(REMOVE_ITEM folders vpu::cli vpu::compiler)
 
 # Nothing here is hot, and CLI11 is slow to optimise.
 vpu_folder(USES ${folders} vpu::driver PRIVATE CLI11::CLI11 COLD)
+# No other unit parses spdlog.
+set_source_files_properties(log.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(vpu_cli PRIVATE VPU_SIM_VERSION="${PROJECT_VERSION}")
 
 add_executable(vpu-sim main.cpp)

@@ -1,14 +1,13 @@
 #include "sim/cli/command.h"
 
-#include <iostream>
-
+#include "sim/cli/log.h"
 #include "sim/io/user_text.h"
 
 namespace vpu {
 
 void tell(std::string_view message, const std::vector<std::string>& details) {
-    std::cerr << "vpu-sim: " << terminal_safe_lines(message) << '\n';
-    for (const std::string& line : details) std::cerr << "  " << terminal_safe(line) << '\n';
+    log_message("vpu-sim: " + terminal_safe_lines(message) + '\n');
+    for (const std::string& line : details) log_message("  " + terminal_safe(line) + '\n');
 }
 
 void add_workload_options(CLI::App& command, WorkloadChoice& choice) {

@@ -36,6 +36,9 @@ Action operators_command(CLI::App& command);
 Action learn_kernels_command(CLI::App& command);
 Action config_command(CLI::App& command);
 
+/// Adds the options of the log, if the command simulates.
+Action with_log(CLI::App& command, Action action);
+
 /// A message on standard error, with its details indented below it. No name in them can steer the terminal.
 void tell(std::string_view message, const std::vector<std::string>& details = {});
 

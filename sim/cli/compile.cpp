@@ -1,8 +1,8 @@
 #include <boost/algorithm/string/predicate.hpp>
-#include <iostream>
 
 #include "models/support/error.h"
 #include "models/support/words.h"
+#include "sim/cli/log.h"
 #include "sim/cli/number_option.h"
 #include "sim/cli/outputs.h"
 #include "sim/compiler/driver/options.h"
@@ -103,11 +103,11 @@ private:
         const compiler::LoweredModel model = lowered_model(passes);
         outputs_.check(model.files);
         write_output(blob_, compiler::compile(model.network, target, passes));
-        std::cerr << fmt::format(
-            "vpu-sim: wrote {} for {} tile{} with {} KiB of CMX; it holds no machine code, so it is for the "
-            "simulator only\n",
+        tell(fmt::format(
+            "wrote {} for {} tile{} with {} KiB of CMX; it holds no machine code, so it is for the "
+            "simulator only",
             blob_ == "-" ? "the blob" : terminal_safe(blob_), target.tiles, target.tiles == 1 ? "" : "s",
-            target.chip.cmx.size_kib);
+            target.chip.cmx.size_kib));
     }
 
     void write_package(const compiler::Target& target) const {
@@ -124,12 +124,10 @@ private:
         outputs_.check(files);
         const CompiledModel package = read_package({as_bytes(content)}, blob_);
         write_output(blob_, content);
-        std::cerr
-            << fmt::format(
-                   "vpu-sim: wrote {}, in {}; it holds no machine code, so it is for the simulator only\n",
-                   blob_ == "-" ? "the package" : terminal_safe(blob_),
-                   counted(std::ssize(package.parts), "part"))
-            << placement_table(package, false);
+        tell(fmt::format("wrote {}, in {}; it holds no machine code, so it is for the simulator only",
+                         blob_ == "-" ? "the package" : terminal_safe(blob_),
+                         counted(std::ssize(package.parts), "part")));
+        log_message(placement_table(package, false));
     }
 
     compiler::Source source_;

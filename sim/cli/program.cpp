@@ -74,6 +74,7 @@ int run_program(int argc, char** argv) {
         CLI::App* options = program.add_subcommand(command.name, command.summary);
         actions[options] = command.declare(*options);
         if (takes_operators(command.name)) actions[options] = with_operators(*options, actions[options]);
+        actions[options] = with_log(*options, actions[options]);
     }
 
     try {

@@ -3,7 +3,7 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <filesystem>
 
-#include <iostream>
+#include "sim/cli/log.h"
 #include "sim/io/output.h"
 #include "sim/report/contents.h"
 #include "sim/report/trace/formats.h"
@@ -39,7 +39,7 @@ ExitStatus report_stall(const Report& report) {
     const Workload& workload = report.request.workload;
     tell(fmt::format("{}: {} schedule stalls", workload.path(), workload.scenario ? "a" : "the"),
          report.result.stall);
-    if (!workload.scenario) std::cerr << explain_stall(report.blobs().back().blob, workload.chip);
+    if (!workload.scenario) log_message(explain_stall(report.blobs().back().blob, workload.chip));
     return ExitStatus::finding;
 }
 

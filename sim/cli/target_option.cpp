@@ -1,9 +1,9 @@
 #include "sim/cli/target_option.h"
 
 #include <boost/algorithm/string/predicate.hpp>
-#include <iostream>
 
 #include "models/support/error.h"
+#include "sim/cli/log.h"
 #include "sim/cli/report_files.h"
 #include "sim/cli/setting_options.h"
 #include "sim/cli/tensor_options.h"
@@ -100,7 +100,7 @@ public:
 
         const JobAnswer answer = job_.run(url, token);
         destinations_.write(answer, files_read_);
-        std::cerr << terminal_safe_lines(answer.standard_error);
+        log_message(terminal_safe_lines(answer.standard_error));
         return static_cast<ExitStatus>(answer.exit_status);
     }
 

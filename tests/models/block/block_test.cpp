@@ -29,4 +29,16 @@ TEST_CASE("jitter repeats with its seed and keeps to its spread") {
     CHECK(Jitter()(100) == 100);
 }
 
+TEST_CASE("a line of the log is formatted only if it is wanted") {
+    int formatted = 0;
+    VPU_LOG("dma", SC_HIGH, "{}", ++formatted);
+    CHECK(formatted == 0);
+
+    sc_core::sc_report_handler::set_verbosity_level(sc_core::SC_FULL);
+    VPU_LOG("dma", SC_DEBUG, "{}", ++formatted);
+    VPU_LOG("dma", SC_FULL, "{}", ++formatted);
+    CHECK(formatted == 1);
+    CHECK(sc_core::sc_report_handler::get_count("dma") == 1);
+}
+
 }  // namespace vpu::test

@@ -103,9 +103,12 @@ TEST_CASE("the DDR port takes its time and bytes from a foreign target") {
     port.socket.bind(memory.socket);
     Picoseconds done = 0;
     at_ns(100, [&] { done = port.time_access(Access::read, ddr_base, 4); });
+    Picoseconds overlapping_done = 0;
+    at_ns(110, [&] { overlapping_done = port.time_access(Access::write, ddr_base, 4); });
     run_simulation();
 
     CHECK(to_ns(done) == 142);
+    CHECK(to_ns(overlapping_done) == 152);
     CHECK(space.read(ddr_base + 2, 2, "it")[1] == 4);
     CHECK(port.try_read(ddr_base + 2, 3).empty());
 }
