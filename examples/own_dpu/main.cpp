@@ -7,7 +7,7 @@
 #include "models/host/host.h"
 #include "models/memory/ddr.h"
 #include "models/npu/npu.h"
-#include "sim/session/session.h"
+#include "sim/session/parameters.h"
 #include "systolic_dpu.h"
 
 namespace {
