@@ -14,3 +14,5 @@ add_compile_definitions(FLATBUFFERS_LOCALE_INDEPENDENT=0)
 pkg_check_modules(SYSTEMC REQUIRED IMPORTED_TARGET GLOBAL systemc)
 # Debian builds SystemC as C++17, and it refuses to link with code that declares another standard.
 target_compile_definitions(PkgConfig::SYSTEMC INTERFACE SC_CPLUSPLUS=201703L SC_INCLUDE_DYNAMIC_PROCESSES)
+# Clang 14 finds the comparison of sc_vector's iterators ambiguous in C++20, and then picks the right one.
+target_compile_options(PkgConfig::SYSTEMC INTERFACE $<$<CXX_COMPILER_ID:Clang>:-Wno-ambiguous-reversed-operator>)
