@@ -1,7 +1,7 @@
 # Libraries that several folders use. One that a single folder needs is found in that folder.
 find_package(PkgConfig REQUIRED)
 find_package(Boost 1.74 REQUIRED)
-find_package(fmt REQUIRED)
+find_package(fmt 9 REQUIRED)
 find_package(yaml-cpp REQUIRED)
 
 # Only the headers of these are used, so start-up loads no library for them and embedders need none.

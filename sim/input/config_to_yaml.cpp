@@ -11,19 +11,8 @@
 namespace vpu {
 namespace {
 
-std::string yaml_scalar(const std::string& text) {
-    std::string escaped;
-    for (const char letter : text) {
-        if (static_cast<unsigned char>(letter) < ' ') {
-            escaped += fmt::format("\\x{:02x}", static_cast<int>(letter));
-        } else {
-            if (letter == '"' || letter == '\\') escaped += '\\';
-            escaped += letter;
-        }
-    }
-    return '"' + escaped + '"';
-}
-
+/// fmt's escapes are all YAML's too.
+std::string yaml_scalar(const std::string& text) { return fmt::format("{:?}", text); }
 std::string yaml_scalar(auto number_or_flag) { return fmt::format("{}", number_or_flag); }
 
 std::string parameter_comment(const Parameter& row) {

@@ -4,8 +4,9 @@
 
 namespace vpu {
 
-/// One line, with its end. Bytes that are not UTF-8 are replaced.
-inline std::string json_line(const nlohmann::json& value) {
+/// One line, with its end. Bytes that are not UTF-8 are replaced. This folder's JSON has sorted keys, since
+/// one that keeps their order would take quadratic time over a hostile object.
+inline std::string json_text(const nlohmann::json& value) {
     return value.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace) + '\n';
 }
 

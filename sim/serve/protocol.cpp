@@ -76,7 +76,7 @@ std::string JobRequest::to_json() const {
     for (const std::string& flag : flags) job["options"][flag] = true;
     if (!shapes.empty()) job["shapes"] = shapes;
     if (!config.empty()) job["config"] = config;
-    return json_line(job);
+    return json_text(job);
 }
 
 JobRequest JobRequest::parse(std::string_view json) {

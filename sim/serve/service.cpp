@@ -47,7 +47,7 @@ std::string status_json(const Service& service) {
             ++queued;
         }
     });
-    return json_line({{"protocol", protocol_version},
+    return json_text({{"protocol", protocol_version},
                       {"version", VPU_SIM_VERSION},
                       {"landlock", Confinement::is_available()},
                       {"limits", service.options.limits},
@@ -198,7 +198,7 @@ private:
         };
         leases_[sha256] = service_.cache.store(sha256, bytes, source, require_client_);
         if (!was_read) read_body([](std::string_view) {});
-        answer(was_read ? 201 : 200, json_line({{"sha256", sha256}}));
+        answer(was_read ? 201 : 200, json_text({{"sha256", sha256}}));
     }
 
     void lease_files(const JobRequest& job) {
@@ -262,7 +262,7 @@ private:
         if (rejection.status == 401) answer_.set(http::field::www_authenticate, "Bearer");
         if (rejection.status == 503) answer_.set(http::field::retry_after, "1");
         try {
-            answer(rejection.status, json_line({{"error", error}}));
+            answer(rejection.status, json_text({{"error", error}}));
         } catch (const ConnectionError&) {
             keeps_connection_ = false;
         }

@@ -5,7 +5,7 @@
 #include "models/support/error.h"
 #include "sim/input/blob/byte_reader.h"
 #include "sim/input/blob/containers/containers.h"
-#include "sim/input/blob/containers/onnx_model.h"
+#include "sim/input/blob/containers/formats.h"
 #include "sim/io/naming.h"
 
 namespace vpu {

@@ -309,6 +309,28 @@ def test_the_token_guards_every_request_and_stays_out_of_jobs(serve, start_run, 
     client.kill()
 
 
+def test_a_job_holds_nothing_of_the_server_but_its_lifeline(serve, start_run):
+    server = serve()
+    with server.start_upload(bytes(1000), 10):
+        eventually(lambda: list(server.temporary.glob("*/cache/partial*")))
+        client = start_run(server, *ENDLESS_OPTIONS)
+        folder = f"/proc/{server.running_job().pid}/fd"
+        eventually(lambda: sorted(os.listdir(folder)) == ["0", "1", "2", "3"])
+        assert os.readlink(f"{folder}/3").startswith("pipe:")
+    client.kill()
+
+
+def test_an_error_has_a_limit_only_if_one_was_broken(serve):
+    server = serve("--upload-mib=0.5")
+    for method, path, headers, limit in [
+        ("GET", "/v1/status", {"Long": "x" * 20_000}, 16384),
+        ("POST", JOBS, {"Content-Length": "2000000"}, 1),
+        ("PUT", f"/v1/files/{'0' * 64}", {"Content-Length": "2000000"}, 0.5),
+        ("GET", JOBS, {}, None),
+    ]:
+        assert server.call(method, path, **headers)[1]["error"].get("limit") == limit
+
+
 def test_without_a_token_web_pages_are_refused(serve):
     server = serve()
     for headers, expected in [

@@ -188,6 +188,14 @@ def test_each_input_is_given_once_and_by_name(vpu_sim, corpus, tmp_path):
     assert not (tmp_path / "o").exists()
 
 
+def test_an_npy_header_may_be_spelled_as_other_writers_do(vpu_sim, conv, tmp_path):
+    values = np.load(conv / "input0.npy").astype("<f2")
+    header = b'{"shape":(1L,32L,28L,28L,), "fortran_order": False,"descr":"<f2"}\n'
+    (tmp_path / "x.npy").write_bytes(b"\x93NUMPY\1\0" + bytes([len(header), 0]) + header + values.tobytes())
+    options = ["--input", tmp_path / "x.npy", "--expect", conv / "output0.npy"]
+    assert "as expected" in vpu_sim("run", conv / "4000.blob", *options, check=True).stdout
+
+
 def test_damaged_npy_files_are_refused(vpu_sim, conv, tmp_path):
     whole = (conv / "input0.npy").read_bytes()
     archive = io.BytesIO()

@@ -5,11 +5,7 @@
 #include "models/support/error.h"
 #include "models/support/limits.h"
 #include "sim/input/blob/byte_reader.h"
-#include "sim/input/blob/containers/global_graph.h"
-#include "sim/input/blob/containers/litert.h"
-#include "sim/input/blob/containers/onnx_model.h"
-#include "sim/input/blob/containers/onnx_runtime_bin.h"
-#include "sim/input/blob/containers/openvino.h"
+#include "sim/input/blob/containers/formats.h"
 #include "sim/input/blob/containers/package_file.h"
 #include "sim/input/blob/elf_file.h"
 

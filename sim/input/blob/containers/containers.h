@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "sim/input/blob/blob.h"
-#include "sim/input/blob/containers/partition.h"
+#include "sim/input/blob/containers/formats.h"
 
 namespace vpu {
 

@@ -1,4 +1,4 @@
-#include "sim/input/blob/containers/global_graph.h"
+#include "sim/input/blob/containers/formats.h"
 
 #include "models/support/error.h"
 #include "sim/input/blob/byte_reader.h"

@@ -1,4 +1,4 @@
-#include "sim/input/blob/containers/litert.h"
+#include "sim/input/blob/containers/formats.h"
 
 #include <flatbuffers/flexbuffers.h>
 
@@ -8,8 +8,6 @@
 
 #include "models/support/error.h"
 #include "sim/input/blob/byte_reader.h"
-#include "sim/input/blob/containers/global_graph.h"
-#include "sim/input/blob/containers/openvino.h"
 #include "sim/input/blob/flat_reader.h"
 
 namespace vpu {

@@ -1,4 +1,4 @@
-#include "sim/input/blob/containers/onnx_model.h"
+#include "sim/input/blob/containers/formats.h"
 
 #include <algorithm>
 #include <climits>
@@ -7,7 +7,6 @@
 
 #include "models/support/error.h"
 #include "sim/input/blob/byte_reader.h"
-#include "sim/input/blob/containers/onnx_runtime_bin.h"
 #include "sim/input/blob/onnx_message.h"
 
 namespace vpu {

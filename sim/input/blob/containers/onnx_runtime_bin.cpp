@@ -1,4 +1,4 @@
-#include "sim/input/blob/containers/onnx_runtime_bin.h"
+#include "sim/input/blob/containers/formats.h"
 
 #include <algorithm>
 

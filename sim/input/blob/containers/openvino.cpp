@@ -1,4 +1,4 @@
-#include "sim/input/blob/containers/openvino.h"
+#include "sim/input/blob/containers/formats.h"
 
 #include <elf.h>
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "sim/input/blob/containers/partition.h"
+#include "sim/input/blob/containers/formats.h"
 
 // The file of a model that is split between the NPU and the CPU. docs/packages.md has its layout.
 namespace vpu {
