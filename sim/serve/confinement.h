@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "sim/serve/descriptor.h"
+#include "sim/io/descriptor.h"
 
 namespace vpu {
 

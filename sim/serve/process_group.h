@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "sim/serve/descriptor.h"
+#include "sim/io/descriptor.h"
 
 namespace vpu {
 

@@ -9,8 +9,8 @@
 #include <future>
 
 #include "models/support/error.h"
+#include "sim/io/descriptor.h"
 #include "sim/io/output.h"
-#include "sim/serve/descriptor.h"
 #include "sim/serve/service.h"
 
 namespace vpu {

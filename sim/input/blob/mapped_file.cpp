@@ -3,13 +3,13 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <system_error>
 
 #include "models/support/error.h"
 #include "models/support/limits.h"
+#include "sim/io/descriptor.h"
 
 namespace vpu {
 namespace {
@@ -32,11 +32,10 @@ SharedBytes map_file(const std::string& path) {
                limits::blob_file_bytes / limits::gib);
     }
 
-    const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) refuse_with_errno("opened");
+    const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    if (!file) refuse_with_errno("opened");
     const auto size = static_cast<std::size_t>(status.st_size);
-    void* const start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    close(descriptor);  // leaves errno alone when it succeeds
+    void* const start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
     if (start == MAP_FAILED) refuse_with_errno("mapped");
     return {{static_cast<const std::uint8_t*>(start), size},
             std::shared_ptr<void>(start, [size](void* mapping) { munmap(mapping, size); })};

@@ -1,15 +1,15 @@
 #include "sim/input/kernels/kernel_file.h"
 
-#include <dirent.h>
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/file.h>
 
 #include <algorithm>
 #include <iterator>
-#include <memory>
 #include <sstream>
 
 #include "models/support/error.h"
+#include "sim/io/descriptor.h"
 #include "sim/io/output.h"
 #include "sim/io/text_file.h"
 
@@ -109,8 +109,8 @@ void add_learned_kernels(KernelFile more) {
     make_folder(path.parent_path());
 
     // Two commands at once take turns. The lock is on the folder, since the file is replaced.
-    const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.parent_path().c_str()), closedir);
-    if (folder) flock(dirfd(folder.get()), LOCK_EX);
+    const Descriptor folder(open(path.parent_path().c_str(), O_RDONLY | O_CLOEXEC));
+    flock(folder.get(), LOCK_EX);
     KernelFile file = parse(read_learned_kernels());
     file.releases.merge(more.releases);
     file.names.merge(more.names);
