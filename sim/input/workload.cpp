@@ -1,11 +1,11 @@
 #include "sim/input/workload.h"
 #include <filesystem>
-#include <fstream>
 #include <set>
 #include "models/support/error.h"
 #include "sim/input/parameters.h"
 #include "sim/input/residents.h"
 #include "sim/io/text.h"
+#include "sim/io/text_file.h"
 
 namespace vpu {
 
@@ -71,16 +71,6 @@ void refuse_for_scenario(std::string_view option) {
         option);
 }
 
-bool holds_text(const std::string& path) {
-    std::error_code ignored;
-    if (!std::filesystem::is_regular_file(path, ignored)) return false;
-    std::string head(4096, ' ');
-    if (std::ifstream(path, std::ios::binary).read(head.data(), std::ssize(head)).gcount() == 0) return false;
-    if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff")) return true;  // UTF-16
-    // Every container of blobs has control characters near its start.
-    return std::ranges::all_of(head, [](unsigned char letter) {
-        return letter >= ' ' || letter == '\t' || letter == '\n' || letter == '\r';
-    });
-}
+bool holds_text(const std::string& path) { return first_letter_of_text(path).has_value(); }
 
 }  // namespace vpu

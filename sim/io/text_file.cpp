@@ -2,9 +2,12 @@
 
 #include <iconv.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdio>
+#include <filesystem>
+#include <fstream>
 #include <memory>
 #include <system_error>
 
@@ -13,6 +16,10 @@
 
 namespace vpu {
 namespace {
+
+bool has_utf16_mark(std::string_view bytes) {
+    return bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
+}
 
 std::string from_utf16(std::string bytes, std::string_view source) {
     std::string text(2 * bytes.size(), '\0');
@@ -30,9 +37,8 @@ std::string from_utf16(std::string bytes, std::string_view source) {
 std::string decode_text(std::string_view bytes, std::string_view source) {
     if (bytes.starts_with("PK\x03\x04"))
         refuse("{} is a workbook or a zip archive: save it as plain text", source);
-    const std::string converted = bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")
-                                      ? from_utf16(std::string(bytes), source)
-                                      : valid_utf8(bytes);
+    const std::string converted =
+        has_utf16_mark(bytes) ? from_utf16(std::string(bytes), source) : valid_utf8(bytes);
     if (converted.find('\0') != std::string::npos) refuse("{} is not a text file: save it as UTF-8", source);
     std::string_view rest = converted;
     constexpr std::string_view byte_order_mark = "\ufeff";
@@ -68,6 +74,19 @@ std::string read_text_file(const std::string& path, std::size_t limit_bytes) {
         refuse("cannot read {}: {}", source, std::generic_category().message(errno));
     }
     return decode_text(bytes, source);
+}
+
+std::optional<char> first_letter_of_text(const std::string& path) {
+    if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored)) return std::nullopt;
+    std::string head(4096, '\0');
+    head.resize(std::ifstream(path, std::ios::binary).read(head.data(), std::ssize(head)).gcount());
+    const auto is_control = [](unsigned char byte) {
+        return byte < ' ' && std::isspace(byte) == 0 && byte != '\x1a';
+    };
+    if (head.empty() || (!has_utf16_mark(head) && std::ranges::any_of(head, is_control))) return std::nullopt;
+    const auto first =
+        std::ranges::find_if(head, [](unsigned char byte) { return byte > ' ' && byte < 0x80; });
+    return first == head.end() ? ' ' : *first;
 }
 
 }  // namespace vpu

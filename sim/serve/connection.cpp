@@ -26,10 +26,10 @@ Connection::Connection(Socket socket, Patience patience, int stop)
     : socket_(std::move(socket)), patience_(std::move(patience)), allowance_(patience_.idle), stop_(stop) {
     received_.reserve(received_.max_size());
     ErrorCode ignored;
-    socket_.non_blocking(true, ignored);
-    socket_.set_option(Tcp::no_delay(true), ignored);
+    std::ignore = socket_.non_blocking(true, ignored);
+    std::ignore = socket_.set_option(Tcp::no_delay(true), ignored);
     // Nothing is sent while a job runs. Probes find within a minute that the other machine is gone.
-    socket_.set_option(Socket::keep_alive(true), ignored);
+    std::ignore = socket_.set_option(Socket::keep_alive(true), ignored);
     for (const auto& [option, value] : {std::pair(TCP_KEEPIDLE, 20), {TCP_KEEPINTVL, 10}, {TCP_KEEPCNT, 4}})
         setsockopt(socket_.native_handle(), IPPROTO_TCP, option, &value, sizeof value);
 }
@@ -87,7 +87,7 @@ void Connection::linger() {
     constexpr Seconds longest_silence(2);
     const auto end = std::chrono::steady_clock::now() + patience_.idle;
     ErrorCode error;
-    socket_.shutdown(Socket::shutdown_send, error);
+    if (socket_.shutdown(Socket::shutdown_send, error)) return;
     received_.clear();
     try {
         while (!error && std::chrono::steady_clock::now() < end && is_ready(POLLIN, longest_silence))

@@ -47,7 +47,7 @@ void require_like(const nlohmann::json& pattern, const nlohmann::json& value, co
         if (!value.is_object()) refuse("{} must be an object", place);
         for (const auto& [key, member] : value.items()) {
             if (!pattern.contains(key)) refuse("{} cannot have {}", place, in_quotes(key));
-            require_like(pattern[key], member, place + '.' + key);
+            require_like(pattern[key], member, fmt::format("{}.{}", place, key));
         }
     } else if (pattern.is_array()) {
         if (!value.is_array() || value.size() > longest_list)

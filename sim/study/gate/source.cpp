@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <filesystem>
-#include <fstream>
 
 #include "sim/io/text_file.h"
 #include "sim/io/user_text.h"
@@ -94,14 +93,8 @@ std::vector<std::string> inputs_of(const WorkloadChoice& choice) {
 bool holds_json(const std::string& path) {
     std::error_code ignored;
     if (path == "-" || std::filesystem::is_fifo(path, ignored)) return true;
-    if (!std::filesystem::is_regular_file(path, ignored)) return false;
-    std::string head(256, ' ');
-    std::ifstream(path, std::ios::binary).read(head.data(), std::ssize(head));
-    if (head.starts_with("\xff\xfe") || head.starts_with("\xfe\xff") || head.starts_with("\xef\xbb\xbf"))
-        return true;
-    const std::size_t first = head.find_first_not_of(" \t\r\n");
-    return first != std::string::npos && (head[first] == '{' || head[first] == '[') &&
-           head.find('\0') == std::string::npos;
+    const std::optional<char> first = first_letter_of_text(path);
+    return first == '{' || first == '[';
 }
 
 Measurement read_measurement(const std::string& path) {

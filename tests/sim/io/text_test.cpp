@@ -52,6 +52,17 @@ TEST_CASE("an encoding is not guessed") {
     CHECK_THROWS_WITH(decode_text("\xff\xfe!", "f"), "f is marked as UTF-16, but is not");
 }
 
+TEST_CASE("a byte order mark does not hide what kind of text a file has") {
+    const ScratchFolder folder;
+    folder.write("yaml", "\ufeff\r\nformat: 1\x1a");
+    folder.write("json", std::string{'\xfe', '\xff', 0, ' ', 0, '{'});
+    folder.write("binary", std::string{'{', 0});
+    CHECK(first_letter_of_text("yaml") == 'f');
+    CHECK(first_letter_of_text("json") == '{');
+    CHECK_FALSE(first_letter_of_text("binary").has_value());
+    CHECK_FALSE(first_letter_of_text("gone").has_value());
+}
+
 TEST_CASE("a file that is not text is refused with its cause") {
     const ScratchFolder folder;
     folder.write("long", "12345");
