@@ -1,4 +1,5 @@
 #include <boost/algorithm/string/predicate.hpp>
+#include <nlohmann/json.hpp>
 
 #include "models/support/error.h"
 #include "models/support/words.h"
@@ -7,6 +8,7 @@
 #include "sim/cli/outputs.h"
 #include "sim/compiler/driver/options.h"
 #include "sim/compiler/driver/partitioner.h"
+#include "sim/compiler/ir/refusal.h"
 #include "sim/input/blob/byte_reader.h"
 #include "sim/input/changes.h"
 #include "sim/input/operators/loading.h"
@@ -54,6 +56,9 @@ public:
                         "What an NPU island must do for each byte that is copied (default: 1)")
             ->transform(number_between(0, 1e12))
             ->group("Packages");
+        // For the partitioner, which compiles a package's parts with this command.
+        command.add_option("--refusals", refusals_path_, "Where to list the refused nodes, as JSON")
+            ->group("");
         command.footer(
             "A package leaves to the CPU what the NPU cannot run. "
             "The blob holds no SHAVE machine code, so it is for the simulator only.");
@@ -90,19 +95,26 @@ public:
     }
 
 private:
-    [[nodiscard]] compiler::LoweredModel lowered_model(const compiler::PassChoice& passes) const {
-        try {
-            return compiler::lower_model(source_, passes);
-        } catch (const BadInput& error) {
-            if (!boost::contains(error.what(), "these nodes cannot be compiled")) throw;
-            refuse("{}\nA package runs such nodes on the CPU: -o MODEL.vpkg", error.what());
-        }
+    void write_refusals(const compiler::Refusal& refusal) const {
+        if (refusals_path_.empty()) return;
+        nlohmann::json nodes = nlohmann::json::array();
+        for (const auto& [name, type, reason] : refusal.nodes)
+            nodes.push_back({{"node", name}, {"type", type}, {"reason", reason}});
+        write_output(refusals_path_, nodes.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
     }
 
     void write_blob(const compiler::Target& target, const compiler::PassChoice& passes) const {
-        const compiler::LoweredModel model = lowered_model(passes);
-        outputs_.check(model.files);
-        write_output(blob_, compiler::compile(model.network, target, passes));
+        try {
+            const compiler::LoweredModel model = compiler::lower_model(source_, passes);
+            outputs_.check(model.files);
+            write_output(blob_, compiler::compile(model.network, target, passes));
+        } catch (const compiler::UnsupportedNodes& refusal) {
+            write_refusals(refusal);
+            refuse("{}\nA package runs such nodes on the CPU: -o MODEL.vpkg", refusal.what());
+        } catch (const compiler::Refusal& refusal) {
+            write_refusals(refusal);
+            throw;
+        }
         tell(fmt::format(
             "wrote {} for {} tile{} with {} KiB of CMX; it holds no machine code, so it is for the "
             "simulator only",
@@ -133,7 +145,7 @@ private:
     compiler::Source source_;
     ConfigChoice config_;
     std::optional<int> tiles_;
-    std::string management_ = "full";
+    std::string management_ = "full", refusals_path_;
     std::vector<std::string> disabled_, enabled_, pins_;
     std::optional<double> min_ops_per_byte_;
     std::optional<std::string> level_;

@@ -1,8 +1,5 @@
 #include "sim/compiler/driver/driver.h"
 
-#include <fmt/format.h>
-
-#include "models/support/error.h"
 #include "sim/compiler/driver/options.h"
 #include "sim/compiler/graph/graph_level.h"
 #include "sim/compiler/image/image_level.h"
@@ -13,19 +10,8 @@
 namespace vpu::compiler {
 namespace {
 
-/// The nodes that L5 left out and those that L4 refuses make one list.
-Network lower_graph(const Graph& graph, const std::string& path, const PassChoice& passes) {
-    std::string refused;
-    try {
-        Network network = lower_to_instructions(graph, passes);
-        if (graph.unsupported.empty()) return network;
-    } catch (const BadInput& error) {
-        if (graph.unsupported.empty()) refuse_at(path, error);
-        refused = error.what();
-        refused.erase(0, refused.find('\n'));
-    }
-    refuse("{}: these nodes cannot be compiled:\n  {}{}", path, fmt::join(graph.unsupported, "\n  "),
-           refused);
+Network lower_graph(const Graph& graph, const Source& source, const PassChoice& passes) {
+    return naming_file(source.path, [&] { return lower_to_instructions(graph, passes); });
 }
 
 ManagedProgram managed_program(const Network& network, const Target& target, const PassChoice& passes) {
@@ -37,7 +23,7 @@ ManagedProgram managed_program(const Network& network, const Target& target, con
 
 LoweredModel lower_model(const Source& source, const PassChoice& passes) {
     const Graph graph = read_graph(source.path, parse_shapes(source.shapes), passes);
-    LoweredModel model{lower_graph(graph, source.path, passes), graph.weight_files};
+    LoweredModel model{lower_graph(graph, source, passes), graph.weight_files};
     model.files.push_back(source.path);
     return model;
 }
@@ -49,7 +35,7 @@ std::string compile(const Network& network, const Target& target, const PassChoi
 std::string dump_level(Level level, const Source& source, const Target& target, const PassChoice& passes) {
     const Graph graph = read_graph(source.path, parse_shapes(source.shapes), passes);
     if (level == Level::graph && graph.unsupported.empty()) return dump(graph);
-    const Network network = lower_graph(graph, source.path, passes);
+    const Network network = lower_graph(graph, source, passes);
     if (level == Level::instructions) return dump(network);
     if (level == Level::tiles) return dump(schedule_on_tiles(network, target.chip, target.tiles, passes));
     const ManagedProgram managed = managed_program(network, target, passes);

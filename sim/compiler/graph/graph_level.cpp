@@ -7,7 +7,6 @@
 #include "sim/compiler/graph/custom_nodes.h"
 #include "sim/compiler/graph/onnx_model.h"
 #include "sim/compiler/graph/steps.h"
-#include "sim/io/text.h"
 
 namespace vpu::compiler {
 namespace {
@@ -38,10 +37,10 @@ public:
             try {
                 add(node);
             } catch (const Unsupported& reason) {
-                graph_.unsupported.push_back(fmt::format("{} ({}): {}", node.name, node.op, reason.what()));
+                graph_.unsupported.push_back({node.name, node.op, reason.what()});
                 leave_out(node);
             } catch (const BadInput& error) {
-                refuse("node {} ({}): {}", in_quotes(node.name), node.op, error.what());
+                refuse_node(node, error.what());
             }
         }
         std::erase_if(graph_.outputs, [&](ValueId output) { return is_unknown(output); });
@@ -109,7 +108,7 @@ private:
 
 Graph read_graph(const std::string& path, const std::map<std::string, Shape>& shapes,
                  const PassChoice& passes) {
-    try {
+    return naming_file(path, [&] {
         OnnxModel model = read_onnx(path, shapes);
         remove_unused(model.graph);
         Graph graph = GraphBuilder(std::move(model)).build();
@@ -120,9 +119,7 @@ Graph read_graph(const std::string& path, const std::map<std::string, Shape>& sh
         }
         remove_unused(graph);
         return graph;
-    } catch (const BadInput& error) {
-        refuse_at(path, error);
-    }
+    });
 }
 
 std::span<const Pass> graph_passes() { return {&batch_norm_folding, 1}; }

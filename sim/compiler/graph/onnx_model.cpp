@@ -54,8 +54,8 @@ void require_plain_attributes(const OnnxMessage& message, const Node& node) {
         if (type == field::real || type == field::integer || type == field::text || type == field::reals ||
             type == field::integers)
             continue;
-        refuse("node {} ({}): its attribute {} must be a number, a list of numbers or a string",
-               in_quotes(node.name), node.op, in_quotes(attribute.text(field::name)));
+        refuse_node(node, fmt::format("its attribute {} must be a number, a list of numbers or a string",
+                                      in_quotes(attribute.text(field::name))));
     }
 }
 
@@ -239,7 +239,8 @@ OnnxModel read_onnx(const std::string& path, const std::map<std::string, Shape>&
     }
     if (!needs_opset(model.child(model_proto::graph))) opset = newest_opset;
     if (opset < oldest_opset || opset > newest_opset)
-        refuse("its opset is {}; convert it to one from {} to {}", opset, oldest_opset, newest_opset);
+        refuse<Refusal>("its opset is {}; convert it to one from {} to {}", opset, oldest_opset,
+                        newest_opset);
     const OnnxMessage graph = model.child(model_proto::graph);
     return {ModelReader(path, graph).read(shapes), static_cast<int>(opset)};
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sim/io/text.h"
+
 namespace vpu::compiler {
 namespace {
 
@@ -19,6 +21,11 @@ const Numbers& content_of(const Site& site, std::size_t index) {
 }
 
 }  // namespace
+
+void refuse_node(const Node& node, const std::string& reason) {
+    throw Refusal(fmt::format("node {} ({}): {}", in_quotes(node.name), node.op, reason),
+                  {{node.name, node.op, reason}});
+}
 
 std::int64_t elements(std::span<const std::int64_t> shape) {
     if (shape.size() > max_rank) refuse("a tensor has {} axes, and the limit is {}", shape.size(), max_rank);

@@ -17,6 +17,9 @@ public:
     using std::runtime_error::runtime_error;
 };
 
+/// Of a node that is not valid.
+[[noreturn]] void refuse_node(const Node& node, const std::string& reason);
+
 /// Sizes, strides and pads stay below this, so that a product of two cannot overflow.
 constexpr std::int64_t max_elements = std::int64_t{1} << 31;
 

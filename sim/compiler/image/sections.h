@@ -1,7 +1,7 @@
 #pragma once
 
-#include "models/support/error.h"
 #include "sim/compiler/image/elf_writer.h"
+#include "sim/compiler/ir/refusal.h"
 #include "sim/compiler/management/managed_program.h"
 
 namespace vpu::compiler {
@@ -30,7 +30,8 @@ void naming_layer(const Task& task, Action action) {
     try {
         action();
     } catch (const BadInput& error) {
-        refuse("layer '{}': {}", task.layer, error.what());
+        throw Refusal(fmt::format("layer '{}': {}", task.layer, error.what()),
+                      {{task.layer, task.type, error.what()}});
     }
 }
 

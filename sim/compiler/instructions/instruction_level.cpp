@@ -46,10 +46,10 @@ void stand_in_for(Lowering& lowering, const std::vector<ValueId>& values) {
 Network lower_nodes(const Graph& graph, const PassChoice& passes) {
     Lowering lowering(graph, passes);
     lowering.network.name = graph.name;
-    std::string faults;
+    std::vector<RefusedNode> refused = graph.unsupported;
     const auto attempt = [&](const std::vector<ValueId>& results, const auto& step) {
-        const auto fail = [&](std::string_view reason) {
-            faults += fmt::format("\n  {} ({}): {}", lowering.layer, lowering.layer_type, reason);
+        const auto fail = [&](const char* reason) {
+            refused.push_back({lowering.layer, lowering.layer_type, reason});
             stand_in_for(lowering, results);
         };
         try {
@@ -71,11 +71,14 @@ Network lower_nodes(const Graph& graph, const PassChoice& passes) {
     }
     lowering.in_fp32 = false;
     lowering.leeway = {};
-    if (faults.empty()) {
+    if (refused.size() == graph.unsupported.size()) {
         for (const ValueId output : graph.outputs) attempt({}, [&] { add_output(lowering, output); });
     }
-    if (!faults.empty()) refuse("these nodes cannot be compiled:{}", faults);
-    return std::move(lowering.network);
+    if (refused.empty()) return std::move(lowering.network);
+    std::string text = "these nodes cannot be compiled:";
+    for (const auto& [node, type, reason] : refused)
+        text += fmt::format("\n  {} ({}): {}", node, type, reason);
+    throw UnsupportedNodes(text, refused);
 }
 
 }  // namespace

@@ -8,7 +8,7 @@
 
 namespace vpu::compiler {
 
-/// Refuses a graph with nodes that it cannot lower, and lists them all with the reason for each.
+/// Throws `UnsupportedNodes` with those that it cannot lower, after those that L5 left out.
 Network lower_to_instructions(const Graph& graph, const PassChoice& passes);
 
 std::span<const Pass> instruction_passes();

@@ -8,6 +8,7 @@
 
 #include "models/isa/data_type.h"
 #include "models/support/units.h"
+#include "sim/compiler/ir/refusal.h"
 
 // L5: the framework's graph, with static shapes.
 namespace vpu::compiler {
@@ -54,9 +55,9 @@ struct Graph {
     std::vector<Value> values;
     std::vector<Node> nodes;
     std::vector<ValueId> inputs, outputs;
-    /// A line for each node that was left out because it is not understood. Such a graph is only good for
+    /// The nodes that were left out because they are not understood. Such a graph is only good for
     /// finding what else is unsupported: those nodes' results have become inputs.
-    std::vector<std::string> unsupported;
+    std::vector<RefusedNode> unsupported;
     std::vector<std::string> weight_files;  ///< that were read beside the model
 };
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "models/support/error.h"
 #include "models/values/float16.h"
+#include "sim/compiler/ir/refusal.h"
 #include "sim/compiler/tiles/regions.h"
 
 namespace vpu::compiler {
@@ -48,8 +48,9 @@ void set_output(PpeSettings& ppe, const Instruction& instruction, const Tensor& 
     const bool half = output.type == DataType::f16;
     const bool has_low = post.low > -max_f16, has_high = post.high < max_f16;
     if ((has_low && post.low != 0) || post.high < 0 || (!half && (has_high || ppe.integer_path))) {
-        refuse("layer '{}' needs {} values from {} to {}, which the PPE cannot produce", instruction.layer,
-               name(output.type), post.low, post.high);
+        refuse_layer(instruction.layer, instruction.type,
+                     fmt::format("needs {} values from {} to {}, which the PPE cannot produce",
+                                 name(output.type), post.low, post.high));
     }
     constexpr double unlimited = std::numeric_limits<double>::infinity();
     ppe.output = half ? PpeOutput::f16 : PpeOutput::f32;
@@ -99,7 +100,8 @@ PpeProgram program_ppe(const Target& target, const Instruction& instruction) {
     const bool folds = !integer && post.slope != 1 && (least < 0 || (post.slope != 0 && least != most));
     const double largest = std::max(-least, most) > 0 ? std::max(-least, most) / unit : 1;
     if ((folds && !own_weights) || (integer && post.slope < 0))
-        refuse("layer '{}' has a slope and a scale that the PPE cannot apply together", instruction.layer);
+        refuse_layer(instruction.layer, instruction.type,
+                     "has a slope and a scale that the PPE cannot apply together");
     set_slope(ppe, post.slope, largest);
 
     for (int channel = 0; channel < (ppe.scales_from_table ? dpu.channels : 1); ++channel) {
@@ -115,7 +117,8 @@ PpeProgram program_ppe(const Target& target, const Instruction& instruction) {
         } else if (bias != 0 && std::abs(bias) >= std::abs(scale) * (integer ? largest_integer_bias : 1e30)) {
             // Beside such a bias the products do not count.
             if (!own_weights)
-                refuse("layer '{}' has a bias that is too large for its scale", instruction.layer);
+                refuse_layer(instruction.layer, instruction.type,
+                             "has a bias that is too large for its scale");
             factor = 0;
             scale = std::abs(bias) / 0x1p20;
         }

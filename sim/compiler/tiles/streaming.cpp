@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "models/custom_operators/custom_operator.h"
-#include "models/support/error.h"
+#include "sim/compiler/ir/refusal.h"
 #include "sim/compiler/tiles/dpu_tasks.h"
 
 namespace vpu::compiler {
@@ -121,8 +121,9 @@ Xyz choose_cuts(const Target& target, const Plan& plan, std::size_t index, std::
     const auto bytes = [&](Xyz cuts) { return staging_bytes(target, plan, index, cuts); };
     const Xyz size = largest_size(plan.instructions[index].work), finest = finest_cuts(target, plan, index);
     if (bytes(finest) > room_bytes) {
-        refuse("layer '{}' needs at least {} KiB of CMX at once, and a tile has {} KiB for tensors{}",
-               instruction.layer, bytes(finest) / 1024, room_bytes / 1024, advice_on_cutting(instruction));
+        refuse_layer(instruction.layer, instruction.type,
+                     fmt::format("needs at least {} KiB of CMX at once, and a tile has {} KiB for tensors{}",
+                                 bytes(finest) / 1024, room_bytes / 1024, advice_on_cutting(instruction)));
     }
     Xyz cuts{1, plan.instructions[index].bands, 1};
     if (const DpuOperator* dpu = dpu_of(instruction)) {

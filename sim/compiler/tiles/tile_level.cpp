@@ -11,18 +11,9 @@
 namespace vpu::compiler {
 namespace {
 
-/// The DPU counts a convolution's input channels in 14 bits.
-constexpr int most_input_channels = (1 << 14) - channel_group;
-
 Plan make_plan(const Target& target) {
     Plan plan{.tensors = std::vector<TensorPlan>(target.network.tensors.size())};
     for (const Instruction& instruction : target.network.instructions) {
-        const DpuOperator* dpu = dpu_of(instruction);
-        const int channels = dpu != nullptr ? target.tensor(instruction.inputs.front()).pitch : 0;
-        if (channels > most_input_channels && dpu->operation == DpuOperation::convolution) {
-            refuse("layer '{}' sums over {} channels, and the DPU over at most {}", instruction.layer,
-                   channels, most_input_channels);
-        }
         const auto index = static_cast<int>(plan.instructions.size());
         plan.instructions.push_back({WeightFormat(target, instruction)});
         for (const auto* ids : {&instruction.inputs, &instruction.outputs}) {

@@ -1,6 +1,6 @@
 """Gives groups of nodes to the reference compiler, which alone knows what the NPU can run."""
 
-import re
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -15,19 +15,20 @@ from .submodel import declaration, submodel
 # Larger constants are written once, to a file that all attempts share.
 INLINE_CONSTANT_BYTES = 1024
 
-# How the compiler names the nodes that it refuses. A `#` marks a step that it made of a node.
-REFUSAL_FORMS = [
-    r"^  (?P<name>.*?)(#\d+)? \([\w.]+\): (?P<reason>.*)$",
-    r": node '(?P<name>.*?)(#\d+)?' \([\w.]+\): (?P<reason>.*)$",
-    r"layer '(?P<name>.*?)(#\d+)?':? (?P<reason>.*)$",
-]
+
+class Refusal(BadInput):
+    """The compiler does not take a model. `reasons` are by the names of the nodes that it blames."""
+
+    def __init__(self, message: str, reasons: dict[str, str]) -> None:
+        super().__init__(message)
+        self.reasons = reasons
 
 
 @dataclass
 class Attempt:
     blob: bytes = b""
     error: str = ""
-    refused: dict[Node, str] = field(default_factory=dict)  # as far as the error names nodes
+    refused: dict[Node, str] = field(default_factory=dict)  # as far as the compiler can tell
 
 
 class NpuCompiler:
@@ -42,9 +43,7 @@ class NpuCompiler:
         graph = helper.make_graph([helper.make_node("Relu", ["x"], ["y"])], "probe", ports[:1], ports[1:])
         try:
             self._run(helper.make_model(graph, opset_imports=[helper.make_opsetid("", opset)]))
-        except BadInput as error:
-            if "its opset is" not in str(error):
-                raise
+        except Refusal:
             return f"the compiler does not take opset {opset}"
         return ""
 
@@ -60,16 +59,23 @@ class NpuCompiler:
             try:
                 self._attempts[key] = Attempt(blob=self._run(model))
             except (BadInput, Crash) as error:
-                text = str(error)
-                self._attempts[key] = Attempt(
-                    error=text.removeprefix("part.onnx: "), refused=self._blame(text, nodes)
-                )
+                refused = self._blame(error.reasons, nodes) if isinstance(error, Refusal) else {}
+                self._attempts[key] = Attempt(error=str(error).removeprefix("part.onnx: "), refused=refused)
         return self._attempts[key]
 
     def _run(self, model: onnx.ModelProto) -> bytes:
-        source, blob = self._workspace.scratch / "part.onnx", self._workspace.scratch / "part.blob"
+        source, blob, refusals = (self._workspace.scratch / f"part.{end}" for end in ("onnx", "blob", "json"))
         source.write_bytes(model.SerializeToString())
-        self._workspace.call(["compile", str(source), "-o", str(blob), *self._options])
+        refusals.unlink(missing_ok=True)
+        try:
+            self._workspace.call(
+                ["compile", str(source), "-o", str(blob), f"--refusals={refusals}", *self._options]
+            )
+        except BadInput as error:
+            if not refusals.exists():
+                raise
+            reasons = {row["node"]: row["reason"] for row in json.loads(refusals.read_bytes())}
+            raise Refusal(str(error), reasons) from None
         return blob.read_bytes()
 
     def _store(self, constant: onnx.TensorProto) -> onnx.TensorProto:
@@ -90,14 +96,15 @@ class NpuCompiler:
             self._stored[constant.name] = stored
         return self._stored[constant.name]
 
-    def _blame(self, error: str, nodes: Sequence[Node]) -> dict[Node, str]:
+    def _blame(self, reasons: dict[str, str], nodes: Sequence[Node]) -> dict[Node, str]:
         """A refused dequantiser of weights counts against those that read it."""
         named = {node.name: [node] for node in nodes}
         for node in nodes:
             for tensor in filter(self._graph.weights.__contains__, node.inputs):
                 named.setdefault(self._graph.weights[tensor].name, []).append(node)
-        for form in REFUSAL_FORMS:
-            found = re.finditer(form, error, re.MULTILINE)
-            if refused := {node: match["reason"] for match in found for node in named.get(match["name"], [])}:
-                return refused
-        return {}
+        # A step that the compiler made of a node has that node's name, a `#` and a number.
+        return {
+            node: reason
+            for name, reason in reasons.items()
+            for node in named.get(name) or named.get(name.rpartition("#")[0], [])
+        }
