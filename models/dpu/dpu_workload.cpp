@@ -3,34 +3,20 @@
 #include <algorithm>
 #include <utility>
 
+#include "models/isa/geometry.h"
+
 namespace vpu {
 namespace {
 
-using Axis = int Xyz::*;
-
-/// The middle and the outer axis in memory, which are what a halo's x and y count.
-std::pair<Axis, Axis> halo_axes(Permutation permutation) {
-    switch (permutation) {
-        case Permutation::zyx: return {&Xyz::y, &Xyz::x};
-        case Permutation::yzx: return {&Xyz::z, &Xyz::x};
-        case Permutation::yxz: return {&Xyz::x, &Xyz::z};
-        case Permutation::xzy: return {&Xyz::z, &Xyz::y};
-        case Permutation::xyz: return {&Xyz::y, &Xyz::z};
-        default: return {&Xyz::x, &Xyz::y};
-    }
-}
-
 double share_inside(const Box& box, Axis axis, int first, int last) {
-    const int start = box.start.*axis;
-    const int size = box.size.*axis;
-    const int inside = std::min(start + size, last + 1) - std::max(start, first);
-    return inside > 0 ? static_cast<double>(inside) / size : 0;
+    const int inside = clipped(box, axis, first, last + 1).size.*axis;
+    return inside > 0 ? static_cast<double>(inside) / box.size.*axis : 0;
 }
 
 /// Measured times do not grow with the number of tiles written, so an output counts once at most.
 double remote_output_share(const DpuInvariant& invariant, const DpuVariant& variant) {
     if (invariant.casts > 0) return 1;
-    const auto [middle, outer] = halo_axes(invariant.permutation);
+    const auto& [inner, middle, outer] = axes_in_memory(invariant.permutation);
     double share = 0;
     for (const Halo& halo : variant.halos) {
         if (halo.tiles == 0) continue;

@@ -46,4 +46,7 @@ T* room_for(std::vector<T>& buffer, std::size_t size) {
     return buffer.data();
 }
 
+/// Writes a variant's values, given as [y][x][padded channels], to its own tile and to every copy.
+void write_output(const DpuJob& job, const std::uint8_t* values);
+
 }  // namespace vpu

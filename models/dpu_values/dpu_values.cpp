@@ -1,14 +1,14 @@
 #include "models/dpu_values/dpu_values.h"
 
+#include "models/dpu_values/dpu_job.h"
 #include "models/dpu_values/mac_array.h"
-#include "models/dpu_values/output_writer.h"
 
 namespace vpu {
 namespace {
 
-const VectorKernels* kernels_of(DpuValues::Path path) {
+const VectorKernels* fastest_kernels() {
     const std::vector<const VectorKernels*> sets = host_vector_kernels();
-    return path == DpuValues::Path::reference || sets.empty() ? nullptr : sets.front();
+    return sets.empty() ? nullptr : sets.front();
 }
 
 void require_box_inside_input(const DpuInvariant& task, const DpuVariant& variant) {
@@ -55,7 +55,7 @@ struct DpuValues::State {
     std::vector<std::uint8_t> weight_table, output;
 };
 
-DpuValues::DpuValues(ThreadPool& pool, Path path) : DpuValues(pool, kernels_of(path)) {}
+DpuValues::DpuValues(ThreadPool& pool) : DpuValues(pool, fastest_kernels()) {}
 DpuValues::DpuValues(ThreadPool& pool, const VectorKernels* kernels) : state_(new State{pool, kernels}) {}
 DpuValues::~DpuValues() = default;
 

@@ -14,11 +14,9 @@ struct VectorKernels;
 /// What a DPU and its PPE write. It keeps its scratch buffers from one variant to the next.
 class DpuValues {
 public:
-    /// The reference is the plain statement of the arithmetic, for tests.
-    enum class Path : std::uint8_t { tuned, reference };
-
-    DpuValues(ThreadPool& pool, Path path);
-    /// With the kernels of one instruction set; none is the reference.
+    /// With the fastest kernels that the host has.
+    explicit DpuValues(ThreadPool& pool);
+    /// With the kernels of one instruction set; none is the reference, the plain statement of the arithmetic.
     DpuValues(ThreadPool& pool, const VectorKernels* kernels);
     DpuValues(const DpuValues&) = delete;
     DpuValues& operator=(const DpuValues&) = delete;

@@ -3,7 +3,7 @@
 #include <numbers>
 
 #include "models/isa/kernel_attributes.h"
-#include "models/shave_kernels/logistic.h"
+#include "models/shave_kernels/arithmetic.h"
 #include "models/shave_kernels/registry.h"
 #include "models/values/float16.h"
 
@@ -105,52 +105,49 @@ void unary(Call& call) {
 
 }  // namespace
 
-Family activations() {
-    static constexpr auto all = std::to_array<Kernel>({
-        {"activation_abs", unary<magnitude>},
-        {"activation_acos", unary<std::acos>},
-        {"activation_acosh", unary<std::acosh>},
-        {"activation_asin", unary<std::asin>},
-        {"activation_asinh", unary<std::asinh>},
-        {"activation_atan", unary<std::atan>},
-        {"activation_atan_dma", unary<std::atan>, 2},  // the second input is scratch space
-        {"activation_atanh", unary<std::atanh>},
-        {"activation_ceil", unary<std::ceil>},
-        {"activation_clamp", run_clamp},
-        {"activation_cos", unary<std::cos>},
-        {"activation_cosh", unary<std::cosh>},
-        {"activation_elu", run_elu},
-        {"activation_erf", unary<std::erf>},
-        {"activation_erfinv", unary<inverse_erf>},
-        {"activation_exp", unary<std::exp>},
-        {"activation_floor", unary<std::floor>},
-        {"activation_gelu", run_gelu},
-        {"activation_gelu_tanh", unary<tanh_gelu>},
-        {"activation_hardsigmoid", run_hard_sigmoid},
-        {"activation_hsigmoid", unary<hard_sigmoid>},
-        {"activation_hswish", unary<hard_swish>},
-        {"activation_log", unary<std::log>},
-        {"activation_mish", unary<mish>},
-        {"activation_negative", unary<negative>},
-        {"activation_relu", unary<rectify>},
-        {"activation_selu", run_selu},
-        {"activation_sigmoid", unary<logistic>},
-        {"activation_sign", unary<signum>},
-        {"activation_sin", unary<std::sin>},
-        {"activation_sinh", unary<std::sinh>},
-        {"activation_softplus", unary<soft_plus>},
-        {"activation_softsign", unary<soft_sign>},
-        {"activation_sqrt", unary<std::sqrt>},
-        {"activation_swish", run_swish},
-        {"activation_tan", unary<std::tan>},
-        {"activation_tanh", unary<std::tanh>},
-        {"eltwise_isfinite", unary<is_finite_number>},
-        {"eltwise_isinf", unary<is_infinity>},
-        {"eltwise_logical_not", unary<is_false>},
-        {"leaky_relu_fp16", run_leaky_relu},
-        {"round_fp16", run_round},
-    });
-    return all;
-}
+const Family families::activations{
+    {"activation_abs", unary<magnitude>},
+    {"activation_acos", unary<std::acos>},
+    {"activation_acosh", unary<std::acosh>},
+    {"activation_asin", unary<std::asin>},
+    {"activation_asinh", unary<std::asinh>},
+    {"activation_atan", unary<std::atan>},
+    {"activation_atan_dma", unary<std::atan>, 2},  // the second input is scratch space
+    {"activation_atanh", unary<std::atanh>},
+    {"activation_ceil", unary<std::ceil>},
+    {"activation_clamp", run_clamp},
+    {"activation_cos", unary<std::cos>},
+    {"activation_cosh", unary<std::cosh>},
+    {"activation_elu", run_elu},
+    {"activation_erf", unary<std::erf>},
+    {"activation_erfinv", unary<inverse_erf>},
+    {"activation_exp", unary<std::exp>},
+    {"activation_floor", unary<std::floor>},
+    {"activation_gelu", run_gelu},
+    {"activation_gelu_tanh", unary<tanh_gelu>},
+    {"activation_hardsigmoid", run_hard_sigmoid},
+    {"activation_hsigmoid", unary<hard_sigmoid>},
+    {"activation_hswish", unary<hard_swish>},
+    {"activation_log", unary<std::log>},
+    {"activation_mish", unary<mish>},
+    {"activation_negative", unary<negative>},
+    {"activation_relu", unary<rectify>},
+    {"activation_selu", run_selu},
+    {"activation_sigmoid", unary<logistic>},
+    {"activation_sign", unary<signum>},
+    {"activation_sin", unary<std::sin>},
+    {"activation_sinh", unary<std::sinh>},
+    {"activation_softplus", unary<soft_plus>},
+    {"activation_softsign", unary<soft_sign>},
+    {"activation_sqrt", unary<std::sqrt>},
+    {"activation_swish", run_swish},
+    {"activation_tan", unary<std::tan>},
+    {"activation_tanh", unary<std::tanh>},
+    {"eltwise_isfinite", unary<is_finite_number>},
+    {"eltwise_isinf", unary<is_infinity>},
+    {"eltwise_logical_not", unary<is_false>},
+    {"leaky_relu_fp16", run_leaky_relu},
+    {"round_fp16", run_round},
+};
 
 }  // namespace vpu::kernels

@@ -46,6 +46,11 @@ std::int64_t checked_index(double index, std::int64_t size);
 
 std::size_t position_in(const Shape& shape, const Index& index);
 
+inline bool lies_within(const Index& index, const Shape& shape) {
+    return std::ranges::equal(
+        index, shape, [](std::int64_t place, std::int64_t size) { return place >= 0 && place < size; });
+}
+
 /// A kernel's working copy of a tensor. `Number` is `double` or `Whole`.
 template <typename Number>
 struct ArrayOf {
@@ -58,10 +63,7 @@ struct ArrayOf {
 
     /// As if the array were surrounded by zeros.
     [[nodiscard]] Number at_or_zero(const Index& index) const {
-        const auto is_inside = [](std::int64_t place, std::int64_t size) {
-            return place >= 0 && place < size;
-        };
-        return std::ranges::equal(index, shape, is_inside) ? at(index) : 0;
+        return lies_within(index, shape) ? at(index) : 0;
     }
 
     Shape shape;

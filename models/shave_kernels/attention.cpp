@@ -2,7 +2,6 @@
 
 #include "models/isa/attention_attributes.h"
 #include "models/shave_kernels/attention_sums.h"
-#include "models/shave_kernels/key_value_cache.h"
 #include "models/shave_kernels/planar.h"
 
 // The first three inputs of each kernel are the queries, the keys and the values.
@@ -128,21 +127,18 @@ void run_attention_block(Call& call) {
 
 }  // namespace
 
-Family attention() {
-    static constexpr auto all = std::to_array<Kernel>({
-        {"attention", run_attention, 5, 4},
-        {"attention_dma", run_streamed_attention<false>, 5, 4},
-        {"attention_dma_flash", run_streamed_attention<true>, 5, 8},
-        {"attention_dma_flash_quant_tsl1", run_streamed_attention<true>, 5, 4},
-        {"attention_dma_flash_tsl1", run_streamed_attention<true>, 5, 8},
-        {"attention_dma_flash_tsl8", run_streamed_attention<true>, 5, 8},
-        {"attention_mask_aware", run_attention, 5, 4},
-        {"attention_sink", run_attention, 5, 4},
-        {"flash_sdpa", run_attention_block, 10, 1},
-        {"sdpa", run_sdpa, 4, 3},
-        {"sdpa_extended", run_attention, 5, 3},
-    });
-    return all;
-}
+const Family families::attention{
+    {"attention", run_attention, 5, 4},
+    {"attention_dma", run_streamed_attention<false>, 5, 4},
+    {"attention_dma_flash", run_streamed_attention<true>, 5, 8},
+    {"attention_dma_flash_quant_tsl1", run_streamed_attention<true>, 5, 4},
+    {"attention_dma_flash_tsl1", run_streamed_attention<true>, 5, 8},
+    {"attention_dma_flash_tsl8", run_streamed_attention<true>, 5, 8},
+    {"attention_mask_aware", run_attention, 5, 4},
+    {"attention_sink", run_attention, 5, 4},
+    {"flash_sdpa", run_attention_block, 10, 1},
+    {"sdpa", run_sdpa, 4, 3},
+    {"sdpa_extended", run_attention, 5, 3},
+};
 
 }  // namespace vpu::kernels

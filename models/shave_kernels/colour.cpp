@@ -36,12 +36,9 @@ void run_yuv_to_rgb(Call& call) {
 
 }  // namespace
 
-Family colour() {
-    static constexpr auto all = std::to_array<Kernel>({
-        {"i420_to_rgb", run_yuv_to_rgb, 3},
-        {"nv12_to_rgb", run_yuv_to_rgb, 2},
-    });
-    return all;
-}
+const Family families::colour{
+    {"i420_to_rgb", run_yuv_to_rgb, 3},
+    {"nv12_to_rgb", run_yuv_to_rgb, 2},
+};
 
 }  // namespace vpu::kernels

@@ -1,4 +1,4 @@
-#include "models/shave_kernels/integer_form.h"
+#include "models/shave_kernels/registry.h"
 
 namespace vpu::kernels {
 namespace {
@@ -14,7 +14,7 @@ void run_convert(Call& call) {
             value = to == DataType::u64 ? 0 : INT64_MAX;
             ++call.counts.saturated;
         }
-        return write_result(call, integers);
+        return call.write(integers);
     }
     // No other type holds more of them than a double does.
     Array rounded(integers.shape);
@@ -27,15 +27,9 @@ void run_convert(Call& call) {
 
 }  // namespace
 
-Family convert() {
-    static constexpr auto all = std::to_array<Kernel>({
-        {"convert", run_convert},
-        {"convert_p00", run_convert},
-        {"convert_p01", run_convert},
-        {"convert_p02", run_convert},
-        {"convert_p03", run_convert},
-    });
-    return all;
-}
+const Family families::convert{
+    {"convert", run_convert},     {"convert_p00", run_convert}, {"convert_p01", run_convert},
+    {"convert_p02", run_convert}, {"convert_p03", run_convert},
+};
 
 }  // namespace vpu::kernels

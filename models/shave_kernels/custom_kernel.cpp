@@ -1,9 +1,10 @@
-#include "models/shave_kernels/custom_kernel.h"
+#include "models/shave_kernels/registry.h"
 
 #include <cmath>
 #include <cstring>
 
 #include "models/custom_operators/invocation.h"
+#include "models/isa/geometry.h"
 #include "models/shave_kernels/tensor_view.h"
 #include "models/support/error.h"
 #include "models/values/float16.h"
@@ -13,13 +14,6 @@ namespace vpu::kernels {
 namespace {
 
 using Extent = custom::Invocation::Extent;
-
-std::size_t span_bytes(const ShaveTensor& tensor) {
-    std::int64_t span_bits = bits(tensor.type);
-    for (int axis = 0; axis < tensor.rank; ++axis)
-        span_bits += (tensor.sizes.at(axis) - 1) * tensor.strides_bits.at(axis);
-    return span_bits / 8;
-}
 
 /// Calls `visit(offset in memory, offset in the dense copy)` for each element, in bytes.
 template <typename Visit>
@@ -78,14 +72,14 @@ ValueCounts run_custom_kernel(const ShaveCall& shave, const Memories& memories) 
 
         const std::size_t inputs = call.inputs.size();
         for (std::size_t i = 0; i < inputs; ++i)
-            load_dense(tensors[i], extents[i], memories.read(tensors[i].at, span_bytes(tensors[i])),
+            load_dense(tensors[i], extents[i], memories.read(tensors[i].at, span_bits(tensors[i]) / 8),
                        call.inputs[i]);
         for (custom::Tensor& output : call.outputs) output.bytes.resize(output.size_bytes());
         known.compute(call);
 
         ValueCounts counts;
         for (std::size_t i = inputs; i < tensors.size(); ++i) {
-            const WritableBytes memory = memories.write(tensors[i].at, span_bytes(tensors[i]));
+            const WritableBytes memory = memories.write(tensors[i].at, span_bits(tensors[i]) / 8);
             counts += store_dense(tensors[i], extents[i], memory, call.outputs[i - inputs]);
         }
         return counts;

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "models/isa/detection_attributes.h"
-#include "models/shave_kernels/logistic.h"
+#include "models/shave_kernels/arithmetic.h"
 #include "models/shave_kernels/planar.h"
 
 // These turn a network's last activations into labels, tokens or probabilities.
@@ -108,14 +108,11 @@ void run_region_yolo(Call& call) {
 
 }  // namespace
 
-Family decoders() {
-    static constexpr auto all = std::to_array<Kernel>({
-        {"ctc_greedy_decoder", run_ctc_with_mask, 2},
-        {"ctc_greedy_decoder_seq_len", run_ctc_with_lengths, 2, 1},
-        {"gather_tree", run_gather_tree, 4},
-        {"region_yolo", run_region_yolo},
-    });
-    return all;
-}
+const Family families::decoders{
+    {"ctc_greedy_decoder", run_ctc_with_mask, 2},
+    {"ctc_greedy_decoder_seq_len", run_ctc_with_lengths, 2, 1},
+    {"gather_tree", run_gather_tree, 4},
+    {"region_yolo", run_region_yolo},
+};
 
 }  // namespace vpu::kernels

@@ -1,5 +1,5 @@
 #include "models/isa/fused_attributes.h"
-#include "models/shave_kernels/gates.h"
+#include "models/shave_kernels/arithmetic.h"
 #include "models/shave_kernels/planar.h"
 
 namespace vpu::kernels {
@@ -43,9 +43,6 @@ void run_gated_delta_net(Call& call) {
 
 }  // namespace
 
-Family delta_rule() {
-    static constexpr auto all = std::to_array<Kernel>({{"gated_delta_net", run_gated_delta_net, 7}});
-    return all;
-}
+const Family families::delta_rule{{"gated_delta_net", run_gated_delta_net, 7}};
 
 }  // namespace vpu::kernels

@@ -122,15 +122,12 @@ void run_collect_results(Call& call) {
 
 }  // namespace
 
-Family detection_output() {
-    static constexpr auto all = std::to_array<Kernel>({
-        {"detection_output_collect_results", run_collect_results, 3},
-        {"detection_output_decode_boxes", run_decode_boxes, 2},
-        {"detection_output_nms_caffe", run_caffe_nms, 4},
-        {"detection_output_normalize", run_normalise_priors},
-        {"detection_output_sort", run_sort_scores, 3},
-    });
-    return all;
-}
+const Family families::detection_output{
+    {"detection_output_collect_results", run_collect_results, 3},
+    {"detection_output_decode_boxes", run_decode_boxes, 2},
+    {"detection_output_nms_caffe", run_caffe_nms, 4},
+    {"detection_output_normalize", run_normalise_priors},
+    {"detection_output_sort", run_sort_scores, 3},
+};
 
 }  // namespace vpu::kernels

@@ -1,4 +1,4 @@
-#include "models/shave_kernels/dynamic_sizes.h"
+#include "models/shave_kernels/registry.h"
 
 #include "models/isa/kernel_attributes.h"
 #include "models/support/error.h"

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "models/isa/kernel_attributes.h"
-#include "models/shave_kernels/integer_form.h"
+#include "models/shave_kernels/registry.h"
 #include "models/support/error.h"
 
 namespace vpu::kernels {
@@ -19,7 +19,7 @@ void combine(Call& call, Number (*function)(Number, Number)) {
     ArrayOf<Number> result = operand<Number>(call, 0);
     const ArrayOf<Number> other = operand<Number>(call, 1);
     std::ranges::transform(result.values, other.values, result.values.begin(), function);
-    write_result(call, result);
+    call.write(result);
 }
 
 template <typename Operator, typename Number>
@@ -40,7 +40,7 @@ void run_bitwise_not(Call& call) {
     if (!has_only_integers(call)) refuse("float tensors are not modelled");
     ArrayOf<Whole> array = call.input().load<Whole>();
     for (Whole& value : array.values) value = ~value;
-    write_result(call, array);
+    call.write(array);
 }
 
 template <bool to_left>
@@ -79,7 +79,7 @@ void select_in(Call& call) {
     for (std::size_t i = 0; i < result.values.size(); ++i) {
         if (condition.values[i] != 0) result.values[i] = chosen.values[i];
     }
-    write_result(call, result);
+    call.write(result);
 }
 
 constexpr auto run_select = by_type<select_in<double>, select_in<Whole>>;
@@ -129,44 +129,41 @@ using SquaredDifference = decltype([](auto a, auto b) {
 
 }  // namespace
 
-Family elementwise() {
-    static constexpr auto all = std::to_array<Kernel>({
-        {"bucketize", run_bucketize, 2},
-        {"eltwise_add", binary<Wrapping<std::plus<>>>, 2},
-        {"eltwise_and", binary<std::logical_and<>>, 2},
-        {"eltwise_bitwise_and", bitwise<std::bit_and<>>, 2},
-        {"eltwise_bitwise_and_p00", bitwise<std::bit_and<>>, 2},
-        {"eltwise_bitwise_left_shift", bitwise<BitShift<true>>, 2},
-        {"eltwise_bitwise_not", run_bitwise_not},
-        {"eltwise_bitwise_or", bitwise<std::bit_or<>>, 2},
-        {"eltwise_bitwise_or_p00", bitwise<std::bit_or<>>, 2},
-        {"eltwise_bitwise_right_shift", run_right_shift, 2},
-        {"eltwise_bitwise_xor", bitwise<std::bit_xor<>>, 2},
-        {"eltwise_bitwise_xor_p00", bitwise<std::bit_xor<>>, 2},
-        {"eltwise_div", binary<Quotient>, 2},
-        {"eltwise_equal", binary<std::equal_to<>>, 2},
-        {"eltwise_floor_mod", binary<FloorMod>, 2},
-        {"eltwise_greater", binary<std::greater<>>, 2},
-        {"eltwise_greater_equal", binary<std::greater_equal<>>, 2},
-        {"eltwise_less", binary<std::less<>>, 2},
-        {"eltwise_less_equal", binary<std::less_equal<>>, 2},
-        {"eltwise_logical_or", binary<std::logical_or<>>, 2},
-        {"eltwise_logical_xor", binary<OneOfTwo>, 2},
-        {"eltwise_max", binary<Maximum>, 2},
-        {"eltwise_min", binary<Minimum>, 2},
-        {"eltwise_mod", binary<Remainder>, 2},
-        {"eltwise_mul", binary<Wrapping<std::multiplies<>>>, 2},
-        {"eltwise_mul_inner_bcst3", binary<Wrapping<std::multiplies<>>>, 2},
-        {"eltwise_not_equal", binary<std::not_equal_to<>>, 2},
-        {"eltwise_power", binary<Power>, 2},
-        {"eltwise_select", run_select, 3},
-        {"eltwise_select_p00", run_select, 3},
-        {"eltwise_select_p01", run_select, 3},
-        {"eltwise_squared_difference", binary<SquaredDifference>, 2},
-        {"eltwise_sub", binary<Wrapping<std::minus<>>>, 2},
-        {"prelu_fp16", binary<Prelu>, 2},
-    });
-    return all;
-}
+const Family families::elementwise{
+    {"bucketize", run_bucketize, 2},
+    {"eltwise_add", binary<Wrapping<std::plus<>>>, 2},
+    {"eltwise_and", binary<std::logical_and<>>, 2},
+    {"eltwise_bitwise_and", bitwise<std::bit_and<>>, 2},
+    {"eltwise_bitwise_and_p00", bitwise<std::bit_and<>>, 2},
+    {"eltwise_bitwise_left_shift", bitwise<BitShift<true>>, 2},
+    {"eltwise_bitwise_not", run_bitwise_not},
+    {"eltwise_bitwise_or", bitwise<std::bit_or<>>, 2},
+    {"eltwise_bitwise_or_p00", bitwise<std::bit_or<>>, 2},
+    {"eltwise_bitwise_right_shift", run_right_shift, 2},
+    {"eltwise_bitwise_xor", bitwise<std::bit_xor<>>, 2},
+    {"eltwise_bitwise_xor_p00", bitwise<std::bit_xor<>>, 2},
+    {"eltwise_div", binary<Quotient>, 2},
+    {"eltwise_equal", binary<std::equal_to<>>, 2},
+    {"eltwise_floor_mod", binary<FloorMod>, 2},
+    {"eltwise_greater", binary<std::greater<>>, 2},
+    {"eltwise_greater_equal", binary<std::greater_equal<>>, 2},
+    {"eltwise_less", binary<std::less<>>, 2},
+    {"eltwise_less_equal", binary<std::less_equal<>>, 2},
+    {"eltwise_logical_or", binary<std::logical_or<>>, 2},
+    {"eltwise_logical_xor", binary<OneOfTwo>, 2},
+    {"eltwise_max", binary<Maximum>, 2},
+    {"eltwise_min", binary<Minimum>, 2},
+    {"eltwise_mod", binary<Remainder>, 2},
+    {"eltwise_mul", binary<Wrapping<std::multiplies<>>>, 2},
+    {"eltwise_mul_inner_bcst3", binary<Wrapping<std::multiplies<>>>, 2},
+    {"eltwise_not_equal", binary<std::not_equal_to<>>, 2},
+    {"eltwise_power", binary<Power>, 2},
+    {"eltwise_select", run_select, 3},
+    {"eltwise_select_p00", run_select, 3},
+    {"eltwise_select_p01", run_select, 3},
+    {"eltwise_squared_difference", binary<SquaredDifference>, 2},
+    {"eltwise_sub", binary<Wrapping<std::minus<>>>, 2},
+    {"prelu_fp16", binary<Prelu>, 2},
+};
 
 }  // namespace vpu::kernels

@@ -1,6 +1,6 @@
 #include "models/isa/operator_attributes.h"
-#include "models/shave_kernels/integer_form.h"
 #include "models/shave_kernels/planar.h"
+#include "models/shave_kernels/registry.h"
 
 // Sums of a table's rows. The inputs are the table, the rows to take, what puts them in bags unless they are
 // packed, and perhaps their weights.
@@ -39,16 +39,16 @@ void sum_bags_in(Call& call) {
         weights = call.inputs.back().load<Number>().values;
     if (weights.size() != rows.values.size()) refuse("its weights do not fit its indices");
 
-    write_result(call, generate<Number>(call.output().shape(), [&](Index index) {
-                     const Integers& bag = members[index[outermost]];
-                     index[outermost] = default_row;
-                     Number sum = bag.empty() && default_row != -1 ? table.at<Number>(index) : 0;
-                     for (const std::int64_t place : bag) {
-                         index[outermost] = whole_part(rows.values[place]);
-                         sum = wrapped_sum(sum, wrapped_product(weights[place], table.at<Number>(index)));
-                     }
-                     return sum;
-                 }));
+    call.write(generate<Number>(call.output().shape(), [&](Index index) {
+        const Integers& bag = members[index[outermost]];
+        index[outermost] = default_row;
+        Number sum = bag.empty() && default_row != -1 ? table.at<Number>(index) : 0;
+        for (const std::int64_t place : bag) {
+            index[outermost] = whole_part(rows.values[place]);
+            sum = wrapped_sum(sum, wrapped_product(weights[place], table.at<Number>(index)));
+        }
+        return sum;
+    }));
 }
 
 template <Bags kind>
@@ -56,13 +56,10 @@ constexpr auto sum_bags = by_type<sum_bags_in<kind, double>, sum_bags_in<kind, W
 
 }  // namespace
 
-Family embedding() {
-    static constexpr auto all = std::to_array<Kernel>({
-        {"embedding_bag_offsets_sum", sum_bags<Bags::by_offsets>, 3, 1},
-        {"embedding_bag_packed_sum", sum_bags<Bags::packed>, 2, 1},
-        {"embedding_segments_sum", sum_bags<Bags::by_segments>, 3, 1},
-    });
-    return all;
-}
+const Family families::embedding{
+    {"embedding_bag_offsets_sum", sum_bags<Bags::by_offsets>, 3, 1},
+    {"embedding_bag_packed_sum", sum_bags<Bags::packed>, 2, 1},
+    {"embedding_segments_sum", sum_bags<Bags::by_segments>, 3, 1},
+};
 
 }  // namespace vpu::kernels

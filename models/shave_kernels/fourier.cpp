@@ -83,14 +83,11 @@ void run_inverse_real_dft(Call& call) {
 
 }  // namespace
 
-Family fourier() {
-    static constexpr auto all = std::to_array<Kernel>({
-        {"dft", run_complex_dft<false>, 2},
-        {"idft", run_complex_dft<true>, 2},
-        {"irdft", run_inverse_real_dft, 2},
-        {"rdft", run_real_dft, 2},
-    });
-    return all;
-}
+const Family families::fourier{
+    {"dft", run_complex_dft<false>, 2},
+    {"idft", run_complex_dft<true>, 2},
+    {"irdft", run_inverse_real_dft, 2},
+    {"rdft", run_real_dft, 2},
+};
 
 }  // namespace vpu::kernels

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "models/isa/kernel_attributes.h"
-#include "models/shave_kernels/integer_form.h"
+#include "models/shave_kernels/registry.h"
 #include "models/support/error.h"
 
 namespace vpu::kernels {
@@ -30,14 +30,12 @@ void run_gather(Call& call) {
     // OpenVINO defines what lies outside the table as zero. In ONNX it is an error, which the reference
     // compiler asks for with a negative rank.
     const auto place_of = attributes.index_rank < 0 ? checked_index : resolve_index;
-    write_result(call, generate<Number>(shape, [&](Index index) {
-                     std::int64_t batch = 0;
-                     for (int i = data.rank() - 1; i >= first_batch_axis; --i)
-                         batch = batch * shape[i] + index[i];
-                     index[axis] =
-                         place_of(indices.values[batch * shape[axis] + index[axis]], data.shape()[axis]);
-                     return index[axis] < 0 || index[axis] >= data.shape()[axis] ? 0 : data.at<Number>(index);
-                 }));
+    call.write(generate<Number>(shape, [&](Index index) {
+        std::int64_t batch = 0;
+        for (int i = data.rank() - 1; i >= first_batch_axis; --i) batch = batch * shape[i] + index[i];
+        index[axis] = place_of(indices.values[batch * shape[axis] + index[axis]], data.shape()[axis]);
+        return index[axis] < 0 || index[axis] >= data.shape()[axis] ? 0 : data.at<Number>(index);
+    }));
 }
 
 template <typename Number>
@@ -45,10 +43,10 @@ void run_gather_elements(Call& call) {
     const TensorView& data = call.input();
     const int axis = data.axis(call.attributes<OneInteger>().value);
     const Array indices = call.inputs[1].load_indices();
-    write_result(call, generate<Number>(indices.shape, [&](Index index) {
-                     index[axis] = checked_index(indices.at(index), data.shape()[axis]);
-                     return data.at<Number>(index);
-                 }));
+    call.write(generate<Number>(indices.shape, [&](Index index) {
+        index[axis] = checked_index(indices.at(index), data.shape()[axis]);
+        return data.at<Number>(index);
+    }));
 }
 
 /// Each row of the indices selects a slice. The data is seen in the shape that the attributes give, if any.
@@ -82,7 +80,7 @@ void run_gather_nd(Call& call) {
         }
         std::copy_n(data.values.begin() + place * slice, slice, result.values.begin() + row * slice);
     }
-    write_result(call, result);
+    call.write(result);
 }
 
 void run_one_hot(Call& call) {
@@ -107,14 +105,11 @@ void run_one_hot(Call& call) {
 
 }  // namespace
 
-Family gather() {
-    static constexpr auto all = std::to_array<Kernel>({
-        {"gather", by_type<run_gather<double>, run_gather<Whole>>, 2},
-        {"gatherND", by_type<run_gather_nd<double>, run_gather_nd<Whole>>, 2},
-        {"gather_elements", by_type<run_gather_elements<double>, run_gather_elements<Whole>>, 2},
-        {"onehot", run_one_hot},
-    });
-    return all;
-}
+const Family families::gather{
+    {"gather", by_type<run_gather<double>, run_gather<Whole>>, 2},
+    {"gatherND", by_type<run_gather_nd<double>, run_gather_nd<Whole>>, 2},
+    {"gather_elements", by_type<run_gather_elements<double>, run_gather_elements<Whole>>, 2},
+    {"onehot", run_one_hot},
+};
 
 }  // namespace vpu::kernels

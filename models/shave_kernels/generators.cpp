@@ -48,12 +48,9 @@ void run_random_uniform(Call& call) {
 
 }  // namespace
 
-Family generators() {
-    static constexpr auto all = std::to_array<Kernel>({
-        {"eye", run_eye},
-        {"random_uniform", run_random_uniform, 2},
-    });
-    return all;
-}
+const Family families::generators{
+    {"eye", run_eye},
+    {"random_uniform", run_random_uniform, 2},
+};
 
 }  // namespace vpu::kernels

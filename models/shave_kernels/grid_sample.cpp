@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "models/isa/kernel_attributes.h"
+#include "models/shave_kernels/arithmetic.h"
 #include "models/shave_kernels/registry.h"
 #include "models/support/error.h"
 
@@ -26,12 +27,6 @@ std::int64_t padded_pixel(const Sampling& sampling, std::int64_t pixel, std::int
     refuse("padding {} is not modelled", static_cast<std::int64_t>(sampling.padding));
 }
 
-double bicubic_grid_weight(double distance) {
-    constexpr double a = -0.75;
-    const double d = std::abs(distance);
-    return d <= 1 ? ((a + 2) * d - (a + 3)) * d * d + 1 : a * (((d - 5) * d + 8) * d - 4);
-}
-
 /// The pixels along one axis that make a sample, for a coordinate in the grid's range of -1 to 1.
 struct GridTaps {
     GridTaps(const Sampling& sampling, double unit, std::int64_t size) {
@@ -44,7 +39,7 @@ struct GridTaps {
         const std::int64_t first = whole_part(std::floor(place)) - (is_cubic ? 1 : 0);
         for (std::int64_t pixel = first; pixel < first + (is_cubic ? 4 : 2); ++pixel) {
             pixels[count] = padded_pixel(sampling, pixel, size);
-            weights[count] = is_cubic ? bicubic_grid_weight(place - pixel) : 1 - std::abs(place - pixel);
+            weights[count] = is_cubic ? cubic_weight(place - pixel, -0.75) : 1 - std::abs(place - pixel);
             if (weights[count] != 0) ++count;
         }
     }
@@ -83,11 +78,8 @@ void run_grid_sample(Call& call) {
 
 }  // namespace
 
-Family grid_sample() {
-    static constexpr auto all = std::to_array<Kernel>({
-        {"grid_sample", run_grid_sample, 2},
-    });
-    return all;
-}
+const Family families::grid_sample{
+    {"grid_sample", run_grid_sample, 2},
+};
 
 }  // namespace vpu::kernels

@@ -1,8 +1,7 @@
 #include <algorithm>
 
 #include "models/isa/fused_attributes.h"
-#include "models/shave_kernels/gates.h"
-#include "models/shave_kernels/logistic.h"
+#include "models/shave_kernels/arithmetic.h"
 #include "models/shave_kernels/planar.h"
 
 // The gates are update, reset and candidate. A fourth row of biases is for the state's part in the candidate.
@@ -88,14 +87,11 @@ void run_gru_first_part(Call& call) {
 
 }  // namespace
 
-Family gru() {
-    static constexpr auto all = std::to_array<Kernel>({
-        {"gru_gates", run_gru_gates, 4},
-        {"gru_sequence", run_gru_sequence, 5},
-        {"gru_sequence_first_part", run_gru_first_part, 2},
-        {"gru_sequence_last_part", run_gru_last_part, 4},
-    });
-    return all;
-}
+const Family families::gru{
+    {"gru_gates", run_gru_gates, 4},
+    {"gru_sequence", run_gru_sequence, 5},
+    {"gru_sequence_first_part", run_gru_first_part, 2},
+    {"gru_sequence_last_part", run_gru_last_part, 4},
+};
 
 }  // namespace vpu::kernels

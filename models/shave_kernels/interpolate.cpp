@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "models/isa/shape_attributes.h"
+#include "models/shave_kernels/arithmetic.h"
 #include "models/shave_kernels/registry.h"
 #include "models/support/error.h"
 
@@ -44,13 +45,11 @@ double nearest_to(Resize::Rounding rounding, double x, bool shrinks) {
 /// The weight of the input element at `place` in the value at `x`.
 double tap_weight(const Resize& resize, double x, double place, bool shrinks) {
     using enum Resize::Mode;
-    const double d = std::abs(x - place);
-    const double a = resize.cubic_coefficient;
     switch (resize.mode) {
         case nearest: return nearest_to(resize.rounding, x, shrinks) == place ? 1 : 0;
         case linear:
-        case linear_onnx: return std::max(1 - d, 0.0);
-        case cubic: return d <= 1 ? ((a + 2) * d - (a + 3)) * d * d + 1 : a * (((d - 5) * d + 8) * d - 4);
+        case linear_onnx: return std::max(1 - std::abs(x - place), 0.0);
+        case cubic: return cubic_weight(x - place, resize.cubic_coefficient);
     }
     refuse("mode {} is not modelled", static_cast<std::int64_t>(resize.mode));
 }
@@ -141,12 +140,9 @@ void run_interpolate_dma(Call& call) {
 
 }  // namespace
 
-Family interpolate() {
-    static constexpr auto all = std::to_array<Kernel>({
-        {"interpolate", run_interpolate, 1, 2},
-        {"interpolate_dma", run_interpolate_dma, 2, 3},
-    });
-    return all;
-}
+const Family families::interpolate{
+    {"interpolate", run_interpolate, 1, 2},
+    {"interpolate_dma", run_interpolate_dma, 2, 3},
+};
 
 }  // namespace vpu::kernels

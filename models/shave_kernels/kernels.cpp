@@ -1,8 +1,6 @@
 #include "models/shave_kernels/kernels.h"
 
 #include "models/custom_operators/custom_operator.h"
-#include "models/shave_kernels/custom_kernel.h"
-#include "models/shave_kernels/dynamic_sizes.h"
 #include "models/shave_kernels/registry.h"
 #include "models/support/error.h"
 #include "models/timeline/unknown_kernel.h"
@@ -16,8 +14,8 @@ const Kernel& find_kernel(const ShaveCall& call) {
         refuse("the SHAVE kernel with fingerprint {:016x} is unknown, so its values cannot be computed; {}",
                call.fingerprint, unknown_kernel_advice);
     }
-    for (const auto family : families) {
-        for (const Kernel& kernel : family()) {
+    for (const Family* family : families::all) {
+        for (const Kernel& kernel : *family) {
             if (kernel.name == call.kernel) return kernel;
         }
     }

@@ -1,4 +1,4 @@
-#include "models/shave_kernels/key_value_cache.h"
+#include "models/shave_kernels/attention_sums.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,5 @@
 #include "models/isa/kernel_attributes.h"
-#include "models/shave_kernels/gates.h"
-#include "models/shave_kernels/logistic.h"
+#include "models/shave_kernels/arithmetic.h"
 #include "models/shave_kernels/planar.h"
 
 namespace vpu::kernels {
@@ -82,14 +81,11 @@ void run_lstm_sequence(Call& call) {
 
 }  // namespace
 
-Family lstm() {
-    static constexpr auto all = std::to_array<Kernel>({
-        {"lstm_cell", run_lstm_cell, 6},
-        {"lstm_dpu", run_lstm_sequence, 6, 1},
-        {"lstm_gates", run_lstm_gates, 2},
-        {"lstm_sequence", run_lstm_sequence, 6, 1},
-    });
-    return all;
-}
+const Family families::lstm{
+    {"lstm_cell", run_lstm_cell, 6},
+    {"lstm_dpu", run_lstm_sequence, 6, 1},
+    {"lstm_gates", run_lstm_gates, 2},
+    {"lstm_sequence", run_lstm_sequence, 6, 1},
+};
 
 }  // namespace vpu::kernels

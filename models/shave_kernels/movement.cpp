@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "models/isa/shape_attributes.h"
-#include "models/shave_kernels/dynamic_sizes.h"
+#include "models/shave_kernels/registry.h"
 #include "models/support/error.h"
 
 namespace vpu::kernels {
@@ -175,19 +175,16 @@ void run_reverse_sequence(Call& call) {
 
 }  // namespace
 
-Family movement() {
-    static constexpr auto all = std::to_array<Kernel>({
-        {"depth_to_space", move_blocks<true>},
-        {"depth_to_space_p00", move_blocks<true>},
-        {"pad", run_pad, 1, 3},
-        {"pad_dma", run_pad_dma, 2},
-        {"reorder", run_reorder},
-        {"reverse_sequence", run_reverse_sequence, 2},
-        {"space_to_depth", move_blocks<false>},
-        {"strided_slice", run_strided_slice, 1, 3},
-        {"tile", run_tile},
-    });
-    return all;
-}
+const Family families::movement{
+    {"depth_to_space", move_blocks<true>},
+    {"depth_to_space_p00", move_blocks<true>},
+    {"pad", run_pad, 1, 3},
+    {"pad_dma", run_pad_dma, 2},
+    {"reorder", run_reorder},
+    {"reverse_sequence", run_reverse_sequence, 2},
+    {"space_to_depth", move_blocks<false>},
+    {"strided_slice", run_strided_slice, 1, 3},
+    {"tile", run_tile},
+};
 
 }  // namespace vpu::kernels

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "models/isa/kernel_attributes.h"
+#include "models/shave_kernels/arithmetic.h"
 #include "models/shave_kernels/registry.h"
 #include "models/support/error.h"
 
@@ -12,7 +12,7 @@ namespace {
 /// Subtracts the mean, and gives the variance.
 double centre(Values group) {
     const auto count = static_cast<double>(group.size());
-    const double mean = std::accumulate(group.begin(), group.end(), 0.0) / count;
+    const double mean = total(group) / count;
     double squares = 0;
     for (double& value : group) {
         value -= mean;
@@ -78,11 +78,8 @@ void run_mvn1_sum(Call& call) {
     const bool across = attributes.across_channels != 0;
     const Array array = call.input().load();
     const AxisSet axes = mvn1_axes(call.input(), across);
-    const Array sums = reduce_groups(
-        array, axes, [](Values group) { return std::accumulate(group.begin(), group.end(), 0.0); });
-    const Array squares = reduce_groups(array, axes, [](Values group) {
-        return std::inner_product(group.begin(), group.end(), group.begin(), 0.0);
-    });
+    const Array sums = reduce_groups(array, axes, total);
+    const Array squares = reduce_groups(array, axes, sum_of_squares);
     Array result(call.output().shape());
     for (Index index{};;) {
         Index place = statistic_of(call.input(), index, across);
@@ -132,16 +129,9 @@ void run_mvn1_norm(Call& call) {
 
 }  // namespace
 
-Family mvn() {
-    static constexpr auto all = std::to_array<Kernel>({
-        {"mvn1", run_mvn1},
-        {"mvn1_mean_var", run_mvn1_mean_var},
-        {"mvn1_norm", run_mvn1_norm, 2},
-        {"mvn1_p00", run_mvn1},
-        {"mvn1_sum", run_mvn1_sum},
-        {"mvn6", run_mvn6, 1, 2},
-    });
-    return all;
-}
+const Family families::mvn{
+    {"mvn1", run_mvn1},     {"mvn1_mean_var", run_mvn1_mean_var}, {"mvn1_norm", run_mvn1_norm, 2},
+    {"mvn1_p00", run_mvn1}, {"mvn1_sum", run_mvn1_sum},           {"mvn6", run_mvn6, 1, 2},
+};
 
 }  // namespace vpu::kernels

@@ -3,15 +3,12 @@
 #include <numeric>
 
 #include "models/isa/kernel_attributes.h"
+#include "models/shave_kernels/arithmetic.h"
 #include "models/shave_kernels/registry.h"
 #include "models/support/error.h"
 
 namespace vpu::kernels {
 namespace {
-
-double sum_of_squares(Values group) {
-    return std::inner_product(group.begin(), group.end(), group.begin(), 0.0);
-}
 
 void run_rms_norm(Call& call) {
     const double epsilon = call.attributes<OneReal>().value;
@@ -65,15 +62,12 @@ void run_lrn(Call& call) {
 
 }  // namespace
 
-Family normalise() {
-    static constexpr auto all = std::to_array<Kernel>({
-        {"lrn", run_lrn},
-        {"normalize_l2", run_normalize_l2},
-        {"normalize_l2_innermost", run_normalize_l2},
-        {"rms_norm", run_rms_norm, 2},
-        {"rms_norm_p00", run_rms_norm, 2},
-    });
-    return all;
-}
+const Family families::normalise{
+    {"lrn", run_lrn},
+    {"normalize_l2", run_normalize_l2},
+    {"normalize_l2_innermost", run_normalize_l2},
+    {"rms_norm", run_rms_norm, 2},
+    {"rms_norm_p00", run_rms_norm, 2},
+};
 
 }  // namespace vpu::kernels

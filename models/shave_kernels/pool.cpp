@@ -139,16 +139,13 @@ void run_adaptive_max_pool(Call& call) {
 
 }  // namespace
 
-Family pool() {
-    static constexpr auto all = std::to_array<Kernel>({
-        {"adaptive_max_pool", run_adaptive_max_pool, 2},
-        {"adaptive_pool", run_adaptive_pool, 2},
-        {"avg_pool", run_average_pool<false>},
-        {"avg_pool16", run_average_pool<true>},
-        {"max_pool", run_max_pool},
-        {"max_pool8", run_max_pool_with_indices},
-    });
-    return all;
-}
+const Family families::pool{
+    {"adaptive_max_pool", run_adaptive_max_pool, 2},
+    {"adaptive_pool", run_adaptive_pool, 2},
+    {"avg_pool", run_average_pool<false>},
+    {"avg_pool16", run_average_pool<true>},
+    {"max_pool", run_max_pool},
+    {"max_pool8", run_max_pool_with_indices},
+};
 
 }  // namespace vpu::kernels

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "models/isa/operator_attributes.h"
-#include "models/shave_kernels/bilinear.h"
+#include "models/shave_kernels/arithmetic.h"
 #include "models/shave_kernels/planar.h"
 
 // Convolutions and matrix algebra that the DPU does not do.
@@ -105,9 +105,9 @@ void run_fully_connected(Call& call) {
                            ? broadcast(planar_copy(call.inputs[2]), planar_shape(call.output()))
                            : blank_output(call);
     generate_planar(call, [&](const Index& index) {
-        const auto row = rows.values.begin() + rows.position({0, index[1]});
-        return std::inner_product(row, row + rows.shape[0],
-                                  weights.values.begin() + weights.position({0, index[0]}), bias.at(index));
+        const double* row = &rows.values[rows.position({0, index[1]})];
+        return std::inner_product(row, row + rows.shape[0], &weights.values[weights.position({0, index[0]})],
+                                  bias.at(index));
     });
 }
 
@@ -143,14 +143,11 @@ void run_inverse(Call& call) {
 
 }  // namespace
 
-Family products() {
-    static constexpr auto all = std::to_array<Kernel>({
-        {"convolution", run_convolution, 2},
-        {"deformable_convolution", run_deformable_convolution, 3, 1},
-        {"fully_connected", run_fully_connected, 2, 1},
-        {"inverse", run_inverse},
-    });
-    return all;
-}
+const Family families::products{
+    {"convolution", run_convolution, 2},
+    {"deformable_convolution", run_deformable_convolution, 3, 1},
+    {"fully_connected", run_fully_connected, 2, 1},
+    {"inverse", run_inverse},
+};
 
 }  // namespace vpu::kernels

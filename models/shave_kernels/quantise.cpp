@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "models/isa/fused_attributes.h"
-#include "models/shave_kernels/logical_axes.h"
 #include "models/shave_kernels/planar.h"
 #include "models/support/error.h"
 #include "models/values/float8.h"
@@ -146,26 +145,23 @@ void run_group_correction(Call& call) {
     const Array scales = reshaped(call.inputs[2].load(), sums.shape),
                 zeros = reshaped(call.inputs[3].load(), sums.shape);
     for (std::size_t i = 0; i < sums.values.size(); ++i) {
-        const double total = activations.values[i * activations.values.size() / sums.values.size()];
-        sums.values[i] = (sums.values[i] - zeros.values[i] * total) * scales.values[i];
+        const double whole = activations.values[i * activations.values.size() / sums.values.size()];
+        sums.values[i] = (sums.values[i] - zeros.values[i] * whole) * scales.values[i];
     }
     call.write(reduce_groups(sums, 1U << call.input().logical_axis(0), sum_of));
 }
 
 }  // namespace
 
-Family quantise() {
-    static constexpr auto all = std::to_array<Kernel>({
-        {"dequantize", rescale<false>},
-        {"dynamic_dequantize", run_dynamic_dequantize, 2, 1},
-        {"dynamic_quantize", run_dynamic_quantize, 3},
-        {"eltwise_mul_quantized_output", run_quantized_product, 2},
-        {"fake_convert", run_fake_convert, 2, 1},
-        {"fake_quantize", run_fake_quantize, 5},
-        {"group_quant_correction", run_group_correction, 4},
-        {"quantize", rescale<true>},
-    });
-    return all;
-}
+const Family families::quantise{
+    {"dequantize", rescale<false>},
+    {"dynamic_dequantize", run_dynamic_dequantize, 2, 1},
+    {"dynamic_quantize", run_dynamic_quantize, 3},
+    {"eltwise_mul_quantized_output", run_quantized_product, 2},
+    {"fake_convert", run_fake_convert, 2, 1},
+    {"fake_quantize", run_fake_quantize, 5},
+    {"group_quant_correction", run_group_correction, 4},
+    {"quantize", rescale<true>},
+};
 
 }  // namespace vpu::kernels

@@ -71,14 +71,14 @@ void run_roll(Call& call) {
     const Array input = planar_copy(call.input());
     const Array axes = call.inputs[2].load_indices();
     const Array shifts = broadcast(call.inputs[1].load_indices(), axes.shape);
-    Index total{};
+    Index turns{};
     for (std::size_t i = 0; i < axes.values.size(); ++i) {
         const std::int64_t axis = rank - 1 - checked_index(axes.values[i], rank);
-        total[axis] = (total[axis] + whole_part(shifts.values[i])) % input.shape[axis];
+        turns[axis] = (turns[axis] + whole_part(shifts.values[i])) % input.shape[axis];
     }
     generate_planar(call, [&](Index index) {
         for (int axis = 0; axis < rank; ++axis)
-            index[axis] = (index[axis] + input.shape[axis] - total[axis]) % input.shape[axis];
+            index[axis] = (index[axis] + input.shape[axis] - turns[axis]) % input.shape[axis];
         return input.at(index);
     });
 }
@@ -119,17 +119,14 @@ void run_copy(Call& call) {
 
 }  // namespace
 
-Family rearrange() {
-    static constexpr auto all = std::to_array<Kernel>({
-        {"batch_to_space", move_batches<true>},
-        {"copy", run_copy},
-        {"extract_image_patches", run_image_patches},
-        {"reorg_yolo", run_reorg_yolo},
-        {"reverse", run_reverse},
-        {"roll", run_roll, 3},
-        {"space_to_batch", move_batches<false>},
-    });
-    return all;
-}
+const Family families::rearrange{
+    {"batch_to_space", move_batches<true>},
+    {"copy", run_copy},
+    {"extract_image_patches", run_image_patches},
+    {"reorg_yolo", run_reorg_yolo},
+    {"reverse", run_reverse},
+    {"roll", run_roll, 3},
+    {"space_to_batch", move_batches<false>},
+};
 
 }  // namespace vpu::kernels

@@ -4,13 +4,13 @@
 #include <utility>
 
 #include "models/isa/kernel_attributes.h"
-#include "models/shave_kernels/integer_form.h"
+#include "models/shave_kernels/arithmetic.h"
+#include "models/shave_kernels/registry.h"
 #include "models/support/error.h"
 
 namespace vpu::kernels {
 namespace {
 
-double total(Values group) { return std::accumulate(group.begin(), group.end(), 0.0); }
 double mean_of(Values group) { return total(group) / static_cast<double>(group.size()); }
 double product_of(Values group) {
     return std::accumulate(group.begin(), group.end(), 1.0, std::multiplies());
@@ -23,9 +23,7 @@ double l1_norm(Values group) {
                            [](double sum, double x) { return sum + std::abs(x); });
 }
 
-double l2_norm(Values group) {
-    return std::sqrt(std::inner_product(group.begin(), group.end(), group.begin(), 0.0));
-}
+double l2_norm(Values group) { return std::sqrt(sum_of_squares(group)); }
 
 /// Runtimes differ in what they make of an integer result that overflows, so none is chosen.
 template <double (*function)(Values)>
@@ -42,9 +40,8 @@ void reduction(Call& call) {
 template <typename Number, typename Order>
 void extreme_in(Call& call) {
     const AxisSet axes = call.input().axes(call.attributes<ReduceAttributes>().axes);
-    write_result(call, reduce_groups(call.input().load<Number>(), axes, [](std::span<Number> group) {
-                     return std::ranges::max(group, Order());
-                 }));
+    call.write(reduce_groups(call.input().load<Number>(), axes,
+                             [](std::span<Number> group) { return std::ranges::max(group, Order()); }));
 }
 
 template <typename Order>
@@ -72,26 +69,23 @@ void run_cum_sum(Call& call) {
             value = attributes.exclusive != 0 ? before : sum;
         }
     });
-    write_result(call, array);
+    call.write(array);
 }
 
 }  // namespace
 
-Family reduce() {
-    static constexpr auto all = std::to_array<Kernel>({
-        {"cum_sum", by_type<run_cum_sum<double>, run_cum_sum<Whole>>},
-        {"reduce_and", reduction<all_true>},
-        {"reduce_l1", reduction<l1_norm>},
-        {"reduce_l2", reduction<l2_norm>},
-        {"reduce_max", extreme<std::less<>>},
-        {"reduce_mean", reduction<mean_of>},
-        {"reduce_min", extreme<std::greater<>>},
-        {"reduce_or", reduction<any_true>},
-        {"reduce_prod", reduction<product_of>},
-        {"reduce_square", run_root_mean_square},
-        {"reduce_sum", reduction<total>},
-    });
-    return all;
-}
+const Family families::reduce{
+    {"cum_sum", by_type<run_cum_sum<double>, run_cum_sum<Whole>>},
+    {"reduce_and", reduction<all_true>},
+    {"reduce_l1", reduction<l1_norm>},
+    {"reduce_l2", reduction<l2_norm>},
+    {"reduce_max", extreme<std::less<>>},
+    {"reduce_mean", reduction<mean_of>},
+    {"reduce_min", extreme<std::greater<>>},
+    {"reduce_or", reduction<any_true>},
+    {"reduce_prod", reduction<product_of>},
+    {"reduce_square", run_root_mean_square},
+    {"reduce_sum", reduction<total>},
+};
 
 }  // namespace vpu::kernels

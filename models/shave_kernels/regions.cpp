@@ -1,7 +1,7 @@
 #include <numeric>
 
 #include "models/isa/detection_attributes.h"
-#include "models/shave_kernels/bilinear.h"
+#include "models/shave_kernels/arithmetic.h"
 #include "models/shave_kernels/boxes.h"
 #include "models/shave_kernels/planar.h"
 
@@ -194,14 +194,11 @@ void run_position_sensitive_pooling(Call& call) {
 
 }  // namespace
 
-Family regions() {
-    static constexpr auto all = std::to_array<Kernel>({
-        {"experimental_detectron_roi_feature_extractor", run_pyramid_align, 6, 7},
-        {"ps_roipooling", run_position_sensitive_pooling, 2},
-        {"roi_align", run_roi_align, 3},
-        {"roi_pooling", run_roi_pooling, 2},
-    });
-    return all;
-}
+const Family families::regions{
+    {"experimental_detectron_roi_feature_extractor", run_pyramid_align, 6, 7},
+    {"ps_roipooling", run_position_sensitive_pooling, 2},
+    {"roi_align", run_roi_align, 3},
+    {"roi_pooling", run_roi_pooling, 2},
+};
 
 }  // namespace vpu::kernels

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <string_view>
 
 #include "models/isa/attribute_stream.h"
 #include "models/shave_kernels/tensor_view.h"
 #include "models/support/error.h"
+#include "models/timeline/events.h"
 
 namespace vpu::kernels {
 
@@ -22,7 +24,10 @@ struct Call {
         if (index >= std::ssize(outputs)) refuse("it has only {} outputs", outputs.size());
         return outputs[index];
     }
-    void write(const Array& result, int index = 0) { counts += output(index).store(result); }
+    template <typename Number>
+    void write(const ArrayOf<Number>& result, int index = 0) {
+        counts += output(index).store(result);
+    }
 
     std::vector<TensorView> inputs, outputs;
     AttributeStream stream;
@@ -37,47 +42,56 @@ struct Kernel {
     int optional_inputs = 0;
 };
 
-using Family = std::span<const Kernel>;
+using Family = std::initializer_list<Kernel>;
 
 // Each is defined by the file of its name.
-Family activations();
-Family attention();
-Family colour();
-Family convert();
-Family decoders();
-Family delta_rule();
-Family detection_output();
-Family elementwise();
-Family embedding();
-Family fourier();
-Family gather();
-Family generators();
-Family grid_sample();
-Family gru();
-Family interpolate();
-Family lstm();
-Family movement();
-Family mvn();
-Family normalise();
-Family pool();
-Family products();
-Family quantise();
-Family rearrange();
-Family reduce();
-Family regions();
-Family rope();
-Family scatter();
-Family shapes();
-Family softmax();
-Family suppression();
-Family top_k();
-Family weight_tables();
+namespace families {
+extern const Family activations, attention, colour, convert, decoders, delta_rule, detection_output,
+    elementwise, embedding, fourier, gather, generators, grid_sample, gru, interpolate, lstm, movement, mvn,
+    normalise, pool, products, quantise, rearrange, reduce, regions, rope, scatter, shapes, softmax,
+    suppression, top_k, weight_tables;
 
-constexpr std::array families{
-    activations, attention,   colour,    convert,      decoders,   delta_rule,  detection_output,
-    elementwise, embedding,   fourier,   gather,       generators, grid_sample, interpolate,
-    movement,    mvn,         normalise, pool,         products,   quantise,    rearrange,
-    gru,         lstm,        reduce,    regions,      rope,       scatter,     shapes,
-    softmax,     suppression, top_k,     weight_tables};
+constexpr std::array all{
+    &activations, &attention,   &colour,   &convert,      &decoders,   &delta_rule,  &detection_output,
+    &elementwise, &embedding,   &fourier,  &gather,       &generators, &grid_sample, &gru,
+    &interpolate, &lstm,        &movement, &mvn,          &normalise,  &pool,        &products,
+    &quantise,    &rearrange,   &reduce,   &regions,      &rope,       &scatter,     &shapes,
+    &softmax,     &suppression, &top_k,    &weight_tables};
+}  // namespace families
+
+/// Some kernels then compute in `Whole`: exactly, and wrapping.
+inline bool has_only_integers(const Call& call) {
+    return !is_float(call.output().type()) &&
+           std::ranges::none_of(call.inputs, [](const TensorView& input) { return is_float(input.type()); });
+}
+
+template <void (*on_reals)(Call&), void (*on_integers)(Call&)>
+void by_type(Call& call) {
+    (has_only_integers(call) ? on_integers : on_reals)(call);
+}
+
+/// An operator on signed integers must not overflow, and on unsigned ones it wraps.
+template <typename Operator>
+struct Wrapping {
+    double operator()(double a, double b) const { return Operator()(a, b); }
+    Whole operator()(Whole a, Whole b) const {
+        return static_cast<Whole>(Operator()(static_cast<std::uint64_t>(a), static_cast<std::uint64_t>(b)));
+    }
+};
+
+constexpr Wrapping<std::plus<>> wrapped_sum;
+constexpr Wrapping<std::minus<>> wrapped_difference;
+constexpr Wrapping<std::multiplies<>> wrapped_product;
+
+/// Hands the call's tensors to the user's function, and stores what it computes.
+ValueCounts run_custom_kernel(const ShaveCall& shave, const Memories& memories);
+
+/// Reads the sizes of a call's dynamic inputs and sets those of its outputs, so that the kernel sees ordinary
+/// tensors. False if the outputs are empty, which leaves nothing to compute.
+bool size_tensors(std::string_view kernel, Call& call);
+
+/// An input that lists something for each axis of `tensor`, the batch first, put in memory order. Leading
+/// axes that it leaves out get `fill`.
+Index logical_list(const TensorView& list, const TensorView& tensor, std::int64_t fill);
 
 }  // namespace vpu::kernels

@@ -32,14 +32,11 @@ void run_rope(Call& call) {
 
 }  // namespace
 
-Family rope() {
-    static constexpr auto all = std::to_array<Kernel>({
-        {"rope", run_rope<false, false>, 3},
-        {"rope_ilv", run_rope<true, false>, 3},
-        {"rope_pairwise", run_rope<false, true>, 3},
-        {"rope_pairwise_ilv", run_rope<true, true>, 3},
-    });
-    return all;
-}
+const Family families::rope{
+    {"rope", run_rope<false, false>, 3},
+    {"rope_ilv", run_rope<true, false>, 3},
+    {"rope_pairwise", run_rope<false, true>, 3},
+    {"rope_pairwise_ilv", run_rope<true, true>, 3},
+};
 
 }  // namespace vpu::kernels

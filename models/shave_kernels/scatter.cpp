@@ -2,7 +2,7 @@
 #include <numeric>
 
 #include "models/isa/kernel_attributes.h"
-#include "models/shave_kernels/integer_form.h"
+#include "models/shave_kernels/registry.h"
 #include "models/support/error.h"
 
 namespace vpu::kernels {
@@ -40,7 +40,7 @@ void run_scatter_elements(Call& call) {
         result.at(target) = merge_update(attributes.reduction, result.at(target), updates.at(index));
         advance(index, indices.shape);
     }
-    write_result(call, result);
+    call.write(result);
 }
 
 template <typename Number>
@@ -61,7 +61,7 @@ void run_scatter_nd(Call& call) {
             target[rank - 1 - i] = checked_index(indices.values[row * depth + i], result.shape[rank - 1 - i]);
         std::copy_n(updates.values.begin() + row * slice, slice, &result.at(target));
     }
-    write_result(call, result);
+    call.write(result);
 }
 
 template <typename Number>
@@ -81,19 +81,16 @@ void run_scatter_update(Call& call) {
         result.at(target) = update;
         advance(index, shape);
     }
-    write_result(call, result);
+    call.write(result);
 }
 
 }  // namespace
 
-Family scatter() {
-    static constexpr auto all = std::to_array<Kernel>({
-        {"scatter_elements_update", by_type<run_scatter_elements<double>, run_scatter_elements<Whole>>, 3},
-        {"scatter_nd_update", by_type<run_scatter_nd<double>, run_scatter_nd<Whole>>, 3},
-        {"scatter_update", by_type<run_scatter_update<double>, run_scatter_update<Whole>>, 3},
-        {"scatter_update_dma", by_type<run_scatter_update<double>, run_scatter_update<Whole>>, 4},
-    });
-    return all;
-}
+const Family families::scatter{
+    {"scatter_elements_update", by_type<run_scatter_elements<double>, run_scatter_elements<Whole>>, 3},
+    {"scatter_nd_update", by_type<run_scatter_nd<double>, run_scatter_nd<Whole>>, 3},
+    {"scatter_update", by_type<run_scatter_update<double>, run_scatter_update<Whole>>, 3},
+    {"scatter_update_dma", by_type<run_scatter_update<double>, run_scatter_update<Whole>>, 4},
+};
 
 }  // namespace vpu::kernels

@@ -2,20 +2,14 @@
 #include <numeric>
 
 #include "models/isa/shape_attributes.h"
-#include "models/shave_kernels/dynamic_sizes.h"
-#include "models/shave_kernels/integer_form.h"
 #include "models/shave_kernels/planar.h"
+#include "models/shave_kernels/registry.h"
 #include "models/support/error.h"
 
 // The kernels that make, read and change dynamic shapes, and those that stand for control flow.
 
 namespace vpu::kernels {
 namespace {
-
-/// Whether the place is within the shape.
-bool lies_within(const Index& index, const Shape& shape) {
-    return std::ranges::equal(index, shape, std::less());
-}
 
 /// Fills the output with consecutive elements of the input.
 void copy_run(Call& call, const TensorView& input, std::int64_t first = 0) {
@@ -25,7 +19,7 @@ void copy_run(Call& call, const TensorView& input, std::int64_t first = 0) {
             refuse("its output has {} elements, and its input only {}", result.values.size(),
                    from.values.size());
         std::copy_n(from.values.begin() + first, result.values.size(), result.values.begin());
-        write_result(call, result);
+        call.write(result);
     };
     is_float(input.type()) || is_float(call.output().type()) ? copy(input.load()) : copy(input.load<Whole>());
 }
@@ -62,9 +56,8 @@ void run_dynamic_expand(Call& call) {
     const ArrayOf<Number> array = call.input().load<Number>();
     if (!std::ranges::equal(array.shape, call.output().shape(), std::less_equal()))
         refuse("its input is larger than its output");
-    write_result(call, generate<Number>(call.output().shape(), [&](const Index& index) {
-                     return lies_within(index, array.shape) ? array.at(index) : 0;
-                 }));
+    call.write(
+        generate<Number>(call.output().shape(), [&](const Index& index) { return array.at_or_zero(index); }));
 }
 
 /// Ones where a tensor at its bounds has real elements. The input is its real shape.
@@ -84,7 +77,7 @@ void run_dynamic_tile(Call& call) {
         if (shape[axis] == 1) shape[axis] = array.shape[axis];
     }
     call.outputs[0].resize(shape);
-    if (element_count(shape) > 0) write_result(call, broadcast(std::move(array), shape));
+    if (element_count(shape) > 0) call.write(broadcast(std::move(array), shape));
 }
 
 void run_range(Call& call) {
@@ -135,11 +128,11 @@ void run_concat(Call& call) {
     if (shape != second.shape) refuse("its inputs differ along an axis that it does not join");
     shape[axis] += first.shape[axis];
     call.outputs[0].resize(shape);
-    write_result(call, generate<Number>(shape, [&](Index index) {
-                     if (index[axis] < first.shape[axis]) return first.at(index);
-                     index[axis] -= first.shape[axis];
-                     return second.at(index);
-                 }));
+    call.write(generate<Number>(shape, [&](Index index) {
+        if (index[axis] < first.shape[axis]) return first.at(index);
+        index[axis] -= first.shape[axis];
+        return second.at(index);
+    }));
 }
 
 /// A reorder that moves only axes of size 1.
@@ -161,21 +154,18 @@ void run_loop_select(Call& call) {
 
 }  // namespace
 
-Family shapes() {
-    static constexpr auto all = std::to_array<Kernel>({
-        {"concat", by_type<run_concat<double>, run_concat<Whole>>, 2},
-        {"conditional_copy", run_conditional_copy, 3},
-        {"dynamic_data_mask", run_dynamic_data_mask},
-        {"dynamic_expand", by_type<run_dynamic_expand<double>, run_dynamic_expand<Whole>>},
-        {"dynamic_reshape", run_dynamic_reshape, 2},
-        {"dynamic_tile", by_type<run_dynamic_tile<double>, run_dynamic_tile<Whole>>, 2},
-        {"loop_select", run_loop_select, 3},
-        {"non_zero", run_non_zero},
-        {"permute_cast", run_permute_cast},
-        {"range", run_range, 3},
-        {"shape_of", run_shape_of},
-    });
-    return all;
-}
+const Family families::shapes{
+    {"concat", by_type<run_concat<double>, run_concat<Whole>>, 2},
+    {"conditional_copy", run_conditional_copy, 3},
+    {"dynamic_data_mask", run_dynamic_data_mask},
+    {"dynamic_expand", by_type<run_dynamic_expand<double>, run_dynamic_expand<Whole>>},
+    {"dynamic_reshape", run_dynamic_reshape, 2},
+    {"dynamic_tile", by_type<run_dynamic_tile<double>, run_dynamic_tile<Whole>>, 2},
+    {"loop_select", run_loop_select, 3},
+    {"non_zero", run_non_zero},
+    {"permute_cast", run_permute_cast},
+    {"range", run_range, 3},
+    {"shape_of", run_shape_of},
+};
 
 }  // namespace vpu::kernels

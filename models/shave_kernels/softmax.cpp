@@ -128,18 +128,15 @@ void run_log_softmax_and_best(Call& call) {
 
 }  // namespace
 
-Family softmax() {
-    static constexpr auto all = std::to_array<Kernel>({
-        {"exp_stabilized", along_merged_axis<exponential_row>},
-        {"log_softmax", along_merged_axis<log_softmax_row>},
-        {"log_softmax_peak", run_log_softmax_and_best<false>},
-        {"log_softmax_topk", run_log_softmax_and_best<true>},
-        {"softmaxFp32", run_plain_softmax},
-        {"softmax_inner_mask_aware", run_mask_aware_softmax},
-        {"softmax", along_merged_axis<softmax_row>},
-        {"softmax_convert_fp32", along_merged_axis<softmax_row>},
-    });
-    return all;
-}
+const Family families::softmax{
+    {"exp_stabilized", along_merged_axis<exponential_row>},
+    {"log_softmax", along_merged_axis<log_softmax_row>},
+    {"log_softmax_peak", run_log_softmax_and_best<false>},
+    {"log_softmax_topk", run_log_softmax_and_best<true>},
+    {"softmaxFp32", run_plain_softmax},
+    {"softmax_inner_mask_aware", run_mask_aware_softmax},
+    {"softmax", along_merged_axis<softmax_row>},
+    {"softmax_convert_fp32", along_merged_axis<softmax_row>},
+};
 
 }  // namespace vpu::kernels

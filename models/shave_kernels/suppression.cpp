@@ -154,12 +154,9 @@ void run_proposal(Call& call) { Proposer(call).write(call); }
 
 }  // namespace
 
-Family suppression() {
-    static constexpr auto all = std::to_array<Kernel>({
-        {"nms", run_nms, 3, 2},
-        {"proposal", run_proposal, 4},
-    });
-    return all;
-}
+const Family families::suppression{
+    {"nms", run_nms, 3, 2},
+    {"proposal", run_proposal, 4},
+};
 
 }  // namespace vpu::kernels

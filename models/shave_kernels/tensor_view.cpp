@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "models/isa/geometry.h"
 #include "models/support/error.h"
 #include "models/values/float8.h"
 
@@ -99,14 +100,6 @@ void write_element(DataType type, std::uint8_t* base, std::int64_t bit, double v
     }
 }
 
-std::int64_t extent_bits(const ShaveTensor& tensor) {
-    if (tensor.elements() == 0) return 0;
-    std::int64_t extent = bits(tensor.type);
-    for (int axis = 0; axis < tensor.rank; ++axis)
-        extent += (tensor.sizes[axis] - 1) * tensor.strides_bits[axis];
-    return extent;
-}
-
 /// The shape of the tensor's rows: its innermost axis is left out.
 Shape without_innermost(Shape shape) {
     shape[0] = 1;
@@ -125,7 +118,7 @@ void TensorView::require_usable(const ShaveTensor& tensor) {
             refuse("a stride of {} bits splits an element", tensor.strides_bits[axis]);
     }
     // This also bounds a working copy by the memory that the tensor takes.
-    if (tensor.elements() * bits(tensor.type) > extent_bits(tensor))
+    if (tensor.elements() * bits(tensor.type) > span_bits(tensor))
         refuse("one of its tensors overlaps itself");
 }
 
@@ -136,7 +129,7 @@ TensorView::TensorView(const ShaveTensor& tensor, const Memories& memories)
 
 void TensorView::view(const ShaveTensor& tensor) {
     tensor_ = tensor;
-    bytes_ = memories_.read(tensor.at, (extent_bits(tensor) + 7) / 8);
+    bytes_ = memories_.read(tensor.at, (span_bits(tensor) + 7) / 8);
     std::copy_n(tensor.sizes.begin(), tensor.rank, shape_.begin());
 }
 

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "models/isa/kernel_attributes.h"
-#include "models/shave_kernels/integer_form.h"
+#include "models/shave_kernels/registry.h"
 #include "models/support/error.h"
 
 namespace vpu::kernels {
@@ -37,22 +37,19 @@ void run_top_k(Call& call) {
         if (attributes.order == TopKAttributes::Order::by_index)
             std::sort(line.begin(), line.begin() + attributes.count);
     });
-    write_result(call, generate<Number>(shape, [&](Index index) {
-                     index[axis] = static_cast<std::int64_t>(ranking.at(index));
-                     return array.at(index);
-                 }));
+    call.write(generate<Number>(shape, [&](Index index) {
+        index[axis] = static_cast<std::int64_t>(ranking.at(index));
+        return array.at(index);
+    }));
     call.write(generate(shape, [&](const Index& index) { return static_cast<double>(ranking.at(index)); }),
                1);
 }
 
 }  // namespace
 
-Family top_k() {
-    static constexpr auto all = std::to_array<Kernel>({
-        {"topk", by_type<run_top_k<double>, run_top_k<Whole>>, 1, 1},
-        {"topk_dma", by_type<run_top_k<double>, run_top_k<Whole>>, 2},
-    });
-    return all;
-}
+const Family families::top_k{
+    {"topk", by_type<run_top_k<double>, run_top_k<Whole>>, 1, 1},
+    {"topk_dma", by_type<run_top_k<double>, run_top_k<Whole>>, 2},
+};
 
 }  // namespace vpu::kernels

@@ -1,7 +1,7 @@
 #include <bit>
 
 #include "models/isa/fused_attributes.h"
-#include "models/shave_kernels/integer_form.h"
+#include "models/shave_kernels/registry.h"
 #include "models/support/error.h"
 
 namespace vpu::kernels {
@@ -21,14 +21,11 @@ void run_populate_weight_table(Call& call) {
             table.values.push_back(word);
         offset = wrapped_sum(offset, attributes.channel_bytes);
     }
-    write_result(call, table);
+    call.write(table);
 }
 
 }  // namespace
 
-Family weight_tables() {
-    static constexpr auto all = std::to_array<Kernel>({{"populate_weight_table", run_populate_weight_table}});
-    return all;
-}
+const Family families::weight_tables{{"populate_weight_table", run_populate_weight_table}};
 
 }  // namespace vpu::kernels

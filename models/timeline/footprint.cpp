@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "models/isa/geometry.h"
+
 namespace vpu {
 namespace {
 
@@ -20,25 +22,9 @@ void place(Extents& extents, const Location& at, Extent extent) {
 
 Location in_tiles(int mask) { return {Memory::cmx, static_cast<std::uint8_t>(mask)}; }
 
-/// The three axes as x innermost, y in the middle and z outermost.
-Xyz in_memory_order(Xyz v, Permutation permutation) {
-    switch (permutation) {
-        case Permutation::zxy: return {v.z, v.x, v.y};
-        case Permutation::zyx: return {v.z, v.y, v.x};
-        case Permutation::yzx: return {v.y, v.z, v.x};
-        case Permutation::yxz: return {v.y, v.x, v.z};
-        case Permutation::xzy: return {v.x, v.z, v.y};
-        default: return v;
-    }
-}
-
-Box in_memory_order(const Box& box, Permutation permutation) {
-    return {in_memory_order(box.start, permutation), in_memory_order(box.size, permutation)};
-}
-
 /// The offsets that a box covers in a buffer. Both are in memory order.
 Extent span_of(const Box& box, Xyz buffer, DataType type, std::int64_t base) {
-    if (box.size.x <= 0 || box.size.y <= 0 || box.size.z <= 0) return {};
+    if (is_empty(box)) return {};
     const auto index = [&](Xyz at) { return (std::int64_t{at.z} * buffer.y + at.y) * buffer.x + at.x; };
     const std::int64_t first = index(box.start);
     const std::int64_t elements = index({box.size.x, box.size.y - 1, box.size.z - 1});
@@ -78,10 +64,7 @@ Extents extents_of(Platform platform, const DmaStream& stream) {
 Extents extents_of(const ShaveTensor& tensor) {
     Extents extents;
     if (tensor.elements() <= 0) return extents;
-    Address span_bits = bits(tensor.type);
-    for (int axis = 0; axis < tensor.rank; ++axis)
-        span_bits += static_cast<Address>(tensor.sizes.at(axis) - 1) * tensor.strides_bits.at(axis);
-    const Address bytes = divide_up<Address>(span_bits, 8);
+    const Address bytes = divide_up<Address>(span_bits(tensor), 8);
     place(extents, tensor.at,
           {tensor.at.offset, tensor.at.offset + bytes, bytes > static_cast<Address>(tensor.bytes())});
     return extents;
@@ -107,33 +90,13 @@ Extents input_extents(const DpuInvariant& invariant, int tile, std::uint32_t off
     return extents;
 }
 
-Extents output_extents(const DpuInvariant& invariant, int tile, const Box& output) {
-    const Extent own = span_of(in_memory_order(output, invariant.permutation),
-                               in_memory_order(invariant.output_size, invariant.permutation),
-                               invariant.output_type, invariant.output_offset);
+Extents output_extents(const DpuInvariant& invariant, int tile, const Box& output,
+                       std::span<const Halo> halos) {
     Extents extents;
-    place(extents, in_tiles(1 << tile), own);
-    // The 3720 has two tiles, and a multicast buffer has the same offset in both.
-    if (invariant.casts > 0) place(extents, in_tiles(1 << (tile ^ 1)), own);
-    return extents;
-}
-
-Extents halo_extents(const DpuInvariant& invariant, const DpuVariant& variant) {
-    Extents extents;
-    for (const Halo& halo : variant.halos) {
-        if (halo.tiles == 0) continue;
-        Box box = in_memory_order(variant.output, invariant.permutation);
-        const auto clip = [](int& start, int& size, int first, int last) {
-            const int end = std::min(start + size, last + 1);
-            start = std::max(start, first);
-            size = end - start;
-        };
-        clip(box.start.y, box.size.y, halo.begin_x, halo.end_x);
-        clip(box.start.z, box.size.z, halo.begin_y, halo.end_y);
-        const Xyz buffer = in_memory_order(invariant.output_size, invariant.permutation);
-        const std::int64_t base = std::int64_t{invariant.output_offset} + halo.data_shift;
-        place(extents, in_tiles(halo.tiles), span_of(box, buffer, invariant.output_type, base));
-    }
+    for_each_output_copy(invariant, tile, output, halos, [&](const OutputCopy& copy) {
+        place(extents, in_tiles(1 << copy.tile),
+              span_of(copy.box, copy.buffer, invariant.output_type, copy.data_offset));
+    });
     return extents;
 }
 

@@ -24,10 +24,8 @@ Extents extents_of(const ShaveTensor& tensor);
 /// What a DPU task reads for the input box, from a tensor at `offset`.
 Extents input_extents(const DpuInvariant& invariant, int tile, std::uint32_t offset, const Box& input);
 
-/// What a DPU task writes for the output box, in its own tile and the 3720's multicast targets.
-Extents output_extents(const DpuInvariant& invariant, int tile, const Box& output);
-
-/// What a variant writes to other tiles.
-Extents halo_extents(const DpuInvariant& invariant, const DpuVariant& variant);
+/// What a DPU task writes for the output box, in every tile.
+Extents output_extents(const DpuInvariant& invariant, int tile, const Box& output,
+                       std::span<const Halo> halos = {});
 
 }  // namespace vpu

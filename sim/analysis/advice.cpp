@@ -1,4 +1,3 @@
-#include "sim/analysis/advice.h"
 
 #include <fmt/core.h>
 

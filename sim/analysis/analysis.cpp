@@ -8,12 +8,9 @@
 #include "models/custom_operators/invocation.h"
 #include "models/shave/kernel_table.h"
 #include "models/timeline/unknown_kernel.h"
-#include "sim/analysis/bounds.h"
 #include "sim/analysis/data_flow.h"
-#include "sim/analysis/profiled_layers.h"
-#include "sim/analysis/recovered_layers.h"
+#include "sim/analysis/ownership.h"
 #include "sim/analysis/rows.h"
-#include "sim/analysis/waste.h"
 
 namespace vpu {
 namespace {
@@ -67,18 +64,7 @@ Analysis analyse(const Blob& blob, const RunResult& run) {
     const bool stalled = !run.stall.empty();
     const DataFlow flow = trace_data_flow(blob, timeline);
 
-    Analysis analysis;
-    std::optional<Ownership> ownership;
-    if (!blob.names.empty() || blob.profiling_output) {
-        ownership = profiled_layers(blob, timeline, flow, stalled);
-        if (!ownership) {
-            analysis.notices.emplace_back(
-                "The blob's name tables do not match its tasks, so its names are not used.");
-        }
-    }
-    analysis.named = ownership.has_value();
-    if (!ownership) ownership = recovered_layers(blob, flow);
-    fill_rows(blob, timeline, flow, *ownership, analysis);
+    Analysis analysis = find_rows(blob, timeline, flow, stalled);
     note_unknown_kernels(timeline, analysis);
     note_learned_kernels(timeline, analysis);
     note_custom_operators(timeline, analysis);

@@ -1,4 +1,4 @@
-#include "sim/analysis/bounds.h"
+#include "sim/analysis/rows.h"
 
 #include <fmt/core.h>
 

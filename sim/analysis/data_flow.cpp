@@ -4,8 +4,8 @@
 #include <memory_resource>
 #include <unordered_map>
 
+#include "models/isa/geometry.h"
 #include "models/isa/swizzle.h"
-#include "sim/analysis/purposes.h"
 #include "sim/analysis/totals.h"
 #include "sim/analysis/writer_map.h"
 
@@ -14,16 +14,6 @@ namespace {
 
 /// Keeps the work per step bounded. Real tensors have a few dozen writers at most.
 constexpr std::size_t max_writers = 128;
-
-Box box_around(const Box& a, const Box& b) {
-    Box both;
-    for (int Xyz::*axis : {&Xyz::x, &Xyz::y, &Xyz::z}) {
-        both.start.*axis = std::min(a.start.*axis, b.start.*axis);
-        both.size.*axis =
-            std::max(a.start.*axis + a.size.*axis, b.start.*axis + b.size.*axis) - both.start.*axis;
-    }
-    return both;
-}
 
 /// A profiled blob tells which invocations only keep the caches ready: those without a record.
 bool tends_caches(const Blob& blob, const ShaveWork& shave) {
@@ -90,7 +80,7 @@ private:
                                  dma.source.run_offset(done / dma.source.run_bytes) +
                                  done % dma.source.run_bytes;
             const DdrImage::Region* region = blob_.ddr.find(from, size);
-            target.origin = region != nullptr && region->constant ? from : writers_.origin_of(from, size);
+            target.origin = region != nullptr && region->constant ? from : origin_of(from, size);
             if (!multicast) done += size;
         }
     }
@@ -99,9 +89,8 @@ private:
         const DpuInvariant& invariant = work.invariant;
         const DpuVariant& variant = work.variant;
         Step& step = flow_.steps[current_];
-        const bool is_first = step.dpu() == &work;
-        step.input = is_first ? variant.input : box_around(step.input, variant.input);
-        step.output = is_first ? variant.output : box_around(step.output, variant.output);
+        step.input = hull(step.input, variant.input);
+        step.output = hull(step.output, variant.output);
 
         const auto read_byte = [&](Address offset, int operand) {
             read({flat_cmx(tile, offset), flat_cmx(tile, offset + 1)}, operand);
@@ -121,8 +110,8 @@ private:
             read_weights(work, tile);
         }
 
-        for (const Extent& extent : output_extents(invariant, tile, variant.output)) write(extent);
-        for (const Extent& extent : halo_extents(invariant, variant)) write(extent);
+        for (const Extent& extent : output_extents(invariant, tile, variant.output, variant.halos))
+            write(extent);
     }
 
     [[nodiscard]] Address row_address(const DpuWork& work, int tile, int channel) const {
@@ -131,7 +120,7 @@ private:
     }
 
     [[nodiscard]] std::optional<WeightRow> row_at(Address row) const {
-        const Bytes bytes = blob_.ddr.try_read(writers_.origin_of(row, WeightRow::bytes), WeightRow::bytes);
+        const Bytes bytes = blob_.ddr.try_read(origin_of(row, WeightRow::bytes), WeightRow::bytes);
         return bytes.empty() ? std::nullopt : std::optional(decode_weight_row(bytes));
     }
 
@@ -164,7 +153,7 @@ private:
         read_between(first->weights_offset, last->weights_offset);
         if (work.invariant.weights_sparse) read_between(first->map_offset, last->map_offset);
         Step& step = flow_.steps[current_];
-        if (step.dpu() == &work) step.weights_origin = writers_.origin_of(base + first->weights_offset, 1);
+        if (step.dpu() == &work) step.weights_origin = origin_of(base + first->weights_offset, 1);
         if (step.padded_rows == 0) step.padded_rows = padded_rows(work, tile, *last);
     }
 
@@ -214,7 +203,13 @@ private:
                 for (const StepIndex hidden : notes_[writer].interleaved) keep(hidden);
             });
         }
-        writers_.write(extent, current_);
+        writers_.write({extent.begin, extent.end, extent.origin != 0 ? extent.origin : ddr_end, current_});
+    }
+
+    /// The DDR address of the constant that these bytes are a copy of, or 0. Other labels lie beyond DDR.
+    [[nodiscard]] Address origin_of(Address begin, std::uint64_t size) const {
+        const WriterMap::Piece piece = writers_.piece_at(begin);
+        return piece.label != begin && piece.label < ddr_end && begin + size <= piece.end ? piece.label : 0;
     }
 
     void number_dpu_tasks() {

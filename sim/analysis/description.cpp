@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "sim/analysis/purposes.h"
+#include "sim/analysis/data_flow.h"
 
 namespace vpu {
 namespace {

@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include "sim/analysis/step.h"
+#include "sim/analysis/data_flow.h"
 
 namespace vpu {
 

@@ -4,7 +4,6 @@
 #include <array>
 #include <numeric>
 
-#include "sim/analysis/advice.h"
 #include "sim/analysis/loss_meter.h"
 
 namespace vpu {

@@ -6,7 +6,7 @@
 #include <map>
 #include <numeric>
 
-#include "sim/analysis/purposes.h"
+#include "sim/analysis/data_flow.h"
 
 namespace vpu {
 namespace {

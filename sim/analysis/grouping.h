@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "sim/analysis/step.h"
+#include "sim/analysis/data_flow.h"
 
 namespace vpu {
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/analysis/analysis.h"
+#include "sim/analysis/findings.h"
 #include "sim/analysis/occupancy.h"
 
 namespace vpu {
@@ -27,5 +28,8 @@ private:
     int tiles_;
     Occupancy dpus_, shaves_and_dpus_;
 };
+
+/// A finding with its words, and no figures yet.
+Finding advise(Loss loss, const Blob& blob, const RunResult& run);
 
 }  // namespace vpu

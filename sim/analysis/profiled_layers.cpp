@@ -1,4 +1,4 @@
-#include "sim/analysis/profiled_layers.h"
+#include "sim/analysis/ownership.h"
 
 #include <algorithm>
 #include <map>

@@ -1,7 +1,7 @@
-#include "sim/analysis/purposes.h"
-
 #include <algorithm>
+
 #include "models/custom_operators/custom_operator.h"
+#include "sim/analysis/data_flow.h"
 
 namespace vpu {
 namespace {

@@ -1,4 +1,4 @@
-#include "sim/analysis/recovered_layers.h"
+#include "sim/analysis/ownership.h"
 
 #include <fmt/core.h>
 

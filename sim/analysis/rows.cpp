@@ -188,13 +188,24 @@ private:
 
 }  // namespace
 
-void fill_rows(const Blob& blob, const Timeline& timeline, const DataFlow& flow, const Ownership& ownership,
-               Analysis& analysis) {
-    RowBuilder rows(blob, flow, ownership);
+Analysis find_rows(const Blob& blob, const Timeline& timeline, const DataFlow& flow, bool stalled) {
+    Analysis analysis;
+    std::optional<Ownership> ownership;
+    if (!blob.names.empty() || blob.profiling_output) {
+        ownership = profiled_layers(blob, timeline, flow, stalled);
+        if (!ownership)
+            analysis.notices.emplace_back(
+                "The blob's name tables do not match its tasks, so its names are not used.");
+    }
+    analysis.named = ownership.has_value();
+    if (!ownership) ownership = recovered_layers(blob, flow);
+
+    RowBuilder rows(blob, flow, *ownership);
     analysis.labels.reserve(timeline.tasks.size());
     for (std::size_t task = 0; task < timeline.tasks.size(); ++task)
         analysis.labels.push_back(rows.add(timeline.tasks[task], flow.step_of[task]));
     analysis.layers = rows.finish(analysis.labels);
+    return analysis;
 }
 
 }  // namespace vpu

@@ -1,13 +1,20 @@
 #pragma once
 
+#include <vector>
+
 #include "sim/analysis/analysis.h"
+#include "sim/analysis/data_flow.h"
 #include "sim/analysis/ownership.h"
-#include "sim/analysis/step.h"
 
 namespace vpu {
 
-/// Puts every task in a row: sets `labels`, and `layers` but for their latency and bound.
-void fill_rows(const Blob& blob, const Timeline& timeline, const DataFlow& flow, const Ownership& ownership,
-               Analysis& analysis);
+/// Puts every task in a row. Gives `named`, `labels`, and `layers` but for their latency and bound.
+Analysis find_rows(const Blob& blob, const Timeline& timeline, const DataFlow& flow, bool stalled);
+
+/// Sets each layer's `bound`, from the labels and the path.
+void fill_bounds(const Timeline& timeline, Analysis& analysis);
+
+/// Sets each label's `at_edge` and `padding`.
+void label_waste(const Blob& blob, const DataFlow& flow, std::vector<TaskLabel>& labels);
 
 }  // namespace vpu

@@ -1,4 +1,4 @@
-#include "sim/analysis/waste.h"
+#include "sim/analysis/rows.h"
 
 #include <algorithm>
 

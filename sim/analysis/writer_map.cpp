@@ -2,25 +2,25 @@
 
 namespace vpu {
 
-void WriterMap::write(const Extent& extent, std::uint32_t writer) {
-    auto next = pieces_.upper_bound(extent.begin);
-    if (next != pieces_.end() && next->second.begin < extent.begin)
-        pieces_.emplace_hint(next, extent.begin, next->second);
-    while (next != pieces_.end() && next->first <= extent.end) next = pieces_.erase(next);
-    if (next != pieces_.end() && next->second.begin < extent.end) {
-        Piece& rest = next->second;
-        if (rest.origin != 0) rest.origin += extent.end - rest.begin;
-        rest.begin = extent.end;
+void WriterMap::write(const Piece& piece) {
+    if (piece.end <= piece.begin) return;
+    auto next = pieces_.upper_bound(piece.begin);
+    if (next != pieces_.end() && next->second.begin < piece.begin)
+        pieces_.emplace_hint(next, piece.begin, next->second)->second.end = piece.begin;
+    while (next != pieces_.end() && next->first <= piece.end) next = pieces_.erase(next);
+    if (next != pieces_.end() && next->second.begin < piece.end) {
+        next->second.label += piece.end - next->second.begin;
+        next->second.begin = piece.end;
     }
-    pieces_.emplace_hint(next, extent.end, Piece{extent.begin, extent.origin, writer});
+    pieces_.emplace_hint(next, piece.end, piece);
 }
 
-Address WriterMap::origin_of(Address begin, std::uint64_t size) const {
+WriterMap::Piece WriterMap::piece_at(Address begin) const {
     const auto found = pieces_.upper_bound(begin);
-    if (found == pieces_.end()) return 0;
-    const auto& [end, piece] = *found;
-    const bool holds = piece.begin <= begin && begin + size <= end;
-    return holds && piece.origin != 0 ? piece.origin + (begin - piece.begin) : 0;
+    if (found == pieces_.end()) return {begin, UINT64_MAX, begin};
+    const Piece& piece = found->second;
+    if (begin < piece.begin) return {begin, piece.begin, begin};
+    return {begin, piece.end, piece.label + (begin - piece.begin), piece.writer};
 }
 
 }  // namespace vpu

@@ -7,10 +7,19 @@
 
 namespace vpu {
 
-/// Remembers who last wrote each byte, and which constant it is a copy of.
+/// Remembers for each byte who last wrote it, and a label that its copies share.
 class WriterMap {
 public:
-    void write(const Extent& extent, std::uint32_t writer);
+    /// Bytes whose labels count up from `label`.
+    struct Piece {
+        Address begin = 0, end = 0, label = 0;
+        std::uint32_t writer = 0;
+    };
+
+    void write(const Piece& piece);
+
+    /// From `begin` to the next write's edge. A byte that nothing has written is labelled with its address.
+    [[nodiscard]] Piece piece_at(Address begin) const;
 
     /// Calls `visit(writer)` for the pieces that overlap the extent, lowest first and at most `limit` times.
     template <typename Visit>
@@ -20,16 +29,7 @@ public:
             visit(piece->second.writer);
     }
 
-    /// The DDR address of the constant that these bytes are a copy of, or 0.
-    [[nodiscard]] Address origin_of(Address begin, std::uint64_t size) const;
-
 private:
-    struct Piece {
-        Address begin = 0;
-        Address origin = 0;
-        std::uint32_t writer = 0;
-    };
-
     std::map<Address, Piece> pieces_;  ///< disjoint, by their end
 };
 

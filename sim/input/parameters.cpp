@@ -26,8 +26,7 @@ Address cmx_reach(Platform platform, const TaskEvent& task) {
         include(extents_of(platform, dma->descriptor.destination));
     } else if (const auto* dpu = std::get_if<DpuWork>(&task.work)) {
         const DpuInvariant& invariant = dpu->invariant;
-        include(output_extents(invariant, task.engine.unit, dpu->variant.output));
-        include(halo_extents(invariant, dpu->variant));
+        include(output_extents(invariant, task.engine.unit, dpu->variant.output, dpu->variant.halos));
         if (invariant.output_sparse)
             reach =
                 std::max<Address>(reach, invariant.output_map_offset + invariant.output_size.volume() / 8);

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "models/support/error.h"
-#include "sim/analysis/hazards/layer_names.h"
 #include "sim/analysis/hazards/rules.h"
 #include "sim/input/parameters.h"
 #include "sim/io/naming.h"

@@ -8,7 +8,7 @@ ContestedBytes::ContestedBytes(Hazard race, const Provenance::Pieces& pieces) : 
     for (const Provenance::Piece& piece : pieces) bytes_.add({piece.begin, piece.end});
 }
 
-ContestedBytes::ByteSet ContestedBytes::part_in(const Access& access) const {
+ByteSet ContestedBytes::part_in(const Access& access) const {
     const auto flat = [&](const Run& run) {
         return Interval(flat_address(access.space, run.begin), flat_address(access.space, run.end));
     };
@@ -26,7 +26,7 @@ bool ContestedBytes::follow(Platform platform, const DmaDescriptor* dma, std::sp
         const Provenance::Pieces route =
             dma != nullptr ? Provenance(platform).route_of(*dma) : Provenance::Pieces();
         if (route.empty()) return false;
-        for (const auto& [begin, end, source] : route) {
+        for (const auto& [begin, end, source, writer] : route) {
             ByteSet read;
             boost::icl::add_intersection(read, bytes_, Interval(source, source + (end - begin)));
             for (const Interval& part : read)

@@ -7,6 +7,9 @@
 
 namespace vpu::checking {
 
+using Interval = boost::icl::right_open_interval<Address>;
+using ByteSet = boost::icl::interval_set<Address, std::less, Interval>;
+
 /// The bytes in which two unordered copies of one buffer differ. A concatenation that is spilled half filled
 /// has such bytes, and overwrites them once it is back. They make a race only if something uses them.
 class ContestedBytes {
@@ -21,9 +24,6 @@ public:
     [[nodiscard]] const Hazard& race() const { return race_; }
 
 private:
-    using Interval = boost::icl::right_open_interval<Address>;
-    using ByteSet = boost::icl::interval_set<Address, std::less, Interval>;
-
     [[nodiscard]] ByteSet part_in(const Access& access) const;
 
     Hazard race_;

@@ -2,33 +2,15 @@
 #include <bit>
 #include <cstring>
 
+#include "models/isa/geometry.h"
+#include "sim/analysis/data_flow.h"
 #include "sim/analysis/hazards/accesses.h"
-#include "sim/analysis/purposes.h"
 
 namespace vpu::checking {
 namespace {
 
 /// The DPU reads weights and their maps in words of this size, to which each channel's are padded.
 constexpr std::int64_t weight_word_bytes = 16;
-
-/// The axes as x innermost, y in the middle and z outermost.
-Xyz stored_order(Xyz v, Permutation permutation) {
-    const std::array<Xyz, 6> orders{
-        {{v.z, v.x, v.y}, {v.z, v.y, v.x}, {v.y, v.z, v.x}, {v.y, v.x, v.z}, {v.x, v.z, v.y}, v}};
-    return orders.at(static_cast<std::size_t>(permutation));
-}
-
-Box stored_order(const Box& box, Permutation permutation) {
-    return {stored_order(box.start, permutation), stored_order(box.size, permutation)};
-}
-
-/// The part of a box from `first` to before `end` on one axis.
-Box clipped(Box box, int Xyz::*axis, int first, int end) {
-    end = std::min(end, box.start.*axis + box.size.*axis);
-    box.start.*axis = std::max(box.start.*axis, first);
-    box.size.*axis = end - box.start.*axis;
-    return box;
-}
 
 std::int64_t in_weight_words(std::int64_t bit_count) {
     return align_up(divide_up<std::int64_t>(bit_count, 8), weight_word_bytes);
@@ -47,7 +29,7 @@ void append_run(Runs& runs, std::int64_t begin, std::int64_t size) {
 void AccessReader::add_variant(const DpuWork& work, int tile) {
     const DpuInvariant& invariant = work.invariant;
     const DpuVariant& variant = work.variant;
-    const Xyz size = stored_order(invariant.input_size, Permutation::zxy);
+    const Xyz size = in_memory_order(invariant.input_size, Permutation::zxy);
     const Xyz stored{invariant.stored_channels, size.y, size.z};
     if (variant.uses_element_table) {
         add_indirect_input(work, tile);
@@ -85,7 +67,7 @@ void AccessReader::note_conversion(const DpuWork& work, int tile) {
 }
 
 void AccessReader::add_box(int tile, const Tensor& tensor, const Box& box, bool writes, const char* part) {
-    if (box.size.x <= 0 || box.size.y <= 0 || box.size.z <= 0) return;
+    if (is_empty(box)) return;
     const std::int64_t element = tensor.element_bits;
     const std::int64_t row = element * tensor.size.x;
     const std::int64_t plane = row * tensor.size.y;
@@ -118,7 +100,7 @@ void AccessReader::add_runs(int tile, Runs& runs, int swizzle, const char* part)
 }
 
 void AccessReader::add_input(const DpuWork& work, int tile, const Tensor& tensor, const char* part) {
-    Box box = stored_order(work.variant.input, Permutation::zxy);
+    Box box = in_memory_order(work.variant.input, Permutation::zxy);
     if (tensor.size.x < work.invariant.input_size.z) box = clipped(box, &Xyz::x, 0, tensor.size.x);
     const int split = work.invariant.first_tile_pixels;
     if (split == 0 || tensor.size.y == 0) return add_box(tile, tensor, box, false, part);
@@ -220,42 +202,24 @@ void AccessReader::add_weights(const DpuWork& work, int tile) {
 
 void AccessReader::add_output(const DpuWork& work, int tile, bool map) {
     const DpuInvariant& invariant = work.invariant;
-    const Tensor own{map ? invariant.output_map_offset : invariant.output_offset,
-                     stored_order(invariant.output_size, invariant.permutation),
-                     map ? 1 : bits(invariant.output_type), invariant.output_swizzle};
-    const Box box = stored_order(work.variant.output, invariant.permutation);
-    const auto add_copy = [&](int target, const Tensor& copy, const Box& part, const char* what) {
-        const std::size_t index = accesses_.size();
-        add_box(target, copy, part, true, what);
-        if (index == accesses_.size()) return;
-        Access& access = accesses_.back();
-        if (copy.size == own.size)
-            access.label =
-                Provenance::result_label(tile, access.bytes.span().begin - copy.offset + own.offset);
-        // A halo keeps the coordinates of its source, which say nothing of the target's size.
-        if (target != tile) access.leaves_tensor = false;
-    };
-    add_copy(tile, own, box, map ? "output map" : "output");
-
-    for (int i = 0; i < invariant.casts; ++i) {
-        constexpr Address window = cmx_window_bytes;
-        // The 3720's two windows lie side by side.
-        const Address target = (tile * window + own.offset + invariant.cast_offsets.at(i)) % (2 * window);
-        Tensor copy = own;
-        copy.offset = static_cast<std::int64_t>(target % cmx_window_bytes);
-        add_copy(static_cast<int>(target / cmx_window_bytes), copy, box, "multicast output");
-    }
-    for (const Halo& halo : work.variant.halos) {
-        if (halo.tiles == 0) continue;
-        Tensor copy = own;
-        copy.offset += map ? halo.map_shift : halo.data_shift;
-        copy.size.y = halo.target_width;
-        const Box part = clipped(clipped(box, &Xyz::y, halo.begin_x, halo.end_x + 1), &Xyz::z, halo.begin_y,
-                                 halo.end_y + 1);
-        for (int target = 0; target < max_tiles; ++target) {
-            if ((halo.tiles >> target & 1) != 0) add_copy(target, copy, part, "halo");
-        }
-    }
+    const std::array parts{map ? "output map" : "output", "multicast output", "halo"};
+    const std::int64_t own_offset = map ? invariant.output_map_offset : invariant.output_offset;
+    const Xyz own_buffer = in_memory_order(invariant.output_size, invariant.permutation);
+    for_each_output_copy(
+        invariant, tile, work.variant.output, work.variant.halos, [&](const OutputCopy& copy) {
+            if (copy.tile >= max_tiles) return;
+            const Tensor target{map ? copy.map_offset : copy.data_offset, copy.buffer,
+                                map ? 1 : bits(invariant.output_type), invariant.output_swizzle};
+            const std::size_t index = accesses_.size();
+            add_box(copy.tile, target, copy.box, true, parts.at(static_cast<std::size_t>(copy.kind)));
+            if (index == accesses_.size()) return;
+            Access& access = accesses_.back();
+            if (copy.buffer == own_buffer)
+                access.label =
+                    Provenance::result_label(tile, access.bytes.span().begin - target.offset + own_offset);
+            // A halo keeps the coordinates of its source, which say nothing of the target's size.
+            if (copy.tile != tile) access.leaves_tensor = false;
+        });
 }
 
 bool AccessReader::read_constant(int tile, std::int64_t offset, std::int64_t size, int swizzle,

@@ -1,10 +1,8 @@
-#include "sim/analysis/hazards/layer_names.h"
+#include "sim/analysis/hazards/rules.h"
 
 #include <algorithm>
 
 #include "sim/analysis/data_flow.h"
-#include "sim/analysis/profiled_layers.h"
-#include "sim/analysis/recovered_layers.h"
 #include "sim/analysis/rows.h"
 
 namespace vpu::checking {
@@ -38,12 +36,7 @@ std::vector<std::string> layer_names(const Plan& plan, const Walk& walk) {
         task.start = task.end = task.id;
     }
 
-    const DataFlow flow = trace_data_flow(plan.blob, timeline);
-    std::optional<Ownership> ownership;
-    if (!plan.blob.names.empty()) ownership = profiled_layers(plan.blob, timeline, flow, true);
-    Analysis analysis{.named = ownership.has_value()};
-    fill_rows(plan.blob, timeline, flow, ownership ? *ownership : recovered_layers(plan.blob, flow),
-              analysis);
+    const Analysis analysis = find_rows(plan.blob, timeline, trace_data_flow(plan.blob, timeline), true);
 
     std::vector<std::string> names(order.size());
     for (std::size_t i = 0; i < order.size(); ++i)

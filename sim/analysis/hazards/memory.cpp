@@ -1,13 +1,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <boost/icl/interval_set.hpp>
 #include <unordered_map>
 
 #include "models/support/words.h"
+#include "sim/analysis/data_flow.h"
 #include "sim/analysis/hazards/contested_bytes.h"
 #include "sim/analysis/hazards/rules.h"
-#include "sim/analysis/purposes.h"
 
 namespace vpu::checking {
 namespace {
@@ -120,12 +119,9 @@ private:
     };
     /// The reads or the writes of one space, by the chain on which their tasks end.
     using History = std::map<Chain, std::vector<Past>>;
-    using Interval = boost::icl::right_open_interval<std::int64_t>;
-    using ByteSet = boost::icl::interval_set<std::int64_t, std::less, Interval>;
 
     void mark_given(Address address, std::uint64_t size) {
-        written_[ddr_space].add(
-            {static_cast<std::int64_t>(address), static_cast<std::int64_t>(address + size)});
+        written_[ddr_space].add({address, address + size});
     }
 
     void check_task(TaskIndex task) {
@@ -316,7 +312,7 @@ private:
         // Fine strides count as their hull: a notice is not worth a set of millions of pieces.
         constexpr std::size_t max_pieces = 256;
         for (const Run& run : runs.size() > max_pieces ? std::span(&now.hull, 1) : std::span(runs))
-            written.add({run.begin, run.end});
+            written.add(Interval(run.begin, run.end));
         return true;
     }
 

@@ -29,30 +29,9 @@ Address Provenance::result_label(int tile, Address offset) {
 }
 
 void Provenance::write(int space, Address begin, Address end, std::optional<Address> label) {
-    assign({flat_address(space, begin), flat_address(space, end),
-            label.value_or(first_fresh_label + labels_used_)});
+    labels_.write({flat_address(space, begin), flat_address(space, end),
+                   label.value_or(first_fresh_label + labels_used_)});
     if (!label) labels_used_ += end - begin;
-}
-
-void Provenance::assign(const Piece& piece) {
-    if (piece.end <= piece.begin) return;
-    auto next = pieces_.upper_bound(piece.begin);
-    if (next != pieces_.end() && next->second.begin < piece.begin)
-        pieces_.emplace_hint(next, piece.begin, Piece{next->second.begin, piece.begin, next->second.label});
-    while (next != pieces_.end() && next->first <= piece.end) next = pieces_.erase(next);
-    if (next != pieces_.end() && next->second.begin < piece.end) {
-        next->second.label += piece.end - next->second.begin;
-        next->second.begin = piece.end;
-    }
-    pieces_.emplace_hint(next, piece.end, piece);
-}
-
-Provenance::Piece Provenance::piece_at(Address begin) const {
-    const auto found = pieces_.upper_bound(begin);
-    if (found == pieces_.end()) return {begin, UINT64_MAX, begin};
-    const Piece& piece = found->second;
-    return begin < piece.begin ? Piece{begin, piece.begin, begin}
-                               : Piece{begin, piece.end, piece.label + (begin - piece.begin)};
 }
 
 Provenance::Pieces Provenance::source_of(const DmaDescriptor& dma) const {
@@ -64,7 +43,7 @@ Provenance::Pieces Provenance::source_of(const DmaDescriptor& dma) const {
     const Address begin = flat_address_of({dma.source.at.memory, dma.source.at.tiles, first});
     for (Address at = begin; at - begin < end - first && source.size() < max_carried_pieces;
          at = source.back().end)
-        source.push_back(piece_at(at));
+        source.push_back(labels_.piece_at(at));
     return source;
 }
 
@@ -93,7 +72,7 @@ Provenance::Pieces Provenance::written_by(const DmaDescriptor& dma, const Pieces
 }
 
 void Provenance::copy(const DmaDescriptor& dma, const Pieces& source) {
-    for (const Piece& piece : written_by(dma, source, max_carried_pieces)) assign(piece);
+    for (const Piece& piece : written_by(dma, source, max_carried_pieces)) labels_.write(piece);
 }
 
 Provenance::Pieces Provenance::route_of(const DmaDescriptor& dma) const {
@@ -122,7 +101,7 @@ std::optional<Provenance::Pieces> Provenance::differences(const DmaDescriptor& o
 bool Provenance::read(const DdrImage& ddr, int tile, Address offset, std::uint64_t size,
                       std::vector<std::uint8_t>& content) const {
     for (Address at = flat_address(tile, offset), end = at + size; at < end;) {
-        const Piece piece = piece_at(at);
+        const Piece piece = labels_.piece_at(at);
         const std::uint64_t bytes = std::min(piece.end, end) - at;
         const DdrImage::Region* region = ddr.find(piece.label, bytes);
         if (region == nullptr || !region->constant) return false;

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <vector>
 
 #include "models/isa/dma_descriptor.h"
 #include "models/memory/ddr_image.h"
+#include "sim/analysis/writer_map.h"
 
 namespace vpu::checking {
 
@@ -25,17 +25,14 @@ void for_each_space(const Location& at, Visit visit) {
 
 /// The tiles' windows lie side by side below DDR.
 constexpr Address flat_address(int space, Address offset) {
-    return space == ddr_space ? offset : Address{cmx_window_bytes} * space + offset;
+    return space == ddr_space ? offset : flat_cmx(space, offset);
 }
 
 /// Gives each byte of memory a label that its copies share. A byte that nothing has written is labelled with
 /// its address, which for a constant leads to its value.
 class Provenance {
 public:
-    /// Bytes whose labels count up from `label`.
-    struct Piece {
-        Address begin = 0, end = 0, label = 0;
-    };
+    using Piece = WriterMap::Piece;
     using Pieces = std::vector<Piece>;
 
     explicit Provenance(Platform platform) : platform_(platform) {}
@@ -65,15 +62,11 @@ public:
               std::vector<std::uint8_t>& content) const;
 
 private:
-    /// The piece that begins at a flat address.
-    [[nodiscard]] Piece piece_at(Address begin) const;
-    void assign(const Piece& piece);
-
     /// What a transfer writes, by rising flat address. Empty if that takes more than `limit` pieces.
     [[nodiscard]] Pieces written_by(const DmaDescriptor& dma, const Pieces& source, std::size_t limit) const;
 
     Platform platform_;
-    std::map<Address, Piece> pieces_;  ///< disjoint, by their end
+    WriterMap labels_;
     Address labels_used_ = 0;
 };
 

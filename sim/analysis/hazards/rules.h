@@ -36,4 +36,7 @@ inline BarrierName barrier_name(const Plan& plan, UseIndex index) {
             use.virtual_barrier == no_barrier ? std::nullopt : std::optional(use.virtual_barrier)};
 }
 
+/// For each task, the name of its row in the table of `run`.
+std::vector<std::string> layer_names(const Plan& plan, const Walk& walk);
+
 }  // namespace vpu::checking

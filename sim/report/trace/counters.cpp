@@ -106,7 +106,7 @@ Extents claimed_by(Platform platform, const TaskEvent& task, const Step& step) {
         add(extents_of(platform, dma->descriptor.destination));
     } else if (const auto* dpu = std::get_if<DpuWork>(&task.work)) {
         if (step.task == &task) add(output_extents(dpu->invariant, task.engine.unit, step.output));
-        add(halo_extents(dpu->invariant, dpu->variant));
+        add(output_extents(dpu->invariant, task.engine.unit, dpu->variant.output, dpu->variant.halos));
     } else if (const auto* shave = std::get_if<ShaveWork>(&task.work)) {
         const std::span tensors(shave->call->arguments.tensors);
         for (const ShaveTensor& output :

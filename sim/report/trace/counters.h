@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "models/timeline/events.h"
+#include "sim/analysis/data_flow.h"
 #include "sim/analysis/run_result.h"
-#include "sim/analysis/step.h"
 #include "sim/input/blob/blob.h"
 #include "sim/report/trace/trace.h"
 

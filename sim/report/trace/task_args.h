@@ -1,7 +1,7 @@
 #pragma once
 
 #include "models/timeline/events.h"
-#include "sim/analysis/step.h"
+#include "sim/analysis/data_flow.h"
 #include "sim/report/trace/trace.h"
 
 namespace vpu {

@@ -18,11 +18,7 @@ bool carries_values(const TaskEvent& task) {
 
 Computation::Computation(const Blob& blob, std::optional<WeightCodec> decompressor, int threads,
                          Observer observer)
-    : blob_(blob),
-      decompressor_(decompressor),
-      observer_(std::move(observer)),
-      pool_(threads),
-      dpu_(pool_, DpuValues::Path::tuned) {
+    : blob_(blob), decompressor_(decompressor), observer_(std::move(observer)), pool_(threads), dpu_(pool_) {
     memories_.platform = blob.platform;
     memories_.read_ddr = [this](Address address, std::size_t size) { return ddr_.try_read(address, size); };
     memories_.write_ddr = [this](Address address, std::size_t size) {

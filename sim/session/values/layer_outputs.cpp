@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "sim/session/values/assembly.h"
+#include "sim/session/values/pieces.h"
 
 namespace vpu {
 namespace {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "sim/analysis/data_flow.h"
-#include "sim/analysis/purposes.h"
 
 namespace vpu {
 namespace {

@@ -5,6 +5,7 @@
 
 #include "models/dpu_values/tile_view.h"
 #include "models/isa/dpu_arithmetic.h"
+#include "models/isa/geometry.h"
 #include "sim/input/blob/byte_reader.h"
 #include "sim/session/values/buffers.h"
 
@@ -13,24 +14,14 @@ namespace {
 
 Shape as_nchw(const Xyz& xyz, int n = 1) { return {n, xyz.z, xyz.y, xyz.x}; }
 
-Box box_around(const Box& a, const Box& b) {
-    Box box;
-    for (const auto axis : {&Xyz::x, &Xyz::y, &Xyz::z}) {
-        box.start.*axis = std::min(a.start.*axis, b.start.*axis);
-        box.size.*axis =
-            std::max(a.start.*axis + a.size.*axis, b.start.*axis + b.size.*axis) - box.start.*axis;
-    }
-    return box;
-}
-
 /// A variant that stands for all of them: its boxes and its padding enclose theirs.
 DpuVariant enclosing_variant(const std::vector<const TaskEvent*>& variants) {
     DpuVariant all = std::get<DpuWork>(variants.front()->work).variant;
     for (const TaskEvent* task : variants) {
         const DpuVariant& variant = std::get<DpuWork>(task->work).variant;
         if (variant.output.start.z < all.output.start.z) all.weight_offset = variant.weight_offset;
-        all.input = box_around(all.input, variant.input);
-        all.output = box_around(all.output, variant.output);
+        all.input = hull(all.input, variant.input);
+        all.output = hull(all.output, variant.output);
         for (const auto side : {&Padding::top, &Padding::bottom, &Padding::left, &Padding::right})
             all.padding.*side = std::max(all.padding.*side, variant.padding.*side);
     }
@@ -39,15 +30,12 @@ DpuVariant enclosing_variant(const std::vector<const TaskEvent*>& variants) {
 
 /// In elements, for N, C, H and W.
 Shape output_strides(const DpuInvariant& task) {
-    const Shape sizes = as_nchw(task.output_size);
-    Shape strides(sizes.size());
-    std::int64_t stride = 1;
-    static constexpr std::array<std::string_view, 6> orders{"zxy", "zyx", "yzx", "yxz", "xzy", "xyz"};
-    for (const char letter : orders.at(static_cast<std::size_t>(task.permutation))) {
-        const std::size_t axis = std::string_view("nzyx").find(letter);
-        strides[axis] = std::exchange(stride, stride * sizes[axis]);
-    }
-    return strides;
+    const auto& [inner, middle, outer] = axes_in_memory(task.permutation);
+    Xyz strides;
+    strides.*inner = 1;
+    strides.*middle = task.output_size.*inner;
+    strides.*outer = task.output_size.*inner * task.output_size.*middle;
+    return as_nchw(strides, 0);
 }
 
 Tensor read_output_box(const DpuInvariant& task, const Box& box, int dropped_value, const TileView& memory) {
@@ -97,16 +85,14 @@ std::size_t input_digest(const DpuInvariant& task, const DpuVariant& variant, co
 BlobTensor as_buffer(const ShaveTensor& tensor) {
     BlobTensor buffer{
         .type = tensor.type, .shape = Shape(tensor.rank, 1), .strides_bits = Shape(tensor.rank)};
-    std::int64_t extent_bits = bits(tensor.type);
     for (int inner = 0; inner < tensor.rank; ++inner) {
         const std::size_t axis = (tensor.order >> 4 * (tensor.rank - 1 - inner) & 0xF) - 1;
         if (axis >= buffer.shape.size() || tensor.strides_bits.at(inner) < 0)
             refuse("a kernel's tensor has the axis order {:#x} or a negative stride", tensor.order);
         buffer.shape[axis] = tensor.sizes.at(inner);
         buffer.strides_bits[axis] = tensor.strides_bits.at(inner);
-        extent_bits += (buffer.shape[axis] - 1) * buffer.strides_bits[axis];
     }
-    buffer.bytes = tensor.elements() == 0 ? 0 : divide_up<std::int64_t>(extent_bits, 8);
+    buffer.bytes = divide_up<std::int64_t>(span_bits(tensor), 8);
     return buffer;
 }
 

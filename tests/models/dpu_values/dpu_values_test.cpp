@@ -16,7 +16,7 @@ using U16 = std::uint16_t;
 struct BothPaths {
     ValueCounts run(DpuBench& bench) {
         DpuBench other = bench;
-        DpuValues reference(pool, DpuValues::Path::reference), tuned(pool, DpuValues::Path::tuned);
+        DpuValues reference(pool, nullptr), tuned(pool);
         const ValueCounts counts = bench.run(reference);
         other.run(tuned);
         REQUIRE((bench.tiles == other.tiles));

@@ -111,9 +111,9 @@ private:
 
 TEST_CASE("every instruction set and thread count writes the reference's bytes") {
     ThreadPool one(1), three(3);
-    DpuValues reference(one, DpuValues::Path::reference);
+    DpuValues reference(one, nullptr);
     std::vector<std::unique_ptr<DpuValues>> others;
-    others.push_back(std::make_unique<DpuValues>(three, DpuValues::Path::reference));
+    others.push_back(std::make_unique<DpuValues>(three, nullptr));
     for (const VectorKernels* kernels : host_vector_kernels()) {
         others.push_back(std::make_unique<DpuValues>(one, kernels));
         others.push_back(std::make_unique<DpuValues>(three, kernels));
@@ -140,7 +140,7 @@ TEST_CASE("every instruction set and thread count writes the reference's bytes")
 
 TEST_CASE("a damaged descriptor is computed or refused") {
     ThreadPool pool(2);
-    DpuValues values(pool, DpuValues::Path::tuned);
+    DpuValues values(pool);
     RandomVariants variants(2);
     int refused = 0;
     constexpr int rounds = 1000;

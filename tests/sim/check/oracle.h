@@ -109,8 +109,8 @@ inline std::vector<Touch> touches_of(Platform platform, const Schedule& schedule
                 variant.input.size.z == invariant.input_size.z)
                 add(input_extents(invariant, task.engine.unit, invariant.input_offset, variant.input), false,
                     variant.input_swizzle);
-            add(output_extents(invariant, task.engine.unit, variant.output), true, invariant.output_swizzle);
-            add(halo_extents(invariant, variant), true, invariant.output_swizzle);
+            add(output_extents(invariant, task.engine.unit, variant.output, variant.halos), true,
+                invariant.output_swizzle);
         } else if (const auto* shave = std::get_if<ShaveWork>(&task.work)) {
             const auto& tensors = shave->call->arguments.tensors;
             for (const ShaveTensor& tensor : tensors) add(extents_of(tensor), &tensor == &tensors.back());
