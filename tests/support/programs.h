@@ -4,7 +4,7 @@
 #include <limits>
 #include <random>
 
-#include "sim/compiler/management/dependencies.h"
+#include "sim/compiler/ir/program.h"
 
 // Programs whose tasks all work on whole slots of one size.
 namespace vpu::test {

@@ -103,7 +103,7 @@ Wides quantised(const Site& site) {
 
 std::optional<Wides> computed(const Site& site) {
     const std::string_view op =
-        site.number("fmod", 0) != 0 && site.node.op == "Mod" ? std::string_view("fmod") : site.node.op;
+        site.node.number("fmod", 0) != 0 && site.node.op == "Mod" ? std::string_view("fmod") : site.node.op;
     const auto whole = [&](std::size_t input) { return widened(*site.input(input).constant); };
     const auto spread = [&](std::size_t input) { return widened(broadcast_input(site, input)); };
     Wides result;

@@ -1,4 +1,4 @@
-#include "sim/compiler/graph/custom_nodes.h"
+#include "sim/compiler/graph/steps.h"
 
 #include <algorithm>
 
@@ -85,7 +85,7 @@ void infer_custom_outputs(const Site& site) {
 
     custom::Call call{.attributes = node.attributes};
     for (std::size_t i = 0; i < node.inputs.size(); ++i) {
-        if (!site.has(i))
+        if (!site.node.has(i))
             refuse("its input {} is left out, as only a custom operator's last inputs can be", i);
         call.inputs.push_back({site.input(i).type, site.shape(i)});
         require_passable(call.inputs.back(), fmt::format("its input {}", i));

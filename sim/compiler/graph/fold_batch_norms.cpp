@@ -55,8 +55,8 @@ void fold_batch_norms(Graph& graph) {
         Node* writer = writers[node.inputs[0]];
         if (writer == nullptr) continue;
         const Site convolution{graph, *writer}, norm{graph, node};
-        const bool fits =
-            writer->op == "Conv" || (writer->op == "ConvTranspose" && convolution.number("group", 1) == 1);
+        const bool fits = writer->op == "Conv" ||
+                          (writer->op == "ConvTranspose" && convolution.node.number("group", 1) == 1);
         if (fits && has_real_parameters(convolution) && has_real_parameters(norm))
             fold_into(convolution, norm);
     }

@@ -9,13 +9,13 @@ bool keeps_content(std::string_view op) {
     return op == "Identity" || op == "Reshape" || op == "Flatten" || op == "Squeeze" || op == "Unsqueeze";
 }
 
-std::optional<Constant> folded(const Site& site, std::size_t output) {
+std::optional<Constant> folded(const Site& site) {
     if (site.node.op == "Size") return Integers{elements(site.shape())};
     if (site.node.op == "Shape") {
-        const auto first = site.shape().begin() + site.number("start", 0);
+        const auto first = site.shape().begin() + site.node.number("start", 0);
         return Integers(first, first + site.output().shape[0]);
     }
-    if (std::optional<Constant> moved = moved_constant(site, output)) return moved;
+    if (std::optional<Constant> moved = moved_constant(site)) return moved;
     return computed_constant(site);
 }
 
@@ -40,10 +40,12 @@ bool fold_constants(const Site& site, std::int64_t& budget) {
         site.output().constant = site.input(0).constant;
         return true;
     }
+    const auto views = moved_views(site.graph, site.node, lowering::dense_view(site.shape()));
     for (std::size_t output = 0; output < site.node.outputs.size(); ++output) {
         budget -= elements(site.output(output).shape);
         if (budget < 0) refuse("the constants that the model computes are far larger than its weights");
-        std::optional<Constant> content = folded(site, output);
+        std::optional<Constant> content =
+            views.empty() ? folded(site) : constant_in(*site.input(0).constant, views[output]);
         if (!content) throw Unsupported("all its inputs are constants, and it cannot be folded");
         site.output(output).constant = std::make_shared<const Constant>(std::move(*content));
     }

@@ -11,7 +11,7 @@ Shape of_reshape(const Site& site) {
     const Shape& input = site.shape();
     Shape shape = site.integers(1);
     for (std::size_t axis = 0; axis < std::min(shape.size(), input.size()); ++axis) {
-        if (shape[axis] == 0 && site.number("allowzero", 0) == 0) shape[axis] = input[axis];
+        if (shape[axis] == 0 && site.node.number("allowzero", 0) == 0) shape[axis] = input[axis];
     }
     if (const auto open = std::ranges::find(shape, -1); open != shape.end()) {
         *open = 1;
@@ -24,7 +24,7 @@ Shape of_reshape(const Site& site) {
 
 Shape of_flatten(const Site& site) {
     const std::span<const std::int64_t> input = site.shape();
-    const std::size_t axis = site.number("axis", 1) == std::ssize(input) ? input.size() : site.axis(1);
+    const std::size_t axis = site.node.number("axis", 1) == std::ssize(input) ? input.size() : site.axis(1);
     return {elements(input.first(axis)), elements(input.subspan(axis))};
 }
 
@@ -91,8 +91,26 @@ Shape of_split(const Site& site) {
 }
 
 Shape of_slice(const Site& site) {
-    Shape shape;
-    for (const Span& span : slice_spans(site)) shape.push_back(span.count);
+    Shape shape = site.shape();
+    const Integers &starts = site.integers(1), &ends = site.integers(2), &axes = site.integers(3),
+                   &steps = site.integers(4);
+    if (ends.size() != starts.size() || (site.node.has(3) && axes.size() != starts.size()) ||
+        (site.node.has(4) && steps.size() != starts.size()))
+        refuse("its starts, ends, axes and steps differ in length");
+
+    for (std::size_t index = 0; index < starts.size(); ++index) {
+        const int axis = axis_in(axes.empty() ? static_cast<std::int64_t>(index) : axes[index], shape.size());
+        const std::int64_t size = site.shape()[axis],
+                           step = steps.empty() ? 1 : std::clamp(steps[index], -max_elements, max_elements);
+        if (step == 0) refuse("it has a step of 0");
+        if (size == 0) continue;
+        const std::int64_t backwards = step < 0 ? 1 : 0;
+        const auto place = [&](std::int64_t at, std::int64_t least) {
+            return std::clamp(at < 0 ? at + size : at, least, size - backwards);
+        };
+        const std::int64_t length = place(ends[index], -backwards) - place(starts[index], 0);
+        shape[axis] = std::max<std::int64_t>(0, (length + step + (step < 0 ? 1 : -1)) / step);
+    }
     return shape;
 }
 
@@ -135,7 +153,7 @@ Shape of_tile(const Site& site) {
 
 Shape of_blocks(const Site& site) {
     const Shape& input = site.shape();
-    const std::int64_t block = site.number("blocksize", 0);
+    const std::int64_t block = site.node.number("blocksize", 0);
     if (input.size() == 4 && block > 0 && block < 1 << 15) {
         Shape shape = site.node.op == "DepthToSpace"
                           ? Shape{input[0], input[1] / block / block, input[2] * block, input[3] * block}
@@ -150,9 +168,9 @@ Shape of_shape(const Site& site) {
     const auto place = [&](std::int64_t at) {
         return std::clamp<std::int64_t>(at < 0 ? at + rank : at, 0, rank);
     };
-    const std::int64_t start = place(site.number("start", 0));
+    const std::int64_t start = place(site.node.number("start", 0));
     site.node.attributes["start"] = start;
-    return {std::max<std::int64_t>(0, place(site.number("end", rank)) - start)};
+    return {std::max<std::int64_t>(0, place(site.node.number("end", rank)) - start)};
 }
 
 Shape of_range(const Site& site) {

@@ -9,18 +9,6 @@
 namespace vpu::compiler {
 namespace {
 
-Shape broadcast_shapes(Shape first, Shape second) {
-    if (first.size() < second.size()) std::swap(first, second);
-    Shape shape = first;
-    for (std::size_t index = 0; index < second.size(); ++index) {
-        std::int64_t& size = shape[first.size() - second.size() + index];
-        if (size == 1) size = second[index];
-        if (second[index] != 1 && second[index] != size)
-            refuse("{} and {} do not broadcast", shape_text(first), shape_text(second));
-    }
-    return shape;
-}
-
 Shape same_shape(const Site& site) { return site.shape(); }
 Shape of_pair(const Site& site) { return broadcast_shapes(site.shape(0), site.shape(1)); }
 Shape of_where(const Site& site) { return broadcast_shapes(of_pair(site), site.shape(2)); }
@@ -34,7 +22,7 @@ Shape along_axis(const Site& site) {
 }
 
 Shape of_layer_norm(const Site& site) {
-    for (std::size_t input = 1; input < (site.has(2) ? 3 : 2); ++input) {
+    for (std::size_t input = 1; input < (site.node.has(2) ? 3 : 2); ++input) {
         if (broadcast_shapes(site.shape(), site.shape(input)) != site.shape())
             refuse("its scale or bias is larger than its input");
     }
@@ -52,7 +40,7 @@ Shape per_channel(const Site& site) {
 Shape of_quantiser(const Site& site) {
     const std::int64_t scales = elements(site.shape(1));
     if ((scales != 1 && scales != site.shape()[site.axis(1)]) ||
-        (site.has(2) && elements(site.shape(2)) != scales))
+        (site.node.has(2) && elements(site.shape(2)) != scales))
         refuse("its scales and zero points do not fit its input");
     if (scales != 1) site.node.attributes["axis"] = static_cast<std::int64_t>(site.axis(1));
     return site.shape();
@@ -79,12 +67,12 @@ Shape of_matmul(const Site& site) {
 
 Shape of_gemm(const Site& site) {
     Shape left = site.shape(0), right = site.shape(1);
-    if (site.number("transA", 0) != 0) std::ranges::reverse(left);
-    if (site.number("transB", 0) != 0) std::ranges::reverse(right);
+    if (site.node.number("transA", 0) != 0) std::ranges::reverse(left);
+    if (site.node.number("transB", 0) != 0) std::ranges::reverse(right);
     if (left.size() != 2 || right.size() != 2 || left[1] != right[0])
         refuse("{} cannot be multiplied by {}", shape_text(left), shape_text(right));
     Shape shape{left[0], right[1]};
-    if (site.has(2) && broadcast_shapes(shape, site.shape(2)) != shape)
+    if (site.node.has(2) && broadcast_shapes(shape, site.shape(2)) != shape)
         refuse("its bias is larger than its result");
     return shape;
 }
@@ -96,8 +84,8 @@ Shape of_attention(const Site& site) {
         refuse("it needs inputs of three or four axes");
     shape.back() = values.back();
     if (shape.size() == 4) return shape;
-    const std::int64_t query_heads = site.number("q_num_heads", 0),
-                       value_heads = site.number("kv_num_heads", 0);
+    const std::int64_t query_heads = site.node.number("q_num_heads", 0),
+                       value_heads = site.node.number("kv_num_heads", 0);
     if (value_heads < 1 || query_heads < 1 || query_heads >= max_elements)
         refuse("it needs its numbers of heads");
     shape.back() = values.back() / value_heads * query_heads;
@@ -105,7 +93,7 @@ Shape of_attention(const Site& site) {
 }
 
 Shape of_indexing(const Site& site) {
-    if (site.number("batch_dims", 0) != 0) throw Unsupported("it has batch_dims");
+    if (site.node.number("batch_dims", 0) != 0) throw Unsupported("it has batch_dims");
     Shape shape = site.shape(1);
     const Shape& data = site.shape(0);
     if (shape.empty() || shape.back() > std::ssize(data)) refuse("its indices do not fit its data");
@@ -119,12 +107,12 @@ Shape of_indexing(const Site& site) {
 Shape of_reduction(const Site& site) {
     const Shape& input = site.shape();
     const Integers axes =
-        site.node.op.starts_with("Arg") ? Integers{site.number("axis", 0)} : site.integers(1);
-    std::vector<bool> reduced(input.size(), axes.empty() && site.number("noop_with_empty_axes", 0) == 0);
+        site.node.op.starts_with("Arg") ? Integers{site.node.number("axis", 0)} : site.integers(1);
+    std::vector<bool> reduced(input.size(), axes.empty() && site.node.number("noop_with_empty_axes", 0) == 0);
     for (const std::int64_t axis : axes) reduced[axis_in(axis, input.size())] = true;
     Shape shape;
     for (std::size_t axis = 0; axis < input.size(); ++axis) {
-        if (!reduced[axis] || site.number("keepdims", 1) != 0)
+        if (!reduced[axis] || site.node.number("keepdims", 1) != 0)
             shape.push_back(reduced[axis] ? 1 : input[axis]);
     }
     return shape;
@@ -160,11 +148,12 @@ Shape of_resize(const Site& site) {
 Shape of_pad(const Site& site) {
     Shape shape = site.shape();
     const Integers &given = site.integers(1), &axes = site.integers(3);
-    const std::size_t count = site.has(3) ? axes.size() : shape.size();
+    const std::size_t count = site.node.has(3) ? axes.size() : shape.size();
     if (given.size() != 2 * count) refuse("it needs two pads per axis");
     Integers pads(2 * shape.size());
     for (std::size_t index = 0; index < given.size(); ++index) {
-        const std::size_t axis = site.has(3) ? axis_in(axes[index % count], shape.size()) : index % count;
+        const std::size_t axis =
+            site.node.has(3) ? axis_in(axes[index % count], shape.size()) : index % count;
         if (given[index] <= -max_elements || given[index] >= max_elements)
             refuse("it has a pad of {}", given[index]);
         pads[index / count * shape.size() + axis] = given[index];
@@ -185,14 +174,14 @@ ElementType result_type(const Site& site) {
     const auto as_input = [&](std::size_t index) {
         return ElementType{site.input(index).type, site.input(index).is_boolean};
     };
-    if (op == "Cast") return {onnx_type(site.number("to", 0)), site.number("to", 0) == onnx_bool};
+    if (op == "Cast") return {onnx_type(site.node.number("to", 0)), site.node.number("to", 0) == onnx_bool};
     if (op == "Where" || op == "RMSNormalization" || op == "DequantizeLinear" || op == "CastLike")
         return as_input(1);
     if (op == "QuantizeLinear") {
-        const std::int64_t stated = site.number("output_dtype", 0);
-        return site.has(2) ? as_input(2) : ElementType{stated != 0 ? onnx_type(stated) : DataType::u8};
+        const std::int64_t stated = site.node.number("output_dtype", 0);
+        return site.node.has(2) ? as_input(2) : ElementType{stated != 0 ? onnx_type(stated) : DataType::u8};
     }
-    if (op == "ConstantOfShape") return site.has(1) ? as_input(1) : ElementType{DataType::f32};
+    if (op == "ConstantOfShape") return site.node.has(1) ? as_input(1) : ElementType{DataType::f32};
     if (op == "Shape" || op == "Size" || op.starts_with("Arg")) return {DataType::i64};
     if (op == "Equal" || op == "IsNaN" || op.starts_with("Less") || op.starts_with("Greater"))
         return {DataType::u8, true};

@@ -20,13 +20,13 @@ Integers& per_axis(const Site& site, const std::string& key, std::size_t count, 
 std::int64_t convolution_channels(const Site& site) {
     const Shape &input = site.shape(), &weights = site.shape(1);
     const bool transposed = site.node.op == "ConvTranspose";
-    const std::int64_t groups = site.number("group", 1);
+    const std::int64_t groups = site.node.number("group", 1);
     if (weights.size() != input.size() || groups < 1 || groups > input[1] || weights[0] % groups != 0 ||
         input[1] != (transposed ? weights[0] : weights[1] * groups))
         refuse("weights of {} in {} groups do not fit an input of {}", shape_text(weights), groups,
                shape_text(input));
     const std::int64_t channels = transposed ? weights[1] * groups : weights[0];
-    if (site.has(2) && site.shape(2) != Shape{channels}) refuse("it needs {} biases", channels);
+    if (site.node.has(2) && site.shape(2) != Shape{channels}) refuse("it needs {} biases", channels);
     site.node.attributes["kernel_shape"] = Integers(weights.begin() + 2, weights.end());
     return channels;
 }
@@ -86,9 +86,9 @@ Shape infer_window(const Site& site) {
             axis.share_padding(std::max<std::int64_t>(0, axis.reach - 1 - (size - 1) % axis.stride), upper);
         if (size + axis.before + axis.after < axis.reach)
             refuse("its window is larger than its padded input");
-        if (site.number("ceil_mode", 0) != 0 && axis.overhang() > 0) {
+        if (site.node.number("ceil_mode", 0) != 0 && axis.overhang() > 0) {
             // An average never counts the overhang, so it cannot be told from padding that counts.
-            if (padded && site.number("count_include_pad", 0) != 0)
+            if (padded && site.node.number("count_include_pad", 0) != 0)
                 throw Unsupported("it has both ceil_mode and padding that counts");
             node.attributes.erase("count_include_pad");
             axis.after += axis.overhang();

@@ -6,12 +6,6 @@
 namespace vpu::compiler {
 namespace {
 
-Integers row_major_strides(const Shape& shape) {
-    Integers strides(shape.size(), 1);
-    for (std::size_t axis = shape.size(); axis-- > 1;) strides[axis - 1] = strides[axis] * shape[axis];
-    return strides;
-}
-
 /// Fills a tensor of `shape` in order. `source` maps an element's coordinates to its index in `content`, or
 /// to -1 for a zero.
 template <typename Source>
@@ -26,15 +20,6 @@ Constant pick(const Constant& content, const Shape& shape, Source source) {
         return result;
     };
     return std::visit(fill, content);
-}
-
-Constant strided(const Constant& content, const Shape& shape, const Integers& strides,
-                 std::int64_t offset = 0) {
-    return pick(content, shape, [&](const Integers& at) {
-        std::int64_t index = offset;
-        for (std::size_t axis = 0; axis < at.size(); ++axis) index += at[axis] * strides[axis];
-        return index;
-    });
 }
 
 Constant concatenated(const Site& site) {
@@ -66,7 +51,7 @@ Constant gathered(const Site& site) {
 Constant gathered_elements(const Site& site) {
     const std::size_t axis = site.axis(0);
     const std::int64_t size = site.shape()[axis];
-    const Integers strides = row_major_strides(site.shape());
+    const Integers strides = lowering::dense_strides(site.shape());
     auto index = site.integers(1).begin();
     return pick(*site.input(0).constant, site.shape(1), [&](Integers at) {
         at[axis] = (*index++ + size) % size;
@@ -78,7 +63,7 @@ Constant triangle(const Site& site) {
     const Shape& shape = site.shape();
     const std::size_t row = axis_in(-2, shape.size());
     const std::int64_t diagonal = site.integers(1).empty() ? 0 : site.integers(1)[0];
-    const bool upper = site.number("upper", 1) != 0;
+    const bool upper = site.node.number("upper", 1) != 0;
     std::int64_t index = -1;
     return pick(*site.input(0).constant, shape, [&](const Integers& at) {
         const std::int64_t above = at[row + 1] - at[row];
@@ -89,56 +74,25 @@ Constant triangle(const Site& site) {
 
 }  // namespace
 
-Constant broadcast_input(const Site& site, std::size_t input) {
-    const Shape &own = site.shape(input), &shape = site.output().shape;
-    if (own == shape) return *site.input(input).constant;
-    Integers strides = row_major_strides(own);
-    for (std::size_t axis = 0; axis < own.size(); ++axis) strides[axis] *= own[axis] == 1 ? 0 : 1;
-    strides.insert(strides.begin(), shape.size() - own.size(), 0);
-    return strided(*site.input(input).constant, shape, strides);
+Constant constant_in(const Constant& content, const lowering::View& view) {
+    return std::visit([&](const auto& numbers) -> Constant { return elements_in(numbers, view); }, content);
 }
 
-std::optional<Constant> moved_constant(const Site& site, std::size_t output) {
-    const std::string& op = site.node.op;
-    const Shape& shape = site.output(output).shape;
-    const Constant& content = *site.input(0).constant;
-    Integers strides = row_major_strides(site.shape());
-    std::int64_t offset = 0;
+Constant broadcast_input(const Site& site, std::size_t input) {
+    return constant_in(*site.input(input).constant,
+                       lowering::dense_view(site.shape(input)).broadcast(site.output().shape));
+}
 
-    if (op == "Expand") return broadcast_input(site, 0);
+std::optional<Constant> moved_constant(const Site& site) {
+    const std::string& op = site.node.op;
     if (op == "Concat") return concatenated(site);
     if (op == "Gather") return gathered(site);
     if (op == "GatherElements") return gathered_elements(site);
     if (op == "Trilu") return triangle(site);
-    if (op == "ConstantOfShape") {
-        if (site.has(1) && elements(site.shape(1)) != 1) refuse("its value must be one number");
-        return strided(site.has(1) ? *site.input(1).constant : Reals{0}, shape, Integers(shape.size()));
-    }
-    if (op == "Tile") {
-        return pick(content, shape, [&](const Integers& at) {
-            std::int64_t index = 0;
-            for (std::size_t axis = 0; axis < at.size(); ++axis)
-                index += at[axis] % site.shape()[axis] * strides[axis];
-            return index;
-        });
-    }
-    if (op == "Transpose") {
-        Integers permuted = site.node.attribute("perm", Integers());
-        for (std::int64_t& axis : permuted) axis = strides[axis];
-        strides = permuted;
-    } else if (op == "Split") {
-        for (std::size_t part = 0; part < output; ++part)
-            offset += site.integers(1)[part] * strides[site.axis(0)];
-    } else if (op == "Slice") {
-        const std::vector<Span> spans = slice_spans(site);
-        for (std::size_t axis = 0; axis < spans.size(); ++axis) {
-            offset += spans[axis].first * strides[axis];
-            strides[axis] *= spans[axis].step;
-        }
-    } else {
-        return std::nullopt;
-    }
-    return strided(content, shape, strides, offset);
+    if (op != "ConstantOfShape") return std::nullopt;
+    if (site.node.has(1) && elements(site.shape(1)) != 1) refuse("its value must be one number");
+    return constant_in(site.node.has(1) ? *site.input(1).constant : Reals{0},
+                       lowering::View().broadcast(site.output().shape));
 }
 
 }  // namespace vpu::compiler

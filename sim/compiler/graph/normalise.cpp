@@ -94,7 +94,7 @@ std::vector<Node> flattened_softmax(const Site& site) {
 std::vector<Node> group_normalisation(const Site& site) {
     // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): adding a value moves the others
     const Shape shape = site.shape();
-    const std::int64_t groups = site.number("num_groups", 0);
+    const std::int64_t groups = site.node.number("num_groups", 0);
     if (shape.size() < 2 || groups < 1 || groups > shape[1] || shape[1] % groups != 0)
         refuse("its groups do not divide its channels");
     const DataType type = site.input(0).type;
@@ -123,7 +123,7 @@ std::vector<Node> group_normalisation(const Site& site) {
 
 std::vector<Node> pairwise(const Site& site) {
     const Node& node = site.node;
-    if (!site.has(0)) refuse("its input 0 is missing");
+    if (!site.node.has(0)) refuse("its input 0 is missing");
     Chain chain(site);
     if (node.inputs.size() == 1) chain.then("Identity");
     for (std::size_t index = 1; index < node.inputs.size(); ++index)
@@ -140,7 +140,7 @@ std::vector<Node> normalise(Graph& graph, Node node, int opset) {
     if (node.outputs.empty()) refuse("it has no output");
     move_attributes(site);
     if (node.op == "Constant" || node.op == "Dropout") {
-        if (node.op == "Constant" && !site.has(0)) throw Unsupported("it is sparse, or text");
+        if (node.op == "Constant" && !site.node.has(0)) throw Unsupported("it is sparse, or text");
         node.op = "Identity";
         node.inputs.resize(1, no_value);
     }
@@ -151,12 +151,12 @@ std::vector<Node> normalise(Graph& graph, Node node, int opset) {
         node.attributes["coordinate_transformation_mode"] = "asymmetric";
         node.attributes["nearest_mode"] = "simple";  // down where it enlarges, and up where it shrinks
     }
-    if (site.number("block_size", 0) != 0) throw Unsupported("it is quantised in blocks");
-    if (node.op == "DequantizeLinear" && site.number("output_dtype", 0) != 0)
+    if (site.node.number("block_size", 0) != 0) throw Unsupported("it is quantised in blocks");
+    if (node.op == "DequantizeLinear" && site.node.number("output_dtype", 0) != 0)
         throw Unsupported("it states the type of its result");
     if (node.op == "SpaceToDepth" && node.attribute<std::string>("mode", "DCR") != "DCR")
         throw Unsupported("only its mode DCR is supported");
-    if (site.number("training_mode", 0) != 0) throw Unsupported("it is in training mode");
+    if (site.node.number("training_mode", 0) != 0) throw Unsupported("it is in training mode");
     if (opset < 13 && (node.op == "Softmax" || node.op == "LogSoftmax")) return flattened_softmax(site);
     if (node.op == "GroupNormalization") return group_normalisation(site);
     if (node.op == "Sum" || node.op == "Mean" || node.op == "Min" || node.op == "Max") return pairwise(site);

@@ -30,23 +30,4 @@ void remove_identities(Graph& graph) {
     for (ValueId& output : graph.outputs) output = alias[output];
 }
 
-void remove_unused(Graph& graph) {
-    std::vector<bool> needed(graph.values.size());
-    for (const ValueId output : graph.outputs) needed[output] = true;
-    std::vector<Node> kept;
-    for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-        if (std::ranges::none_of(node->outputs, [&](ValueId output) -> bool { return needed[output]; }))
-            continue;
-        for (const ValueId input : node->inputs) {
-            if (input != no_value) needed[input] = true;
-        }
-        kept.push_back(std::move(*node));
-    }
-    std::ranges::reverse(kept);
-    graph.nodes = std::move(kept);
-    for (std::size_t value = 0; value < needed.size(); ++value) {
-        if (!needed[value]) graph.values[value].constant.reset();
-    }
-}
-
 }  // namespace vpu::compiler

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/compiler/graph/site.h"
+#include "sim/compiler/ir/view.h"
 
 // What turns a model as it was read into L5. The first three see one node at a time, in order.
 namespace vpu::compiler {
@@ -23,17 +24,21 @@ Shape infer_einsum(const Site& site);
 /// taken from `budget`, so that a small file cannot fill the memory.
 bool fold_constants(const Site& site, std::int64_t& budget);
 
-/// For operators that only pick elements, and for those that compute them. Empty for any other.
-std::optional<Constant> moved_constant(const Site& site, std::size_t output);
+/// For operators that pick elements in a way that no view can, and for those that compute them. Empty for any
+/// other.
+std::optional<Constant> moved_constant(const Site& site);
 std::optional<Constant> computed_constant(const Site& site);
 
+/// The elements of `content` that a view shows, in its order.
+Constant constant_in(const Constant& content, const lowering::View& view);
 /// An input's content, repeated to the shape of the first output.
 Constant broadcast_input(const Site& site, std::size_t input);
 
 void fold_batch_norms(Graph& graph);
 
-/// Removes nodes and constants that no output needs.
-void remove_unused(Graph& graph);
 void remove_identities(Graph& graph);
+
+/// Asks a custom operator for its node's outputs, and checks them against its cut and against the model.
+void infer_custom_outputs(const Site& site);
 
 }  // namespace vpu::compiler

@@ -12,11 +12,8 @@ void Builder::turn_and_copy(const View& source, const View& destination) {
                        .channel_axis = inner,
                        .pixel_strides = destination.strides,
                        .pitch = static_cast<int>(destination.shape[inner])};
-    const bool from_caller = tensor(source).home == Tensor::Home::input;
     const bool keeps_f32 = format(destination).type == DataType::f32;
-    copy(keeps_f32 ? source
-                   : turn(*this, source, order, from_caller ? input_turner(*this) : inner_turner(*this)),
-         destination);
+    copy(keeps_f32 ? source : turn(*this, source, order), destination);
 }
 
 std::optional<View> Builder::surroundings(const View& view) const {
@@ -76,8 +73,7 @@ View Builder::arrange(const View& view, const Layout& layout) {
 }
 
 View Builder::arrange_with_zeros(const View& view, const Layout& layout) {
-    const bool from_caller = tensor(view).home == Tensor::Home::input;
-    const View source = turn(*this, view, layout, from_caller ? input_turner(*this) : inner_turner(*this));
+    const View source = turn(*this, view, layout);
     if (source.tensor != view.tensor && is_in(source, layout)) return layout.view_of(source.tensor);
     return copy_to(source, layout);
 }

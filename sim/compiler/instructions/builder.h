@@ -3,8 +3,9 @@
 #include <cmath>
 #include <span>
 
-#include "sim/compiler/instructions/view.h"
+#include "models/isa/attribute_stream.h"
 #include "sim/compiler/ir/passes.h"
+#include "sim/compiler/ir/view.h"
 
 namespace vpu::compiler::lowering {
 
@@ -110,6 +111,12 @@ private:
     std::vector<Arrangement> arranged_;
     std::map<TensorId, TensorId> halves_;
 };
+
+/// For a kernel, whose tensors always have four axes.
+template <typename Attributes>
+std::vector<std::uint8_t> encoded(const Attributes& attributes) {
+    return kernels::encode_attributes(attributes, 4);
+}
 
 /// The DPU has no copy; adding a tensor to itself and halving the sum is one.
 DpuOperator dpu_identity(const Tensor& input, PostProcessing post = {});

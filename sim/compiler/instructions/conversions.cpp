@@ -67,10 +67,8 @@ View Builder::convert(const View& view, DataType type) {
     View result = like(view, type);
     tensor(result).starts_filled =
         tensor(result).pitch != tensor(result).size.z && (bits(type) <= 16 || in_fp32);
-    KernelCall call;
-    call.kernel = from == DataType::f16 && type == DataType::f32 ? "convert_p00" : "convert";
-    call.cut = KernelCall::Cut::pixels;
-    emit({view.tensor}, result.tensor, call);
+    const char* kernel = from == DataType::f16 && type == DataType::f32 ? "convert_p00" : "convert";
+    emit({view.tensor}, result.tensor, KernelCall{.kernel = kernel, .cut = KernelCall::Cut::pixels});
     return result;
 }
 

@@ -27,16 +27,11 @@ std::vector<float> weights_in_range(const Filter& filter, std::vector<float>& sc
 
 }  // namespace
 
-View Filter::view() const {
-    const Shape shape{outputs, height, width, inputs};
-    return {0, 0, shape, dense_strides(shape)};
-}
+View Filter::view() const { return dense_view({outputs, height, width, inputs}); }
 
 Filter Filter::part(const View& selected, std::int64_t first_output) const {
     const Shape& shape = selected.shape;
-    Filter result{shape[0], shape[1], shape[2], shape[3], std::vector<float>(volume(shape)), {}, {}};
-    for_each_element(move_between(selected, result.view()),
-                     [&](std::int64_t from, std::int64_t to) { result.values[to] = values[from]; });
+    Filter result{shape[0], shape[1], shape[2], shape[3], elements_in(values, selected)};
     if (!scales.empty()) result.scales.assign(&scales[first_output], &scales[first_output] + shape[0]);
     result.bias.assign(&bias[first_output], &bias[first_output] + shape[0]);
     return result;
@@ -50,7 +45,7 @@ Filter Filter::for_inputs(std::int64_t first, std::int64_t count) const {
 
 Filter Filter::from(Numbers numbers, const Axes& order) {
     if (numbers.scales.size() > 1 && numbers.axis != order[0]) numbers.apply_scales();
-    const View selected = View{0, 0, numbers.shape, dense_strides(numbers.shape)}.transposed(order);
+    const View selected = dense_view(numbers.shape).transposed(order);
     Filter whole;
     whole.values = std::move(numbers.values);
     whole.scales = numbers.scales;

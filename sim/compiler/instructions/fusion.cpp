@@ -1,15 +1,54 @@
-#include "sim/compiler/instructions/fusion.h"
-
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
 #include "sim/compiler/instructions/optimisations.h"
-#include "sim/compiler/instructions/uses.h"
 
 namespace vpu::compiler::lowering {
 
-bool Fusion::absorb_copy() const {
+namespace {
+
+/// A DPU operator's only reader, which a pass may merge into it.
+struct Fusion {
+    DpuOperator& writer;
+    const Instruction& reader;
+    const DpuOperator& next;
+    const Tensor& input;   ///< the writer's
+    const Tensor& output;  ///< the reader's
+};
+
+/// Each of these two says whether the writer now does the reader's work too.
+bool fuse_scale_shift(const Fusion& fusion) {
+    const DpuOperator& next = fusion.next;
+    PostProcessing& post = fusion.writer.post;
+    const std::vector<float>&factors = next.post.scale, &offsets = next.post.bias;
+    const auto is_linear = [](const PostProcessing& step) {
+        return step.slope == 1 && std::isinf(step.low) && std::isinf(step.high);
+    };
+    if (next.operation != DpuOperation::depthwise || next.window != Window{} || !is_linear(post) ||
+        !is_linear(next.post) || fusion.writer.permutation != Permutation::zxy ||
+        next.weights != half_bytes(std::vector<float>(next.channels, 1)))
+        return false;
+
+    // Only an operator with weights has a table with a scale for each channel. Without one, an integer
+    // accumulator is too coarse for a bias.
+    const auto is_uniform = [](const std::vector<float>& values) {
+        return std::ranges::min(values) == std::ranges::max(values);
+    };
+    const bool has_table = !fusion.writer.weights.empty();
+    if (std::ranges::min(factors) <= 0 && (!has_table || fusion.input.type != DataType::f16)) return false;
+    if (!has_table && (!is_uniform(factors) || !is_uniform(offsets) || fusion.input.type != DataType::f16))
+        return false;
+
+    for (std::size_t channel = 0; channel < post.scale.size(); ++channel) {
+        post.scale[channel] *= factors[channel];
+        post.bias[channel] = post.bias[channel] * factors[channel] + offsets[channel];
+    }
+    return true;
+}
+
+bool absorb_copy(const Fusion& fusion) {
+    const auto& [writer, reader, next, input, output] = fusion;
     PostProcessing& post = writer.post;
     const PostProcessing& then = next.post;
     if (!is_dpu_identity(reader) || then.scale[0] != 0.5F || then.bias[0] != 0) return false;
@@ -30,14 +69,24 @@ bool Fusion::absorb_copy() const {
     return true;
 }
 
+/// What a reader that only copies is there for.
+const Pass& pass_of_copy(const Fusion& fusion) {
+    if (fusion.next.permutation != Permutation::zxy) return fuse_permute_pass;
+    if (fusion.output.type == DataType::u8) return fuse_quantise_pass;
+    return fusion.output.type == DataType::f32 ? convert_output_in_dpu_pass : fuse_activations_pass;
+}
+
+}  // namespace
+
+const Pass fuse_scale_shift_pass{
+    "fuse-scale-shift", "Applies constant factors and biases in the PPE of the DPU task before them"};
+const Pass fuse_activations_pass{"fuse-activations",
+                                 "Applies ReLU, PReLU and clamps in the PPE of the DPU task before them"};
+const Pass fuse_quantise_pass{"fuse-quantise", "Quantises in the PPE of the DPU task before the quantiser"};
+const Pass fuse_permute_pass{"fuse-permute",
+                             "Lets the DPU task before a transposition write its result transposed"};
+
 void fuse_operators(Network& network, const PassChoice& passes) {
-    const std::array rules{
-        std::pair(&fuse_scale_shift_pass, &fuse_scale_shift),
-        std::pair(&fuse_activations_pass, &fuse_activations),
-        std::pair(&fuse_quantise_pass, &fuse_quantise),
-        std::pair(&fuse_permute_pass, &fuse_permute),
-        std::pair(&convert_output_in_dpu_pass, &fuse_output_conversion),
-    };
     std::vector<Uses> uses = uses_of(network);
     for (Instruction& reader : network.instructions) {
         const auto* next = std::get_if<DpuOperator>(&reader.work);
@@ -51,8 +100,8 @@ void fuse_operators(Network& network, const PassChoice& passes) {
 
         const Fusion fusion{*first, reader, *next, network.tensors[writer.inputs[0]],
                             network.tensors[reader.outputs[0]]};
-        if (std::ranges::any_of(
-                rules, [&](const auto& rule) { return passes.runs(*rule.first) && rule.second(fusion); })) {
+        if ((passes.runs(fuse_scale_shift_pass) && fuse_scale_shift(fusion)) ||
+            (passes.runs(pass_of_copy(fusion)) && absorb_copy(fusion))) {
             uses[reader.outputs[0]].writers = between.writers;
             writer.outputs = std::exchange(reader.outputs, {});
         }

@@ -3,12 +3,10 @@
 #include <algorithm>
 
 #include "models/support/error.h"
-#include "sim/compiler/instructions/fusion.h"
-#include "sim/compiler/instructions/operators/custom.h"
+#include "sim/compiler/instructions/lowering.h"
 #include "sim/compiler/instructions/optimisations.h"
 #include "sim/compiler/instructions/patterns.h"
 #include "sim/compiler/instructions/precision.h"
-#include "sim/compiler/instructions/uses.h"
 
 namespace vpu::compiler {
 namespace lowering {
@@ -17,26 +15,12 @@ namespace {
 void lower_node(Lowering& lowering, const Node& node) {
     lowering.layer = node.name;
     lowering.layer_type = node.op;
-    if (lower_if_custom(lowering, node)) return;
-    for (std::size_t i = 1; i < node.outputs.size() && node.op != "Split"; ++i) {
-        if (node.outputs[i] != no_value && lowering.is_read(node.outputs[i]))
-            refuse("only its first output is supported");
-    }
-    for (const auto family :
-         {activation_operators, attention_operators, convolution_operators, elementwise_operators,
-          indexing_operators, matrix_operators, movement_operators, normalisation_operators, pool_operators,
-          quantiser_operators, sampling_operators}) {
-        for (const Operator& known : family()) {
-            if (known.name == node.op) return known.lower(lowering, node);
-        }
-    }
-    refuse("the operator is not supported");
+    if (!lower_if_custom(lowering, node)) operator_of(node).lower(lowering, node);
 }
 
 /// Stands in for what a refused node would compute, so that later nodes are judged on their own.
 void stand_in_for(Lowering& lowering, const std::vector<ValueId>& values) {
     for (const ValueId value : values) {
-        if (value == no_value) continue;
         const Value& described = lowering.graph.values[value];
         const Format format{is_wide_integer(described.type) ? described.type : DataType::f16};
         lowering.define(value, lowering.allocate_dense({}, format).broadcast(described.shape));

@@ -17,9 +17,16 @@ void Numbers::apply_scales() {
     scales.clear();
 }
 
-int resolve_axis(std::int64_t axis, int rank) {
-    if (axis < -rank || axis >= rank) refuse("axis {} is outside a tensor of rank {}", axis, rank);
-    return static_cast<int>(axis < 0 ? axis + rank : axis);
+const Operator& operator_of(const Node& node) {
+    for (const Operators& family :
+         {activation_operators, attention_operators, convolution_operators, elementwise_operators,
+          indexing_operators, matrix_operators, movement_operators, normalisation_operators, pool_operators,
+          quantiser_operators, sampling_operators}) {
+        for (const Operator& known : family) {
+            if (known.name == node.op) return known;
+        }
+    }
+    refuse("the operator is not supported");
 }
 
 Lowering::Lowering(const Graph& lowered, const PassChoice& passes)
@@ -33,7 +40,7 @@ Lowering::Lowering(const Graph& lowered, const PassChoice& passes)
 }
 
 const Value& Lowering::input(const Node& node, std::size_t index) const {
-    if (!has(node, index)) refuse("its input {} is missing", index);
+    if (!node.has(index)) refuse("its input {} is missing", index);
     return graph.values[node.inputs[index]];
 }
 
@@ -101,10 +108,9 @@ Numbers Lowering::numbers(const Node& node, std::size_t index) {
     const View view = stored(node, index);
     const std::vector<std::uint8_t>& content = tensor(view).content;
     result.values.resize(volume(value.shape));
-    for_each_element(move_between(view, {0, 0, view.shape, dense_strides(view.shape)}),
-                     [&](std::int64_t from, std::int64_t to) {
-                         result.values[to] = from_f16(content[2 * from] | content[2 * from + 1] << 8);
-                     });
+    for_each_element(move_between(view, dense_view(view.shape)), [&](std::int64_t from, std::int64_t to) {
+        result.values[to] = from_f16(content[2 * from] | content[2 * from + 1] << 8);
+    });
     return result;
 }
 

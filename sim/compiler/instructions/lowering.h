@@ -21,9 +21,6 @@ public:
 
     const Graph& graph;
 
-    [[nodiscard]] static bool has(const Node& node, std::size_t input) {
-        return input < node.inputs.size() && node.inputs[input] != no_value;
-    }
     [[nodiscard]] const Value& input(const Node& node, std::size_t index) const;
     [[nodiscard]] const Value& output(const Node& node) const { return graph.values[node.outputs.at(0)]; }
 
@@ -46,7 +43,6 @@ public:
 
     /// The node that reads the result, if there is just one and the result is no output; else null.
     [[nodiscard]] const Node* only_reader(const Node& node) const;
-    [[nodiscard]] bool is_read(ValueId value) const { return !readers_[value].empty(); }
 
 private:
     std::vector<std::optional<View>> views_;
@@ -54,34 +50,28 @@ private:
     std::vector<std::vector<const Node*>> readers_;  ///< null stands for the caller
 };
 
-/// Counts a negative axis from the end.
-int resolve_axis(std::int64_t axis, int rank);
-
 struct Operator {
     std::string_view name;
     void (*lower)(Lowering&, const Node&);
+    std::string_view kernel = {};  ///< where one function lowers several operators, each to its own
 };
 
-std::span<const Operator> activation_operators();
-std::span<const Operator> attention_operators();
-std::span<const Operator> convolution_operators();
-std::span<const Operator> elementwise_operators();
-std::span<const Operator> indexing_operators();
-std::span<const Operator> matrix_operators();
-std::span<const Operator> movement_operators();
-std::span<const Operator> normalisation_operators();
-std::span<const Operator> pool_operators();
-std::span<const Operator> quantiser_operators();
-std::span<const Operator> sampling_operators();
+// Each is defined by a file of operators/.
+using Operators = std::initializer_list<Operator>;
+extern const Operators activation_operators, attention_operators, convolution_operators,
+    elementwise_operators, indexing_operators, matrix_operators, movement_operators, normalisation_operators,
+    pool_operators, quantiser_operators, sampling_operators;
+
+/// Refuses a node that has none.
+const Operator& operator_of(const Node& node);
 
 void add_input(Lowering& lowering, ValueId value);
 void saturate_input(Lowering& lowering, ValueId value);
 void add_output(Lowering& lowering, ValueId value);
 
-/// Runs a kernel whose operands are broadcast to one shape.
-View map_elements(Builder& builder, const KernelCall& call, std::vector<View> operands,
-                  DataType result = DataType::f16);
-View map_elements(Builder& builder, const std::string& kernel, std::vector<View> operands);
+/// Runs a kernel whose operands are broadcast to one shape. Any float `result` is `f16` unless `in_fp32`.
+View map_elements(Builder& builder, std::string_view kernel, std::vector<View> operands,
+                  DataType result = DataType::f16, std::vector<std::uint8_t> attributes = {});
 /// For integers of one type: exact, and wrapping into `result`.
 View map_integers(Builder& builder, const std::string& kernel, const View& view, std::int64_t number,
                   DataType result);
@@ -107,7 +97,7 @@ void lower_einsum(Lowering& lowering, const Node& node);
 /// A kernel needs a whole row in CMX.
 constexpr std::int64_t max_row_elements = 1 << 16;
 /// The result's other axes keep their order. A single reduced axis stays, with size 1.
-View reduce(Builder& builder, View view, Axes axes, const std::string& kernel);
+View reduce(Builder& builder, View view, Axes axes, std::string_view kernel);
 View softmax(Builder& builder, const View& view, int axis);
 /// Along the channels, of which the last `padding` take no part.
 KernelCall softmax_call(const std::string& kernel, int padding);
@@ -127,5 +117,8 @@ View pool_globally(Builder& builder, const View& view, DpuOperation operation);
 /// The format that a `QuantizeLinear` writes, if one scale serves the whole tensor. `i8` is stored as `u8`.
 std::optional<Format> quantised_format(Lowering& lowering, const Node& node);
 View quantise(Builder& builder, const View& view, Format format);
+
+/// Makes the node one kernel call if a user's operator has its name, and says whether one has.
+bool lower_if_custom(Lowering& lowering, const Node& node);
 
 }  // namespace vpu::compiler::lowering

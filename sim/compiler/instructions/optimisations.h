@@ -1,8 +1,9 @@
 #pragma once
 
 #include "sim/compiler/instructions/window.h"
+#include "sim/compiler/ir/network.h"
 
-// Every pass of this level; each is in a file of passes/.
+// Every pass of this level. Those of turn.cpp and fusion.cpp aside, each is in a file of passes/.
 namespace vpu::compiler::lowering {
 
 // These rewrite the graph before it is lowered.
@@ -36,19 +37,13 @@ bool load_quantised_filter(const Builder& builder, const View& input, const Filt
                            DpuOperator& work);
 bool scale_quantised_sum(const Builder& builder, const View& first, const View& second, DpuOperator& work);
 
-/// What changes which axis is innermost.
-enum class Turner : std::uint8_t { dma, dma_within_cmx, shave, dpu };
-
 extern const Pass input_layout_in_dpu_pass, input_layout_on_shave_pass, input_layout_in_cmx_pass;
 extern const Pass output_layout_in_dpu_pass, output_layout_on_shave_pass, output_layout_in_cmx_pass;
 extern const Pass transpose_in_dpu_pass, convert_output_in_dpu_pass;
-Turner input_turner(const Builder& builder);
-Turner output_turner(const Builder& builder);
-Turner inner_turner(const Builder& builder);
 
 /// A view whose innermost axis is the layout's, or `view` if that is left to the move that follows. The
 /// result is often in the layout; then its spare channels are zero.
-View turn(Builder& builder, const View& view, const Layout& layout, Turner turner);
+View turn(Builder& builder, const View& view, const Layout& layout, bool for_output = false);
 /// A view of `f16` as one of `f32`.
 View widen_output(Builder& builder, const View& view);
 
@@ -57,28 +52,22 @@ View widen_output(Builder& builder, const View& view);
 extern const Pass fuse_scale_shift_pass, fuse_activations_pass, fuse_quantise_pass, fuse_permute_pass,
     average_pool_to_depthwise_pass, implicit_concat_pass, pack_first_layer_pass, align_softmax_pass;
 
-/// A DPU operator's only reader, which a pass may merge into it.
-struct Fusion {
-    DpuOperator& writer;
-    const Instruction& reader;
-    const DpuOperator& next;
-    const Tensor& input;   ///< the writer's
-    const Tensor& output;  ///< the reader's
-
-    /// Makes the writer do the post-processing of a reader that only copies, if it can.
-    [[nodiscard]] bool absorb_copy() const;
-};
-
-/// Each says whether the writer now does the reader's work too.
-bool fuse_scale_shift(const Fusion& fusion);
-bool fuse_activations(const Fusion& fusion);
-bool fuse_quantise(const Fusion& fusion);
-bool fuse_permute(const Fusion& fusion);
-bool fuse_output_conversion(const Fusion& fusion);
+/// Lets a DPU operator do the work of another that alone reads its `f16` result.
+void fuse_operators(Network& network, const PassChoice& passes);
 
 void average_pool_to_depthwise(Network& network);
 void implicit_concat(Network& network);
 void pack_first_layer(Network& network);
 void align_softmax(Network& network);
+
+/// The numbers of the instructions that touch a tensor, each once.
+struct Uses {
+    std::vector<int> writers, readers;
+};
+
+std::vector<Uses> uses_of(const Network& network);
+
+/// Drops the instructions and tensors that no output needs. An instruction without outputs is one of them.
+void remove_unused(Network& network);
 
 }  // namespace vpu::compiler::lowering

@@ -7,9 +7,7 @@ namespace vpu::compiler::lowering {
 
 Patterns::Patterns(const Graph& graph) : graph_(graph), writers_(graph.values.size(), -1) {
     for (int i = 0; i < std::ssize(graph.nodes); ++i) {
-        for (const ValueId output : graph.nodes[i].outputs) {
-            if (output != no_value) writers_[output] = i;
-        }
+        for (const ValueId output : graph.nodes[i].outputs) writers_[output] = i;
     }
 }
 
@@ -57,22 +55,6 @@ ValueId Patterns::squared(ValueId value) const {
 bool is_outer_product(const Graph& graph, const Node& product) {
     const Shape &left = graph.values[product.inputs[0]].shape, &right = graph.values[product.inputs[1]].shape;
     return left.size() > 1 && right.size() > 1 && left.back() == 1;
-}
-
-void remove_unused(Graph& graph) {
-    std::vector<bool> needed(graph.values.size());
-    for (const ValueId output : graph.outputs) needed[output] = true;
-    for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-        if (std::ranges::none_of(node->outputs,
-                                 [&](ValueId output) { return output != no_value && needed[output]; })) {
-            node->outputs.clear();
-            continue;
-        }
-        for (const ValueId input : node->inputs) {
-            if (input != no_value) needed[input] = true;
-        }
-    }
-    std::erase_if(graph.nodes, [](const Node& node) { return node.outputs.empty(); });
 }
 
 }  // namespace vpu::compiler::lowering

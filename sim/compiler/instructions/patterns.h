@@ -30,7 +30,4 @@ private:
 /// Whether a `MatMul` multiplies columns with rows, and so sums nothing.
 bool is_outer_product(const Graph& graph, const Node& product);
 
-/// Drops the nodes that no output needs.
-void remove_unused(Graph& graph);
-
 }  // namespace vpu::compiler::lowering

@@ -49,7 +49,7 @@ void add_output(Lowering& lowering, ValueId value) {
     const Format wanted{output.type};
     if (lowering.format(view) != wanted) view = lowering.to_half(view);
     if (view.rank() > 1 && lowering.format(view).type != DataType::f32)
-        view = turn(lowering, view, port_layout(view.shape), output_turner(lowering));
+        view = turn(lowering, view, port_layout(view.shape), true);
     if (lowering.format(view) != wanted)
         view =
             output.type == DataType::f32 ? widen_output(lowering, view) : lowering.convert(view, output.type);

@@ -88,7 +88,7 @@ std::vector<Range> ranges_of(const Graph& graph, const Patterns& patterns) {
             range = std::max({range, ranges[input], is_tiny ? Range::by_constant : Range::plain});
         }
         for (const ValueId output : node.outputs) {
-            if (output != no_value && is_float(graph.values[output].type)) ranges[output] = range;
+            if (is_float(graph.values[output].type)) ranges[output] = range;
         }
     }
     return ranges;
@@ -152,7 +152,7 @@ bool may_hold_minus_infinity(const Graph& graph, const Patterns& patterns, Value
 ValueId mask_of(const Graph& graph, const Patterns& patterns, const Node& softmax) {
     const ValueId scores = softmax.inputs[0];
     const Shape& shape = graph.values[scores].shape;
-    if (softmax.attribute<std::int64_t>("axis", -1) != std::ssize(shape) - 1) return no_value;
+    if (softmax.number("axis", -1) != std::ssize(shape) - 1) return no_value;
     const auto masks = [&](ValueId value) { return may_hold_minus_infinity(graph, patterns, value); };
     const ValueId first = patterns.input(scores, "Add", 0), second = patterns.input(scores, "Add", 1);
     if (masks(first) == masks(second)) return masks(scores) ? scores : no_value;
@@ -172,7 +172,7 @@ std::optional<Node> root_of_squares(const Graph& graph, const Patterns& patterns
     }
     const Node* reduction = patterns.writer(sum);
     if (reduction == nullptr || !is_one_of(*reduction, {"ReduceMean", "ReduceSum", "ReduceSumSquare"}) ||
-        reduction->attribute<std::int64_t>("noop_with_empty_axes", 0) != 0)
+        reduction->number("noop_with_empty_axes", 0) != 0)
         return std::nullopt;
     const ValueId terms = reduction->inputs[0];
     const ValueId x = reduction->op == "ReduceSumSquare" ? terms : patterns.squared(terms);
@@ -273,7 +273,7 @@ std::vector<bool> nodes_in_fp32(const Graph& graph) {
     };
     for (const Node& node : graph.nodes) {
         for (const ValueId output : node.outputs) {
-            if (output == no_value || !is_float(graph.values[output].type)) continue;
+            if (!is_float(graph.values[output].type)) continue;
             rounded[output] = !can_be_exact(node);
             counts[output] = widens(graph, node) || any(node.inputs, counts);
         }
@@ -317,9 +317,7 @@ std::vector<Leeway> leeway_of_nodes(const Graph& graph) {
                    is_one_of(node, {"Add", "Cast", "Clip", "Gather", "GatherElements", "Max", "Min", "Mul",
                                     "Neg", "Pad", "ScatterND", "Sub", "Where"})) {
             leeway = {true, true};
-            for (const ValueId output : node.outputs) {
-                if (output != no_value) restrict_to(leeway, of_value[output]);
-            }
+            for (const ValueId output : node.outputs) restrict_to(leeway, of_value[output]);
         }
         const Leeway mirrored{leeway.above, leeway.below};
         for (std::size_t place = 0; place < node.inputs.size(); ++place) {

@@ -7,6 +7,20 @@
 namespace vpu::compiler::lowering {
 namespace {
 
+/// What changes which axis is innermost.
+enum class Turner : std::uint8_t { dma, dma_within_cmx, shave, dpu };
+
+Turner choose_turner(const Builder& builder, const View& view, bool for_output) {
+    if (!for_output && builder.network.tensors[view.tensor].home != Tensor::Home::input)
+        return builder.runs(transpose_in_dpu_pass) ? Turner::dpu : Turner::dma;
+    if (builder.runs(for_output ? output_layout_on_shave_pass : input_layout_on_shave_pass))
+        return Turner::shave;
+    if (builder.runs(for_output ? output_layout_in_cmx_pass : input_layout_in_cmx_pass))
+        return Turner::dma_within_cmx;
+    return builder.runs(for_output ? output_layout_in_dpu_pass : input_layout_in_dpu_pass) ? Turner::dpu
+                                                                                           : Turner::dma;
+}
+
 /// The view's innermost axis along the channels, the layout's along the columns, and the rest in rows.
 Layout layout_to_turn(const View& view, const Layout& layout, int columns) {
     const int inner = view.inner_axis();
@@ -33,7 +47,28 @@ Layout turned_layout(const Layout& before, int channel_axis, int columns, int pi
 
 }  // namespace
 
-View turn(Builder& builder, const View& view, const Layout& layout, Turner turner) {
+// With none of these, the DMA that moves the tensor anyway turns it, an element at a time.
+const Pass input_layout_in_dpu_pass{"input-layout-in-dpu",
+                                    "Turns planar inputs into pixels with the DPU's output permutation"};
+const Pass input_layout_on_shave_pass{"input-layout-on-shave",
+                                      "Turns planar inputs into pixels on the SHAVEs instead", false};
+const Pass input_layout_in_cmx_pass{
+    "input-layout-in-cmx",
+    "Turns planar inputs into pixels with a DMA of its own instead, so that the port is moved in rows",
+    false};
+const Pass output_layout_in_dpu_pass{"output-layout-in-dpu",
+                                     "Turns pixels into planar outputs with the DPU's output permutation"};
+const Pass output_layout_on_shave_pass{"output-layout-on-shave",
+                                       "Turns pixels into planar outputs on the SHAVEs instead", false};
+const Pass output_layout_in_cmx_pass{
+    "output-layout-in-cmx",
+    "Turns pixels into planar outputs with a DMA of its own instead, so that the port is moved in rows",
+    false};
+const Pass transpose_in_dpu_pass{
+    "transpose-in-dpu", "Transposes between layers with the DPU's output permutation instead of the DMA"};
+
+View turn(Builder& builder, const View& view, const Layout& layout, bool for_output) {
+    const Turner turner = choose_turner(builder, view, for_output);
     // A DMA turns one element a cycle, which for few elements is less than a task's start costs.
     constexpr std::int64_t least_elements = 512, longest_axis = 4096;
     const int inner = view.inner_axis(), wanted = layout.channel_axis;
@@ -64,11 +99,9 @@ View turn(Builder& builder, const View& view, const Layout& layout, Turner turne
     if (turner == Turner::dma_within_cmx) return builder.copy_to(input, after);
 
     View output = builder.allocate_filled(after, format);
-    KernelCall call;
-    call.kernel = "reorder";
-    call.attributes = kernels::encode_attributes(kernels::ReorderAttributes{{1, 0, 2, 3}}, 4);
-    call.cut = KernelCall::Cut::rows;
-    builder.emit({input.tensor}, output.tensor, call);
+    builder.emit(
+        {input.tensor}, output.tensor,
+        KernelCall{"reorder", encoded(kernels::ReorderAttributes{{1, 0, 2, 3}}), KernelCall::Cut::rows});
     return output;
 }
 

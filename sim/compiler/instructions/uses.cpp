@@ -1,4 +1,4 @@
-#include "sim/compiler/instructions/uses.h"
+#include "sim/compiler/instructions/optimisations.h"
 
 #include <algorithm>
 

@@ -131,8 +131,7 @@ Filter with_holes(const Filter& filter, Slides& slides) {
     const View taps = wide.view()
                           .sliced(1, 0, filter.height, slides[0].dilation)
                           .sliced(2, 0, filter.width, slides[1].dilation);
-    for_each_element(move_between(filter.view(), taps),
-                     [&](std::int64_t from, std::int64_t to) { wide.values[to] = filter.values[from]; });
+    copy_elements(filter.values, filter.view(), wide.values, taps);
     for (Slide& slide : slides) slide = {slide.reach(), slide.stride, 1, slide.before, slide.outputs};
     return wide;
 }
@@ -153,14 +152,11 @@ Slides slides_of(const Node& node, const Shape& output) {
 
 std::vector<Slide> all_slides_of(const Node& node, const Shape& output) {
     const std::size_t axes = output.size() - 2;
-    const auto list = [&](std::string_view key, std::size_t length, std::int64_t least) {
-        Shape values = node.attribute(key, Shape(length, least));
-        if (values.size() != length || (least > 0 && std::ranges::min(values) < least))
-            refuse("its attribute {} is not valid", key);
-        return values;
+    const auto list = [&](std::string_view key, std::int64_t usual) {
+        return node.attribute(key, Shape(axes, usual));
     };
-    const Shape kernel = list("kernel_shape", axes, 1), strides = list("strides", axes, 1),
-                dilations = list("dilations", axes, 1), pads = list("pads", 2 * axes, 0);
+    const Shape kernel = list("kernel_shape", 1), strides = list("strides", 1),
+                dilations = list("dilations", 1), pads = list("pads", 0);
     std::vector<Slide> slides(axes);
     for (std::size_t i = 0; i < axes; ++i)
         slides[i] = {kernel[i], strides[i], dilations[i], pads[i], output[2 + i]};

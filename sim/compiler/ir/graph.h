@@ -14,6 +14,22 @@
 namespace vpu::compiler {
 
 using Shape = std::vector<std::int64_t>;
+
+/// Sizes, strides and pads stay below this, so that a product of two cannot overflow.
+constexpr std::int64_t max_elements = std::int64_t{1} << 31;
+
+/// Refuses a negative size, and too many elements or axes.
+std::int64_t elements(std::span<const std::int64_t> shape);
+
+/// `1x3x224x224`, with `?` for a dynamic size.
+std::string shape_text(const Shape& shape);
+
+/// Counts from the end if it is negative. Refuses one that is out of range.
+int axis_in(std::int64_t axis, std::size_t rank);
+
+/// As NumPy does it. Refuses shapes that do not fit.
+Shape broadcast_shapes(Shape first, Shape second);
+
 using ValueId = int;
 constexpr ValueId no_value = -1;  ///< an optional input that is left out
 
@@ -46,6 +62,12 @@ struct Node {
         const T* value = found == attributes.end() ? nullptr : std::get_if<T>(&found->second);
         return value != nullptr ? *value : otherwise;
     }
+    [[nodiscard]] std::int64_t number(std::string_view key, std::int64_t otherwise) const {
+        return attribute(key, otherwise);
+    }
+    [[nodiscard]] bool has(std::size_t input) const {
+        return input < inputs.size() && inputs[input] != no_value;
+    }
 };
 
 /// Nodes are in an order in which they can run. None has only constant inputs, except that a
@@ -60,5 +82,8 @@ struct Graph {
     std::vector<RefusedNode> unsupported;
     std::vector<std::string> weight_files;  ///< that were read beside the model
 };
+
+/// Removes the nodes and constants that no output needs.
+void remove_unused(Graph& graph);
 
 }  // namespace vpu::compiler

@@ -88,7 +88,13 @@ struct Move {
 
     std::int64_t source_offset = 0, destination_offset = 0;
     std::vector<Loop> loops;  ///< outermost first
+
+    /// The same copy, with that loop turning the other way.
+    void run_backwards(Loop& loop);
 };
+
+/// The same copy, written in order, without loops that run once or only continue another.
+Move simplified(Move move);
 
 struct Instruction {
     std::string layer, type;  ///< the node's name and operator

@@ -2,7 +2,7 @@
 #include <map>
 #include <optional>
 
-#include "sim/compiler/management/dependencies.h"
+#include "sim/compiler/ir/program.h"
 #include "sim/compiler/management/phases.h"
 
 namespace vpu::compiler {

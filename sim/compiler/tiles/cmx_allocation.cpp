@@ -16,7 +16,7 @@ Box widened(const Box& box, const Tensor& tensor) {
 }
 
 void hold(Shares& held, const Shares& boxes, const Tensor& tensor) {
-    for (int tile = 0; tile < most_tiles; ++tile)
+    for (int tile = 0; tile < max_tiles; ++tile)
         held.at(tile) = widened(hull(held.at(tile), boxes.at(tile)), tensor);
 }
 

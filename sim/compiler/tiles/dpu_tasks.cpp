@@ -1,9 +1,8 @@
-#include "sim/compiler/tiles/dpu_tasks.h"
+#include "sim/compiler/tiles/tasks.h"
 
 #include <algorithm>
 
 #include "models/dpu/dpu_timing.h"
-#include "sim/compiler/tiles/variants.h"
 
 namespace vpu::compiler {
 namespace {
@@ -20,7 +19,7 @@ Box relative_to(Box box, const Box& held) {
 std::array<Halo, 6> halos_of(const View& view, int tile, const Box& output) {
     std::array<Halo, 6> halos{};
     const Box& own = view.held.at(tile);
-    for (int other = 0, used = 0; view.shared && other < most_tiles; ++other) {
+    for (int other = 0, used = 0; view.shared && other < max_tiles; ++other) {
         const Box& held = view.held.at(other);
         const Box common = intersection(output, held);
         if (other == tile || is_empty(common)) continue;

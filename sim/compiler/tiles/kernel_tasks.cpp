@@ -1,11 +1,10 @@
-#include "sim/compiler/tiles/kernel_tasks.h"
+#include "sim/compiler/tiles/tasks.h"
 
 #include <utility>
 
 namespace vpu::compiler {
 namespace {
 
-constexpr int cores_per_tile = 2;
 constexpr int elements_worth_a_call = 16384;
 constexpr std::uint64_t row_major_order = 0x4321;
 
@@ -68,13 +67,13 @@ std::vector<Task> kernel_tasks(const Target& target, const Instruction& instruct
         add(0, work);
         return tasks;
     }
-    const bool halves_last_row = work.size.y % cores_per_tile != 0 && can_cut(instruction, &Xyz::x) &&
+    const bool halves_last_row = work.size.y % shaves_per_tile != 0 && can_cut(instruction, &Xyz::x) &&
                                  (work.size.y == 1 || work.size.x * work.size.z >= elements_worth_a_call);
     Box rows = work, last_row = part_of(work, &Xyz::y, work.size.y - 1, work.size.y);
     if (halves_last_row) --rows.size.y;
-    for (int core = 0; core < cores_per_tile; ++core) {
-        add(core, part_of(rows, &Xyz::y, core, cores_per_tile));
-        if (halves_last_row) add(core, part_of(last_row, &Xyz::x, core, cores_per_tile));
+    for (int core = 0; core < shaves_per_tile; ++core) {
+        add(core, part_of(rows, &Xyz::y, core, shaves_per_tile));
+        if (halves_last_row) add(core, part_of(last_row, &Xyz::x, core, shaves_per_tile));
     }
     return tasks;
 }

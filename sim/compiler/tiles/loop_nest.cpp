@@ -3,16 +3,6 @@
 #include <algorithm>
 
 namespace vpu::compiler {
-namespace {
-
-void run_backwards(Move& move, Move::Loop& loop) {
-    for (const MoveSide side : {source_side, destination_side}) {
-        move.*side.offset += (loop.count - 1) * loop.*side.stride;
-        loop.*side.stride *= -1;
-    }
-}
-
-}  // namespace
 
 std::int64_t elements_moved(const Move& move) {
     std::int64_t count = 1;
@@ -25,25 +15,6 @@ std::pair<std::int64_t, std::int64_t> touched_by(const Move& move, MoveSide side
     for (const Move::Loop& loop : move.loops)
         (loop.*side.stride < 0 ? first : end) += (loop.count - 1) * loop.*side.stride;
     return {first, end};
-}
-
-Move simplified(Move move) {
-    for (Move::Loop& loop : move.loops) {
-        if (loop.destination_stride < 0) run_backwards(move, loop);
-    }
-    std::ranges::stable_sort(move.loops, std::greater{}, &Move::Loop::destination_stride);
-    std::vector<Move::Loop> loops;
-    for (Move::Loop loop : move.loops) {
-        if (loop.count == 1) continue;
-        if (!loops.empty() && loops.back().source_stride == loop.count * loop.source_stride &&
-            loops.back().destination_stride == loop.count * loop.destination_stride) {
-            loop.count *= loops.back().count;
-            loops.pop_back();
-        }
-        loops.push_back(loop);
-    }
-    move.loops = std::move(loops);
-    return move;
 }
 
 std::pair<Move, Move> split_loop(const Move& move, std::size_t loop, std::int64_t count) {
@@ -59,7 +30,7 @@ std::pair<Move, Move> split_towards(Move move, MoveSide side, std::int64_t bound
     const auto widest = std::ranges::max_element(move.loops, {}, [&](const Move::Loop& loop) {
         return loop.count > 1 ? std::abs(loop.*side.stride) : 0;
     });
-    if ((*widest).*side.stride < 0) run_backwards(move, *widest);
+    if ((*widest).*side.stride < 0) move.run_backwards(*widest);
     const std::int64_t stride = (*widest).*side.stride;
     const std::int64_t first_turn_end = touched_by(move, side).second - (widest->count - 1) * stride;
     const std::int64_t turns_below = boundary < first_turn_end ? 1 : (boundary - first_turn_end) / stride + 1;

@@ -18,9 +18,6 @@ std::int64_t elements_moved(const Move& move);
 /// The first element touched on one side, and the one after the last.
 std::pair<std::int64_t, std::int64_t> touched_by(const Move& move, MoveSide side);
 
-/// The same copy, written in order, without loops that run once or only continue another.
-Move simplified(Move move);
-
 /// The first `count` turns of a loop, and the others.
 std::pair<Move, Move> split_loop(const Move& move, std::size_t loop, std::int64_t count);
 

@@ -7,26 +7,9 @@ namespace {
 
 using StageTasks = std::span<Task>;
 
-bool ranges_overlap(const Range& a, const Range& b) {
-    if (a.place.space != b.place.space) return false;
-    const bool same_memory = a.place.space == Place::Space::cmx ? (a.place.index & b.place.index) != 0
-                                                                : a.place.index == b.place.index;
-    return same_memory && a.place.offset < b.place.offset + b.bytes &&
-           b.place.offset < a.place.offset + a.bytes;
-}
-
-bool any_overlap(const std::vector<Range>& these, const std::vector<Range>& those) {
-    return std::ranges::any_of(these, [&](const Range& a) {
-        return std::ranges::any_of(those, [&](const Range& b) { return ranges_overlap(a, b); });
-    });
-}
-
 bool must_follow(StageTasks later, StageTasks earlier) {
     return std::ranges::any_of(later, [&](const Task& a) {
-        return std::ranges::any_of(earlier, [&](const Task& b) {
-            return any_overlap(a.writes, b.reads) || any_overlap(a.writes, b.writes) ||
-                   any_overlap(a.reads, b.writes);
-        });
+        return std::ranges::any_of(earlier, [&](const Task& b) { return must_wait(a, b, false); });
     });
 }
 

@@ -50,26 +50,6 @@ std::int64_t most_elements(const Shares& shares) {
 
 }  // namespace
 
-Box intersection(const Box& a, const Box& b) {
-    Box both;
-    for (const Axis axis : all_axes) {
-        both.start.*axis = std::max(a.start.*axis, b.start.*axis);
-        both.size.*axis = std::min(end_of(a, axis), end_of(b, axis)) - both.start.*axis;
-        if (both.size.*axis <= 0) return {};
-    }
-    return both;
-}
-
-Box hull(const Box& a, const Box& b) {
-    if (is_empty(a) || is_empty(b)) return is_empty(a) ? b : a;
-    Box either;
-    for (const Axis axis : all_axes) {
-        either.start.*axis = std::min(a.start.*axis, b.start.*axis);
-        either.size.*axis = std::max(end_of(a, axis), end_of(b, axis)) - either.start.*axis;
-    }
-    return either;
-}
-
 Xyz largest_size(const Shares& shares) {
     Xyz largest;
     for (const Box& box : shares) {

@@ -2,29 +2,22 @@
 
 #include <array>
 
+#include "models/isa/geometry.h"
 #include "sim/compiler/tiles/target.h"
 
 // Which part of each tensor a part of an instruction's work touches.
 namespace vpu::compiler {
 
-constexpr int most_tiles = 6;
 constexpr int channel_group = 16;
 /// The DPU's coordinates have 13 bits.
 constexpr int longest_dpu_axis = 8192;
 
-using Axis = int Xyz::*;
-constexpr std::array<Axis, 3> all_axes{&Xyz::x, &Xyz::y, &Xyz::z};
-
 /// A box for each tile; that of an idle tile is empty.
-using Shares = std::array<Box, most_tiles>;
+using Shares = std::array<Box, max_tiles>;
 
-inline bool is_empty(const Box& box) { return box.size.volume() == 0; }
-inline int end_of(const Box& box, Axis axis) { return box.start.*axis + box.size.*axis; }
 inline int element_bytes(const Tensor& tensor) { return bits(tensor.type) / 8; }
 inline Box stored_box(const Tensor& tensor) { return {{}, {tensor.size.x, tensor.size.y, tensor.pitch}}; }
 
-Box intersection(const Box& a, const Box& b);
-Box hull(const Box& a, const Box& b);
 Xyz largest_size(const Shares& shares);
 
 /// One of `count` nearly equal parts, the larger ones first. Channels are cut in whole groups.

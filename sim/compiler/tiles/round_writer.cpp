@@ -4,8 +4,8 @@
 #include <cstring>
 
 #include "models/isa/swizzle.h"
-#include "sim/compiler/tiles/kernel_tasks.h"
 #include "sim/compiler/tiles/streaming.h"
+#include "sim/compiler/tiles/tasks.h"
 
 namespace vpu::compiler {
 namespace {
@@ -15,9 +15,9 @@ constexpr std::uint32_t swizzle_period_bytes = cmx_block_bytes << swizzle_key;
 /// Calls `visit(tile, mask)` for the first tile of each set that has the same box, so one transfer serves it.
 template <typename Visitor>
 void for_each_distinct(const Shares& boxes, const Visitor& visit) {
-    for (int tile = 0; tile < most_tiles; ++tile) {
+    for (int tile = 0; tile < max_tiles; ++tile) {
         int mask = 0;
-        for (int other = 0; other < most_tiles; ++other)
+        for (int other = 0; other < max_tiles; ++other)
             mask |= boxes.at(other) == boxes.at(tile) ? 1 << other : 0;
         if (!is_empty(boxes.at(tile)) && std::countr_zero<unsigned>(mask) == tile) visit(tile, mask);
     }

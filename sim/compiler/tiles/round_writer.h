@@ -2,9 +2,9 @@
 
 #include <map>
 
-#include "sim/compiler/tiles/dpu_tasks.h"
 #include "sim/compiler/tiles/program_builder.h"
 #include "sim/compiler/tiles/staging_pool.h"
+#include "sim/compiler/tiles/tasks.h"
 
 namespace vpu::compiler {
 

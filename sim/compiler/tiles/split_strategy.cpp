@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "sim/compiler/tiles/dpu_tasks.h"
 #include "sim/compiler/tiles/plan.h"
+#include "sim/compiler/tiles/tasks.h"
 
 namespace vpu::compiler {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "models/custom_operators/custom_operator.h"
 #include "sim/compiler/ir/refusal.h"
-#include "sim/compiler/tiles/dpu_tasks.h"
+#include "sim/compiler/tiles/tasks.h"
 
 namespace vpu::compiler {
 namespace {

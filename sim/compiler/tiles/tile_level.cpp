@@ -4,9 +4,9 @@
 
 #include "models/support/error.h"
 #include "sim/compiler/tiles/loop_nest.h"
+#include "sim/compiler/tiles/plan.h"
 #include "sim/compiler/tiles/round_writer.h"
 #include "sim/compiler/tiles/streaming.h"
-#include "sim/compiler/tiles/vertical_fusion.h"
 
 namespace vpu::compiler {
 namespace {
@@ -123,7 +123,7 @@ Program write_program(const Target& target, const Plan& plan) {
 
 Program schedule_on_tiles(const Network& network, const NpuParameters& chip, int tiles,
                           const PassChoice& passes) {
-    if (tiles < 1 || tiles > most_tiles) refuse("a blob uses 1 to {} tiles, not {}", most_tiles, tiles);
+    if (tiles < 1 || tiles > max_tiles) refuse("a blob uses 1 to {} tiles, not {}", max_tiles, tiles);
     const Target target{network, chip, tiles, passes};
     Program program = write_program(target, make_plan(target));
     if (passes.runs(tile_pass::prefetch)) prefetch_loads(target, program);

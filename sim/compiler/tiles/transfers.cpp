@@ -57,14 +57,6 @@ void add_halves(const Transfers::Copy& copy, std::vector<Task>& tasks) {
             tasks);
 }
 
-/// Innermost first.
-std::array<Axis, 3> permuted_axes(Permutation permutation) {
-    constexpr Axis x = &Xyz::x, y = &Xyz::y, z = &Xyz::z;
-    constexpr std::array<std::array<Axis, 3>, 6> orders{
-        {{z, x, y}, {z, y, x}, {y, z, x}, {y, x, z}, {x, z, y}, {x, y, z}}};
-    return orders.at(static_cast<std::size_t>(permutation));
-}
-
 }  // namespace
 
 Storage storage_at(const Place& place, int element_bytes) {
@@ -73,7 +65,7 @@ Storage storage_at(const Place& place, int element_bytes) {
 
 Storage storage_of(const View& resident, const Tensor& tensor) {
     Storage storage{resident.element_bytes};
-    for (int tile = 0; tile < most_tiles; ++tile) {
+    for (int tile = 0; tile < max_tiles; ++tile) {
         const Box& box = resident.held.at(tile);
         if (is_empty(box)) continue;
         const std::int64_t first = box_to_buffer(box, tensor).source_offset, end = first + box.size.volume();
@@ -116,7 +108,7 @@ Move permuted_to_tensor(const Box& work, Xyz result, const DpuOperator& dpu) {
     wanted.start.z += dpu.first_channel;
     Move move;
     std::int64_t source_stride = 1, destination_stride = 1;
-    for (const Axis axis : permuted_axes(dpu.permutation)) {
+    for (const Axis axis : axes_in_memory(dpu.permutation)) {
         move.loops.insert(move.loops.begin(), {wanted.size.*axis, source_stride, destination_stride});
         move.destination_offset += wanted.start.*axis * destination_stride;
         source_stride *= work.size.*axis;

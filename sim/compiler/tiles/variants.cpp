@@ -1,4 +1,4 @@
-#include "sim/compiler/tiles/variants.h"
+#include "sim/compiler/tiles/tasks.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "sim/compiler/tiles/vertical_fusion.h"
+#include "sim/compiler/tiles/plan.h"
 
 #include <algorithm>
 #include <numeric>

@@ -8,37 +8,15 @@
 namespace vpu::compiler::lowering {
 namespace {
 
-constexpr auto unary_kernels = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {"Acos", "activation_acos"},         {"Acosh", "activation_acosh"},
-    {"Asin", "activation_asin"},         {"Asinh", "activation_asinh"},
-    {"Atan", "activation_atan"},         {"Atanh", "activation_atanh"},
-    {"Ceil", "activation_ceil"},         {"Cos", "activation_cos"},
-    {"Cosh", "activation_cosh"},         {"Erf", "activation_erf"},
-    {"Exp", "activation_exp"},           {"Floor", "activation_floor"},
-    {"HardSwish", "activation_hswish"},  {"Log", "activation_log"},
-    {"Mish", "activation_mish"},         {"Neg", "activation_negative"},
-    {"Not", "eltwise_logical_not"},      {"Sigmoid", "activation_sigmoid"},
-    {"Sign", "activation_sign"},         {"Sin", "activation_sin"},
-    {"Sinh", "activation_sinh"},         {"Softplus", "activation_softplus"},
-    {"Softsign", "activation_softsign"}, {"Sqrt", "activation_sqrt"},
-    {"Tan", "activation_tan"},           {"Tanh", "activation_tanh"},
-});
-
 void activate(Lowering& lowering, const Node& node, std::string_view kernel,
               std::vector<std::uint8_t> attributes = {}) {
-    KernelCall call;
-    call.kernel = kernel;
-    call.attributes = std::move(attributes);
-    const DataType type = lowering.output(node).type;
-    lowering.define(node, map_elements(lowering, call, {lowering.operand(node, 0)},
-                                       is_float(type) ? DataType::f16 : type));
+    lowering.define(node, map_elements(lowering, kernel, {lowering.operand(node, 0)},
+                                       lowering.output(node).type, std::move(attributes)));
 }
 
-std::vector<std::uint8_t> one_real(float value) {
-    return kernels::encode_attributes(kernels::OneReal{value}, 4);
-}
+std::vector<std::uint8_t> one_real(float value) { return encoded(kernels::OneReal{value}); }
 std::vector<std::uint8_t> two_reals(float first, float second) {
-    return kernels::encode_attributes(kernels::TwoReals{first, second}, 4);
+    return encoded(kernels::TwoReals{first, second});
 }
 
 void lower_abs(Lowering& lowering, const Node& node) {
@@ -62,19 +40,14 @@ void lower_on_integers(Lowering& lowering, const Node& node) {
 void lower_unary(Lowering& lowering, const Node& node) {
     if ((node.op == "Neg" || node.op == "Sign") && !is_float(lowering.output(node).type))
         return lower_on_integers(lowering, node);
-    for (const auto& [op, kernel] : unary_kernels) {
-        if (op == node.op) activate(lowering, node, kernel);
-    }
+    activate(lowering, node, operator_of(node).kernel);
 }
 
-void lower_elu(Lowering& lowering, const Node& node) {
-    activate(lowering, node, "activation_elu", one_real(node.attribute("alpha", 1.0F)));
-}
-void lower_swish(Lowering& lowering, const Node& node) {
-    activate(lowering, node, "activation_swish", one_real(node.attribute("alpha", 1.0F)));
+void lower_with_alpha(Lowering& lowering, const Node& node) {
+    activate(lowering, node, operator_of(node).kernel, one_real(node.attribute("alpha", 1.0F)));
 }
 void lower_round(Lowering& lowering, const Node& node) {
-    activate(lowering, node, "round_fp16", kernels::encode_attributes(kernels::OneInteger{0}, 4));
+    activate(lowering, node, "round_fp16", encoded(kernels::OneInteger{0}));
 }
 
 void lower_selu(Lowering& lowering, const Node& node) {
@@ -125,50 +98,66 @@ void lower_clip(Lowering& lowering, const Node& node) {
     const DataType type = lowering.output(node).type;
     View view = lowering.operand(node, 0);
     const auto is_fixed = [&](std::size_t bound) {
-        return !Lowering::has(node, bound) || lowering.is_known(node, bound);
+        return !node.has(bound) || lowering.is_known(node, bound);
     };
     if (is_float(type) && !lowering.in_fp32 && is_fixed(1) && is_fixed(2)) {
         PostProcessing post;
-        if (Lowering::has(node, 2)) post.high = lowering.reals(node, 2).at(0);
-        if (Lowering::has(node, 1))
-            post.low = std::min(kept_from_zero(lowering.reals(node, 1).at(0)), post.high);
+        if (node.has(2)) post.high = lowering.reals(node, 2).at(0);
+        if (node.has(1)) post.low = std::min(kept_from_zero(lowering.reals(node, 1).at(0)), post.high);
         // For floats, the PPE has an upper limit but no lower one other than ReLU's.
         if ((post.low == 0 || std::isinf(post.low)) && post.high >= 0)
             return lowering.define(node, lowering.post_process(view, post));
         return activate(lowering, node, "activation_clamp", two_reals(post.low, post.high));
     }
     for (const std::size_t bound : {1, 2}) {
-        if (!Lowering::has(node, bound)) continue;
-        KernelCall call;
-        call.kernel = bound == 1 ? "eltwise_max" : "eltwise_min";
-        view = map_elements(lowering, call, {view, lowering.operand(node, bound)},
-                            is_float(type) ? DataType::f16 : type);
+        if (!node.has(bound)) continue;
+        view = map_elements(lowering, bound == 1 ? "eltwise_max" : "eltwise_min",
+                            {view, lowering.operand(node, bound)}, type);
     }
     lowering.define(node, view);
 }
 
 }  // namespace
 
-std::span<const Operator> activation_operators() {
-    static const std::vector<Operator> all = [] {
-        std::vector<Operator> list{
-            {"Abs", lower_abs},
-            {"Clip", lower_clip},
-            {"Elu", lower_elu},
-            {"Gelu", lower_gelu},
-            {"HardSigmoid", lower_hard_sigmoid},
-            {"LeakyRelu", lower_leaky_relu},
-            {"PRelu", lower_prelu},
-            {"Reciprocal", lower_reciprocal},
-            {"Relu", lower_relu},
-            {"Round", lower_round},
-            {"Selu", lower_selu},
-            {"Swish", lower_swish},
-        };
-        for (const auto& entry : unary_kernels) list.push_back({entry.first, lower_unary});
-        return list;
-    }();
-    return all;
-}
+const Operators activation_operators{
+    {"Abs", lower_abs},
+    {"Acos", lower_unary, "activation_acos"},
+    {"Acosh", lower_unary, "activation_acosh"},
+    {"Asin", lower_unary, "activation_asin"},
+    {"Asinh", lower_unary, "activation_asinh"},
+    {"Atan", lower_unary, "activation_atan"},
+    {"Atanh", lower_unary, "activation_atanh"},
+    {"Ceil", lower_unary, "activation_ceil"},
+    {"Clip", lower_clip},
+    {"Cos", lower_unary, "activation_cos"},
+    {"Cosh", lower_unary, "activation_cosh"},
+    {"Elu", lower_with_alpha, "activation_elu"},
+    {"Erf", lower_unary, "activation_erf"},
+    {"Exp", lower_unary, "activation_exp"},
+    {"Floor", lower_unary, "activation_floor"},
+    {"Gelu", lower_gelu},
+    {"HardSigmoid", lower_hard_sigmoid},
+    {"HardSwish", lower_unary, "activation_hswish"},
+    {"LeakyRelu", lower_leaky_relu},
+    {"Log", lower_unary, "activation_log"},
+    {"Mish", lower_unary, "activation_mish"},
+    {"Neg", lower_unary, "activation_negative"},
+    {"Not", lower_unary, "eltwise_logical_not"},
+    {"PRelu", lower_prelu},
+    {"Reciprocal", lower_reciprocal},
+    {"Relu", lower_relu},
+    {"Round", lower_round},
+    {"Selu", lower_selu},
+    {"Sigmoid", lower_unary, "activation_sigmoid"},
+    {"Sign", lower_unary, "activation_sign"},
+    {"Sin", lower_unary, "activation_sin"},
+    {"Sinh", lower_unary, "activation_sinh"},
+    {"Softplus", lower_unary, "activation_softplus"},
+    {"Softsign", lower_unary, "activation_softsign"},
+    {"Sqrt", lower_unary, "activation_sqrt"},
+    {"Swish", lower_with_alpha, "activation_swish"},
+    {"Tan", lower_unary, "activation_tan"},
+    {"Tanh", lower_unary, "activation_tanh"},
+};
 
 }  // namespace vpu::compiler::lowering

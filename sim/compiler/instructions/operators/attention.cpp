@@ -13,7 +13,7 @@ namespace {
 View split_heads(Lowering& lowering, const Node& node, std::size_t index, std::string_view count_key) {
     View view = lowering.operand(node, index);
     if (view.rank() == 4) return view;
-    const auto heads = node.attribute<std::int64_t>(count_key, 0);
+    const auto heads = node.number(count_key, 0);
     if (view.rank() != 3 || heads < 1) refuse("it needs inputs of four axes, or of three and {}", count_key);
     return lowering.reshape(view, {view.shape[0], view.shape[1], heads, view.shape[2] / heads})
         .transposed({0, 2, 1, 3});
@@ -25,9 +25,7 @@ void define_from_heads(Lowering& lowering, const Node& node, const View& heads) 
 
 /// Repeats each head for all the queries' heads that share it.
 View shared_heads(Builder& builder, const View& view, std::int64_t heads) {
-    View repeated = view;
-    repeated.shape.insert(repeated.shape.begin() + 2, heads / view.shape[1]);
-    repeated.strides.insert(repeated.strides.begin() + 2, 0);
+    const View repeated = view.repeated(2, heads / view.shape[1]);
     return builder.reshape(repeated, {view.shape[0], heads, view.shape[2], view.shape[3]});
 }
 
@@ -52,7 +50,7 @@ void lower_masked_rows(Lowering& lowering, const Node& node) {
 
 void require_plain_attention(const Node& node) {
     for (std::size_t index = 4; index < node.inputs.size(); ++index) {
-        if (Lowering::has(node, index)) refuse("a cache of keys and values is not supported");
+        if (node.has(index)) refuse("a cache of keys and values is not supported");
     }
     constexpr auto known =
         std::to_array<std::string_view>({"is_causal", "kv_num_heads", "q_num_heads", "qk_matmul_output_mode",
@@ -77,7 +75,7 @@ void lower_attention(Lowering& lowering, const Node& node) {
     if (const float cap = node.attribute("softcap", 0.0F); cap > 0)
         scores = scaled(map_elements(lowering, "activation_tanh", {scaled(scores, 1 / cap)}), cap);
 
-    const bool masked = Lowering::has(node, 3), selects = masked && !is_float(lowering.input(node, 3).type);
+    const bool masked = node.has(3), selects = masked && !is_float(lowering.input(node, 3).type);
     std::optional<View> mask;
     if (masked) mask = lowering.operand(node, 3);
     if (mask && (mask->rank() == 0 || mask->shape.back() != keys.shape[2]))
@@ -85,7 +83,7 @@ void lower_attention(Lowering& lowering, const Node& node) {
     if (mask && selects)
         mask =
             map_elements(lowering, "eltwise_select", {*mask, lowering.scalar(0), lowering.scalar(-max_f16)});
-    if (node.attribute<std::int64_t>("is_causal", 0) != 0) {
+    if (node.number("is_causal", 0) != 0) {
         const View causal = causal_mask(lowering, queries.shape[2], keys.shape[2]);
         mask = mask ? add(lowering, *mask, causal) : causal;
     }
@@ -97,17 +95,16 @@ void lower_attention(Lowering& lowering, const Node& node) {
 void lower_rotary_embedding(Lowering& lowering, const Node& node) {
     const View heads = split_heads(lowering, node, 0, "num_heads");
     const Shape& shape = heads.shape;
-    const auto given = node.attribute<std::int64_t>("rotary_embedding_dim", 0);
+    const auto given = node.number("rotary_embedding_dim", 0);
     const std::int64_t turned = given == 0 ? shape[3] : given, pairs = turned / 2;
     const auto table = [&](std::size_t index) {
-        const View rows =
-            Lowering::has(node, 3) ? gather(lowering, node, index, 3, 0) : lowering.operand(node, index);
+        const View rows = node.has(3) ? gather(lowering, node, index, 3, 0) : lowering.operand(node, index);
         return lowering.reshape(rows, {volume(rows.shape) / shape[2] / pairs, 1, shape[2], pairs});
     };
     if (pairs < 1 || turned % 2 != 0) refuse("it cannot turn {} features in pairs", turned);
     const View cosines = table(1), sines = table(2);
 
-    const bool interleaved = node.attribute<std::int64_t>("interleaved", 0) != 0;
+    const bool interleaved = node.number("interleaved", 0) != 0;
     const View real = heads.sliced(3, 0, pairs, interleaved ? 2 : 1),
                imaginary = heads.sliced(3, interleaved ? 1 : pairs, pairs, interleaved ? 2 : 1);
     const auto times = [&](const View& part, const View& factors) {
@@ -127,13 +124,10 @@ void lower_rotary_embedding(Lowering& lowering, const Node& node) {
 
 }  // namespace
 
-std::span<const Operator> attention_operators() {
-    static constexpr auto all = std::to_array<Operator>({
-        {"Attention", lower_attention},
-        {"ClearMaskedRows", lower_masked_rows},
-        {"RotaryEmbedding", lower_rotary_embedding},
-    });
-    return all;
-}
+const Operators attention_operators{
+    {"Attention", lower_attention},
+    {"ClearMaskedRows", lower_masked_rows},
+    {"RotaryEmbedding", lower_rotary_embedding},
+};
 
 }  // namespace vpu::compiler::lowering

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "models/support/error.h"
 #include "sim/compiler/instructions/window.h"
 
 namespace vpu::compiler::lowering {
@@ -19,18 +18,14 @@ Filter bundle_of(const Filter& filter, std::int64_t outputs_per_group, std::int6
         const auto rows = [&](const Filter& of) {
             return of.view().sliced(0, group * outputs_per_group, outputs_per_group);
         };
-        for_each_element(
-            move_between(rows(narrow), rows(wide).sliced(3, group * narrow.inputs, narrow.inputs)),
-            [&](std::int64_t from, std::int64_t to) { wide.values[to] = narrow.values[from]; });
+        copy_elements(narrow.values, rows(narrow), wide.values,
+                      rows(wide).sliced(3, group * narrow.inputs, narrow.inputs));
     }
     return wide;
 }
 
 View convolve(Builder& builder, const View& image, const Slides& slides, const Filter& filter,
               std::int64_t groups) {
-    if (groups < 1 || filter.outputs % groups != 0 || filter.inputs * groups != image.shape[1] ||
-        filter.height != slides[0].kernel || filter.width != slides[1].kernel)
-        refuse("its weights do not fit its input and attributes");
     if (groups == 1) return slide_window(builder, image, DpuOperation::convolution, slides, &filter);
     if (groups == filter.outputs && filter.inputs == 1)
         return slide_window(builder, image, DpuOperation::depthwise, slides, &filter);
@@ -53,9 +48,7 @@ View convolve(Builder& builder, const View& image, const Slides& slides, const F
 }
 
 void take_bias(Lowering& lowering, const Node& node, Filter& filter) {
-    if (!Lowering::has(node, 2)) return;
-    filter.bias = lowering.reals(node, 2);
-    if (std::ssize(filter.bias) != filter.outputs) refuse("its bias does not fit its weights");
+    if (node.has(2)) filter.bias = lowering.reals(node, 2);
 }
 
 View input_image(Lowering& lowering, const Node& node) {
@@ -81,7 +74,7 @@ View stack_frames(Builder& builder, View clips, const Slide& time, std::int64_t 
 void convolve_clips(Lowering& lowering, const Node& node, Numbers weights) {
     const Shape &result = lowering.output(node).shape, kernel = weights.shape;
     const std::vector<Slide> slides = all_slides_of(node, result);
-    const auto groups = node.attribute<std::int64_t>("group", 1);
+    const auto groups = node.number("group", 1);
     const View clips = lowering.operand(node, 0);
     const Shape& shape = clips.shape;
     const auto is_pointwise = [&](int axis) {
@@ -115,24 +108,23 @@ void lower_convolution(Lowering& lowering, const Node& node) {
     weights.shape = image_shape(weights.shape);
     Filter filter = Filter::from(std::move(weights), {0, 2, 3, 1});
     take_bias(lowering, node, filter);
-    lowering.define(node, convolve(lowering, input_image(lowering, node), slides, filter,
-                                   node.attribute<std::int64_t>("group", 1)));
+    lowering.define(node,
+                    convolve(lowering, input_image(lowering, node), slides, filter, node.number("group", 1)));
 }
 
 /// From `[group and input][output][y][x]`, mirrored.
 Filter mirrored_filter(Numbers weights, std::int64_t groups) {
     const Shape shape = image_shape(weights.shape);
-    if (groups < 1 || shape[0] % groups != 0) refuse("its weights do not fit its groups");
     if (weights.scales.size() > 1 && (groups > 1 || weights.axis != 1)) weights.apply_scales();
     const Shape split{groups, shape[0] / groups, shape[1], shape[2], shape[3]};
-    const View source = View{0, 0, split, dense_strides(split)}
+    const View source = dense_view(split)
                             .sliced(3, shape[2] - 1, shape[2], -1)
                             .sliced(4, shape[3] - 1, shape[3], -1)
                             .transposed({0, 2, 3, 4, 1});
-    Numbers mirrored{{groups * shape[1], shape[2], shape[3], split[1]}, weights.values, weights.scales};
-    for_each_element(move_between(source, {0, 0, source.shape, dense_strides(source.shape)}),
-                     [&](std::int64_t from, std::int64_t to) { mirrored.values[to] = weights.values[from]; });
-    return Filter::from(std::move(mirrored), {0, 1, 2, 3});
+    return Filter::from({{groups * shape[1], shape[2], shape[3], split[1]},
+                         elements_in(weights.values, source),
+                         weights.scales},
+                        {0, 1, 2, 3});
 }
 
 /// If the windows neither overlap nor leave gaps, each pixel gives a block: a 1x1 convolution and a move.
@@ -155,7 +147,7 @@ View convolve_to_blocks(Builder& builder, const View& image, const Filter& mirro
 /// Spreads the pixels out with zeros between them, and convolves those.
 void lower_transposed_convolution(Lowering& lowering, const Node& node) {
     Slides slides = slides_of(node, lowering.output(node).shape);
-    const auto groups = node.attribute<std::int64_t>("group", 1);
+    const auto groups = node.number("group", 1);
     Filter filter = mirrored_filter(lowering.numbers(node, 1), groups);
     take_bias(lowering, node, filter);
 
@@ -191,12 +183,9 @@ void lower_transposed_convolution(Lowering& lowering, const Node& node) {
 
 }  // namespace
 
-std::span<const Operator> convolution_operators() {
-    static constexpr auto all = std::to_array<Operator>({
-        {"Conv", lower_convolution},
-        {"ConvTranspose", lower_transposed_convolution},
-    });
-    return all;
-}
+const Operators convolution_operators{
+    {"Conv", lower_convolution},
+    {"ConvTranspose", lower_transposed_convolution},
+};
 
 }  // namespace vpu::compiler::lowering

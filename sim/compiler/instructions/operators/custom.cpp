@@ -1,4 +1,4 @@
-#include "sim/compiler/instructions/operators/custom.h"
+#include "sim/compiler/instructions/lowering.h"
 
 #include <algorithm>
 #include <numeric>
@@ -57,10 +57,8 @@ public:
         } else {
             arrange_wholes();
         }
-        KernelCall call;
-        call.kernel = known_.name;
-        call.attributes = custom::encode_signature(signature_);
-        call.cut = known_.cut == custom::Cut::none ? KernelCall::Cut::none : KernelCall::Cut::pixels;
+        KernelCall call{known_.name, custom::encode_signature(signature_),
+                        known_.cut == custom::Cut::none ? KernelCall::Cut::none : KernelCall::Cut::pixels};
         std::vector<TensorId> written(results_.size());
         std::ranges::transform(results_, written.begin(), &View::tensor);
         lowering_.network.instructions.push_back({node_.name, node_.op, inputs_, written, std::move(call)});
@@ -79,9 +77,8 @@ private:
     View operand(std::size_t input) {
         const DataType type = lowering_.input(node_, input).type;
         View view = lowering_.operand(node_, input);
-        const Format held = lowering_.format(view);
-        if (is_float(type)) return held.type == DataType::f32 ? view : lowering_.to_half(view);
-        return lowering_.convert(held == Format{held.type} ? view : lowering_.to_half(view), type);
+        if (!is_float(type)) return lowering_.to_plain(view, type);
+        return lowering_.format(view).type == DataType::f32 ? view : lowering_.to_half(view);
     }
 
     void add_input(const View& view, const Layout& layout, custom::Operand seen) {

@@ -11,12 +11,7 @@ namespace {
 
 Shape common_shape(const std::vector<View>& operands) {
     Shape shape{1};
-    for (const View& operand : operands) {
-        if (operand.shape.size() > shape.size())
-            shape.insert(shape.begin(), operand.shape.size() - shape.size(), 1);
-        for (int i = 1; i <= operand.rank(); ++i)
-            shape[shape.size() - i] = std::max(shape[shape.size() - i], operand.shape[operand.rank() - i]);
-    }
+    for (const View& operand : operands) shape = broadcast_shapes(shape, operand.shape);
     return shape;
 }
 
@@ -79,13 +74,8 @@ std::size_t constant_side(const Lowering& lowering, const Node& node) {
     return lowering.is_known(node, 0) ? 0 : 1;
 }
 
-void lower_with_kernel(Lowering& lowering, const Node& node, const std::string& kernel) {
+void lower_with_kernel(Lowering& lowering, const Node& node, std::string_view kernel) {
     const DataType type = lowering.output(node).type;
-    KernelCall call;
-    call.kernel = kernel;
-    const auto apply = [&](std::vector<View> operands) {
-        return map_elements(lowering, call, std::move(operands), is_float(type) ? DataType::f16 : type);
-    };
     // Bytes may be held as fp16 or with a zero point, and a kernel wraps only among plain integers.
     const bool wraps = !is_float(type) && !lowering.output(node).is_boolean;
     const auto operand = [&](std::size_t index) {
@@ -94,25 +84,15 @@ void lower_with_kernel(Lowering& lowering, const Node& node, const std::string& 
         if (wraps && is_float(own)) refuse("it would compute integers from floats in fp16");
         return wraps ? lowering.to_plain(view, own) : view;
     };
-    View result = operand(0);
-    if (kernel == "eltwise_select") {
-        result = apply({result, operand(1), operand(2)});
-    } else {
-        for (std::size_t i = 1; i < node.inputs.size(); ++i) result = apply({result, operand(i)});
-    }
-    lowering.define(node, result);
+    std::vector<View> operands{operand(0), operand(1)};
+    if (node.op == "Where") operands.push_back(operand(2));
+    lowering.define(node, map_elements(lowering, kernel, operands, type));
 }
 
 void lower_sum(Lowering& lowering, const Node& node) {
     if (!is_float(lowering.output(node).type)) return lower_with_kernel(lowering, node, "eltwise_add");
-    const std::size_t start = node.inputs.size() == 2 ? 1 - constant_side(lowering, node) : 0;
-    View total = lowering.operand(node, start);
-    for (std::size_t i = 0; i < node.inputs.size(); ++i) {
-        if (i != start) total = add_input_to(lowering, total, node, i);
-    }
-    if (node.op == "Mean")
-        total = scale_shift(lowering, total, 0, {1 / static_cast<float>(node.inputs.size())}, {0});
-    lowering.define(node, total);
+    const std::size_t side = constant_side(lowering, node);
+    lowering.define(node, add_input_to(lowering, lowering.operand(node, 1 - side), node, side));
 }
 
 void lower_product(Lowering& lowering, const Node& node) {
@@ -146,47 +126,28 @@ void lower_quotient(Lowering& lowering, const Node& node) {
 }
 
 void lower_is_nan(Lowering& lowering, const Node& node) {
-    KernelCall call;
-    call.kernel = "eltwise_not_equal";
     const View view = lowering.operand(node, 0);
-    lowering.define(node, map_elements(lowering, call, {view, view}, DataType::u8));
+    lowering.define(node, map_elements(lowering, "eltwise_not_equal", {view, view}, DataType::u8));
 }
 
 void lower_remainder(Lowering& lowering, const Node& node) {
-    lower_with_kernel(lowering, node,
-                      node.attribute<std::int64_t>("fmod", 0) != 0 ? "eltwise_mod" : "eltwise_floor_mod");
+    lower_with_kernel(lowering, node, node.number("fmod", 0) != 0 ? "eltwise_mod" : "eltwise_floor_mod");
 }
 
-constexpr auto binary_kernels = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {"And", "eltwise_and"},
-    {"Equal", "eltwise_equal"},
-    {"Greater", "eltwise_greater"},
-    {"GreaterOrEqual", "eltwise_greater_equal"},
-    {"Less", "eltwise_less"},
-    {"LessOrEqual", "eltwise_less_equal"},
-    {"Max", "eltwise_max"},
-    {"Min", "eltwise_min"},
-    {"Or", "eltwise_logical_or"},
-    {"Pow", "eltwise_power"},
-    {"Where", "eltwise_select"},
-    {"Xor", "eltwise_logical_xor"},
-});
-
 void lower_binary(Lowering& lowering, const Node& node) {
-    for (const auto& [op, kernel] : binary_kernels) {
-        if (op == node.op) lower_with_kernel(lowering, node, std::string(kernel));
-    }
+    lower_with_kernel(lowering, node, operator_of(node).kernel);
 }
 
 }  // namespace
 
-View map_elements(Builder& builder, const KernelCall& call, std::vector<View> operands, DataType result) {
+View map_elements(Builder& builder, std::string_view kernel, std::vector<View> operands, DataType result,
+                  std::vector<std::uint8_t> attributes) {
     for (View& operand : operands) {
         const Format format = builder.format(operand);
         if (format != Format{format.type}) operand = builder.to_half(operand);
     }
     Layout layout = common_layout(builder, operands);
-    if (!is_float(result) && divides(call.kernel)) layout = without_spare_pixels(layout);
+    if (!is_float(result) && divides(kernel)) layout = without_spare_pixels(layout);
     std::vector<TensorId> inputs;
     inputs.reserve(operands.size());
     for (const View& operand : operands) {
@@ -195,35 +156,26 @@ View map_elements(Builder& builder, const KernelCall& call, std::vector<View> op
                                 : arrange_operand(builder, operand, layout))
                              .tensor);
     }
-    View output = builder.allocate(layout, {builder.in_fp32 && is_float(result) ? DataType::f32 : result});
+    if (is_float(result)) result = builder.in_fp32 ? DataType::f32 : DataType::f16;
+    View output = builder.allocate(layout, {result});
     builder.tensor(output).starts_filled = layout.pitch != layout.size().z;
-    KernelCall cut = call;
-    cut.cut = KernelCall::Cut::pixels;
-    builder.emit(inputs, output.tensor, cut);
+    builder.emit(inputs, output.tensor,
+                 KernelCall{std::string(kernel), std::move(attributes), KernelCall::Cut::pixels});
     return output;
-}
-
-View map_elements(Builder& builder, const std::string& kernel, std::vector<View> operands) {
-    KernelCall call;
-    call.kernel = kernel;
-    return map_elements(builder, call, std::move(operands));
 }
 
 View map_integers(Builder& builder, const std::string& kernel, const View& view, std::int64_t number,
                   DataType result) {
-    KernelCall call;
-    call.kernel = kernel;
     const View other = builder.constant({}, std::span(&number, 1), builder.format(view).type);
-    return map_elements(builder, call, {view, other}, result);
+    return map_elements(builder, kernel, {view, other}, result);
 }
 
 View magnitudes(Builder& builder, const View& view, DataType type) {
     if (is_float(type)) return map_elements(builder, "activation_abs", {view});
     View plain = builder.to_plain(view, type);
     if (type == DataType::u8 || type == DataType::u32) return plain;
-    KernelCall call;
-    call.kernel = "eltwise_max";
-    return map_elements(builder, call, {plain, map_integers(builder, "eltwise_mul", plain, -1, type)}, type);
+    return map_elements(builder, "eltwise_max",
+                        {plain, map_integers(builder, "eltwise_mul", plain, -1, type)}, type);
 }
 
 View map_in_fp32(Builder& builder, const std::string& kernel, const View& view, const Shape& shape,
@@ -277,15 +229,25 @@ View add_input_to(Lowering& lowering, const View& view, const Node& node, std::s
     return add(lowering, view, lowering.operand(node, index));
 }
 
-std::span<const Operator> elementwise_operators() {
-    static const std::vector<Operator> all = [] {
-        std::vector<Operator> list{
-            {"Add", lower_sum},       {"Div", lower_quotient}, {"IsNaN", lower_is_nan},   {"Mean", lower_sum},
-            {"Mod", lower_remainder}, {"Mul", lower_product},  {"Sub", lower_difference}, {"Sum", lower_sum}};
-        for (const auto& entry : binary_kernels) list.push_back({entry.first, lower_binary});
-        return list;
-    }();
-    return all;
-}
+const Operators elementwise_operators{
+    {"Add", lower_sum},
+    {"And", lower_binary, "eltwise_and"},
+    {"Div", lower_quotient},
+    {"Equal", lower_binary, "eltwise_equal"},
+    {"Greater", lower_binary, "eltwise_greater"},
+    {"GreaterOrEqual", lower_binary, "eltwise_greater_equal"},
+    {"IsNaN", lower_is_nan},
+    {"Less", lower_binary, "eltwise_less"},
+    {"LessOrEqual", lower_binary, "eltwise_less_equal"},
+    {"Max", lower_binary, "eltwise_max"},
+    {"Min", lower_binary, "eltwise_min"},
+    {"Mod", lower_remainder},
+    {"Mul", lower_product},
+    {"Or", lower_binary, "eltwise_logical_or"},
+    {"Pow", lower_binary, "eltwise_power"},
+    {"Sub", lower_difference},
+    {"Where", lower_binary, "eltwise_select"},
+    {"Xor", lower_binary, "eltwise_logical_xor"},
+};
 
 }  // namespace vpu::compiler::lowering

@@ -13,7 +13,7 @@ namespace {
 void lower_gather_elements(Lowering& lowering, const Node& node) {
     View data = lowering.stored(node, 0);
     View indices = lowering.operand(node, 1);
-    const int axis = resolve_axis(node.attribute<std::int64_t>("axis", 0), data.rank());
+    const int axis = axis_in(node.number("axis", 0), data.rank());
     if (std::max(data.shape[axis], indices.shape[axis]) > max_row_elements)
         refuse("its axis has more than {} elements", max_row_elements);
     for (int other = 0; other < data.rank(); ++other) {
@@ -32,11 +32,8 @@ void lower_gather_elements(Lowering& lowering, const Node& node) {
     };
     const View lines = in_rows(data.transposed(axis_last)), places = in_rows(indices);
     const View found = lowering.allocate(Layout::block(places.shape), lowering.format(lines));
-    KernelCall call;
-    call.kernel = "gather_elements";
-    call.attributes = kernels::encode_attributes(kernels::OneInteger{0}, 4);
-    call.cut = KernelCall::Cut::rows;
-    lowering.emit({lines.tensor, places.tensor}, found.tensor, call);
+    lowering.emit({lines.tensor, places.tensor}, found.tensor,
+                  KernelCall{"gather_elements", encoded(kernels::OneInteger{0}), KernelCall::Cut::rows});
     lowering.define(node, lowering.reshape(found, indices.shape).transposed(axis_last));
 }
 
@@ -55,7 +52,7 @@ View indexed(const Lowering& lowering, const Node& node, const View& data) {
         }
         return offset;
     };
-    const View tuples{0, 0, grid, dense_strides(grid)};
+    const View tuples = dense_view(grid);
     View view{data.tensor, offset_of(0), grid, Shape(grid.size())};
     for (int axis = 0; axis < view.rank(); ++axis)
         view.strides[axis] = grid[axis] > 1 ? offset_of(tuples.strides[axis]) - view.offset : 0;
@@ -82,7 +79,7 @@ void lower_scatter_nd(Lowering& lowering, const Node& node) {
     };
     const View data = plain(0), updates = plain(2);
 
-    const View dense = indexed(lowering, node, {0, 0, data.shape, dense_strides(data.shape)});
+    const View dense = indexed(lowering, node, dense_view(data.shape));
     if (dense.shape != updates.shape) refuse("its updates do not fit its indices");
     std::vector<std::int64_t> is_updated(volume(data.shape));
     for_each_element(move_between(dense, dense), [&](std::int64_t place, std::int64_t /*same*/) {
@@ -94,21 +91,14 @@ void lower_scatter_nd(Lowering& lowering, const Node& node) {
     const View spread = lowering.allocate_dense(data.shape, lowering.format(updates));
     lowering.tensor(spread).starts_filled = true;
     lowering.copy(updates, dense.in(spread.tensor));
-    KernelCall call;
-    call.kernel = "eltwise_select";
-    lowering.define(
-        node,
-        map_elements(lowering, call, {lowering.constant(data.shape, is_updated, DataType::u8), spread, data},
-                     is_float(result.type) ? DataType::f16 : result.type));
+    const View choice = lowering.constant(data.shape, is_updated, DataType::u8);
+    lowering.define(node, map_elements(lowering, "eltwise_select", {choice, spread, data}, result.type));
 }
 
 }  // namespace
 
-std::span<const Operator> indexing_operators() {
-    static constexpr auto all = std::to_array<Operator>({{"GatherElements", lower_gather_elements},
-                                                         {"GatherND", lower_gather_nd},
-                                                         {"ScatterND", lower_scatter_nd}});
-    return all;
-}
+const Operators indexing_operators{{"GatherElements", lower_gather_elements},
+                                   {"GatherND", lower_gather_nd},
+                                   {"ScatterND", lower_scatter_nd}};
 
 }  // namespace vpu::compiler::lowering

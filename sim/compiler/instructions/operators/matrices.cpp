@@ -56,17 +56,16 @@ void lower_matmul(Lowering& lowering, const Node& node) {
 void lower_gemm(Lowering& lowering, const Node& node) {
     require_floats(lowering, node);
     View left = lowering.operand(node, 0);
-    if (left.rank() != 2 || lowering.input(node, 1).shape.size() != 2) refuse("its inputs are not matrices");
-    if (node.attribute<std::int64_t>("transA", 0) != 0) left = left.transposed({1, 0});
-    View result = multiply_by_matrix(lowering, left, node, node.attribute<std::int64_t>("transB", 0) != 0);
+    if (node.number("transA", 0) != 0) left = left.transposed({1, 0});
+    View result = multiply_by_matrix(lowering, left, node, node.number("transB", 0) != 0);
 
     const float alpha = node.attribute("alpha", 1.0F), beta = node.attribute("beta", 1.0F);
-    if (Lowering::has(node, 2) && beta != 0 && beta != 1 && lowering.is_known(node, 2)) {
+    if (node.has(2) && beta != 0 && beta != 1 && lowering.is_known(node, 2)) {
         std::vector<float> terms = lowering.reals(node, 2);
         for (float& term : terms) term *= beta;
         if (alpha != 1) result = scale_shift(lowering, result, 1, {alpha}, {0});
         result = add(lowering, result, lowering.constant(lowering.input(node, 2).shape, terms));
-    } else if (Lowering::has(node, 2) && beta != 0) {
+    } else if (node.has(2) && beta != 0) {
         if (alpha != beta) result = scale_shift(lowering, result, 1, {alpha / beta}, {0});
         result = add_input_to(lowering, result, node, 2);
         if (beta != 1) result = scale_shift(lowering, result, 1, {beta}, {0});
@@ -86,12 +85,8 @@ View multiply_views(Builder& builder, View left, View right) {
     const std::int64_t rows = left.shape[left.rank() - 2], depth = left.shape.back(),
                        columns = right.shape.back();
 
-    Shape shape(std::max(left.rank(), right.rank()) - 2, 1);
-    for (const View* side : {&left, &right}) {
-        for (int i = 3; i <= side->rank(); ++i)
-            shape[shape.size() + 2 - i] =
-                std::max(shape[shape.size() + 2 - i], side->shape[side->rank() - i]);
-    }
+    const Shape shape = broadcast_shapes({left.shape.begin(), left.shape.end() - 2},
+                                         {right.shape.begin(), right.shape.end() - 2});
     const std::int64_t batch = volume(shape);
     const auto with = [&](std::int64_t height, std::int64_t width) {
         Shape whole = shape;
@@ -106,10 +101,6 @@ View multiply_views(Builder& builder, View left, View right) {
     return builder.reshape(multiply_blocks(builder, left, right.transposed({0, 2, 1})), with(rows, columns));
 }
 
-std::span<const Operator> matrix_operators() {
-    static constexpr auto all =
-        std::to_array<Operator>({{"Einsum", lower_einsum}, {"Gemm", lower_gemm}, {"MatMul", lower_matmul}});
-    return all;
-}
+const Operators matrix_operators{{"Einsum", lower_einsum}, {"Gemm", lower_gemm}, {"MatMul", lower_matmul}};
 
 }  // namespace vpu::compiler::lowering

@@ -9,56 +9,9 @@ namespace {
 
 void lower_reshape(Lowering& lowering, const Node& node) { lowering.define(node, lowering.stored(node, 0)); }
 
-void lower_transpose(Lowering& lowering, const Node& node) {
-    const View view = lowering.stored(node, 0);
-    Axes reversed;
-    for (int axis = view.rank(); axis-- > 0;) reversed.push_back(axis);
-    Axes order = node.attribute("perm", reversed);
-    for (std::int64_t& axis : order) axis = resolve_axis(axis, view.rank());
-    lowering.define(node, view.transposed(order));
-}
-
-void lower_expand(Lowering& lowering, const Node& node) {
-    lowering.define(node, lowering.stored(node, 0).broadcast(lowering.output(node).shape));
-}
-
-void lower_tile(Lowering& lowering, const Node& node) {
-    const View view = lowering.stored(node, 0);
-    View repeated{view.tensor, view.offset, {}, {}};
-    for (int axis = 0; axis < view.rank(); ++axis) {
-        repeated.shape.insert(repeated.shape.end(),
-                              {lowering.output(node).shape.at(axis) / view.shape[axis], view.shape[axis]});
-        repeated.strides.insert(repeated.strides.end(), {0, view.strides[axis]});
-    }
-    lowering.define(node, repeated);
-}
-
-void lower_slice(Lowering& lowering, const Node& node) {
-    View view = lowering.stored(node, 0);
-    const Shape starts = lowering.integers(node, 1);
-    for (std::size_t i = 0; i < starts.size(); ++i) {
-        const int axis = resolve_axis(
-            Lowering::has(node, 3) ? lowering.integers(node, 3).at(i) : static_cast<std::int64_t>(i),
-            view.rank());
-        const std::int64_t size = view.shape[axis];
-        const std::int64_t first =
-            std::clamp<std::int64_t>(starts[i] < 0 ? starts[i] + size : starts[i], 0, size - 1);
-        view = view.sliced(axis, first, lowering.output(node).shape.at(axis),
-                           Lowering::has(node, 4) ? lowering.integers(node, 4).at(i) : 1);
-    }
-    lowering.define(node, view);
-}
-
-void lower_split(Lowering& lowering, const Node& node) {
-    const View view = lowering.stored(node, 0);
-    const int axis = resolve_axis(node.attribute<std::int64_t>("axis", 0), view.rank());
-    std::int64_t first = 0;
-    for (const ValueId part : node.outputs) {
-        if (part == no_value) refuse("one of its outputs is left out");
-        const std::int64_t count = lowering.graph.values[part].shape.at(axis);
-        lowering.define(part, view.sliced(axis, first, count));
-        first += count;
-    }
+void lower_strided(Lowering& lowering, const Node& node) {
+    const std::vector<View> views = moved_views(lowering.graph, node, lowering.stored(node, 0));
+    for (std::size_t i = 0; i < views.size(); ++i) lowering.define(node.outputs[i], views[i]);
 }
 
 void lower_concat(Lowering& lowering, const Node& node) {
@@ -67,16 +20,13 @@ void lower_concat(Lowering& lowering, const Node& node) {
         if (volume(lowering.input(node, i).shape) > 0)
             parts.push_back(lowering.widened(lowering.operand(node, i)));
     }
-    if (parts.empty()) refuse("it has a tensor without elements");
     if (!lowering.in_fp32) quantise_parts(lowering, node, parts);
-    lowering.define(
-        node, lowering.join(parts, resolve_axis(node.attribute<std::int64_t>("axis", 0), parts[0].rank())));
+    lowering.define(node, lowering.join(parts, axis_in(node.number("axis", 0), parts[0].rank())));
 }
 
 void lower_blocks(Lowering& lowering, const Node& node) {
     const View view = lowering.stored(node, 0);
-    const auto block = node.attribute<std::int64_t>("blocksize", 1);
-    if (view.rank() != 4 || block < 1) refuse("it needs an image and a positive block size");
+    const auto block = node.number("blocksize", 1);
     const std::int64_t n = view.shape[0], c = view.shape[1], h = view.shape[2], w = view.shape[3];
     if (node.op == "SpaceToDepth") {
         lowering.define(node, lowering.reshape(view, {n, c, h / block, block, w / block, block})
@@ -93,18 +43,12 @@ void lower_blocks(Lowering& lowering, const Node& node) {
 void lower_pad(Lowering& lowering, const Node& node) {
     View view = lowering.operand(node, 0);
     const Shape pads = lowering.integers(node, 1);
-    Shape before(view.rank()), after(view.rank());
-    for (std::size_t i = 0; i < pads.size() / 2; ++i) {
-        const int axis = resolve_axis(
-            Lowering::has(node, 3) ? lowering.integers(node, 3).at(i) : static_cast<std::int64_t>(i),
-            view.rank());
-        before[axis] = pads[i];
-        after[axis] = pads[pads.size() / 2 + i];
-    }
+    const Shape before(pads.begin(), pads.begin() + view.rank()),
+        after(pads.begin() + view.rank(), pads.end());
     const auto mode = node.attribute<std::string>("mode", "constant");
     if (mode == "constant")
-        return lowering.define(node, pad(lowering, view, before, after,
-                                         Lowering::has(node, 2) ? lowering.reals(node, 2).at(0) : 0));
+        return lowering.define(
+            node, pad(lowering, view, before, after, node.has(2) ? lowering.reals(node, 2).at(0) : 0));
     for (int axis = 0; axis < view.rank(); ++axis) {
         const std::int64_t cut = std::max<std::int64_t>(-before[axis], 0);
         view = view.sliced(axis, cut, view.shape[axis] - cut + std::min<std::int64_t>(after[axis], 0));
@@ -168,25 +112,12 @@ View pad(Builder& builder, View view, const Shape& before, const Shape& after, f
     return padded;
 }
 
-std::span<const Operator> movement_operators() {
-    static constexpr auto all = std::to_array<Operator>({
-        {"Concat", lower_concat},
-        {"DepthToSpace", lower_blocks},
-        {"Dropout", lower_reshape},
-        {"Expand", lower_expand},
-        {"Flatten", lower_reshape},
-        {"Identity", lower_reshape},
-        {"Pad", lower_pad},
-        {"Reshape", lower_reshape},
-        {"Slice", lower_slice},
-        {"SpaceToDepth", lower_blocks},
-        {"Split", lower_split},
-        {"Squeeze", lower_reshape},
-        {"Tile", lower_tile},
-        {"Transpose", lower_transpose},
-        {"Unsqueeze", lower_reshape},
-    });
-    return all;
-}
+const Operators movement_operators{
+    {"Concat", lower_concat},     {"DepthToSpace", lower_blocks}, {"Expand", lower_strided},
+    {"Flatten", lower_reshape},   {"Identity", lower_reshape},    {"Pad", lower_pad},
+    {"Reshape", lower_reshape},   {"Slice", lower_strided},       {"SpaceToDepth", lower_blocks},
+    {"Split", lower_strided},     {"Squeeze", lower_reshape},     {"Tile", lower_strided},
+    {"Transpose", lower_strided}, {"Unsqueeze", lower_reshape},
+};
 
 }  // namespace vpu::compiler::lowering

@@ -54,10 +54,7 @@ View reduce_axes(Builder& builder, View view, Axes axes, const KernelCall& call,
 /// `sqrt(mean(x * x) + epsilon)`, without a square in fp16.
 View root_mean_square(Builder& builder, const View& view, const Axes& axes, float epsilon) {
     const auto call_with = [](float added) {
-        KernelCall call;
-        call.kernel = "reduce_square";
-        call.attributes = kernels::encode_attributes(kernels::ReduceSquareAttributes{{1, {0}}, added}, 4);
-        return call;
+        return KernelCall{"reduce_square", encoded(kernels::ReduceSquareAttributes{{1, {0}}, added})};
     };
     return reduce_axes(builder, view, axes, call_with(0), call_with(epsilon));
 }
@@ -76,7 +73,7 @@ View standardise_in_steps(Builder& builder, const View& view, std::int64_t eleme
 
 void lower_softmax(Lowering& lowering, const Node& node) {
     const View view = lowering.operand(node, 0);
-    const int axis = resolve_axis(node.attribute<std::int64_t>("axis", -1), view.rank());
+    const int axis = axis_in(node.number("axis", -1), view.rank());
     lowering.define(node, along_axis(lowering, view, axis,
                                      softmax_call(node.op == "Softmax" ? "softmax" : "log_softmax", 0)));
 }
@@ -85,10 +82,9 @@ void lower_softmax(Lowering& lowering, const Node& node) {
 View standardise(Builder& builder, const View& view, const Shape& groups, const Node& node) {
     const float epsilon = node.attribute("epsilon", 1e-5F);
     if (groups.back() > max_row_elements) return standardise_in_steps(builder, view, groups.back(), epsilon);
-    KernelCall call;
-    call.kernel = "mvn1";
-    call.attributes = kernels::encode_attributes(kernels::Mvn1Attributes{.epsilon = epsilon}, 4);
-    call.pixels_are_planes = true;
+    const KernelCall call{.kernel = "mvn1",
+                          .attributes = encoded(kernels::Mvn1Attributes{.epsilon = epsilon}),
+                          .pixels_are_planes = true};
     return builder.reshape(
         along_axis(builder, builder.reshape(view, groups), static_cast<int>(groups.size()) - 1, call),
         view.shape);
@@ -96,8 +92,7 @@ View standardise(Builder& builder, const View& view, const Shape& groups, const 
 
 /// The view's shape with the axes that the node normalises merged into one.
 Shape normalised_rows(const View& view, const Node& node) {
-    Shape groups(view.shape.begin(),
-                 view.shape.begin() + resolve_axis(node.attribute<std::int64_t>("axis", -1), view.rank()));
+    Shape groups(view.shape.begin(), view.shape.begin() + axis_in(node.number("axis", -1), view.rank()));
     groups.push_back(volume(view.shape) / volume(groups));
     return groups;
 }
@@ -114,50 +109,31 @@ void lower_rms_norm(Lowering& lowering, const Node& node) {
                              lowering.arrange(ones, Layout::pixels({length}, 0)).tensor};
     View result = lowering.allocate(layout);
     lowering.tensor(result).starts_filled = layout.pitch != length;
-    KernelCall call;
-    call.kernel = "rms_norm";
-    call.attributes = kernels::encode_attributes(kernels::OneReal{node.attribute("epsilon", 1e-5F)}, 4);
-    call.cut = KernelCall::Cut::pixels;
-    lowering.emit(inputs, result.tensor, call);
+    const kernels::OneReal epsilon{node.attribute("epsilon", 1e-5F)};
+    lowering.emit(inputs, result.tensor, KernelCall{"rms_norm", encoded(epsilon), KernelCall::Cut::pixels});
     result = lowering.reshape(result, view.shape);
-    lowering.define(node, Lowering::has(node, 1) ? multiply_by_input(lowering, result, node, 1) : result);
+    lowering.define(node, node.has(1) ? multiply_by_input(lowering, result, node, 1) : result);
 }
 
 void lower_layer_norm(Lowering& lowering, const Node& node) {
     const View view = lowering.operand(node, 0);
     View result = standardise(lowering, view, normalised_rows(view, node), node);
-    if (Lowering::has(node, 1)) result = multiply_by_input(lowering, result, node, 1);
-    if (Lowering::has(node, 2)) result = add_input_to(lowering, result, node, 2);
+    if (node.has(1)) result = multiply_by_input(lowering, result, node, 1);
+    if (node.has(2)) result = add_input_to(lowering, result, node, 2);
     lowering.define(node, result);
 }
 
-/// Input `index` with a value for each channel, from one that may have a value for each group.
-std::vector<float> per_channel(Lowering& lowering, const Node& node, std::size_t index) {
-    const Shape& shape = lowering.input(node, 0).shape;
-    const std::vector<float> given = lowering.reals(node, index);
-    if (shape.size() < 2 || given.empty() || shape[1] % given.size() != 0)
-        refuse("its input {} does not fit its channels", index);
-    std::vector<float> values;
-    for (const float value : given) values.insert(values.end(), shape[1] / given.size(), value);
-    return values;
-}
-
-void lower_group_norm(Lowering& lowering, const Node& node) {
-    const std::vector<float> factors = per_channel(lowering, node, 1),
-                             offsets = per_channel(lowering, node, 2);
+void lower_instance_norm(Lowering& lowering, const Node& node) {
+    const std::vector<float> factors = lowering.reals(node, 1), offsets = lowering.reals(node, 2);
     const View view = lowering.operand(node, 0);
-    const std::int64_t groups = node.attribute("num_groups", view.shape[1]);
-    if (groups < 1 || view.shape[1] % groups != 0) refuse("{} groups do not divide its channels", groups);
-    const View result = standardise(
-        lowering, view, {view.shape[0], groups, volume(view.shape) / view.shape[0] / groups}, node);
+    const Shape planes{view.shape[0], view.shape[1], volume(view.shape) / view.shape[0] / view.shape[1]};
+    const View result = standardise(lowering, view, planes, node);
     lowering.define(node, scale_shift(lowering, result, 1, factors, offsets));
 }
 
 void lower_batch_norm(Lowering& lowering, const Node& node) {
-    if (node.attribute<std::int64_t>("training_mode", 0) != 0) refuse("training is not supported");
-    std::vector<float> factors = per_channel(lowering, node, 1), offsets = per_channel(lowering, node, 2);
-    const std::vector<float> means = per_channel(lowering, node, 3),
-                             variances = per_channel(lowering, node, 4);
+    std::vector<float> factors = lowering.reals(node, 1), offsets = lowering.reals(node, 2);
+    const std::vector<float> means = lowering.reals(node, 3), variances = lowering.reals(node, 4);
     for (std::size_t i = 0; i < factors.size(); ++i) {
         factors[i] /= std::sqrt(variances[i] + node.attribute("epsilon", 1e-5F));
         offsets[i] -= means[i] * factors[i];
@@ -166,25 +142,21 @@ void lower_batch_norm(Lowering& lowering, const Node& node) {
 }
 
 void lower_lrn(Lowering& lowering, const Node& node) {
-    const auto size = node.attribute<std::int64_t>("size", 1);
+    const auto size = node.number("size", 1);
     if (size % 2 != 1 || size > 255) refuse("a window of {} channels is not supported", size);
-    KernelCall call;
-    call.kernel = "lrn";
-    call.attributes = kernels::encode_attributes(kernels::LrnAttributes{node.attribute("alpha", 1e-4F),
-                                                                        node.attribute("beta", 0.75F),
-                                                                        node.attribute("bias", 1.0F),
-                                                                        size,
-                                                                        {0}},
-                                                 4);
+    const kernels::LrnAttributes lrn{node.attribute("alpha", 1e-4F),
+                                     node.attribute("beta", 0.75F),
+                                     node.attribute("bias", 1.0F),
+                                     size,
+                                     {0}};
     const View view = lowering.operand(node, 0);
-    lowering.define(node, along_axis(lowering, view, resolve_axis(1, view.rank()), call));
+    lowering.define(node, along_axis(lowering, view, axis_in(1, view.rank()), {"lrn", encoded(lrn)}));
 }
 
 void lower_lp_norm(Lowering& lowering, const Node& node) {
     const View view = lowering.operand(node, 0);
-    const int axis = resolve_axis(node.attribute<std::int64_t>("axis", -1), view.rank());
-    const View norm =
-        reduce(lowering, view, {axis}, node.attribute<std::int64_t>("p", 2) == 1 ? "reduce_l1" : "reduce_l2");
+    const int axis = axis_in(node.number("axis", -1), view.rank());
+    const View norm = reduce(lowering, view, {axis}, node.number("p", 2) == 1 ? "reduce_l1" : "reduce_l2");
     constexpr float least_half = 0x1p-24F;
     lowering.define(
         node,
@@ -192,23 +164,12 @@ void lower_lp_norm(Lowering& lowering, const Node& node) {
                      {view, map_elements(lowering, "eltwise_max", {norm, lowering.scalar(least_half)})}));
 }
 
-constexpr auto reduction_kernels = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {"ReduceL1", "reduce_l1"},
-    {"ReduceL2", "reduce_l2"},
-    {"ReduceMax", "reduce_max"},
-    {"ReduceMean", "reduce_mean"},
-    {"ReduceMin", "reduce_min"},
-    {"ReduceProd", "reduce_prod"},
-    {"ReduceSum", "reduce_sum"},
-    {"ReduceSumSquare", "reduce_sum"},
-});
-
 Axes reduced_axes(const Lowering& lowering, const Node& node, int rank) {
-    Axes axes = Lowering::has(node, 1) ? lowering.integers(node, 1) : Axes{};
-    if (axes.empty() && node.attribute<std::int64_t>("noop_with_empty_axes", 0) == 0) {
+    Axes axes = node.has(1) ? lowering.integers(node, 1) : Axes{};
+    if (axes.empty() && node.number("noop_with_empty_axes", 0) == 0) {
         for (int axis = 0; axis < rank; ++axis) axes.push_back(axis);
     }
-    for (std::int64_t& axis : axes) axis = resolve_axis(axis, rank);
+    for (std::int64_t& axis : axes) axis = axis_in(axis, rank);
     std::ranges::sort(axes);
     axes.erase(std::unique(axes.begin(), axes.end()), axes.end());
     return axes;
@@ -220,21 +181,16 @@ void lower_root_mean_square(Lowering& lowering, const Node& node) {
                                  node.attribute("epsilon", 0.0F));
     if (const float factor = node.attribute("factor", 1.0F); factor != 1)
         root = scale_shift(lowering, root, 0, {factor}, {0});
-    if (node.attribute<std::int64_t>("inverse", 0) != 0)
+    if (node.number("inverse", 0) != 0)
         root = map_elements(lowering, "eltwise_div", {lowering.scalar(1), root});
     lowering.define(node, root);
 }
 
 void lower_cumulative_sum(Lowering& lowering, const Node& node) {
     const View view = lowering.operand(node, 0);
-    KernelCall call;
-    call.kernel = "cum_sum";
-    call.attributes =
-        kernels::encode_attributes(kernels::CumSumAttributes{0, node.attribute<std::int64_t>("exclusive", 0),
-                                                             node.attribute<std::int64_t>("reverse", 0)},
-                                   4);
-    lowering.define(
-        node, along_axis(lowering, view, resolve_axis(lowering.integers(node, 1).at(0), view.rank()), call));
+    const kernels::CumSumAttributes sum{0, node.number("exclusive", 0), node.number("reverse", 0)};
+    const int axis = axis_in(lowering.integers(node, 1).at(0), view.rank());
+    lowering.define(node, along_axis(lowering, view, axis, {"cum_sum", encoded(sum)}));
 }
 
 /// A kernel would need the axis along the channels, which for a few branches means mostly padding.
@@ -263,21 +219,14 @@ void lower_reduction(Lowering& lowering, const Node& node) {
     if (node.op == "ReduceSum" && axes.size() == 1 && is_float(lowering.output(node).type) &&
         is_cheaper_to_add_slices(view, static_cast<int>(axes[0])))
         return lowering.define(node, add_slices(lowering, view, static_cast<int>(axes[0])));
-    for (const auto& [op, kernel] : reduction_kernels) {
-        if (op == node.op) lowering.define(node, reduce(lowering, view, axes, std::string(kernel)));
-    }
+    lowering.define(node, reduce(lowering, view, axes, operator_of(node).kernel));
 }
 
 void lower_arg_extreme(Lowering& lowering, const Node& node) {
-    if (node.attribute<std::int64_t>("select_last_index", 0) != 0)
-        refuse("select_last_index is not supported");
+    if (node.number("select_last_index", 0) != 0) refuse("select_last_index is not supported");
     const View view = lowering.operand(node, 0);
-    KernelCall call;
-    call.kernel = "topk";
-    call.attributes =
-        kernels::encode_attributes(kernels::TopKAttributes{.smallest = node.op == "ArgMin" ? 1 : 0}, 4);
-    const View values = along_axis(
-        lowering, view, resolve_axis(node.attribute<std::int64_t>("axis", 0), view.rank()), call, true);
+    const KernelCall call{"topk", encoded(kernels::TopKAttributes{.smallest = node.op == "ArgMin" ? 1 : 0})};
+    const View values = along_axis(lowering, view, axis_in(node.number("axis", 0), view.rank()), call, true);
     const Xyz size = lowering.tensor(values).size;
     const TensorId indices = lowering.allocate(Layout::block({size.y, size.x, 1}), {DataType::i32}).tensor;
     lowering.network.instructions.back().outputs.push_back(indices);
@@ -286,10 +235,8 @@ void lower_arg_extreme(Lowering& lowering, const Node& node) {
 
 }  // namespace
 
-View reduce(Builder& builder, View view, Axes axes, const std::string& kernel) {
-    KernelCall call;
-    call.kernel = kernel;
-    call.attributes = kernels::encode_attributes(kernels::ReduceAttributes{1, {0}}, 4);
+View reduce(Builder& builder, View view, Axes axes, std::string_view kernel) {
+    const KernelCall call{std::string(kernel), encoded(kernels::ReduceAttributes{1, {0}})};
     return reduce_axes(builder, std::move(view), std::move(axes), call, call);
 }
 
@@ -298,39 +245,37 @@ View softmax(Builder& builder, const View& view, int axis) {
 }
 
 KernelCall softmax_call(const std::string& kernel, int padding) {
-    KernelCall call;
-    call.kernel = kernel;
-    call.cut = KernelCall::Cut::pixels;
+    KernelCall call{.kernel = kernel, .cut = KernelCall::Cut::pixels};
     call.attributes_of_piece = [padding](Xyz size, int pitch) {
         kernels::SoftmaxAttributes attributes{.padding = padding, .rank = 2};
         attributes.axes[0] = {size.z, size.z, 2, 2};
         attributes.axes[1] = {size.x * size.y, size.x * size.y, 2 * pitch, 2 * pitch};
-        return kernels::encode_attributes(attributes, 4);
+        return encoded(attributes);
     };
     return call;
 }
 
-std::span<const Operator> normalisation_operators() {
-    static const std::vector<Operator> all = [] {
-        std::vector<Operator> list{
-            {"ArgMax", lower_arg_extreme},
-            {"ArgMin", lower_arg_extreme},
-            {"BatchNormalization", lower_batch_norm},
-            {"CumSum", lower_cumulative_sum},
-            {"GroupNormalization", lower_group_norm},
-            {"InstanceNormalization", lower_group_norm},
-            {"LayerNormalization", lower_layer_norm},
-            {"LogSoftmax", lower_softmax},
-            {"LpNormalization", lower_lp_norm},
-            {"LRN", lower_lrn},
-            {"RMSNormalization", lower_rms_norm},
-            {"RootMeanSquare", lower_root_mean_square},
-            {"Softmax", lower_softmax},
-        };
-        for (const auto& entry : reduction_kernels) list.push_back({entry.first, lower_reduction});
-        return list;
-    }();
-    return all;
-}
+const Operators normalisation_operators{
+    {"ArgMax", lower_arg_extreme},
+    {"ArgMin", lower_arg_extreme},
+    {"BatchNormalization", lower_batch_norm},
+    {"CumSum", lower_cumulative_sum},
+    {"InstanceNormalization", lower_instance_norm},
+    {"LayerNormalization", lower_layer_norm},
+    {"LogSoftmax", lower_softmax},
+    {"LpNormalization", lower_lp_norm},
+    {"LRN", lower_lrn},
+    {"ReduceL1", lower_reduction, "reduce_l1"},
+    {"ReduceL2", lower_reduction, "reduce_l2"},
+    {"ReduceMax", lower_reduction, "reduce_max"},
+    {"ReduceMean", lower_reduction, "reduce_mean"},
+    {"ReduceMin", lower_reduction, "reduce_min"},
+    {"ReduceProd", lower_reduction, "reduce_prod"},
+    {"ReduceSum", lower_reduction, "reduce_sum"},
+    {"ReduceSumSquare", lower_reduction, "reduce_sum"},
+    {"RMSNormalization", lower_rms_norm},
+    {"RootMeanSquare", lower_root_mean_square},
+    {"Softmax", lower_softmax},
+};
 
 }  // namespace vpu::compiler::lowering

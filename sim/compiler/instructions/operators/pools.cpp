@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "models/support/error.h"
 #include "sim/compiler/instructions/window.h"
 
 namespace vpu::compiler::lowering {
@@ -23,7 +22,7 @@ std::vector<float> border_factors(const Slide& slide, std::int64_t size) {
 View pool_average(Builder& builder, const View& image, const Slides& slides, const Node& node) {
     View result = slide_window(builder, image, DpuOperation::average_pool, slides, nullptr,
                                1 / static_cast<float>(slides[0].kernel * slides[1].kernel));
-    if (node.attribute<std::int64_t>("count_include_pad", 0) == 0) {
+    if (node.number("count_include_pad", 0) == 0) {
         std::vector<float> factors;
         const std::vector<float> across = border_factors(slides[1], image.shape[3]);
         for (const float row : border_factors(slides[0], image.shape[2])) {
@@ -63,7 +62,6 @@ void lower_pool(Lowering& lowering, const Node& node) {
 template <DpuOperation operation>
 void lower_global_pool(Lowering& lowering, const Node& node) {
     const View input = lowering.operand(node, 0);
-    if (input.rank() < 3) refuse("its input has no axis to pool");
     const Shape& shape = input.shape;
     const Shape image{shape[0], shape[1], volume(shape) / (shape[0] * shape[1] * shape.back()), shape.back()};
     lowering.define(node, pool_globally(lowering, lowering.reshape(input, image), operation));
@@ -91,14 +89,11 @@ View pool_globally(Builder& builder, const View& view, DpuOperation operation) {
     return image;
 }
 
-std::span<const Operator> pool_operators() {
-    static constexpr auto all = std::to_array<Operator>({
-        {"AveragePool", lower_pool<pool_average>},
-        {"GlobalAveragePool", lower_global_pool<DpuOperation::average_pool>},
-        {"GlobalMaxPool", lower_global_pool<DpuOperation::max_pool>},
-        {"MaxPool", lower_pool<pool_maximum>},
-    });
-    return all;
-}
+const Operators pool_operators{
+    {"AveragePool", lower_pool<pool_average>},
+    {"GlobalAveragePool", lower_global_pool<DpuOperation::average_pool>},
+    {"GlobalMaxPool", lower_global_pool<DpuOperation::max_pool>},
+    {"MaxPool", lower_pool<pool_maximum>},
+};
 
 }  // namespace vpu::compiler::lowering

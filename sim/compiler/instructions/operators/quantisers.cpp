@@ -13,15 +13,11 @@ struct Quantisation {
 };
 
 Quantisation quantisation_of(Lowering& lowering, const Node& node) {
-    if (node.attribute<std::int64_t>("block_size", 0) != 0) refuse("quantisation in blocks is not supported");
     Quantisation result{lowering.reals(node, 1), {}};
-    if (Lowering::has(node, 2)) result.zero_points = lowering.reals(node, 2);
+    if (node.has(2)) result.zero_points = lowering.reals(node, 2);
     result.zero_points.resize(result.scales.size());
-    if (result.scales.size() != 1) {
-        const Shape& shape = lowering.input(node, 0).shape;
-        result.axis = resolve_axis(node.attribute<std::int64_t>("axis", 1), static_cast<int>(shape.size()));
-        if (std::ssize(result.scales) != shape[result.axis]) refuse("its scales do not fit its input");
-    }
+    if (result.scales.size() != 1)
+        result.axis = axis_in(node.number("axis", 1), lowering.input(node, 0).shape.size());
     return result;
 }
 
@@ -81,11 +77,9 @@ void lower_cast(Lowering& lowering, const Node& node) {
     const View view = lowering.operand(node, 0);
     if (lowering.output(node).is_boolean && is_wide_integer(from))
         return lowering.define(node, map_integers(lowering, "eltwise_not_equal", view, 0, type));
-    if (lowering.output(node).is_boolean) {
-        KernelCall call;
-        call.kernel = "eltwise_not_equal";
-        return lowering.define(node, map_elements(lowering, call, {view, lowering.scalar(0)}, type));
-    }
+    if (lowering.output(node).is_boolean)
+        return lowering.define(node,
+                               map_elements(lowering, "eltwise_not_equal", {view, lowering.scalar(0)}, type));
     if (is_float(type) && is_float(from))
         return lowering.define(node, type == DataType::f16 ? lowering.to_half(view) : view);
     if (is_float(type))
@@ -104,8 +98,7 @@ void lower_cast(Lowering& lowering, const Node& node) {
 }  // namespace
 
 std::optional<Format> quantised_format(Lowering& lowering, const Node& node) {
-    if (!lowering.is_known(node, 1) || (Lowering::has(node, 2) && !lowering.is_known(node, 2)))
-        return std::nullopt;
+    if (!lowering.is_known(node, 1) || (node.has(2) && !lowering.is_known(node, 2))) return std::nullopt;
     return byte_format(quantisation_of(lowering, node), lowering.output(node).type);
 }
 
@@ -113,13 +106,10 @@ View quantise(Builder& builder, const View& view, Format format) {
     return builder.format(view) == format ? view : builder.post_process(view, {}, format);
 }
 
-std::span<const Operator> quantiser_operators() {
-    static constexpr auto all = std::to_array<Operator>({
-        {"Cast", lower_cast},
-        {"DequantizeLinear", lower_dequantise},
-        {"QuantizeLinear", lower_quantise},
-    });
-    return all;
-}
+const Operators quantiser_operators{
+    {"Cast", lower_cast},
+    {"DequantizeLinear", lower_dequantise},
+    {"QuantizeLinear", lower_quantise},
+};
 
 }  // namespace vpu::compiler::lowering

@@ -21,7 +21,6 @@ View gather_constant(Builder& builder, const View& data, int axis, Shape indices
         while (end < indices.size() && indices[end] - indices[end - 1] == step) ++end;
         runs.push_back(data.sliced(axis, indices[first], static_cast<std::int64_t>(end - first), step));
     }
-    if (runs.empty()) refuse("it has no indices");
     return builder.join(runs, axis);
 }
 
@@ -45,17 +44,15 @@ View gather_computed(Builder& builder, const View& data, int axis, const View& i
     table = builder.arrange(table, packed(table.shape));
     const View list = builder.arrange(builder.reshape(indices, {1, 1, count}), packed({1, 1, count}));
     const View found = builder.allocate(packed({outer * strips, count, width}), builder.format(table));
-    KernelCall call;
-    call.kernel = "gather";
     // With a negative rank, the kernel refuses an index outside the table.
-    call.attributes = kernels::encode_attributes(kernels::GatherAttributes{.axis = 1, .index_rank = -1}, 4);
-    call.cut = KernelCall::Cut::rows;
-    builder.emit({table.tensor, list.tensor}, found.tensor, call);
+    const kernels::GatherAttributes along_rows{.axis = 1, .index_rank = -1};
+    builder.emit({table.tensor, list.tensor}, found.tensor,
+                 KernelCall{"gather", encoded(along_rows), KernelCall::Cut::rows});
     return builder.reshape(found, {outer, strips, count, width}).transposed({0, 2, 1, 3});
 }
 
 void lower_gather(Lowering& lowering, const Node& node) {
-    lowering.define(node, gather(lowering, node, 0, 1, node.attribute<std::int64_t>("axis", 0)));
+    lowering.define(node, gather(lowering, node, 0, 1, node.number("axis", 0)));
 }
 
 /// The position of a string attribute among `choices`, of which the first is its default.
@@ -68,8 +65,7 @@ Choice choice_of(const Node& node, std::string_view key, std::initializer_list<s
 }
 
 Interpolation interpolation_of(const Node& node) {
-    if (node.attribute<std::int64_t>("antialias", 0) != 0 ||
-        node.attribute<std::int64_t>("exclude_outside", 0) != 0)
+    if (node.number("antialias", 0) != 0 || node.number("exclude_outside", 0) != 0)
         refuse("antialias and exclude_outside are not supported");
     constexpr std::array modes{Interpolation::Mode::nearest, Interpolation::Mode::linear_onnx,
                                Interpolation::Mode::cubic};
@@ -117,11 +113,8 @@ View interpolate_planes(Builder& builder, const View& planes, Interpolation resi
     resize.input_offset = resize.output_offset = {0, 0, 0, 0};
     const View input = builder.arrange(planes, Layout::block(shape));
     View result = builder.allocate_filled(Layout::block({shape[0], height, width}));
-    KernelCall call;
-    call.kernel = "interpolate";
-    call.attributes = kernels::encode_attributes(resize, 4);
-    call.cut = KernelCall::Cut::rows;
-    builder.emit({input.tensor}, result.tensor, call);
+    builder.emit({input.tensor}, result.tensor,
+                 KernelCall{"interpolate", encoded(resize), KernelCall::Cut::rows});
     return result;
 }
 
@@ -138,17 +131,13 @@ void lower_resize(Lowering& lowering, const Node& node) {
     resize.uses_scales = 1;
     resize.scales = {static_cast<float>(new_height) / static_cast<float>(height),
                      static_cast<float>(new_width) / static_cast<float>(width)};
-    if (Lowering::has(node, 2) && volume(lowering.input(node, 2).shape) > 0) {
+    if (node.has(2)) {
         const std::vector<float> scales = lowering.reals(node, 2);
-        const Axes axes = node.attribute("axes", Axes{});
-        for (std::size_t i = 0; i < scales.size(); ++i) {
-            const int axis = resolve_axis(axes.empty() ? static_cast<std::int64_t>(i) : axes.at(i), rank);
-            if (scales[i] != 1 && wanted[axis] == view.shape[axis] && wanted[axis] > 1)
-                refuse("its scale of {} leaves an axis as long as it is", scales[i]);
-            if (axis >= rank - 2) resize.scales.at(axis - (rank - 2)) = scales[i];
+        for (int axis = 0; axis < rank; ++axis) {
+            if (scales[axis] != 1 && wanted[axis] == view.shape[axis] && wanted[axis] > 1)
+                refuse("its scale of {} leaves an axis as long as it is", scales[axis]);
         }
-    } else if (node.attribute<std::string>("keep_aspect_ratio_policy", "stretch") != "stretch") {
-        refuse("keep_aspect_ratio_policy is not supported");
+        resize.scales = {scales[rank - 2], scales[rank - 1]};
     }
 
     if (resize.coordinates == Interpolation::Coordinates::tf_half_pixel &&
@@ -175,27 +164,20 @@ void lower_resize(Lowering& lowering, const Node& node) {
 
 View gather(Lowering& lowering, const Node& node, std::size_t data, std::size_t indices, std::int64_t axis) {
     const View table = lowering.stored(node, data);
-    const int along = resolve_axis(axis, table.rank());
+    const int along = axis_in(axis, table.rank());
     return lowering.input(node, indices).constant
                ? gather_constant(lowering, table, along, lowering.integers(node, indices))
                : gather_computed(lowering, table, along, lowering.operand(node, indices));
 }
 
 View repeat_pixels(Builder& builder, const View& view, std::int64_t down, std::int64_t across) {
-    View repeated = view;
-    repeated.shape.insert(repeated.shape.end() - 1, down);
-    repeated.strides.insert(repeated.strides.end() - 1, 0);
-    repeated.shape.push_back(across);
-    repeated.strides.push_back(0);
+    const View repeated = view.repeated(view.rank(), across).repeated(view.rank() - 1, down);
     Shape shape = view.shape;
     shape[shape.size() - 2] *= down;
     shape.back() *= across;
     return builder.reshape(repeated, shape);
 }
 
-std::span<const Operator> sampling_operators() {
-    static constexpr auto all = std::to_array<Operator>({{"Gather", lower_gather}, {"Resize", lower_resize}});
-    return all;
-}
+const Operators sampling_operators{{"Gather", lower_gather}, {"Resize", lower_resize}};
 
 }  // namespace vpu::compiler::lowering

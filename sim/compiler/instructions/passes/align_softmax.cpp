@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "sim/compiler/instructions/optimisations.h"
-#include "sim/compiler/instructions/uses.h"
 
 namespace vpu::compiler::lowering {
 

@@ -27,9 +27,4 @@ View widen_output(Builder& builder, const View& view) {
     return wide;
 }
 
-bool fuse_output_conversion(const Fusion& fusion) {
-    return fusion.output.type == DataType::f32 && fusion.next.permutation == Permutation::zxy &&
-           fusion.absorb_copy();
-}
-
 }  // namespace vpu::compiler::lowering

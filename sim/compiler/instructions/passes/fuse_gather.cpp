@@ -36,13 +36,12 @@ const Pass fuse_gather_pass{
 void fuse_gather(Graph& graph) {
     const Patterns patterns(graph);
     for (Node& node : graph.nodes) {
-        if (node.op != "Gather" || node.inputs.size() != 2 || node.attribute<std::int64_t>("axis", 0) != 1)
-            continue;
+        if (node.op != "Gather" || node.inputs.size() != 2 || node.number("axis", 0) != 1) continue;
         const Node* convolution = patterns.writer(node.inputs[0], "Conv");
         const Value picked = graph.values[node.inputs[1]];
         const auto* rows = std::get_if<Shape>(picked.constant.get());
         if (convolution == nullptr || rows == nullptr || picked.shape.size() != 1 ||
-            convolution->attribute<std::int64_t>("group", 1) != 1)
+            convolution->number("group", 1) != 1)
             continue;
 
         const ValueId whole = node.inputs[0];

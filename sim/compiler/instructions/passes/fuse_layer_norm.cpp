@@ -7,7 +7,7 @@ namespace {
 /// `x`, if the value is its mean along the last axis.
 ValueId averaged(const Graph& graph, const Patterns& patterns, ValueId value) {
     const Node* mean = patterns.writer(value, "ReduceMean");
-    if (mean == nullptr || mean->attribute<std::int64_t>("keepdims", 1) == 0) return no_value;
+    if (mean == nullptr || mean->number("keepdims", 1) == 0) return no_value;
     const std::optional<float> axis = patterns.scalar(patterns.input(value, "ReduceMean", 1));
     const auto rank = static_cast<float>(graph.values[value].shape.size());
     return axis == -1 || axis == rank - 1 ? mean->inputs[0] : no_value;

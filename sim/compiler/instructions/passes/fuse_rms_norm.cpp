@@ -11,8 +11,7 @@ const Node* inverted_root(const Patterns& patterns, ValueId value) {
                                 ? patterns.input(value, "Div", 1)
                                 : patterns.input(value, "Reciprocal");
     const Node* root = own != nullptr ? own : patterns.writer(divisor, "RootMeanSquare");
-    return root != nullptr && (root->attribute<std::int64_t>("inverse", 0) != 0) == (root == own) ? root
-                                                                                                  : nullptr;
+    return root != nullptr && (root->number("inverse", 0) != 0) == (root == own) ? root : nullptr;
 }
 
 /// Whether it is the root mean square of each of `x`'s rows.
@@ -41,7 +40,7 @@ void fuse_rms_norm(Graph& graph) {
             fuse(node.inputs[side], inverted_root(patterns, node.inputs[1 - side]));
         if (node.op != "Div") continue;
         const Node* root = patterns.writer(node.inputs[1], "RootMeanSquare");
-        if (root != nullptr && root->attribute<std::int64_t>("inverse", 0) == 0) fuse(node.inputs[0], root);
+        if (root != nullptr && root->number("inverse", 0) == 0) fuse(node.inputs[0], root);
     }
 }
 

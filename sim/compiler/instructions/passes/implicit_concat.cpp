@@ -2,7 +2,6 @@
 #include <utility>
 
 #include "sim/compiler/instructions/optimisations.h"
-#include "sim/compiler/instructions/uses.h"
 
 namespace vpu::compiler::lowering {
 namespace {

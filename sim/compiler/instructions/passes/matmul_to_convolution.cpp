@@ -1,4 +1,3 @@
-#include "models/support/error.h"
 #include "sim/compiler/instructions/optimisations.h"
 
 namespace vpu::compiler::lowering {
@@ -30,7 +29,6 @@ std::optional<View> matmul_to_convolution(Lowering& lowering, const View& left, 
     Numbers matrix = lowering.numbers(node, 1);
     matrix.shape.resize(4, 1);
     const Filter filter = Filter::from(std::move(matrix), transposed ? Axes{0, 2, 3, 1} : Axes{1, 2, 3, 0});
-    if (filter.inputs != left.shape.back()) refuse("its matrices do not fit one another");
 
     if (filter.inputs <= max_summed_channels) return convolve_rows(lowering, left, filter);
     return sum_in_parts(lowering, filter.inputs, [&](std::int64_t first, std::int64_t count) {

@@ -2,7 +2,7 @@
 
 #include <catch2/catch.hpp>
 
-#include "sim/compiler/instructions/view.h"
+#include "sim/compiler/ir/view.h"
 
 // What each pass makes of a graph. tests/cli/test_compile_operators.py checks the values.
 namespace vpu::compiler {

@@ -1,4 +1,4 @@
-#include "sim/compiler/instructions/view.h"
+#include "sim/compiler/ir/view.h"
 
 #include <algorithm>
 #include <catch2/catch.hpp>

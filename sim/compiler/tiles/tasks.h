@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+
+#include "sim/compiler/ir/program.h"
 #include "sim/compiler/tiles/regions.h"
 #include "sim/compiler/tiles/weights.h"
 
@@ -38,5 +41,17 @@ private:
     const DpuOperator& dpu_;
     const WeightFormat& weights_;
 };
+
+/// A tile's part of a kernel call, shared between its SHAVE cores. The tasks lack their names and stage.
+std::vector<Task> kernel_tasks(const Target& target, const Instruction& instruction, int tile,
+                               const Box& work, const Operands& operands);
+
+// Ways to cut a task of one variant into several that compute the same.
+/// Depthwise and pooling variants have 16, 32 or 64 channels; this takes at most `widest`.
+DpuTask in_channel_variants(DpuTask task, int widest);
+
+/// A pointwise operation on pixels that follow one another in memory can take them as rows of any width,
+/// which fills the 4x4 patches of the MAC array when the tensor is a single row or column.
+std::optional<DpuTask> refolded(DpuTask task, int width);
 
 }  // namespace vpu::compiler

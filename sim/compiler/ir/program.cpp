@@ -1,4 +1,4 @@
-#include "sim/compiler/management/dependencies.h"
+#include "sim/compiler/ir/program.h"
 
 namespace vpu::compiler {
 namespace {

@@ -1,7 +1,8 @@
-#include "sim/compiler/instructions/view.h"
+#include "sim/compiler/ir/view.h"
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "models/support/error.h"
 
@@ -43,6 +44,13 @@ View View::sliced(int axis, std::int64_t first, std::int64_t count, std::int64_t
     result.offset += first * strides[axis];
     result.shape[axis] = count;
     if (count > 1) result.strides[axis] *= step;
+    return result;
+}
+
+View View::repeated(int axis, std::int64_t count) const {
+    View result = *this;
+    result.shape.insert(result.shape.begin() + axis, count);
+    result.strides.insert(result.strides.begin() + axis, 0);
     return result;
 }
 
@@ -126,24 +134,50 @@ View Layout::view_of(TensorId tensor) const {
 }
 
 Move move_between(const View& source, const View& destination) {
-    std::vector<Move::Loop> loops;
-    for (int axis = 0; axis < source.rank(); ++axis) {
-        if (source.shape[axis] > 1)
-            loops.push_back({source.shape[axis], source.strides[axis], destination.strides[axis]});
-    }
-    std::ranges::sort(loops, std::greater(), &Move::Loop::destination_stride);
-
     Move move{source.offset, destination.offset, {}};
-    for (Move::Loop loop : loops) {
-        if (!move.loops.empty() && move.loops.back().source_stride == loop.count * loop.source_stride &&
-            move.loops.back().destination_stride == loop.count * loop.destination_stride) {
-            loop.count *= move.loops.back().count;
-            move.loops.pop_back();
-        }
-        move.loops.push_back(loop);
-    }
+    for (int axis = 0; axis < source.rank(); ++axis)
+        move.loops.push_back({source.shape[axis], source.strides[axis], destination.strides[axis]});
+    move = simplified(std::move(move));
     if (move.loops.empty()) move.loops.push_back({1, 1, 1});
     return move;
+}
+
+std::vector<View> moved_views(const Graph& graph, const Node& node, const View& input) {
+    const Shape& shape = graph.values[node.outputs[0]].shape;
+    const View nothing = dense_view({0});
+    if (node.op == "Transpose") return {input.transposed(node.attribute("perm", Axes{}))};
+    if (node.op == "Expand") return {input.broadcast(shape)};
+    if (node.op == "Split") {
+        const int axis = axis_in(node.number("axis", 0), input.rank());
+        std::vector<View> parts;
+        for (std::int64_t first = 0; const ValueId part : node.outputs) {
+            const std::int64_t count = graph.values[part].shape[axis];
+            parts.push_back(count == 0 ? nothing
+                                       : input.sliced(axis, std::exchange(first, first + count), count));
+        }
+        return parts;
+    }
+    if (node.op != "Tile" && node.op != "Slice") return {};
+    if (volume(shape) == 0) return {nothing};
+
+    View view = input;
+    if (node.op == "Tile") {
+        for (int axis = view.rank(); axis-- > 0;) view = view.repeated(axis, shape[axis] / view.shape[axis]);
+        return {view};
+    }
+    const auto list = [&](std::size_t index) {
+        return node.has(index) ? std::get<Axes>(*graph.values[node.inputs[index]].constant) : Axes();
+    };
+    const Axes starts = list(1), axes = list(3), steps = list(4);
+    for (int i = 0; i < std::ssize(starts); ++i) {
+        const int axis = axis_in(axes.empty() ? i : axes[i], view.rank());
+        const std::int64_t size = view.shape[axis];
+        const std::int64_t first =
+            std::clamp<std::int64_t>(starts[i] + (starts[i] < 0 ? size : 0), 0, size - 1);
+        view = view.sliced(axis, first, shape[axis],
+                           steps.empty() ? 1 : std::clamp(steps[i], -max_elements, max_elements));
+    }
+    return {view};
 }
 
 }  // namespace vpu::compiler::lowering

@@ -25,6 +25,8 @@ struct View {
     [[nodiscard]] View in(TensorId other) const { return {other, offset, shape, strides}; }
     [[nodiscard]] View transposed(const Axes& order) const;
     [[nodiscard]] View sliced(int axis, std::int64_t first, std::int64_t count, std::int64_t step = 1) const;
+    /// With a new axis before that one, along which nothing changes.
+    [[nodiscard]] View repeated(int axis, std::int64_t count) const;
     [[nodiscard]] View broadcast(const Shape& wanted) const;
     /// Nothing, if strides cannot express the new shape.
     [[nodiscard]] std::optional<View> reshaped(const Shape& wanted) const;
@@ -56,7 +58,13 @@ inline bool is_wide_integer(DataType type) { return !is_float(type) && bits(type
 
 std::int64_t volume(const Shape& shape);
 Shape dense_strides(const Shape& shape);
+/// Row-major, without padding.
+inline View dense_view(const Shape& shape) { return {0, 0, shape, dense_strides(shape)}; }
 int padded_channels(std::int64_t channels);
+
+/// The elements of each output in their order, if the operator only steps through its first input:
+/// `Transpose`, `Slice`, `Split`, `Expand` or `Tile`. None for any other.
+std::vector<View> moved_views(const Graph& graph, const Node& node, const View& input);
 
 /// The loops that copy one view to another of its shape, as few as possible, in the destination's order.
 Move move_between(const View& source, const View& destination);
@@ -76,6 +84,21 @@ void for_each_element(const Move& move, Visit visit) {
         }
     };
     walk(walk, 0, move.source_offset, move.destination_offset);
+}
+
+/// From one view to another of its shape, of which the tensors are given.
+template <typename Number>
+void copy_elements(const std::vector<Number>& from, const View& source, std::vector<Number>& to,
+                   const View& destination) {
+    for_each_element(move_between(source, destination),
+                     [&](std::int64_t read, std::int64_t written) { to[written] = from[read]; });
+}
+
+template <typename Number>
+std::vector<Number> elements_in(const std::vector<Number>& all, const View& view) {
+    std::vector<Number> shown(volume(view.shape));
+    if (!shown.empty()) copy_elements(all, view, shown, dense_view(view.shape));
+    return shown;
 }
 
 }  // namespace vpu::compiler::lowering
