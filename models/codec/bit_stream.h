@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "models/codec/stream_field.h"
+#include "models/codec/codec.h"
 #include "models/support/error.h"
 
 // Both codecs pack bits from the least significant one of the first byte.

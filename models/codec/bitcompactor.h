@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "models/codec/stream_field.h"
+#include "models/codec/codec.h"
 
 // Intel's BitCompactor: blocks of 64 bytes, each as its differences from a prediction, in as few bits as they
 // need.

@@ -44,9 +44,4 @@ std::vector<std::uint8_t> decompress(WeightCodec codec, Bytes stream, std::uint6
     return bytes;
 }
 
-std::vector<std::uint8_t> decompress(WeightCodec codec, Bytes stream, std::uint64_t expanded_bytes,
-                                     const CodecMode& mode) {
-    return decompress(codec, stream, expanded_bytes, mode, {});
-}
-
 }  // namespace vpu

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -25,8 +27,20 @@ struct CodecMode {
 /// Lossless for any bytes. The stream may be longer than they are.
 std::vector<std::uint8_t> compress(WeightCodec codec, Bytes bytes, const CodecMode& mode = {});
 
-/// Refuses a stream that is damaged, or does not expand to exactly `expanded_bytes`.
+/// A run of bits in a compressed stream, as the decoder read it.
+struct StreamField {
+    std::uint64_t first_bit = 0;
+    int bits = 0;
+    std::string_view name;  ///< points to a literal
+    std::uint64_t value = 0;
+    std::string meaning;  ///< empty where the value says it all
+};
+
+using FieldSink = std::function<void(const StreamField&)>;
+
+/// Refuses a stream that is damaged, or does not expand to exactly `expanded_bytes`. A sink gets every field
+/// in the order of the stream.
 std::vector<std::uint8_t> decompress(WeightCodec codec, Bytes stream, std::uint64_t expanded_bytes,
-                                     const CodecMode& mode = {});
+                                     const CodecMode& mode = {}, const FieldSink& sink = {});
 
 }  // namespace vpu

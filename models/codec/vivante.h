@@ -4,7 +4,7 @@
 #include <array>
 #include <bit>
 
-#include "models/codec/stream_field.h"
+#include "models/codec/codec.h"
 
 // Vivante's v8 weight stream: a Huffman symbol gives the class of each value, and a payload the rest. A
 // buffer here is a header and one core's stream of one kernel, without biases. docs/weights.md lists what

@@ -8,7 +8,7 @@
 namespace vpu {
 namespace {
 
-double share_inside(const Box& box, Axis axis, int first, int last) {
+double share_inside(const Box& box, XyzAxis axis, int first, int last) {
     const int inside = clipped(box, axis, first, last + 1).size.*axis;
     return inside > 0 ? static_cast<double>(inside) / box.size.*axis : 0;
 }

@@ -8,14 +8,17 @@
 // Where the elements that a descriptor names lie in memory.
 namespace vpu {
 
-using Axis = int Xyz::*;
-constexpr std::array<Axis, 3> all_axes{&Xyz::x, &Xyz::y, &Xyz::z};
+/// The DPU takes channels in groups of this many, and compilers pad them to that.
+constexpr int channel_group = 16;
+
+using XyzAxis = int Xyz::*;
+constexpr std::array<XyzAxis, 3> all_axes{&Xyz::x, &Xyz::y, &Xyz::z};
 
 constexpr bool is_empty(const Box& box) { return box.size.x <= 0 || box.size.y <= 0 || box.size.z <= 0; }
-constexpr int end_of(const Box& box, Axis axis) { return box.start.*axis + box.size.*axis; }
+constexpr int end_of(const Box& box, XyzAxis axis) { return box.start.*axis + box.size.*axis; }
 
 /// The part of a box from `first` to before `end` on one axis.
-constexpr Box clipped(Box box, Axis axis, int first, int end) {
+constexpr Box clipped(Box box, XyzAxis axis, int first, int end) {
     end = std::min(end, end_of(box, axis));
     box.start.*axis = std::max(box.start.*axis, first);
     box.size.*axis = end - box.start.*axis;
@@ -23,14 +26,14 @@ constexpr Box clipped(Box box, Axis axis, int first, int end) {
 }
 
 constexpr Box intersection(Box a, const Box& b) {
-    for (const Axis axis : all_axes) a = clipped(a, axis, b.start.*axis, end_of(b, axis));
+    for (const XyzAxis axis : all_axes) a = clipped(a, axis, b.start.*axis, end_of(b, axis));
     return is_empty(a) ? Box{} : a;
 }
 
 constexpr Box hull(const Box& a, const Box& b) {
     if (is_empty(a) || is_empty(b)) return is_empty(a) ? b : a;
     Box either;
-    for (const Axis axis : all_axes) {
+    for (const XyzAxis axis : all_axes) {
         either.start.*axis = std::min(a.start.*axis, b.start.*axis);
         either.size.*axis = std::max(end_of(a, axis), end_of(b, axis)) - either.start.*axis;
     }
@@ -38,9 +41,9 @@ constexpr Box hull(const Box& a, const Box& b) {
 }
 
 /// Innermost first.
-inline const std::array<Axis, 3>& axes_in_memory(Permutation permutation) {
-    constexpr Axis x = &Xyz::x, y = &Xyz::y, z = &Xyz::z;
-    static constexpr std::array<std::array<Axis, 3>, 6> orders{
+inline const std::array<XyzAxis, 3>& axes_in_memory(Permutation permutation) {
+    constexpr XyzAxis x = &Xyz::x, y = &Xyz::y, z = &Xyz::z;
+    static constexpr std::array<std::array<XyzAxis, 3>, 6> orders{
         {{z, x, y}, {z, y, x}, {y, z, x}, {y, x, z}, {x, z, y}, {x, y, z}}};
     return orders.at(static_cast<std::size_t>(permutation));
 }

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <cmath>
 
 #include "models/isa/kernel_attributes.h"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 #include "models/isa/geometry.h"
 
@@ -36,25 +37,24 @@ Extent span_of(const Box& box, Xyz buffer, DataType type, std::int64_t base) {
 
 }  // namespace
 
+boost::container::static_vector<DmaStream, max_tiles> leaps_of(Platform platform, DmaStream stream) {
+    auto* const found = std::ranges::find_if(stream.loops, [](const DmaStream::Loop& loop) {
+        return loop.count > 1 && loop.count <= max_tiles &&
+               std::abs(std::int64_t{loop.stride_bytes}) >= cmx_window_bytes;
+    });
+    if (stream.at.memory != Memory::cmx || found == stream.loops.end()) return {stream};
+    const DmaStream::Loop leap = std::exchange(*found, {});
+    boost::container::static_vector<DmaStream, max_tiles> leaps(leap.count, stream);
+    const Address start = cmx_address(platform, stream.at.first_tile(), 0) + stream.at.offset;
+    for (std::int64_t i = 1; i < leap.count; ++i)
+        leaps[i].at = locate(platform, start + i * leap.stride_bytes);
+    return leaps;
+}
+
 Extents extents_of(Platform platform, const DmaStream& stream) {
     Extents extents;
     if (stream.bytes() == 0) return extents;
-
-    // The compiler fuses the transfers to several tiles into one, whose stride leaps from tile to tile.
-    DmaStream piece = stream;
-    DmaStream::Loop leap;
-    if (stream.at.memory == Memory::cmx) {
-        auto* const found = std::ranges::find_if(piece.loops, [](const DmaStream::Loop& loop) {
-            return loop.count > 1 && std::abs(std::int64_t{loop.stride_bytes}) >= cmx_window_bytes;
-        });
-        if (found != piece.loops.end()) std::swap(leap, *found);
-    }
-    for (std::int64_t i = 0; i < std::min<std::int64_t>(leap.count, max_tiles); ++i) {
-        if (i > 0) {
-            const auto offset = static_cast<std::uint32_t>(stream.at.offset);
-            piece.at = locate(platform,
-                              cmx_address(platform, stream.at.first_tile(), offset) + i * leap.stride_bytes);
-        }
+    for (const DmaStream& piece : leaps_of(platform, stream)) {
         const auto [begin, end] = piece.bounds();
         place(extents, piece.at, {begin, end, end - begin > piece.bytes()});
     }

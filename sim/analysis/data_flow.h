@@ -3,6 +3,7 @@
 #include <limits>
 #include <vector>
 
+#include "models/isa/geometry.h"
 #include "models/timeline/events.h"
 #include "sim/analysis/layer.h"
 #include "sim/input/blob/blob.h"
@@ -11,9 +12,6 @@ namespace vpu {
 
 using StepIndex = std::uint32_t;
 constexpr StepIndex no_step = std::numeric_limits<StepIndex>::max();
-
-/// The compiler pads channels to a multiple of this.
-constexpr int channel_group = 16;
 
 /// A node of the data flow: a DMA of data, a SHAVE invocation, or a DPU task with all of its variants.
 struct Step {
@@ -82,5 +80,8 @@ std::string_view kernel_operation(const ShaveCall& call);
 
 /// The compiler warms a kernel's code by running it early, on a dummy element.
 bool has_only_dummy_tensors(const ShaveCall& call);
+
+/// Whether both run one kernel on the same tensors. A kernel that moves its own data may do so on any tile.
+bool have_same_operands(const ShaveCall& one, const ShaveCall& other, std::size_t last_tensors = SIZE_MAX);
 
 }  // namespace vpu

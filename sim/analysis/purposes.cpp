@@ -123,4 +123,16 @@ bool has_only_dummy_tensors(const ShaveCall& call) {
            std::ranges::all_of(tensors, [](const ShaveTensor& t) { return t.elements() == 1; });
 }
 
+bool have_same_operands(const ShaveCall& one, const ShaveCall& other, std::size_t last_tensors) {
+    const auto compared = [&](std::span<const ShaveTensor> all) {
+        return all.last(std::min(all.size(), last_tensors));
+    };
+    const auto place = [&](const ShaveTensor& tensor) {
+        return std::tuple(one.moves_own_data() ? 0 : tensor.at.tiles, tensor.at.offset, tensor.sizes);
+    };
+    return one.fingerprint == other.fingerprint &&
+           std::ranges::equal(compared(one.arguments.tensors), compared(other.arguments.tensors), {}, place,
+                              place);
+}
+
 }  // namespace vpu

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "models/codec/stream_field.h"
+#include "models/codec/codec.h"
 #include "models/support/error.h"
 #include "sim/io/text.h"
 #include "sim/io/user_text.h"

@@ -135,6 +135,27 @@ def test_unsupported_last_node(refusal, tmp_path):
     assert "Trilu0 (Trilu): the operator is not supported" in refusal(case.model)
 
 
+@pytest.mark.parametrize(
+    ("build", "options", "node", "reason"),
+    [
+        (lambda g, x: g.Hardmax(x), [], "Hardmax", "the operator is not supported"),
+        (lambda g, x: g.Trilu(x), [], "Trilu", "the operator is not supported"),
+        (lambda g, x: g.Add(x, x, x), [], "Add", "it has too many inputs"),
+        (lambda g, x: g.conv(x, 512, 16, 3), ["--set=cmx.size_kib=128"], "Conv", "needs at least"),
+    ],
+)
+def test_refused_nodes_are_written_as_data(refusal, tmp_path, build, options, node, reason):
+    g = Graph()
+    g.output("y", build(g, g.input((1, 512, 6, 6))))
+    onnx.save(g.model(), tmp_path / "model.onnx")
+    message = refusal(tmp_path / "model.onnx", "--refusals", tmp_path / "nodes.json", *options)
+    (row,) = json.loads((tmp_path / "nodes.json").read_text())
+    assert (row["node"], row["type"]) == (f"{node}0", node)
+    assert row["reason"].startswith(reason)
+    assert row["reason"] in message
+    assert ("-o MODEL.vpkg" in message) == (reason == "the operator is not supported")
+
+
 def test_small_file_cannot_ask_for_a_huge_constant(refusal, tmp_path):
     g = Graph()
     g.output("y", g.Add(g.input((1,)), g.ConstantOfShape([40_000, 40_000])))

@@ -36,6 +36,23 @@ def test_only_the_unsupported_nodes_stay_on_the_cpu():
     assert package.npu_mac_percent == 100
 
 
+@pytest.mark.parametrize("name", ["a#1", "two\nlines", "it's (Relu): not", "x" * 300])
+def test_a_refusal_reaches_its_node_whatever_the_name(monkeypatch, name):
+    g = Graph()
+    g.output("y", conv(g, g.Hardmax(conv(g, g.input(IMAGE)))))
+    model = g.model()
+    next(node for node in model.graph.node if node.op_type == "Hardmax").name = name
+    real_run, tries = npu_compiler.NpuCompiler._run, []
+
+    def run(self, part):
+        tries.append(any(node.op_type == "Hardmax" for node in part.graph.node))
+        return real_run(self, part)
+
+    monkeypatch.setattr(npu_compiler.NpuCompiler, "_run", run)
+    assert vpu_sim.compile(model).reasons == {name: "the compiler refuses it: the operator is not supported"}
+    assert sum(tries) == 1, "it was narrowed down by halves"
+
+
 def test_a_side_branch_from_an_input_does_not_split_the_npu_part():
     g = Graph()
     x = g.input(IMAGE)

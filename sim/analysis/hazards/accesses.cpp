@@ -1,7 +1,5 @@
 #include "sim/analysis/hazards/accesses.h"
 
-#include <algorithm>
-
 namespace vpu::checking {
 
 const std::vector<Access>& AccessReader::read(const TaskEvent& task) {
@@ -47,20 +45,11 @@ void AccessReader::add(const Location& at, const Pattern& bytes, bool writes, co
 }
 
 void AccessReader::add_stream(const DmaStream& stream, bool writes) {
-    std::array<Pattern::Loop, std::tuple_size_v<decltype(stream.loops)>> loops;
-    Pattern::Loop leap;
-    for (std::size_t i = 0; i < loops.size(); ++i) {
-        Pattern::Loop& loop = loops.at(i) = {stream.loops.at(i).count, stream.loops.at(i).stride_bytes};
-        const bool leaps = stream.at.memory == Memory::cmx && loop.count > 1 && loop.count <= max_tiles &&
-                           std::abs(loop.stride) >= cmx_window_bytes;
-        if (leaps && leap.count == 1) std::swap(leap, loop);
-    }
-    for (std::int64_t i = 0; i < leap.count; ++i) {
-        const Location at =
-            i == 0 ? stream.at
-                   : locate(blob_.platform, cmx_address(blob_.platform, stream.at.first_tile(), 0) +
-                                                stream.at.offset + i * leap.stride);
-        add(at, Pattern(static_cast<std::int64_t>(at.offset), stream.run_bytes, loops), writes,
+    for (const auto& [at, run_bytes, own_loops] : leaps_of(blob_.platform, stream)) {
+        std::array<Pattern::Loop, std::tuple_size_v<decltype(stream.loops)>> loops;
+        for (std::size_t i = 0; i < loops.size(); ++i)
+            loops.at(i) = {own_loops.at(i).count, own_loops.at(i).stride_bytes};
+        add(at, Pattern(static_cast<std::int64_t>(at.offset), run_bytes, loops), writes,
             writes ? "destination" : "source");
     }
 }

@@ -35,22 +35,15 @@ bool warms_code(const TaskEvent& task) {
 bool are_one_call(const TaskEvent& one, const TaskEvent& other) {
     const auto* first = std::get_if<ShaveWork>(&one.work);
     const auto* second = std::get_if<ShaveWork>(&other.work);
-    const auto place = [&](const ShaveTensor& tensor) {
-        return std::tuple(first->call->moves_own_data() ? 0 : tensor.at.tiles, tensor.at.offset,
-                          tensor.sizes);
-    };
     // One may have a further barrier, for the feeding of its queue, or lack one that the queue's order
     // implies.
     const auto agree = [](const BarrierMask& a, const BarrierMask& b) {
         return a == b || (a.low & b.low) != 0 || (a.high & b.high) != 0;
     };
-    if (first == nullptr || second == nullptr || first->call->fingerprint != second->call->fingerprint ||
-        !(agree(one.barriers.wait, other.barriers.wait) || agree(one.barriers.post, other.barriers.post)))
-        return false;
-    const auto &tensors = first->call->arguments.tensors, &others = second->call->arguments.tensors;
-    if (first->call->kernel.starts_with("attention") && !tensors.empty() && !others.empty())
-        return place(tensors.back()) == place(others.back());
-    return std::ranges::equal(tensors, others, {}, place, place);
+    return first != nullptr && second != nullptr &&
+           (agree(one.barriers.wait, other.barriers.wait) || agree(one.barriers.post, other.barriers.post)) &&
+           have_same_operands(*first->call, *second->call,
+                              first->call->kernel.starts_with("attention") ? 1 : SIZE_MAX);
 }
 
 class MemorySafety {

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "models/custom_operators/custom_operator.h"
-#include "sim/compiler/graph/onnx_model.h"
 #include "sim/compiler/graph/steps.h"
 
 namespace vpu::compiler {

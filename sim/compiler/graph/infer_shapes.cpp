@@ -10,7 +10,11 @@ namespace vpu::compiler {
 namespace {
 
 Shape same_shape(const Site& site) { return site.shape(); }
-Shape of_pair(const Site& site) { return broadcast_shapes(site.shape(0), site.shape(1)); }
+Shape of_pair(const Site& site) {
+    if (site.node.inputs.size() > (site.node.op == "Where" ? 3 : 2)) refuse("it has too many inputs");
+    return broadcast_shapes(site.shape(0), site.shape(1));
+}
+
 Shape of_where(const Site& site) { return broadcast_shapes(of_pair(site), site.shape(2)); }
 Shape of_expand(const Site& site) { return broadcast_shapes(site.shape(), site.integers(1)); }
 Shape of_fill(const Site& site) { return site.integers(0); }

@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "sim/compiler/graph/steps.h"
 

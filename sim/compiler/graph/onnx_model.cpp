@@ -1,4 +1,4 @@
-#include "sim/compiler/graph/onnx_model.h"
+#include "sim/compiler/graph/steps.h"
 
 #include <fmt/format.h>
 

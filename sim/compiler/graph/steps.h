@@ -1,10 +1,21 @@
 #pragma once
 
 #include "sim/compiler/graph/site.h"
+#include "sim/compiler/ir/graph.h"
 #include "sim/compiler/ir/view.h"
 
-// What turns a model as it was read into L5. The first three see one node at a time, in order.
+// What turns a model's file into L5. Those that take a node or a site see one at a time, in order.
 namespace vpu::compiler {
+
+/// A model as its file has it. Only inputs, constants and values that the file describes fully have a type.
+struct OnnxModel {
+    Graph graph;
+    int opset = 0;
+};
+
+/// `shapes` replaces the shapes of the inputs that it names; the name may be empty if there is one input.
+/// The caller adds the path to a refusal.
+OnnxModel read_onnx(const std::string& path, const std::map<std::string, Shape>& shapes);
 
 /// The nodes, in the form that graph.h promises, that do the same as this one.
 std::vector<Node> normalise(Graph& graph, Node node, int opset);
@@ -35,7 +46,6 @@ Constant constant_in(const Constant& content, const lowering::View& view);
 Constant broadcast_input(const Site& site, std::size_t input);
 
 void fold_batch_norms(Graph& graph);
-
 void remove_identities(Graph& graph);
 
 /// Asks a custom operator for its node's outputs, and checks them against its cut and against the model.

@@ -46,10 +46,4 @@ inline std::uint32_t head_offset(const WorkList& list) {
     return DescriptorBuffer(list.queue.kind, list.buffer).slot(list.first_slot);
 }
 
-inline std::uint64_t port_bytes(const Port& port) {
-    std::uint64_t size_bits = bits(port.type);
-    for (const std::int64_t length : port.shape) size_bits *= length;
-    return divide_up<std::uint64_t>(size_bits, 8);
-}
-
 }  // namespace vpu::compiler

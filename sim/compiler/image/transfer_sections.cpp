@@ -5,13 +5,15 @@
 #include "models/isa/inference_layout.h"
 #include "models/isa/record_writer.h"
 #include "sim/compiler/image/sections.h"
+#include "sim/compiler/ir/graph.h"
 
 namespace vpu::compiler {
 namespace {
 
 std::vector<std::uint64_t> sizes_of_ports(const std::vector<Port>& ports) {
     std::vector<std::uint64_t> sizes(ports.size());
-    std::ranges::transform(ports, sizes.begin(), port_bytes);
+    std::ranges::transform(ports, sizes.begin(),
+                           [](const Port& port) { return elements(port.shape) * bits(port.type) / 8; });
     return sizes;
 }
 

@@ -1,7 +1,5 @@
 #include "sim/compiler/instructions/instruction_level.h"
 
-#include <algorithm>
-
 #include "models/support/error.h"
 #include "sim/compiler/instructions/lowering.h"
 #include "sim/compiler/instructions/optimisations.h"

@@ -1,7 +1,5 @@
 #include "sim/compiler/instructions/lowering.h"
 
-#include <cstring>
-
 #include "models/support/error.h"
 #include "models/values/float16.h"
 

@@ -1,6 +1,5 @@
 #include "sim/compiler/instructions/patterns.h"
 
-#include <algorithm>
 #include <cmath>
 
 namespace vpu::compiler::lowering {

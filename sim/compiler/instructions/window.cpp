@@ -74,7 +74,7 @@ View convolve_patches(Builder& builder, View image, Slides slides, const Filter&
     const Format format = builder.format(image);
     const View pixels = builder.allocate(Layout::image({1, flat.inputs, down.outputs, across.outputs}),
                                          format.type == DataType::f32 ? Format{} : format);
-    builder.tensor(pixels).starts_filled = flat.inputs % channel_step != 0;
+    builder.tensor(pixels).starts_filled = flat.inputs % channel_group != 0;
     builder.copy(patches, builder.reshape(pixels.transposed({0, 2, 3, 1}), patches.shape));
     return slide_in_dpu(builder, pixels, DpuOperation::convolution,
                         {Slide{.outputs = down.outputs}, Slide{.outputs = across.outputs}}, &flat, 1);

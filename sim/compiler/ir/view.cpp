@@ -18,7 +18,7 @@ Shape dense_strides(const Shape& shape) {
     return strides;
 }
 
-int padded_channels(std::int64_t channels) { return align_up(static_cast<int>(channels), channel_step); }
+int padded_channels(std::int64_t channels) { return align_up(static_cast<int>(channels), channel_group); }
 
 int View::inner_axis() const {
     for (int axis = 0; axis < rank(); ++axis) {

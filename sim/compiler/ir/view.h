@@ -2,14 +2,13 @@
 
 #include <optional>
 
+#include "models/isa/geometry.h"
 #include "sim/compiler/ir/graph.h"
 #include "sim/compiler/ir/network.h"
 
 namespace vpu::compiler::lowering {
 
 using Axes = std::vector<std::int64_t>;
-
-constexpr int channel_step = 16;
 
 /// Where a value's elements lie in a tensor. Changing a view moves no data.
 struct View {
@@ -39,7 +38,7 @@ struct Layout {
     Shape shape;
     int channel_axis = 0;
     Shape pixel_strides;
-    int rows = 1, columns = 1, pitch = channel_step;
+    int rows = 1, columns = 1, pitch = channel_group;
 
     /// `[N][C][H][W]`, with the images below one another.
     static Layout image(const Shape& shape);

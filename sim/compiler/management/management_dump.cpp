@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "sim/compiler/management/management_level.h"
 
 namespace vpu::compiler {

@@ -8,9 +8,10 @@
 // Which part of each tensor a part of an instruction's work touches.
 namespace vpu::compiler {
 
-constexpr int channel_group = 16;
 /// The DPU's coordinates have 13 bits.
 constexpr int longest_dpu_axis = 8192;
+
+using Axis = XyzAxis;
 
 /// A box for each tile; that of an idle tile is empty.
 using Shares = std::array<Box, max_tiles>;

@@ -25,45 +25,35 @@ Shares split_by_pixels(const Target& target, const Instruction& instruction, con
     return shares;
 }
 
-class SplitCosts {
-public:
-    SplitCosts(const Target& target, const Plan& plan) : target_(target), plan_(plan) {}
-
-    /// If `broadcasts`, every tile gets the whole output.
-    [[nodiscard]] double microseconds(std::size_t index, const Shares& work, bool broadcasts) const {
-        const Instruction& instruction = target_.network.instructions[index];
-        const WeightFormat& weights = plan_.instructions[index].weights;
-        const Tensor& output = target_.tensor(instruction.outputs.front());
-        Operands operands{.weights_swizzled = true};
-        for (std::size_t i = 0; i < instruction.inputs.size(); ++i) {
-            const Tensor& input = target_.tensor(instruction.inputs[i]);
-            operands.inputs.push_back(
-                {0, input_boxes(target_, instruction, i, work), element_bytes(input), true});
-        }
-        View& written = operands.outputs.emplace_back(
-            View{0, output_boxes(target_, instruction, 0, work), element_bytes(output), true});
-        written.shared = broadcasts && !is_scattered(target_, instruction);
-        if (written.shared) std::fill_n(written.held.begin(), target_.tiles, stored_box(output));
-
-        std::int64_t activations = written.bytes();
-        for (const View& view : operands.inputs) activations += view.bytes();
-        const auto held = static_cast<double>(activations + weights.block_bytes(work.front().size.z));
-        const bool spills = static_cast<double>(activations) > spill_threshold * target_.cmx_bytes();
-        const double ddr_bytes = lost_prefetch_share * held * target_.tiles + (spills ? 2 * activations : 0);
-        return DpuTaskWriter(target_, instruction, weights).cycles(0, work.front(), operands) /
-                   target_.chip.dpu.clock_mhz +
-               ddr_bytes / target_.ddr_bytes_per_us();
+/// If `broadcasts`, every tile gets the whole output.
+double cost_us(const Target& target, const Plan& plan, std::size_t index, const Shares& work,
+               bool broadcasts) {
+    const Instruction& instruction = target.network.instructions[index];
+    const WeightFormat& weights = plan.instructions[index].weights;
+    const Tensor& output = target.tensor(instruction.outputs.front());
+    Operands operands{.weights_swizzled = true};
+    for (std::size_t i = 0; i < instruction.inputs.size(); ++i) {
+        const Tensor& input = target.tensor(instruction.inputs[i]);
+        operands.inputs.push_back({0, input_boxes(target, instruction, i, work), element_bytes(input), true});
     }
+    View& written = operands.outputs.emplace_back(
+        View{0, output_boxes(target, instruction, 0, work), element_bytes(output), true});
+    written.shared = broadcasts && !is_scattered(target, instruction);
+    if (written.shared) std::fill_n(written.held.begin(), target.tiles, stored_box(output));
 
-private:
-    const Target& target_;
-    const Plan& plan_;
-};
+    std::int64_t activations = written.bytes();
+    for (const View& view : operands.inputs) activations += view.bytes();
+    const auto held = static_cast<double>(activations + weights.block_bytes(work.front().size.z));
+    const bool spills = static_cast<double>(activations) > spill_threshold * target.cmx_bytes();
+    const double ddr_bytes = lost_prefetch_share * held * target.tiles + (spills ? 2 * activations : 0);
+    return DpuTaskWriter(target, instruction, weights).cycles(0, work.front(), operands) /
+               target.chip.dpu.clock_mhz +
+           ddr_bytes / target.ddr_bytes_per_us();
+}
 
 }  // namespace
 
 void choose_splits(const Target& target, Plan& plan) {
-    const SplitCosts costs(target, plan);
     // What it would add to a tensor's writers to send all of it to every tile.
     std::vector<double> broadcast_us(target.network.tensors.size());
     for (std::size_t index = 0; index < plan.instructions.size(); ++index) {
@@ -73,13 +63,13 @@ void choose_splits(const Target& target, Plan& plan) {
         Shares& work = plan.instructions[index].work = split_by_pixels(target, instruction, whole);
         if (dpu_of(instruction) == nullptr || target.tiles == 1) continue;
 
-        double least = costs.microseconds(index, work, false);
-        double to_broadcast = costs.microseconds(index, work, true) - least;
-        if (const Shares alone{whole}; costs.microseconds(index, alone, false) < least) work = alone;
+        double least = cost_us(target, plan, index, work, false);
+        double to_broadcast = cost_us(target, plan, index, work, true) - least;
+        if (const Shares alone{whole}; cost_us(target, plan, index, alone, false) < least) work = alone;
 
         if (target.passes.runs(tile_pass::split_channels) && whole.size.z > channel_group) {
             const Shares by_channels = shared_along(whole, &Xyz::z, target.tiles);
-            double cost = costs.microseconds(index, by_channels, true);
+            double cost = cost_us(target, plan, index, by_channels, true);
             for (const TensorId input : instruction.inputs) cost += broadcast_us[input];
             if (cost < least) {
                 work = by_channels;

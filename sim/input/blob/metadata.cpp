@@ -7,32 +7,12 @@
 #include "models/isa/traits.h"
 #include "models/support/error.h"
 #include "sim/input/blob/byte_reader.h"
+#include "sim/input/blob/metadata_records.h"
 
 namespace vpu {
 namespace {
 
-constexpr std::size_t max_rank = 8;
-using FixedText = std::array<char, 256>;
-
-struct Identification {
-    FixedText platform, network;
-};
-
-struct Resources {
-    std::uint32_t cmx_bytes;
-    std::array<std::uint8_t, 6> reserved;
-    std::uint8_t tiles, barriers;
-};
-
-struct TensorRecord {
-    std::uint64_t element_bits;
-    std::array<std::uint64_t, max_rank> strides_bits;
-    std::array<std::uint32_t, max_rank> dimensions;
-    FixedText name;
-    std::uint64_t order;  ///< a hex digit per axis, from 1, outermost first
-    std::uint32_t type, rank, stride_count, flags;
-};
-static_assert(sizeof(TensorRecord) == 384);
+using namespace metadata;
 
 /// A parameter or a result of the OpenVINO model.
 struct NodeRecord {
@@ -45,14 +25,13 @@ static_assert(sizeof(NodeRecord) == 8784);
 constexpr std::uint32_t boolean_node_type = 2;
 constexpr std::uint64_t dynamic_size = UINT64_MAX;
 
-/// The metadata and platform sections are chains of arrays.
 class ArrayChain {
 public:
     ArrayChain(Bytes content, std::string_view what) : content_(content), what_(what) {}
 
     template <typename Record>
     std::vector<Record> next() {
-        const Header header = next_header();
+        const ArrayHeader header = next_header();
         if (header.count == 0) return {};
         if (header.element_bytes < sizeof(Record)) {
             refuse("corrupt: array {} of {} has entries of {} bytes instead of {}", arrays_read_, what_,
@@ -77,14 +56,10 @@ public:
     void skip() { next_header(); }
 
 private:
-    struct Header {
-        std::uint64_t data, next, count, element_bytes;
-    };
-
-    Header next_header() {
+    ArrayHeader next_header() {
         const bool ended = arrays_read_++ > 0 && position_ == 0;
         if (ended) return {};
-        const auto header = read_at<Header>(content_, position_, what_);
+        const auto header = read_at<ArrayHeader>(content_, position_, what_);
         position_ = header.next;
         return header;
     }
@@ -98,10 +73,7 @@ private:
 std::string text_of(const FixedText& text) { return sanitised({text.data(), text.size()}); }
 
 DataType tensor_type(std::uint32_t code) {
-    using enum DataType;
-    static constexpr std::array types{unknown, f64, f32, f16, f8e5m2, u64, u32,     u16, u8,   i64, i32,
-                                      i16,     i8,  i4,  i2,  nf4,    u1,  unknown, u2,  bf16, u4,  f8e4m3};
-    return code < types.size() ? types.at(code) : unknown;
+    return code < tensor_types.size() ? tensor_types.at(code) : DataType::unknown;
 }
 
 std::string layout_of(const TensorRecord& record, const std::string& name) {

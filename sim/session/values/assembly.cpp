@@ -7,19 +7,19 @@ namespace vpu {
 namespace {
 
 using Pieces = std::vector<Piece>;
-using Dimension = std::size_t;
-constexpr Dimension channel_axis = 1, height_axis = 2, width_axis = 3;
+using Axis = std::size_t;
+constexpr Axis channel_axis = 1, height_axis = 2, width_axis = 3;
 
 const Shape& shape_of(const Piece& piece) { return piece.tensor.values.shape; }
 
-bool agree_apart_from(Dimension axis, Shape a, const Shape& b) {
+bool agree_apart_from(Axis axis, Shape a, const Shape& b) {
     if (a.size() != b.size() || axis >= a.size()) return false;
     a[axis] = b[axis];
     return a == b;
 }
 
 /// One piece, with the first one's clues, that holds them all along an axis.
-Piece concatenated(const Pieces& pieces, Dimension axis) {
+Piece concatenated(const Pieces& pieces, Axis axis) {
     Piece whole = pieces.front();
     Tensor& values = whole.tensor.values;
     whole.padding.bottom = pieces.back().padding.bottom;
@@ -47,7 +47,7 @@ Piece concatenated(const Pieces& pieces, Dimension axis) {
     return whole;
 }
 
-bool is_same_slice(Dimension axis, const Tensor& a, std::int64_t in_a, const Tensor& b, std::int64_t in_b) {
+bool is_same_slice(Axis axis, const Tensor& a, std::int64_t in_a, const Tensor& b, std::int64_t in_b) {
     const std::int64_t size =
         element_count({a.shape.begin() + static_cast<int>(axis) + 1, a.shape.end()}) * a.type.bytes;
     for (std::int64_t run = 0; run < std::ssize(a.bytes) / size / a.shape[axis]; ++run) {
@@ -59,7 +59,7 @@ bool is_same_slice(Dimension axis, const Tensor& a, std::int64_t in_a, const Ten
 }
 
 /// Whether the second starts with what the first ends with, as when two tiles compute their shared border.
-bool may_overlap(Dimension axis, const Tensor& first, const Tensor& second) {
+bool may_overlap(Axis axis, const Tensor& first, const Tensor& second) {
     const std::int64_t length = first.shape[axis];
     for (std::int64_t shared = 1; shared <= std::min(length, second.shape[axis]); ++shared) {
         if (is_same_slice(axis, first, length - shared, second, 0) &&
@@ -70,7 +70,7 @@ bool may_overlap(Dimension axis, const Tensor& first, const Tensor& second) {
 }
 
 /// Padding lies only round the whole tensor.
-bool padding_allows(Dimension axis, const Padding& first, const Padding& second) {
+bool padding_allows(Axis axis, const Padding& first, const Padding& second) {
     const bool same_sides = first.left == second.left && first.right == second.right;
     const bool same_ends = first.top == second.top && first.bottom == second.bottom;
     if (axis == height_axis) return same_sides && first.bottom == 0 && second.top == 0;
@@ -78,14 +78,14 @@ bool padding_allows(Dimension axis, const Padding& first, const Padding& second)
     return same_sides && same_ends;
 }
 
-bool can_follow(Dimension axis, const Piece& first, const Piece& second) {
+bool can_follow(Axis axis, const Piece& first, const Piece& second) {
     return first.tensor.values.type == second.tensor.values.type &&
            first.input_shape.size() == second.input_shape.size() &&
            agree_apart_from(axis, shape_of(first), shape_of(second)) &&
            padding_allows(axis, first.padding, second.padding);
 }
 
-bool can_join(Dimension axis, const Pieces& pieces) {
+bool can_join(Axis axis, const Pieces& pieces) {
     return std::ranges::adjacent_find(pieces, [&](const Piece& a, const Piece& b) {
                return !can_follow(axis, a, b);
            }) == pieces.end();
@@ -93,12 +93,12 @@ bool can_join(Dimension axis, const Pieces& pieces) {
 
 /// Neighbours that write to one buffer are joined at the offsets that their descriptors give.
 Pieces joined_in_buffers(Pieces pieces) {
-    const auto axis_between = [](const Piece& first, const Piece& second) -> std::optional<Dimension> {
+    const auto axis_between = [](const Piece& first, const Piece& second) -> std::optional<Axis> {
         const bool share_memory = first.tensor.parts.back().tile == second.tensor.parts.back().tile ||
                                   (first.is_broadcast && second.is_broadcast);
         if (!share_memory || first.buffer != second.buffer || first.buffer_shape != second.buffer_shape)
             return {};
-        for (Dimension axis = 0; axis < first.offset_in_buffer.size(); ++axis) {
+        for (Axis axis = 0; axis < first.offset_in_buffer.size(); ++axis) {
             Shape end = first.offset_in_buffer;
             end[axis] += shape_of(first)[axis];
             if (end == second.offset_in_buffer && can_follow(axis, first, second)) return axis;
@@ -118,9 +118,9 @@ Pieces joined_in_buffers(Pieces pieces) {
 }
 
 /// The one axis along which the pieces' inputs make up a tensor that is known, the latest such.
-std::optional<Dimension> axis_of_inputs(const Pieces& pieces, const std::vector<Shape>& whole_shapes) {
+std::optional<Axis> axis_of_inputs(const Pieces& pieces, const std::vector<Shape>& whole_shapes) {
     for (auto whole = whole_shapes.rbegin(); whole != whole_shapes.rend(); ++whole) {
-        for (Dimension axis = 0; axis < whole->size(); ++axis) {
+        for (Axis axis = 0; axis < whole->size(); ++axis) {
             const auto is_part = [&](const Piece& piece) {
                 return agree_apart_from(axis, piece.input_shape, *whole) &&
                        piece.input_shape[axis] < (*whole)[axis];
@@ -140,7 +140,7 @@ std::optional<Dimension> axis_of_inputs(const Pieces& pieces, const std::vector<
 int turn_of(const Piece& piece) { return piece.tensor.parts.front().turn; }
 
 /// Pieces that are all padded on the left lie below one another, and those padded on top side by side.
-std::optional<Dimension> axis_of_padding(const Pieces& pieces) {
+std::optional<Axis> axis_of_padding(const Pieces& pieces) {
     const Piece& first = pieces.front();
     // Without weights to say otherwise, padding on one side alone also fits a split over channels.
     if (!first.weights_digest && (first.padding.left == 0 || first.padding.top == 0)) return {};
@@ -149,7 +149,7 @@ std::optional<Dimension> axis_of_padding(const Pieces& pieces) {
     return {};
 }
 
-std::optional<Piece> joined_along(Dimension axis, const Pieces& pieces) {
+std::optional<Piece> joined_along(Axis axis, const Pieces& pieces) {
     if (!can_join(axis, pieces)) return {};
     const auto overlap = [&](const Piece& a, const Piece& b) {
         return may_overlap(axis, a.tensor.values, b.tensor.values);
@@ -192,7 +192,7 @@ std::optional<Piece> joined_alike(const Pieces& pieces, const std::vector<Shape>
         columns.push_back(std::move(*column));
     }
     if (columns.size() == 1) return {};
-    const std::optional<Dimension> axis = axis_of_inputs(columns, whole_shapes);
+    const std::optional<Axis> axis = axis_of_inputs(columns, whole_shapes);
     if ((axis ? axis : axis_of_padding(columns)) != width_axis) return {};
     return joined_along(width_axis, columns);
 }

@@ -6,6 +6,7 @@
 #include "models/isa/unread_fields.h"
 #include "models/shave_kernels/kernels.h"
 #include "models/values/dma_values.h"
+#include "sim/analysis/data_flow.h"
 #include "sim/session/values/buffers.h"
 
 namespace vpu {
@@ -128,9 +129,7 @@ bool Computation::repeats_shared_call(const TaskEvent& task) {
     const auto* shave = std::get_if<ShaveWork>(&task.work);
     const ShaveCall* call = shave != nullptr && shave->call->moves_own_data() ? shave->call.get() : nullptr;
     const ShaveCall* before = std::exchange(last_shared_call_, call);
-    const auto place = [](const ShaveTensor& tensor) { return std::pair(tensor.at.offset, tensor.sizes); };
-    return call != nullptr && before != nullptr && call->fingerprint == before->fingerprint &&
-           std::ranges::equal(call->arguments.tensors, before->arguments.tensors, {}, place, place);
+    return call != nullptr && before != nullptr && have_same_operands(*call, *before);
 }
 
 ValueCounts Computation::compute(const TaskEvent& task) {

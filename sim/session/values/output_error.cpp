@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "sim/session/values/wrong_channel.h"
-
 namespace vpu {
 namespace {
 

@@ -1,4 +1,4 @@
-#include "sim/session/values/wrong_channel.h"
+#include "sim/session/values/output_error.h"
 
 #include <algorithm>
 #include <cmath>

@@ -2,7 +2,6 @@
 
 #include <catch2/catch.hpp>
 
-#include "models/codec/stream_field.h"
 #include "models/support/error.h"
 #include "samples.h"
 #include "support/rounds.h"

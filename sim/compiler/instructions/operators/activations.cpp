@@ -2,7 +2,6 @@
 #include <cmath>
 
 #include "models/isa/kernel_attributes.h"
-#include "models/support/error.h"
 #include "sim/compiler/instructions/lowering.h"
 
 namespace vpu::compiler::lowering {

@@ -34,7 +34,7 @@ View convolve(Builder& builder, const View& image, const Slides& slides, const F
     constexpr int least_outputs = 64;
     const std::int64_t outputs = filter.outputs / groups;
     std::int64_t bundle = 1;
-    while (bundle < groups && (bundle * outputs % channel_step != 0 || bundle * outputs < least_outputs))
+    while (bundle < groups && (bundle * outputs % channel_group != 0 || bundle * outputs < least_outputs))
         ++bundle;
 
     const View whole = builder.arrange(image, Layout::image(image.shape));

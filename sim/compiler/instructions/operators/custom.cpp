@@ -33,7 +33,7 @@ Layout ordered_layout(const Shape& shape, int channel_axis, bool padded) {
 
 /// Padded as a DPU wants it, unless that would more than double it.
 Layout row_layout(const Shape& shape) {
-    return ordered_layout(shape, static_cast<int>(shape.size()) - 1, 2 * shape.back() >= channel_step);
+    return ordered_layout(shape, static_cast<int>(shape.size()) - 1, 2 * shape.back() >= channel_group);
 }
 
 /// Rows of equal length for elements in no particular layout.
@@ -143,7 +143,7 @@ private:
             Layout layout = lowering_.pixel_layout(first, axis);
             if (std::int64_t{layout.rows} * layout.columns != pixels_in(layout))
                 layout = ordered_layout(first.shape, axis, true);
-            const bool is_padding = 2 * first.shape[axis] < channel_step && !lowering_.is_in(first, layout);
+            const bool is_padding = 2 * first.shape[axis] < channel_group && !lowering_.is_in(first, layout);
             if (pixels_in(layout) >= fewest_pixels_to_share && first.shape[axis] <= longest_shared_pixel &&
                 !is_padding)
                 return layout;

@@ -19,14 +19,14 @@ View multiply_blocks(Builder& builder, const View& left, const View& right) {
     const Layout layout = Layout::block(left.shape, left.shape[1] > patch ? patch : 1);
     const View input = builder.arrange(left, layout);
     const std::int64_t step =
-        std::max<std::int64_t>(max_weights / layout.pitch / channel_step, 1) * channel_step;
+        std::max<std::int64_t>(max_weights / layout.pitch / channel_group, 1) * channel_group;
     std::vector<View> results;
     for (std::int64_t first = 0; first < right.shape[1]; first += step) {
         const View part = right.sliced(1, first, std::min(step, right.shape[1] - first));
-        const Layout rows = Layout::block(part.shape, channel_step);
+        const Layout rows = Layout::block(part.shape, channel_group);
         // The input's spare channels are only known to be finite, so zeros must meet them.
-        const View weights = part.shape[2] % channel_step == 0 ? builder.arrange(part, rows)
-                                                               : builder.arrange_with_zeros(part, rows);
+        const View weights = part.shape[2] % channel_group == 0 ? builder.arrange(part, rows)
+                                                                : builder.arrange_with_zeros(part, rows);
         results.push_back(builder.allocate(layout.with_channels(part.shape[1])));
         DpuOperator work;
         work.channels = static_cast<int>(part.shape[1]);

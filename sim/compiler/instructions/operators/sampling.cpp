@@ -21,6 +21,7 @@ View gather_constant(Builder& builder, const View& data, int axis, Shape indices
         while (end < indices.size() && indices[end] - indices[end - 1] == step) ++end;
         runs.push_back(data.sliced(axis, indices[first], static_cast<std::int64_t>(end - first), step));
     }
+    if (runs.empty()) refuse("it has no indices");
     return builder.join(runs, axis);
 }
 

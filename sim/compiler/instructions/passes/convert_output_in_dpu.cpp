@@ -18,7 +18,7 @@ View widen_output(Builder& builder, const View& view) {
         builder.tensor(view).type = DataType::f32;
         return view;
     }
-    if (half.pitch % channel_step != 0) return builder.convert(view, DataType::f32);
+    if (half.pitch % channel_group != 0) return builder.convert(view, DataType::f32);
     View wide = view;
     wide.tensor =
         builder.allocate(Layout::block({half.size.y, half.size.x, half.size.z}), {DataType::f32}).tensor;

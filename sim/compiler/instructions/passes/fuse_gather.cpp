@@ -51,8 +51,6 @@ void fuse_gather(Graph& graph) {
         std::erase(fused.inputs, no_value);
         const auto constants = std::span(fused.inputs).subspan(1);
         if (std::ranges::count_if(graph.nodes, reads) > 1 || std::ranges::count(graph.outputs, whole) > 0 ||
-            std::ranges::any_of(*rows,
-                                [&](std::int64_t row) { return row < -channels || row >= channels; }) ||
             !std::ranges::all_of(constants,
                                  [&](ValueId value) { return holds_floats(graph, value, channels); }))
             continue;

@@ -48,7 +48,7 @@ const Pass fuse_gelu_pass{"fuse-gelu", "Runs a GELU that is written out with Erf
 void fuse_gelu(Graph& graph) {
     const Patterns patterns(graph);
     for (Node& node : graph.nodes) {
-        if (node.op != "Mul" || node.inputs.size() != 2) continue;
+        if (node.op != "Mul") continue;
         if (const ValueId x = gelu_argument(patterns, node, erf_gate_argument); x != no_value) {
             node = {node.name, "Gelu", {x}, node.outputs, {}};
         } else if (const ValueId y = gelu_argument(patterns, node, tanh_gate_argument); y != no_value) {

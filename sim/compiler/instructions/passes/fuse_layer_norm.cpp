@@ -27,7 +27,7 @@ const Pass fuse_layer_norm_pass{
 void fuse_layer_norm(Graph& graph) {
     const Patterns patterns(graph);
     for (Node& node : graph.nodes) {
-        if (node.op != "Div" || node.inputs.size() != 2) continue;
+        if (node.op != "Div") continue;
         const ValueId x = centred(graph, patterns, node.inputs[0]);
         const ValueId sum = patterns.input(node.inputs[1], "Sqrt");
         for (std::size_t side = 0; side < 2 && x != no_value; ++side) {

@@ -14,17 +14,13 @@ void fuse_pad(Graph& graph) {
         const Node* padder = node.op == "Conv" ? patterns.writer(node.inputs.at(0), "Pad") : nullptr;
         if (padder == nullptr || padder->attribute<std::string>("mode", "constant") != "constant") continue;
         const auto input = [&](std::size_t index) { return patterns.input(node.inputs[0], "Pad", index); };
-        if (input(1) == no_value || (input(2) != no_value && patterns.scalar(input(2)) != 0) ||
-            input(3) != no_value)
-            continue;
+        if (input(2) != no_value && patterns.scalar(input(2)) != 0) continue;
 
-        const auto* added = std::get_if<Shape>(graph.values[input(1)].constant.get());
+        const auto& added = std::get<Shape>(*graph.values[input(1)].constant);
         Shape pads = node.attribute("pads", Shape{});
         const std::size_t axes = pads.size() / 2, rank = axes + 2;
-        if (added == nullptr || added->size() != 2 * rank || std::ranges::min(*added) < 0 ||
-            (*added)[0] + (*added)[1] + (*added)[rank] + (*added)[rank + 1] != 0)
-            continue;
-        for (std::size_t i = 0; i < pads.size(); ++i) pads[i] += (*added)[i / axes * rank + 2 + i % axes];
+        if (std::ranges::min(added) < 0 || added[0] + added[1] + added[rank] + added[rank + 1] != 0) continue;
+        for (std::size_t i = 0; i < pads.size(); ++i) pads[i] += added[i / axes * rank + 2 + i % axes];
         node.attributes["pads"] = pads;
         node.inputs[0] = input(0);
     }

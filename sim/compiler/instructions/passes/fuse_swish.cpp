@@ -10,7 +10,7 @@ const Pass fuse_swish_pass{"fuse-swish", "Runs x times its sigmoid or hard sigmo
 void fuse_swish(Graph& graph) {
     const Patterns patterns(graph);
     for (Node& node : graph.nodes) {
-        for (int side = 0; side < 2 && node.op == "Mul" && node.inputs.size() == 2; ++side) {
+        for (int side = 0; side < 2 && node.op == "Mul"; ++side) {
             const ValueId x = node.inputs[side], gate = node.inputs[1 - side];
             const Node* hard = patterns.writer(gate, "HardSigmoid");
             if (patterns.input(gate, "Sigmoid") == x) {

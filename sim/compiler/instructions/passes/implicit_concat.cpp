@@ -10,9 +10,9 @@ namespace {
 bool places_channels(const Move& move, const Tensor& part, const Tensor& whole) {
     const std::int64_t first = move.destination_offset, end = first + part.size.z;
     if (part.size.x != whole.size.x || part.size.y != whole.size.y || part.type != whole.type ||
-        whole.home != Tensor::Home::free || whole.pitch % channel_step != 0 || move.source_offset != 0 ||
-        first % channel_step != 0 || part.size.z == whole.size.z || end > whole.size.z ||
-        (end % channel_step != 0 && end != whole.size.z))
+        whole.home != Tensor::Home::free || whole.pitch % channel_group != 0 || move.source_offset != 0 ||
+        first % channel_group != 0 || part.size.z == whole.size.z || end > whole.size.z ||
+        (end % channel_group != 0 && end != whole.size.z))
         return false;
     const Shape shape{std::int64_t{part.size.y} * part.size.x, part.size.z};
     const Move plain = move_between({0, 0, shape, {part.pitch, 1}}, {0, first, shape, {whole.pitch, 1}});

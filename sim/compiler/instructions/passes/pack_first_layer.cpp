@@ -21,25 +21,25 @@ void pack_first_layer(Network& network) {
     // Strides of a whole `unit` or more shrink with it.
     const auto narrow = [](Move& move, std::int64_t unit) {
         for (Move::Loop& loop : move.loops) {
-            if (loop.destination_stride >= unit) loop.destination_stride /= channel_step / packed;
+            if (loop.destination_stride >= unit) loop.destination_stride /= channel_group / packed;
         }
     };
 
     for (TensorId id = 0; id < std::ssize(network.tensors); ++id) {
         Tensor& image = network.tensors[id];
         Instruction* writer = only_writer(id);
-        if (image.size.z > packed || image.pitch != channel_step || writer == nullptr ||
+        if (image.size.z > packed || image.pitch != channel_group || writer == nullptr ||
             !std::ranges::all_of(uses[id].readers, convolves))
             continue;
 
         const auto* dpu = std::get_if<DpuOperator>(&writer->work);
         if (auto* move = std::get_if<Move>(&writer->work)) {
             const Move::Loop& inner = move->loops.back();
-            if (move->destination_offset % channel_step != 0 ||
+            if (move->destination_offset % channel_group != 0 ||
                 (inner.destination_stride == 1 && inner.count > packed))
                 continue;
-            move->destination_offset /= channel_step / packed;
-            narrow(*move, channel_step);
+            move->destination_offset /= channel_group / packed;
+            narrow(*move, channel_group);
         } else if (dpu != nullptr) {
             // The channels are the columns of what it turns.
             Tensor& planes = network.tensors[writer->inputs[0]];
@@ -48,7 +48,7 @@ void pack_first_layer(Network& network) {
             if (dpu->permutation != Permutation::xzy || !is_dpu_identity(*writer) || load == nullptr ||
                 uses[writer->inputs[0]].readers.size() != 1)
                 continue;
-            narrow(*load, std::int64_t{channel_step} * planes.pitch);
+            narrow(*load, std::int64_t{channel_group} * planes.pitch);
             planes.size.x = packed;
         }
         image.pitch = packed;
