@@ -82,7 +82,8 @@ TEST_CASE("random programs on random chips pass the check") {
     for (unsigned seed = 0; seed < rounds(400); ++seed) {
         const RandomCase made = random_case(seed, chip);
         const SafetyReport report = check_schedule(made.blob, made.chip);
-        INFO("seed " << seed << "\n" << safety_text(made.blob, report));
+        INFO("seed " << seed << ": "
+                     << (report.hazards.total() > 0 ? report.hazards.kept().front().what : ""));
         REQUIRE(report.hazards.total() == 0);
     }
 }
