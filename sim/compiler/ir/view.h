@@ -90,7 +90,9 @@ template <typename Number>
 void copy_elements(const std::vector<Number>& from, const View& source, std::vector<Number>& to,
                    const View& destination) {
     for_each_element(move_between(source, destination),
-                     [&](std::int64_t read, std::int64_t written) { to[written] = from[read]; });
+                     [in = from.data(), out = to.data()](std::int64_t read, std::int64_t written) {
+                         out[written] = in[read];
+                     });
 }
 
 template <typename Number>
