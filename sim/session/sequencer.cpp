@@ -31,7 +31,8 @@ Sequencer::Sequencer(const sc_core::sc_module_name& name, int model, Machine& ma
         wait(sc_core::SC_ZERO_TIME);  // until the threads have come to their queues
         model_.arrivals.kind == ArrivalPlan::Kind::closed ? keep_in_flight() : follow_arrivals();
     });
-    if (model_.arrivals.phases > 1) spawn("stagger", [this] { stagger(); });
+    for (int request = allowed_in_flight_; request < model_.arrivals.in_flight; ++request)
+        spawn(fmt::format("late_request_{}", request).c_str(), [this, request] { let_in_late(request); });
 }
 
 void Sequencer::keep_in_flight() {
@@ -45,15 +46,12 @@ void Sequencer::keep_in_flight() {
     }
 }
 
-void Sequencer::stagger() {
-    const ArrivalPlan& plan = model_.arrivals;
+void Sequencer::let_in_late(int request) {
+    const int phases = model_.arrivals.phases;
     wait(may_admit_);  // until the first request is done
-    const Picoseconds step = last_on_device_ / plan.phases;
-    for (int phase = 1; phase < plan.phases; ++phase) {
-        sleep_for(step);
-        allowed_in_flight_ = phase + 1 < plan.phases ? phase + 1 : plan.in_flight;
-        may_admit_.notify();
-    }
+    sleep_for(std::min(request, phases - 1) * (last_on_device_ / phases));
+    ++allowed_in_flight_;
+    may_admit_.notify();
 }
 
 void Sequencer::follow_arrivals() {

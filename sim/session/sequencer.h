@@ -27,7 +27,7 @@ private:
     };
 
     void keep_in_flight();
-    void stagger();
+    void let_in_late(int request);
     void follow_arrivals();
     void admit();
     void serve(int stage, int track);
