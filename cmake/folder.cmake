@@ -1,11 +1,11 @@
-# vpu_folder([USES library...] [PRIVATE library...] [APART subfolder...] [COLD])
+# vpu_folder([USES library...] [PRIVATE library...] [APART subfolder...] [OPTIMISE level] [SYSTEMC])
 #
 # Makes the calling folder a library named after it: sim/input is vpu::input. The library sees only its own
 # headers and those of the libraries that it names, so an include against the flow of data fails to compile.
-# Its sources are compiled as one unit, and those of each subfolder that is APART as another. A COLD folder has no
-# hot code and is barely optimised, which shortens the build.
+# Its sources are compiled as one unit, and those of each subfolder that is APART as another. OPTIMISE
+# lowers the level where no code is hot, which shortens the build. SYSTEMC says that its sources include that.
 function(vpu_folder)
-    cmake_parse_arguments(ARG COLD "" "USES;PRIVATE;APART" ${ARGN})
+    cmake_parse_arguments(ARG SYSTEMC OPTIMISE "USES;PRIVATE;APART" ${ARGN})
     cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME name)
     file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
 
@@ -26,10 +26,14 @@ function(vpu_folder)
             file(GLOB_RECURSE group ${subfolder}/*.cpp)
             set_source_files_properties(${group} PROPERTIES UNITY_GROUP ${subfolder})
         endforeach()
-        if(ARG_COLD AND NOT VPU_SIM_SANITIZE)
-            target_compile_options(vpu_${name} PRIVATE -Og)
+        if(DEFINED ARG_OPTIMISE AND NOT VPU_SIM_SANITIZE)
+            target_compile_options(vpu_${name} PRIVATE -O${ARG_OPTIMISE})
         endif()
-        vpu_precompile(vpu_${name})
+        if(ARG_SYSTEMC)
+            vpu_precompile(vpu_${name} systemc)
+        else()
+            vpu_precompile(vpu_${name} plain)
+        endif()
     else()
         add_library(vpu_${name} INTERFACE)
         target_include_directories(vpu_${name} INTERFACE $<BUILD_INTERFACE:${root}>)

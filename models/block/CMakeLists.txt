@@ -1,1 +1,1 @@
-vpu_folder(USES vpu::timeline PkgConfig::SYSTEMC)
+vpu_folder(USES vpu::timeline PkgConfig::SYSTEMC SYSTEMC)

@@ -1,1 +1,1 @@
-vpu_folder(USES vpu::codec vpu::fabric)
+vpu_folder(USES vpu::codec vpu::fabric SYSTEMC)

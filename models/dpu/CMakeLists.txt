@@ -1,1 +1,1 @@
-vpu_folder(USES vpu::ppe)
+vpu_folder(USES vpu::ppe SYSTEMC)

@@ -1,1 +1,1 @@
-vpu_folder(USES vpu::block)
+vpu_folder(USES vpu::block SYSTEMC)

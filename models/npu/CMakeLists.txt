@@ -1,1 +1,1 @@
-vpu_folder(USES vpu::dma vpu::dpu vpu::host vpu::runtime vpu::shave)
+vpu_folder(USES vpu::dma vpu::dpu vpu::host vpu::runtime vpu::shave SYSTEMC)

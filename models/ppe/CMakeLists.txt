@@ -1,1 +1,1 @@
-vpu_folder(USES vpu::fabric)
+vpu_folder(USES vpu::fabric SYSTEMC)

@@ -1,1 +1,1 @@
-vpu_folder(USES vpu::dma)
+vpu_folder(USES vpu::dma SYSTEMC)

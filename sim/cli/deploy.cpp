@@ -2,6 +2,7 @@
 #include "models/support/limits.h"
 #include "sim/cli/number_option.h"
 #include "sim/cli/report_files.h"
+#include "sim/io/text_file.h"
 #include "sim/session/session.h"
 
 namespace vpu {
@@ -25,7 +26,7 @@ public:
     ExitStatus operator()() {
         std::error_code ignored;
         choice_.is_scenario =
-            holds_text(choice_.path) || !std::filesystem::is_regular_file(choice_.path, ignored);
+            first_letter_of_text(choice_.path) || !std::filesystem::is_regular_file(choice_.path, ignored);
         Request request{open_workload(choice_), {.requests = requests_.value_or(default_requests_per_pe)}};
         if (request.workload.scenario && requests_) refuse_for_scenario("--requests");
         files_.check(files_read(request.workload, choice_));

@@ -18,7 +18,6 @@ public:
         command.add_option("FILE", files_, "A .py file or a plug-in");
         command.add_flag("--header", header_, "Print vpu_sim_operator.h, which is all that a plug-in needs")
             ->excludes("FILE", "--json");
-        // The Python package asks a plug-in for a node's outputs this way.
         command.add_option("--infer", question_)->group("");
     }
 
@@ -30,7 +29,8 @@ public:
         if (files_.empty()) refuse("FILE is required (see --help)");
         outputs_.check(files_);
         for (const std::string& file : files_) custom::load_operators(file);
-        if (!json_.empty()) write_output(json_, operators_json(question_));
+        if (!json_.empty())
+            write_output(json_, question_.empty() ? operators_json() : custom::inferred_outputs(question_));
         if (!outputs_.takes_stdout()) write_output("-", operators_table());
         return ExitStatus::fine;
     }

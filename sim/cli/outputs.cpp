@@ -44,11 +44,6 @@ void Outputs::add_folder(const std::string& option, const std::string& path) {
     folders_.push_back(path);
 }
 
-void Outputs::add_all(const Outputs& others) {
-    outputs_.insert(outputs_.end(), others.outputs_.begin(), others.outputs_.end());
-    folders_.insert(folders_.end(), others.folders_.begin(), others.folders_.end());
-}
-
 /// Whether the file lies in a folder that is yet to be made: one of `folders_`, or one above them.
 bool Outputs::awaits_folder(const std::string& path) const {
     namespace fs = std::filesystem;

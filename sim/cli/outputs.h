@@ -18,8 +18,6 @@ public:
     /// A folder that is made if need be, so that files may go into it. Refuses one that cannot be.
     void add_folder(const std::string& option, const std::string& path);
 
-    void add_all(const Outputs& others);
-
     /// Refuses, before the work, a path that cannot be written, is named twice or is one of the inputs.
     void check(const std::vector<std::string>& inputs) const;
 

@@ -36,12 +36,11 @@ public:
 
     /// Writes nothing unless every path passes.
     void write(const JobAnswer& answer, const std::vector<std::string>& inputs) const {
-        Outputs all;
+        Outputs all = outputs_;
         for (const auto& [name, content] : answer.files) {
             if (const std::size_t slash = name.find('/'); slash != name.npos)
                 all.add_implied(paths_.at(name.substr(0, slash)).option, path_of(name));
         }
-        all.add_all(outputs_);
         all.check(inputs);
 
         if (answer.exit_status != static_cast<int>(ExitStatus::bad_input) || !answer.files.empty())

@@ -71,6 +71,4 @@ void refuse_for_scenario(std::string_view option) {
         option);
 }
 
-bool holds_text(const std::string& path) { return first_letter_of_text(path).has_value(); }
-
 }  // namespace vpu

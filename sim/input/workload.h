@@ -46,7 +46,4 @@ Workload open_workload(const WorkloadChoice& choice);
 /// For an option that shapes the run of one model.
 [[noreturn]] void refuse_for_scenario(std::string_view option);
 
-/// Whether it is a file of text, which no blob or package is.
-bool holds_text(const std::string& path);
-
 }  // namespace vpu

@@ -1,4 +1,4 @@
-vpu_folder(USES vpu::support PRIVATE yaml-cpp COLD)
+vpu_folder(USES vpu::support PRIVATE yaml-cpp OPTIMISE g)
 
 # The program looks for its Python package beside itself.
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/sim/python ${PROJECT_BINARY_DIR}/python SYMBOLIC)

@@ -11,17 +11,6 @@
 
 namespace vpu {
 
-Channel::Channel(Channel&& other) noexcept : socket_(std::exchange(other.socket_, -1)) {}
-
-Channel& Channel::operator=(Channel other) noexcept {
-    std::swap(socket_, other.socket_);
-    return *this;
-}
-
-Channel::~Channel() {
-    if (socket_ >= 0) close(socket_);
-}
-
 std::pair<Channel, Channel> Channel::pair() {
     std::array<int, 2> ends{};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
@@ -32,7 +21,7 @@ std::pair<Channel, Channel> Channel::pair() {
 void Channel::send(std::span<const std::string_view> message) const {
     const auto send_bytes = [&](std::string_view rest) {
         for (ssize_t sent = 0; sent >= 0 && !(rest = rest.substr(sent)).empty();)
-            sent = TEMP_FAILURE_RETRY(::send(socket_, rest.data(), rest.size(), MSG_NOSIGNAL));
+            sent = TEMP_FAILURE_RETRY(::send(socket(), rest.data(), rest.size(), MSG_NOSIGNAL));
     };
     const auto send_count = [&](std::uint64_t count) {
         send_bytes({reinterpret_cast<const char*>(&count), sizeof count});
@@ -48,7 +37,7 @@ std::optional<Message> Channel::receive(const std::function<void()>& while_waiti
     const auto fill = [&](void* data, std::size_t size) {
         for (std::size_t done = 0; done < size;) {
             while_waiting();
-            const ssize_t got = read(socket_, static_cast<char*>(data) + done, size - done);
+            const ssize_t got = read(socket(), static_cast<char*>(data) + done, size - done);
             if (got == 0 || (got < 0 && errno != EINTR)) return false;
             done += std::max<ssize_t>(got, 0);
         }

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "sim/io/descriptor.h"
+
 namespace vpu {
 
 /// A list of byte strings, laid out as wire.h lays one out. vpu_sim/_channel.py is Python's end.
@@ -16,9 +18,6 @@ using Message = std::vector<std::string>;
 class Channel {
 public:
     explicit Channel(int socket = -1) : socket_(socket) {}
-    Channel(Channel&& other) noexcept;
-    Channel& operator=(Channel other) noexcept;
-    ~Channel();
 
     /// Programs that are started inherit neither end.
     static std::pair<Channel, Channel> pair();
@@ -28,10 +27,10 @@ public:
     /// Nothing if the other end is gone. `while_waiting` is called again after each signal.
     std::optional<Message> receive(const std::function<void()>& while_waiting = [] {}) const;
 
-    [[nodiscard]] int socket() const { return socket_; }
+    [[nodiscard]] int socket() const { return socket_.get(); }
 
 private:
-    int socket_;
+    Descriptor socket_;
 };
 
 /// A forked process and the channel to it. It dies with this object, and with this process.

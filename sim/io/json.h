@@ -1,29 +1,18 @@
 #pragma once
 
+#include <functional>
 #include <nlohmann/json.hpp>
-#include <optional>
 #include "models/support/error.h"
 
 namespace vpu {
 
 // Slow to compile, so only sources that read or write JSON include this header.
 
-using Json = nlohmann::ordered_json;
+/// Its keys are sorted, since keeping their order would take quadratic time over a large object.
+using Json = nlohmann::json;
 
-template <typename Value>
-Json or_null(const std::optional<Value>& value) {
-    return value ? Json(*value) : Json();
-}
-
-/// In ASCII, so that no name can steer the terminal that shows it. Texts may hold any bytes.
-std::string json_line(Json value);
-
-/// A line for each field and for each row of a list, which reads, greps and diffs well.
-std::string json_document(Json fields);
-
-/// The same with one more list, whose rows are made one at a time, so that a million need no tree in memory.
-std::string json_document(Json fields, std::string_view key, std::size_t rows,
-                          const std::function<Json(std::size_t)>& row);
+/// In ASCII, so that no name can steer the terminal that shows it.
+std::string json_line(const Json& value);
 
 /// Gives `read` the parsed text. Any fault in it is refused under the name of the source.
 void read_json(std::string_view text, const std::string& source,

@@ -21,8 +21,8 @@ std::string change_table(const std::string& subject, const std::string& a, const
     return lay_out({{subject}, {a, number}, {b, number}, {"Change", number}, {"", number}}, rows);
 }
 
-Json changes_json(std::span<const Change> changes, const std::string& a, const std::string& b) {
-    auto list = Json::array();
+Document changes_json(std::span<const Change> changes, const std::string& a, const std::string& b) {
+    auto list = Document::array();
     for (const Change& change : changes) {
         list.push_back({{"name", change.name},
                         {a, or_null(change.a)},

@@ -6,7 +6,7 @@
 #include <vector>
 
 // How the diff and the gate both show changes. Only this folder's sources include this header.
-#include "sim/io/json.h"
+#include "sim/report/document.h"
 #include "sim/report/text_layout.h"
 #include "sim/study/gate/comparison.h"
 
@@ -20,6 +20,6 @@ TextRow change_row(const Change& change);
 std::string change_table(const std::string& subject, const std::string& a, const std::string& b,
                          std::span<const Change> changes);
 
-Json changes_json(std::span<const Change> changes, const std::string& a, const std::string& b);
+Document changes_json(std::span<const Change> changes, const std::string& a, const std::string& b);
 
 }  // namespace vpu

@@ -32,7 +32,6 @@ std::string dump_stream(const NetworkWeights& network, const std::string& layer,
                         std::uint64_t limit);
 
 std::string operators_table();
-/// With a file that asks for a node's outputs, it has the answer too.
-std::string operators_json(const std::string& question_path);
+std::string operators_json();
 
 }  // namespace vpu

@@ -7,12 +7,12 @@ namespace vpu {
 namespace {
 
 /// Takes each column's cell from the field of that name. Times are to the picosecond.
-std::string csv_of(const std::vector<std::string>& columns, const Json& rows) {
+std::string csv_of(const std::vector<std::string>& columns, const Document& rows) {
     CsvWriter csv;
     csv.cells(columns).end_row();
-    for (const Json& row : rows) {
+    for (const Document& row : rows) {
         for (const std::string& column : columns) {
-            const Json cell = row.value(column, Json());
+            const Document cell = row.value(column, Document());
             if (cell.is_number()) {
                 csv.number(cell, cell.is_number_integer() ? 0 : column.ends_with("_us") ? 6 : 3);
             } else {
@@ -25,9 +25,9 @@ std::string csv_of(const std::vector<std::string>& columns, const Json& rows) {
 }
 
 std::string stages_csv(const Report& report) {
-    Json rows = Json::array(), whole = deployment_json(report);
-    for (Json& model : whole["models"]) {
-        for (Json& stage : model["stages"]) {
+    Document rows = Document::array(), whole = deployment_json(report);
+    for (Document& model : whole["models"]) {
+        for (Document& stage : model["stages"]) {
             stage.update({{"model", model["name"]},
                           {"mean_queue", stage["queue"]["mean"]},
                           {"peak_queue", stage["queue"]["peak"]}});
@@ -40,8 +40,8 @@ std::string stages_csv(const Report& report) {
 }
 
 /// The NPU's layers and the CPU's work, in the order in which they run.
-Json package_rows(const Report& report, Json layers) {
-    Json rows = Json::array();
+Document package_rows(const Report& report, Document layers) {
+    Document rows = Document::array();
     for (std::size_t number = 0; number < report.result.parts.size(); ++number) {
         const PartResult& part = report.result.parts[number];
         const auto add_measured = [&](std::string_view name, const char* kind, Picoseconds time,
@@ -49,7 +49,7 @@ Json package_rows(const Report& report, Json layers) {
             rows.push_back({{"name", fmt::format("part {}: {}", number, name)},
                             {"kind", kind},
                             {"part", number},
-                            {"latency_us", is_known ? Json(to_us(time)) : Json()},
+                            {"latency_us", is_known ? Document(to_us(time)) : Document()},
                             {"device", "cpu"},
                             {"time", "measured"}});
         };
@@ -59,7 +59,7 @@ Json package_rows(const Report& report, Json layers) {
             continue;
         }
         add_measured("copies in", "copy", part.in.time, report.result.is_measured());
-        for (Json& layer : layers) {
+        for (Document& layer : layers) {
             if (layer["part"] != number) continue;
             layer.update({{"device", "npu"}, {"time", "simulated"}});
             rows.push_back(layer);
@@ -90,7 +90,7 @@ std::string to_csv(const Report& report) {
                                      "macs",
                                      "mac_use_percent"};
     if (report.model().is_package) columns.insert(columns.end(), {"part", "device", "time"});
-    Json layers = std::move(model_json(report)["layers"]);
+    Document layers = std::move(model_json(report)["layers"]);
     if (const std::optional<ValueSummary>& values = report.result.analysis().values) {
         const std::string& fault = columns.emplace_back("fp16_range");
         if (values->first_underflow) layers[*values->first_underflow][fault] = "underflow";

@@ -7,23 +7,23 @@ namespace {
 
 double tidy(double value) { return std::round(value * 1e6) / 1e6; }
 
-Json samples_json(const TimeSamples& samples) {
+Document samples_json(const TimeSamples& samples) {
     if (samples.empty()) return nullptr;
     return {{"mean", tidy(samples.mean_us())},  {"min", samples.percentile_us(0)},
             {"p50", samples.percentile_us(50)}, {"p95", samples.percentile_us(95)},
             {"p99", samples.percentile_us(99)}, {"max", samples.percentile_us(100)}};
 }
 
-Json resource_json(const Resource& resource) {
+Document resource_json(const Resource& resource) {
     return {{"name", resource.name},
             {"kind", resource.kind},
             {"utilisation_percent", tidy(100 * resource.utilisation)}};
 }
 
-Json stage_json(const Deployment& deployment, const Scenario::Stage& stage, const StageFigures& figures) {
+Document stage_json(const Deployment& deployment, const Scenario::Stage& stage, const StageFigures& figures) {
     return {{"name", stage.name},
             {"kind", name(stage.kind)},
-            {"blob", stage.kind == Scenario::Stage::Kind::blob ? Json(stage.model.path) : nullptr},
+            {"blob", stage.kind == Scenario::Stage::Kind::blob ? Document(stage.model.path) : nullptr},
             {"threads", stage.threads},
             {"served", figures.served},
             {"utilisation_percent", tidy(100 * deployment.resources[figures.resource].utilisation)},
@@ -31,7 +31,7 @@ Json stage_json(const Deployment& deployment, const Scenario::Stage& stage, cons
             {"wait_us", tidy(figures.mean_wait_us)},
             {"work_us", tidy(figures.mean_work_us)},
             {"device_us",
-             stage.kind == Scenario::Stage::Kind::blob ? Json(tidy(figures.mean_device_us)) : nullptr},
+             stage.kind == Scenario::Stage::Kind::blob ? Document(tidy(figures.mean_device_us)) : nullptr},
             {"queue",
              {{"places", or_null(stage.queue)},
               {"mean", tidy(figures.mean_queue)},
@@ -39,14 +39,15 @@ Json stage_json(const Deployment& deployment, const Scenario::Stage& stage, cons
               {"grows", figures.queue_grows}}}};
 }
 
-Json pipeline_json(const Deployment& deployment, const Scenario::Model& model, const ModelFigures& figures) {
-    Json stages = Json::array();
+Document pipeline_json(const Deployment& deployment, const Scenario::Model& model,
+                       const ModelFigures& figures) {
+    Document stages = Document::array();
     for (std::size_t i = 0; i < model.stages.size(); ++i)
         stages.push_back(stage_json(deployment, model.stages[i], figures.stages[i]));
     return {{"name", model.name},
             {"arrivals", name(model.arrivals.kind)},
             {"priority", model.priority},
-            {"deadline_us", model.deadline ? Json(to_us(*model.deadline)) : nullptr},
+            {"deadline_us", model.deadline ? Document(to_us(*model.deadline)) : nullptr},
             {"arrived", figures.arrived},
             {"completed", figures.completed},
             {"dropped", figures.dropped},
@@ -60,7 +61,7 @@ Json pipeline_json(const Deployment& deployment, const Scenario::Model& model, c
             {"stages", stages}};
 }
 
-Json device_json(const Scenario::Device& device) {
+Document device_json(const Scenario::Device& device) {
     return {{"name", device.name},
             {"chip", device.chip.name},
             {"validation", device.chip.validation},
@@ -70,8 +71,8 @@ Json device_json(const Scenario::Device& device) {
             {"ddr_bandwidth_gb_s", device.chip.ddr.bandwidth_gb_s}};
 }
 
-Json pe_json(const Scenario& scenario, const Deployment& deployment, const Scenario::Pe& pe,
-             const PeFigures& figures) {
+Document pe_json(const Scenario& scenario, const Deployment& deployment, const Scenario::Pe& pe,
+                 const PeFigures& figures) {
     return {{"name", pe.name},
             {"device", scenario.devices[pe.device].name},
             {"tiles", pe.tiles},
@@ -82,10 +83,10 @@ Json pe_json(const Scenario& scenario, const Deployment& deployment, const Scena
 }
 
 /// Tracks of `[start, end, kind, model, request]`, in microseconds from the start of the window.
-Json window_json(const ActivityLog& log) {
-    Json tracks = Json::array();
+Document window_json(const ActivityLog& log) {
+    Document tracks = Document::array();
     for (const ActivityLog::Track& track : log.tracks)
-        tracks.push_back({{"group", track.group}, {"name", track.name}, {"spans", Json::array()}});
+        tracks.push_back({{"group", track.group}, {"name", track.name}, {"spans", Document::array()}});
     const auto within = [&](Picoseconds time) {
         return to_us(std::clamp(time, log.from, log.until) - log.from);
     };
@@ -99,21 +100,21 @@ Json window_json(const ActivityLog& log) {
 
 }  // namespace
 
-Json deployment_json(const Report& report) {
+Document deployment_json(const Report& report) {
     const Scenario& scenario = report.request.workload.scenario.value();
     const Deployment& deployment = report.result.deployment.value();
     const bool stalled = !deployment.stall.empty();
-    Json root{
+    Document root{
         {"schema", report_schema},
         {"scenario",
          {{"path", scenario.path},
           {"duration_ms", to_us(scenario.measured.to) / 1e3},
           {"warm_up_ms", to_us(scenario.measured.from) / 1e3},
           {"seed", scenario.seed}}},
-        {"metrics", Json::object()},
-        {"bottleneck", stalled ? Json() : resource_json(deployment.resource_of(deployment.bottleneck))}};
+        {"metrics", Document::object()},
+        {"bottleneck", stalled ? Document() : resource_json(deployment.resource_of(deployment.bottleneck))}};
     for (const auto& [metric, value] : deployment.metrics) root["metrics"][metric] = value;
-    for (const char* list : {"models", "devices", "pes", "resources"}) root[list] = Json::array();
+    for (const char* list : {"models", "devices", "pes", "resources"}) root[list] = Document::array();
     for (std::size_t i = 0; i < deployment.models.size(); ++i)
         root["models"].push_back(pipeline_json(deployment, scenario.models[i], deployment.models[i]));
     for (const Scenario::Device& device : scenario.devices) root["devices"].push_back(device_json(device));
@@ -126,7 +127,7 @@ Json deployment_json(const Report& report) {
     return root;
 }
 
-Json scenario_page_data(const Report& report) {
+Document scenario_page_data(const Report& report) {
     const Deployment& deployment = report.result.deployment.value();
     std::vector<std::vector<double>> percentiles;
     for (const ModelFigures& model : deployment.models) {

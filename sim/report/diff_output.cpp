@@ -36,7 +36,7 @@ std::string side_heading(std::string_view letter, const DiffSide& side) {
                        terminal_safe(side.measurement.description));
 }
 
-Json side_json(const DiffSide& side) {
+Document side_json(const DiffSide& side) {
     return {{"path", side.path},
             {"description", side.measurement.description},
             {"notices", side.measurement.notices}};

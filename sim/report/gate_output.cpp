@@ -121,7 +121,7 @@ struct JunitCases {
     }
 };
 
-Json check_json(const CheckResult& result) {
+Document check_json(const CheckResult& result) {
     const Check& check = result.check;
     return {{"metric", check.metric},
             {"layer", or_null(check.layer)},
@@ -179,9 +179,9 @@ std::string gate_junit(const GateResult& result) {
 }
 
 std::string gate_json(const GateResult& result) {
-    auto entries = Json::array();
+    auto entries = Document::array();
     for (const EntryResult& entry : result.entries) {
-        auto checks = Json::array();
+        auto checks = Document::array();
         for (const CheckResult& check : entry.checks) checks.push_back(check_json(check));
         entries.push_back({{"name", entry.name},
                            {"result", name(entry.verdict)},

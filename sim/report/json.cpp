@@ -7,14 +7,14 @@ namespace {
 
 double to_thousandths(double value) { return std::round(value * 1000) / 1000; }
 
-Json json_of(const TaskCounts& counts) {
+Document json_of(const TaskCounts& counts) {
     return {{"dma", counts.dma},
             {"dpu_invariants", counts.dpu_invariants},
             {"dpu_variants", counts.dpu_variants},
             {"shave", counts.shave}};
 }
 
-Json json_of(const Blob& blob, const std::string& path) {
+Document json_of(const Blob& blob, const std::string& path) {
     return {{"platform", std::to_string(number(blob.platform))},
             {"tiles", blob.tiles},
             {"compiler_estimate_us", or_null(blob.compiler_estimate_us)},
@@ -24,7 +24,7 @@ Json json_of(const Blob& blob, const std::string& path) {
             {"batch", blob.batch}};
 }
 
-Json json_of(const ChipSummary& chip) {
+Document json_of(const ChipSummary& chip) {
     return {{"name", chip.name},
             {"tiles", chip.tiles},
             {"dpu_clock_mhz", chip.dpu_clock_mhz},
@@ -35,32 +35,33 @@ Json json_of(const ChipSummary& chip) {
             {"pace", chip.pace}};
 }
 
-Json json_of(const Report& report, const Layer& layer) {
+Document json_of(const Report& report, const Layer& layer) {
     const Usage& usage = layer.usage;
-    Json dpu_tasks = Json::array();
+    Document dpu_tasks = Document::array();
     for (const DpuTaskPlace& place : layer.dpu_tasks) dpu_tasks.push_back({place.tile, place.ordinal});
-    return {{"name", layer.name},
-            {"type", layer.type},
-            {"start_us", report.us_since_start(layer.start)},
-            {"end_us", report.us_since_start(layer.end)},
-            {"latency_us", to_us(layer.latency)},
-            {"dpu_us", to_us(usage.dpu)},
-            {"shave_us", to_us(usage.shave)},
-            {"dma_us", to_us(usage.dma)},
-            {"bound", layer.bound},
-            {"kind", name(layer.kind)},
-            {"serves", layer.serves ? Json(report.result.analysis().layers[*layer.serves].name) : Json()},
-            {"firmware_us", to_us(usage.firmware)},
-            {"stride_penalty_us", to_us(usage.stride_penalty)},
-            {"ddr_bytes", usage.ddr_bytes},
-            {"macs", usage.macs},
-            {"mac_use_percent", to_thousandths(mac_use_percent(usage))},
-            {"counts", json_of(usage.counts)},
-            {"dpu_tasks", std::move(dpu_tasks)}};
+    return {
+        {"name", layer.name},
+        {"type", layer.type},
+        {"start_us", report.us_since_start(layer.start)},
+        {"end_us", report.us_since_start(layer.end)},
+        {"latency_us", to_us(layer.latency)},
+        {"dpu_us", to_us(usage.dpu)},
+        {"shave_us", to_us(usage.shave)},
+        {"dma_us", to_us(usage.dma)},
+        {"bound", layer.bound},
+        {"kind", name(layer.kind)},
+        {"serves", layer.serves ? Document(report.result.analysis().layers[*layer.serves].name) : Document()},
+        {"firmware_us", to_us(usage.firmware)},
+        {"stride_penalty_us", to_us(usage.stride_penalty)},
+        {"ddr_bytes", usage.ddr_bytes},
+        {"macs", usage.macs},
+        {"mac_use_percent", to_thousandths(mac_use_percent(usage))},
+        {"counts", json_of(usage.counts)},
+        {"dpu_tasks", std::move(dpu_tasks)}};
 }
 
-Json engines_json(const Analysis& analysis) {
-    Json engines = Json::array();
+Document engines_json(const Analysis& analysis) {
+    Document engines = Document::array();
     for (const EngineUse& use : analysis.totals.engines) {
         engines.push_back({{"name", name(use.engine)},
                            {"tasks", use.tasks},
@@ -70,8 +71,8 @@ Json engines_json(const Analysis& analysis) {
     return engines;
 }
 
-Json json_of(const Analysis& analysis, const Finding& finding) {
-    Json layers = Json::array();
+Document json_of(const Analysis& analysis, const Finding& finding) {
+    Document layers = Document::array();
     for (std::size_t i = 0; i < finding.layers.size(); ++i) {
         layers.push_back(
             {{"name", analysis.layers[finding.layers[i]].name}, {"time_us", to_us(finding.layer_times[i])}});
@@ -79,28 +80,28 @@ Json json_of(const Analysis& analysis, const Finding& finding) {
     return {{"kind", finding.kind},
             {"title", finding.title},
             {"time_us", to_us(finding.time)},
-            {"saving_us", finding.saving ? Json(to_us(*finding.saving)) : Json()},
+            {"saving_us", finding.saving ? Document(to_us(*finding.saving)) : Document()},
             {"advice", finding.advice},
             {"layers", std::move(layers)}};
 }
 
-Json output_json(const OutputSummary& output) {
-    Json expected;
+Document output_json(const OutputSummary& output) {
+    Document expected;
     if (const auto& error = output.error) {
         expected = {{"matches", error->matches()},
                     {"relative_l2_error", error->relative_l2},
                     {"max_absolute_error", error->max_absolute},
                     {"tolerance", error->tolerance},
-                    {"wrong_part", error->wrong_part.empty() ? Json() : Json(error->wrong_part)}};
+                    {"wrong_part", error->wrong_part.empty() ? Document() : Document(error->wrong_part)}};
     }
     return {{"name", output.name}, {"type", output.type}, {"shape", output.shape}, {"expected", expected}};
 }
 
-Json tensors_json(const Analysis& analysis, const ValueSummary& values) {
+Document tensors_json(const Analysis& analysis, const ValueSummary& values) {
     const auto name_of = [&](LayerIndex layer) { return analysis.layers[layer].name; };
-    Json outputs = Json::array();
+    Document outputs = Document::array();
     for (const OutputSummary& output : values.outputs) outputs.push_back(output_json(output));
-    Json layers = Json::array();
+    Document layers = Document::array();
     for (const LayerRange& range : values.ranges) {
         layers.push_back({{"name", name_of(range.layer)},
                           {"quantised", range.quantised},
@@ -108,14 +109,15 @@ Json tensors_json(const Analysis& analysis, const ValueSummary& values) {
                           {"overflowed", range.overflowed},
                           {"saturated", range.saturated}});
     }
-    return {{"outputs", std::move(outputs)},
-            {"first_overflow", values.first_overflow ? Json(name_of(*values.first_overflow)) : Json()},
-            {"first_underflow", values.first_underflow ? Json(name_of(*values.first_underflow)) : Json()},
-            {"layers", std::move(layers)}};
+    return {
+        {"outputs", std::move(outputs)},
+        {"first_overflow", values.first_overflow ? Document(name_of(*values.first_overflow)) : Document()},
+        {"first_underflow", values.first_underflow ? Document(name_of(*values.first_underflow)) : Document()},
+        {"layers", std::move(layers)}};
 }
 
 /// What only the report of a lone blob has.
-Json blob_fields(const BlobReport& report) {
+Document blob_fields(const BlobReport& report) {
     const auto& [blob, run, analysis, part, shift] = report;
     const Totals& totals = analysis.totals;
     return {{"first_latency_us", latencies_json(run.first)},
@@ -146,30 +148,30 @@ Json blob_fields(const BlobReport& report) {
 
 }  // namespace
 
-Json latencies_json(const Latencies& latencies) {
+Document latencies_json(const Latencies& latencies) {
     return {{"device", to_us(latencies.device)},
             {"firmware", to_us(latencies.firmware)},
             {"end_to_end", to_us(latencies.end_to_end)}};
 }
 
-Json latency_items_json(const RunResult& run, const Analysis& analysis) {
-    Json items = Json::array();
+Document latency_items_json(const RunResult& run, const Analysis& analysis) {
+    Document items = Document::array();
     for (const LatencyItem& item : latency_items(run, analysis))
         items.push_back({{"level", name(item.level)}, {"item", item.item}, {"time_us", to_us(item.time)}});
     return items;
 }
 
-Json model_json(const Report& report) {
+Document model_json(const Report& report) {
     const Result& result = report.result;
     const Analysis& analysis = result.analysis();
     const Totals& totals = analysis.totals;
     const std::vector<BlobReport> blobs = report.blobs();
     const bool is_package = report.model().is_package;
-    Json json{
+    Document json{
         {"schema", report_schema},
         {is_package ? "package" : "blob",
          is_package ? package_heading(report.model()) : json_of(blobs.front().blob, report.model().path)},
-        {"chip", blobs.empty() ? Json() : json_of(blobs.back().run.chip)},
+        {"chip", blobs.empty() ? Document() : json_of(blobs.back().run.chip)},
         {"latency_us", latencies_json(analysis.latencies)},
         {"range_us",
          {{"device", result.range_us(Level::device)}, {"end_to_end", result.range_us(Level::end_to_end)}}},
@@ -186,7 +188,7 @@ Json model_json(const Report& report) {
     json.update(is_package ? package_fields(report) : blob_fields(blobs.front()));
     json["engines"] = engines_json(analysis);
     if (analysis.values) json["tensors"] = tensors_json(analysis, *analysis.values);
-    Json findings = Json::array(), layers = Json::array();
+    Document findings = Document::array(), layers = Document::array();
     for (const Finding& finding : analysis.findings) findings.push_back(json_of(analysis, finding));
     for (const std::size_t part : report.parts_of_layers()) {
         layers.push_back(json_of(report, analysis.layers[layers.size()]));

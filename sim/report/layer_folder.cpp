@@ -2,8 +2,8 @@
 
 #include "sim/input/npy.h"
 #include "sim/input/tensor_files.h"
-#include "sim/io/json.h"
 #include "sim/io/output.h"
+#include "sim/report/document.h"
 
 namespace vpu {
 
@@ -24,21 +24,21 @@ std::string LayerFolder::store(const LayerOutput& output, std::optional<std::siz
     const bool is_whole = output.tensors.size() == 1;
     const std::string stem = fmt::format("{}{:04}-{}", part ? fmt::format("part{}-", *part) : "",
                                          output.index, safe_file_name(output.layer.name));
-    Json files = Json::array();
+    Document files = Document::array();
     for (const auto& [values, parts] : output.tensors) {
         const std::string file = is_whole ? stem + ".npy" : fmt::format("{}.piece{}.npy", stem, files.size());
         write_in(*this, file, to_npy(values));
-        Json listed = Json::array();
+        Document listed = Document::array();
         for (const LayerPart& own : parts)
             listed.push_back(
                 {{"tile", own.tile}, {"turn", own.turn}, {"offset", own.offset}, {"shape", own.shape}});
         files.push_back(
             {{"file", file}, {"type", name(values.type)}, {"shape", values.shape}, {"parts", listed}});
     }
-    Json entry{
+    Document entry{
         {"name", output.layer.name}, {"type", output.layer.type}, {"whole", is_whole}, {"files", files}};
     if (part) entry["part"] = *part;
-    return json_line(std::move(entry));
+    return on_one_line(std::move(entry));
 }
 
 void LayerFolder::write_index(const Result& result) const {

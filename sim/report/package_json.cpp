@@ -4,7 +4,7 @@
 namespace vpu {
 namespace {
 
-Json part_json(const CompiledModel& package, std::size_t number) {
+Document part_json(const CompiledModel& package, std::size_t number) {
     const Part& part = package.parts[number];
     return {{"part", number},
             {"device", device_name(part.on_npu())},
@@ -15,16 +15,17 @@ Json part_json(const CompiledModel& package, std::size_t number) {
             {"outputs", part.outputs}};
 }
 
-Json timed_part_json(const Report& report, std::size_t number) {
+Document timed_part_json(const Report& report, std::size_t number) {
     const PartResult& part = report.result.parts[number];
     const auto copies = [&](const Copies& made) {
-        return Json{{"bytes", made.bytes},
-                    {"measured_us", report.result.is_measured() ? Json(to_us(made.time)) : Json()}};
+        return Document{
+            {"bytes", made.bytes},
+            {"measured_us", report.result.is_measured() ? Document(to_us(made.time)) : Document()}};
     };
-    Json row = part_json(report.model(), number);
+    Document row = part_json(report.model(), number);
     row.update({{"time", part.npu ? "simulated" : "measured"},
                 {"start_us", to_us(part.start)},
-                {"time_us", part.time ? Json(to_us(*part.time)) : Json()}});
+                {"time_us", part.time ? Document(to_us(*part.time)) : Document()}});
     if (part.npu) {
         row.update({{"latency_us", latencies_json(part.npu->analysis.latencies)},
                     {"latency_items", latency_items_json(part.npu->run, part.npu->analysis)},
@@ -34,22 +35,22 @@ Json timed_part_json(const Report& report, std::size_t number) {
     return row;
 }
 
-Json ports_json(const std::vector<ModelPort>& ports) {
-    Json rows = Json::array();
+Document ports_json(const std::vector<ModelPort>& ports) {
+    Document rows = Document::array();
     for (const ModelPort& port : ports)
         rows.push_back({{"name", port.name}, {"type", name(port.type)}, {"shape", or_null(port.shape)}});
     return rows;
 }
 
-Json nodes_json(const CompiledModel& package) {
-    Json rows = Json::array();
+Document nodes_json(const CompiledModel& package) {
+    Document rows = Document::array();
     for (const PlacedNode& node : package.nodes) {
         rows.push_back({{"name", node.name},
                         {"type", node.type},
                         {"device", device_name(node.on_npu)},
                         {"part", or_null(node.part)},
                         {"runs", node.runs},
-                        {"reason", node.on_npu ? Json() : Json(node.reason)},
+                        {"reason", node.on_npu ? Document() : Document(node.reason)},
                         {"macs", or_null(node.macs)}});
     }
     return rows;
@@ -57,19 +58,19 @@ Json nodes_json(const CompiledModel& package) {
 
 }  // namespace
 
-Json package_heading(const CompiledModel& package) {
+Document package_heading(const CompiledModel& package) {
     return {{"path", package.path}, {"model", package.source_name}};
 }
 
-Json package_fields(const Report& report) {
+Document package_fields(const Report& report) {
     const Result& result = report.result;
-    const Json measured{{"cpu", to_us(result.cpu_time())}, {"copies", to_us(result.copy_time())}};
-    Json parts = Json::array();
+    const Document measured{{"cpu", to_us(result.cpu_time())}, {"copies", to_us(result.copy_time())}};
+    Document parts = Document::array();
     for (std::size_t part = 0; part < result.parts.size(); ++part)
         parts.push_back(timed_part_json(report, part));
     return {{"requests", report.request.options.requests},
-            {"measured_us", result.is_measured() ? measured : Json()},
-            {"total_us", result.is_measured() ? Json(to_us(result.total_time())) : Json()},
+            {"measured_us", result.is_measured() ? measured : Document()},
+            {"total_us", result.is_measured() ? Document(to_us(result.total_time())) : Document()},
             {"measured_throughput_fps", or_null(result.measured_throughput_fps)},
             {"npu_mac_percent", or_null(report.model().npu_mac_percent())},
             {"parts", std::move(parts)},

@@ -41,9 +41,9 @@ std::string make_page(std::span<const PageFile> files, std::string json) {
 
 std::string to_html(const Report& report) {
     if (report.result.deployment)
-        return make_page(scenario_page_files, json_line(scenario_page_data(report)));
+        return make_page(scenario_page_files, on_one_line(scenario_page_data(report)));
     if (report.model().is_package) return make_page(package_page_files, to_json(report));
-    return make_page(run_page_files, json_line(run_page_data(report)));
+    return make_page(run_page_files, on_one_line(run_page_data(report)));
 }
 
 std::string sweep_html(const Sweep& sweep) { return make_page(sweep_page_files, sweep_json(sweep)); }

@@ -20,11 +20,11 @@ std::string waited_for(const Release& release) {
 }
 
 /// Arrays, because field names would double the size of a long timeline.
-Json task_rows(const BlobReport& report) {
+Document task_rows(const BlobReport& report) {
     const Timeline& timeline = report.run.timeline;
     const std::vector<EngineUse>& engines = report.analysis.totals.engines;
     const Picoseconds zero = timeline.inference.device_start;
-    Json rows = Json::array();
+    Document rows = Document::array();
     for (std::size_t index = 0; index < timeline.tasks.size(); ++index) {
         const TaskEvent& task = timeline.tasks[index];
         const TaskLabel& label = report.analysis.labels[index];
@@ -37,9 +37,9 @@ Json task_rows(const BlobReport& report) {
     return rows;
 }
 
-Json path_rows(const BlobReport& report) {
+Document path_rows(const BlobReport& report) {
     const Picoseconds zero = report.run.timeline.inference.device_start;
-    Json rows = Json::array();
+    Document rows = Document::array();
     for (const PathSegment& segment : report.analysis.path)
         rows.push_back({segment.task, segment.start - zero, segment.end - zero});
     return rows;
@@ -57,7 +57,7 @@ std::set<double> dpu_peaks(const Timeline& timeline) {
 
 }  // namespace
 
-Json run_page_data(const Report& report) {
+Document run_page_data(const Report& report) {
     const BlobReport own = report.blobs().front();
     return {{"report", model_json(report)},
             {"details",

@@ -6,14 +6,14 @@
 namespace vpu {
 namespace {
 
-Json hazard_json(const Hazard& hazard, const SafetyReport& result) {
-    Json json{{"kind", name(hazard.kind)},
-              {"what", hazard.what},
-              {"missing", hazard.missing.empty() ? Json() : Json(hazard.missing)},
-              {"waits", hazard.waits},
-              {"tasks", Json::array()},
-              {"barriers", Json::array()},
-              {"memory", nullptr}};
+Document hazard_json(const Hazard& hazard, const SafetyReport& result) {
+    Document json{{"kind", name(hazard.kind)},
+                  {"what", hazard.what},
+                  {"missing", hazard.missing.empty() ? Document() : Document(hazard.missing)},
+                  {"waits", hazard.waits},
+                  {"tasks", Document::array()},
+                  {"barriers", Document::array()},
+                  {"memory", nullptr}};
     for (const TaskIndex index : hazard.tasks) {
         const CheckedTask& task = result.named_tasks.at(index);
         json["tasks"].push_back({{"index", index},
@@ -30,7 +30,7 @@ Json hazard_json(const Hazard& hazard, const SafetyReport& result) {
     return json;
 }
 
-Json blob_safety_json(const Blob& blob, const SafetyReport& result) {
+Document blob_safety_json(const Blob& blob, const SafetyReport& result) {
     return {{"blob",
              {{"path", blob.path},
               {"platform", std::to_string(number(blob.platform))},
@@ -44,7 +44,7 @@ Json blob_safety_json(const Blob& blob, const SafetyReport& result) {
               {"physical_at_peak", result.barriers_at_peak}}}};
 }
 
-void add_new_lines(Json& lines, const std::vector<std::string>& more) {
+void add_new_lines(Document& lines, const std::vector<std::string>& more) {
     for (const std::string& line : more) {
         if (std::count(lines.begin(), lines.end(), line) == 0) lines.push_back(line);
     }
@@ -54,7 +54,7 @@ void add_new_lines(Json& lines, const std::vector<std::string>& more) {
 
 std::string safety_json(const Workload& workload, std::span<const SafetyReport> results) {
     const std::vector<PlacedBlob> blobs = workload.blobs();
-    Json json{{"schema", check_schema}};
+    Document json{{"schema", check_schema}};
     if (workload.scenario) {
         json["scenario"] = {{"path", workload.path()}};
     } else if (workload.model.is_package) {
@@ -62,8 +62,8 @@ std::string safety_json(const Workload& workload, std::span<const SafetyReport> 
     } else {
         json.update(blob_safety_json(blobs.front().blob, results.front()));
     }
-    Json findings = Json::array(), counts = Json::object(), notices = Json::array(),
-         not_checked = Json::array();
+    Document findings = Document::array(), counts = Document::object(), notices = Document::array(),
+             not_checked = Document::array();
     for (std::size_t index = 0; index < blobs.size(); ++index) {
         const SafetyReport& result = results[index];
         for (const Hazard& hazard : result.hazards.kept()) {

@@ -6,8 +6,8 @@
 #include <set>
 
 #include "sim/io/csv_writer.h"
-#include "sim/io/json.h"
 #include "sim/io/user_text.h"
+#include "sim/report/document.h"
 #include "sim/report/studies.h"
 #include "sim/report/text_layout.h"
 
@@ -48,15 +48,15 @@ std::vector<std::string> column_names(const Sweep& sweep) {
     return names;
 }
 
-Json json_row(const SweepRow& row) {
-    Json fields{{"point", row.point}, {"input", row.input}};
+Document json_row(const SweepRow& row) {
+    Document fields{{"point", row.point}, {"input", row.input}};
     for (const Setting& setting : row.settings)
-        fields[setting.key] = std::visit([](const auto& value) { return Json(value); }, setting.value);
+        fields[setting.key] = std::visit([](const auto& value) { return Document(value); }, setting.value);
     if (!row.outcome) return fields;
     for (const auto& [name, value] : row.outcome->figures)
-        fields[name] = name.ends_with("_bytes") ? Json(std::llround(value)) : Json(value);
+        fields[name] = name.ends_with("_bytes") ? Document(std::llround(value)) : Document(value);
     fields["notices"] = notices_of(row);
-    fields["error"] = has_figures(row) ? Json() : Json(error_of(row));
+    fields["error"] = has_figures(row) ? Document() : Document(error_of(row));
     return fields;
 }
 
@@ -98,15 +98,15 @@ std::string sweep_csv(const Sweep& sweep) {
 }
 
 std::string sweep_json(const Sweep& sweep) {
-    Json files = Json::object();
+    Document files = Document::object();
     for (const auto& [input, paths] : sweep.files()) {
         for (const std::string& path : paths) files[valid_utf8(input)].push_back(path);
     }
-    Json head{{"schema", sweep_schema},
-              {"keys", sweep.keys()},
-              {"figures", figure_names(sweep)},
-              {"files", files},
-              {"notices", sweep_notices(sweep)}};
+    Document head{{"schema", sweep_schema},
+                  {"keys", sweep.keys()},
+                  {"figures", figure_names(sweep)},
+                  {"files", files},
+                  {"notices", sweep_notices(sweep)}};
     return json_document(std::move(head), "rows", sweep.rows().size(),
                          [&](std::size_t row) { return json_row(sweep.rows()[row]); });
 }

@@ -7,23 +7,23 @@ namespace {
 
 std::string hex(Address address) { return fmt::format("{:#x}", address); }
 
-Json numbers(BarrierMask mask) {
-    Json list = Json::array();
+Document numbers(BarrierMask mask) {
+    Document list = Document::array();
     for (const int number : mask) list.push_back(number);
     return list;
 }
 
-Json chw(const Xyz& size) { return {size.z, size.y, size.x}; }
+Document chw(const Xyz& size) { return {size.z, size.y, size.x}; }
 
-Json place(const Location& at) {
-    Json fields{{"memory", name(at.memory)}};
+Document place(const Location& at) {
+    Document fields{{"memory", name(at.memory)}};
     if (at.memory == Memory::cmx) fields["tiles"] = numbers({at.tiles});
     fields["address"] = hex(at.offset);
     return fields;
 }
 
-Json stream_fields(const DmaStream& stream) {
-    Json fields = place(stream.at);
+Document stream_fields(const DmaStream& stream) {
+    Document fields = place(stream.at);
     fields["bytes"] = stream.bytes();
     if (stream.is_contiguous()) return fields;
     fields["run_bytes"] = stream.run_bytes;
@@ -34,9 +34,9 @@ Json stream_fields(const DmaStream& stream) {
     return fields;
 }
 
-void add_fields(Json& /*fields*/, const FirmwareWork& /*work*/) {}
+void add_fields(Document& /*fields*/, const FirmwareWork& /*work*/) {}
 
-void add_fields(Json& fields, const DmaWork& work) {
+void add_fields(Document& fields, const DmaWork& work) {
     static constexpr std::array conversions{"", "i8 to i4", "f32 to f16", "f32 to bf16"};
     const DmaDescriptor& dma = work.descriptor;
     fields["role"] = name(work.role);
@@ -52,21 +52,21 @@ void add_fields(Json& fields, const DmaWork& work) {
         fields["codec"] = dma.codec == DmaCodec::compress ? "compress" : "decompress";
 }
 
-Json operand_fields(DataType type, std::uint32_t offset, int swizzle, bool sparse) {
-    Json fields{{"type", name(type)}, {"address", hex(offset)}};
+Document operand_fields(DataType type, std::uint32_t offset, int swizzle, bool sparse) {
+    Document fields{{"type", name(type)}, {"address", hex(offset)}};
     if (swizzle != 0) fields["swizzle"] = swizzle;
     if (sparse) fields["sparse"] = true;
     return fields;
 }
 
-Json tensor_fields(Json fields, const Xyz& size, const Box& box) {
+Document tensor_fields(Document fields, const Xyz& size, const Box& box) {
     fields["tensor_chw"] = chw(size);
     fields["start_chw"] = chw(box.start);
     fields["size_chw"] = chw(box.size);
     return fields;
 }
 
-void add_fields(Json& fields, const DpuWork& work) {
+void add_fields(Document& fields, const DpuWork& work) {
     const DpuInvariant& task = work.invariant;
     const DpuVariant& variant = work.variant;
     const Padding& pad = variant.padding;
@@ -104,7 +104,7 @@ void add_fields(Json& fields, const DpuWork& work) {
     if (task.uses_lookup_table) fields["lookup_table"] = true;
 }
 
-void add_fields(Json& fields, const ShaveWork& work) {
+void add_fields(Document& fields, const ShaveWork& work) {
     const ShaveCall& call = *work.call;
     if (call.range.is_cache_operation) {
         fields["cache_operation"] = true;
@@ -113,7 +113,7 @@ void add_fields(Json& fields, const ShaveWork& work) {
     fields["kernel"] = call.kernel.empty() ? "unknown" : call.kernel;
     fields["fingerprint"] = fmt::format("{:016x}", call.fingerprint);
     for (const ShaveTensor& tensor : call.arguments.tensors) {
-        Json entry = place(tensor.at);
+        Document entry = place(tensor.at);
         entry["type"] = name(tensor.type);
         entry["shape"] = std::vector(tensor.sizes.rend() - tensor.rank, tensor.sizes.rend());
         if (tensor.is_dynamic()) entry["sizes_at"] = place(tensor.sizes_at);
@@ -123,11 +123,11 @@ void add_fields(Json& fields, const ShaveWork& work) {
 
 }  // namespace
 
-Json task_fields(const TaskEvent& task) {
-    Json fields{{"queue", name(task.engine)},
-                {"descriptor", hex(task.origin)},
-                {"wait", numbers(task.barriers.wait)},
-                {"post", numbers(task.barriers.post)}};
+Document task_fields(const TaskEvent& task) {
+    Document fields{{"queue", name(task.engine)},
+                    {"descriptor", hex(task.origin)},
+                    {"wait", numbers(task.barriers.wait)},
+                    {"post", numbers(task.barriers.post)}};
     std::visit([&](const auto& work) { add_fields(fields, work); }, task.work);
     return fields;
 }

@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "sim/io/csv_writer.h"
-#include "sim/io/json.h"
 #include "sim/io/user_text.h"
 #include "sim/report/contents.h"
+#include "sim/report/document.h"
 #include "sim/report/text_layout.h"
 
 namespace vpu {
@@ -31,7 +31,7 @@ TextRow table_row(const WeightSizes& sizes) {
     return row;
 }
 
-void add_sizes(const WeightSizes& sizes, Json& json) {
+void add_sizes(const WeightSizes& sizes, Document& json) {
     json["bytes"] = sizes.bytes;
     json["sparsity"] = or_null(sizes.sparsity);
     for (std::size_t i = 0; i < weight_codecs.size(); ++i)
@@ -60,14 +60,14 @@ std::string weights_table(const WeightReport& report) {
 }
 
 std::string weights_json(const WeightReport& report) {
-    Json json{{"schema", weights_schema},
-              {"platform", std::to_string(number(report.platform))},
-              {"total", Json::object()},
-              {"layers", Json::array()},
-              {"notices", report.notices}};
+    Document json{{"schema", weights_schema},
+                  {"platform", std::to_string(number(report.platform))},
+                  {"total", Document::object()},
+                  {"layers", Document::array()},
+                  {"notices", report.notices}};
     add_sizes(report.total, json["total"]);
     for (const WeightSizes& layer : report.layers) {
-        Json row{{"name", layer.name}, {"type", layer.type}, {"element", element_name(layer.element)}};
+        Document row{{"name", layer.name}, {"type", layer.type}, {"element", element_name(layer.element)}};
         add_sizes(layer, row);
         json["layers"].push_back(std::move(row));
     }

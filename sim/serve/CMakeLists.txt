@@ -4,6 +4,6 @@ find_package(Threads REQUIRED)
 # The time goes to the kernel, to SHA-256 and to the jobs, so optimising would only slow the build.
 vpu_folder(USES vpu::input
            PRIVATE vpu::io vpu::session Threads::Threads ${CRYPTO_LIBRARY}
-           COLD)
+           OPTIMISE g)
 target_compile_definitions(vpu_serve PRIVATE VPU_SIM_VERSION="${PROJECT_VERSION}" OPENSSL_API_COMPAT=10101
                            BOOST_BEAST_USE_STD_STRING_VIEW)

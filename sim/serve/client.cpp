@@ -7,9 +7,9 @@
 #include "models/support/error.h"
 #include "sim/input/blob/byte_reader.h"
 #include "sim/input/parameters.h"
+#include "sim/io/json.h"
 #include "sim/io/naming.h"
 #include "sim/serve/connection.h"
-#include "sim/serve/json_text.h"
 #include "sim/serve/sha256.h"
 #include "sim/serve/uploaded_model.h"
 
@@ -21,10 +21,10 @@ struct ServerReply {
     std::string body;
 
     /// A member of the body's `error`; null if there is none.
-    [[nodiscard]] nlohmann::json error(const char* key) const {
-        nlohmann::json parsed = nlohmann::json::parse(body, nullptr, false);
+    [[nodiscard]] Json error(const char* key) const {
+        Json parsed = Json::parse(body, nullptr, false);
         return parsed.contains("error") && parsed["error"].contains(key) ? std::move(parsed["error"][key])
-                                                                         : nlohmann::json();
+                                                                         : Json();
     }
 };
 
@@ -62,7 +62,7 @@ public:
         send_head({http::verb::get, status_path, 11}, 0);
         const ServerReply reply = receive();
         require_success(reply);
-        if (!nlohmann::json::parse(reply.body, nullptr, false).contains("protocol")) reject_stranger(reply);
+        if (!Json::parse(reply.body, nullptr, false).contains("protocol")) reject_stranger(reply);
     }
 
     ServerReply submit(const std::string& job) {
@@ -86,7 +86,7 @@ public:
 
     void require_success(const ServerReply& reply) const {
         if (reply.status / 100 == 2) return;
-        const nlohmann::json message = reply.error("message");
+        const Json message = reply.error("message");
         if (!message.is_string()) reject_stranger(reply);
         refuse("the server at http://{} answers {}: {}", authority_, reply.status,
                sanitised(message.get<std::string>()));
@@ -142,14 +142,13 @@ bool was_asked_for(const std::string& name, const std::set<std::string>& results
 
 JobAnswer parse_answer(std::string_view body, const std::set<std::string>& results) {
     const std::size_t line_end = body.find('\n');
-    const nlohmann::json summary =
-        nlohmann::json::parse(line_end == body.npos ? "" : body.substr(0, line_end));
+    const Json summary = Json::parse(line_end == body.npos ? "" : body.substr(0, line_end));
     JobAnswer answer{summary.at("exit_status"), summary.at("stdout"), summary.at("stderr")};
     if (answer.exit_status < 0 || answer.exit_status > 2)
         refuse("there is no exit status {}", answer.exit_status);
     body.remove_prefix(line_end + 1);
 
-    for (const nlohmann::json& file : summary.at("files")) {
+    for (const Json& file : summary.at("files")) {
         const std::string name = file.at("name");
         const std::uint64_t bytes = file.at("bytes");
         if (!was_asked_for(name, results)) refuse("the file '{}' was not asked for", printable_name(name));
@@ -197,8 +196,7 @@ JobAnswer RemoteJob::run(const std::string& url, const std::string& token) const
         Conversation conversation(authority, token);
         conversation.greet();
         reply = conversation.submit(request.to_json());
-        if (const nlohmann::json missing = reply.status == 409 ? reply.error("missing") : nullptr;
-            missing.is_array()) {
+        if (const Json missing = reply.status == 409 ? reply.error("missing") : nullptr; missing.is_array()) {
             for (const auto& [sha256, content] : contents_) {
                 if (std::find(missing.begin(), missing.end(), sha256) != missing.end())
                     conversation.upload(sha256, as_text(content.bytes));
@@ -213,7 +211,7 @@ JobAnswer RemoteJob::run(const std::string& url, const std::string& token) const
         return parse_answer(reply.body, request.results);
     } catch (const BadInput& error) {
         refuse("the server at http://{} gave a bad answer: {}", authority, error.what());
-    } catch (const nlohmann::json::exception&) {
+    } catch (const Json::exception&) {
         refuse("the server at http://{} gave a bad answer: it does not start with a job's summary",
                authority);
     }

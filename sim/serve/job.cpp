@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "models/support/limits.h"
-#include "sim/serve/json_text.h"
+#include "sim/io/json.h"
 #include "sim/serve/process_group.h"
 #include "sim/serve/rejection.h"
 
@@ -76,7 +76,7 @@ ServedJob::ServedJob(const JobSetting& setting, const JobRequest& request, const
     for (const JobFile& file : request.expected) add("expect", file.tensor + '=' + link(file, files));
     if (!request.config_values.empty()) {
         const std::string path = folder_.path() / "config.yaml";
-        if (!(std::ofstream(path) << json_text(request.config_values) << std::flush))
+        if (!(std::ofstream(path) << json_line(request.config_values) + '\n' << std::flush))
             throw std::system_error(errno, std::generic_category(), "cannot write a file of the job");
         client_names_.emplace_back(path, request.config.empty() ? "config_values" : request.config);
         add("config", path);
@@ -172,12 +172,13 @@ void ServedJob::summarise(int exit_status) {
     // GTKWave's layout is the one file that names others.
     layout_ = in_clients_terms(results_ / layout_result);
     if (result_bytes_.contains(layout_result)) result_bytes_[layout_result] = layout_.size();
-    nlohmann::json files = nlohmann::json::array();
+    Json files = Json::array();
     for (const auto& [name, bytes] : result_bytes_) files.push_back({{"name", name}, {"bytes", bytes}});
-    summary_ = json_text({{"exit_status", exit_status},
+    summary_ = json_line({{"exit_status", exit_status},
                           {"stdout", in_clients_terms(folder_.path() / "stdout")},
                           {"stderr", in_clients_terms(folder_.path() / "stderr")},
-                          {"files", files}});
+                          {"files", files}}) +
+               '\n';
 }
 
 std::uint64_t ServedJob::answer_bytes() const {

@@ -4,18 +4,18 @@
 
 #include "models/support/error.h"
 #include "sim/input/parameters.h"
+#include "sim/io/json.h"
 #include "sim/io/text.h"
-#include "sim/serve/json_text.h"
 #include "sim/serve/sha256.h"
 
 namespace vpu {
 
-void to_json(nlohmann::json& object, const JobFile& file) {
+void to_json(Json& object, const JobFile& file) {
     object = {{"sha256", file.sha256}, {"name", file.name}};
     if (!file.tensor.empty()) object["tensor"] = file.tensor;
 }
 
-void from_json(const nlohmann::json& object, JobFile& file) {
+void from_json(const Json& object, JobFile& file) {
     const std::string sha256 = object.value("sha256", "");
     if (!is_sha256(sha256)) refuse("a file's sha256 must be 64 hex digits in lower case");
     file = {sha256, object.value("name", sha256), object.value("tensor", "")};
@@ -28,11 +28,10 @@ constexpr std::size_t longest_text_bytes = 4096;
 constexpr std::size_t longest_list = 1024;
 
 /// A job with every field that one may have. A list has one item, and null stands for any single value.
-nlohmann::json fullest_job() {
-    const nlohmann::json file = JobFile{"-", "-", "-"}, files = nlohmann::json::array({file}),
-                         texts = nlohmann::json::array({"-"});
-    nlohmann::json job{{"model", file}, {"inputs", files}, {"expect", files}, {"config", "-"},
-                       {"set", texts},  {"shapes", texts}, {"results", texts}};
+Json fullest_job() {
+    const Json file = JobFile{"-", "-", "-"}, files = Json::array({file}), texts = Json::array({"-"});
+    Json job{{"model", file}, {"inputs", files}, {"expect", files}, {"config", "-"},
+             {"set", texts},  {"shapes", texts}, {"results", texts}};
     for (const char* option : job_number_options) job["options"][option] = 0;
     for (const char* option : job_flag_options) job["options"][option] = false;
     // Only parameters pass, so `extends` and the path that it takes do not.
@@ -42,7 +41,7 @@ nlohmann::json fullest_job() {
     return job;
 }
 
-void require_like(const nlohmann::json& pattern, const nlohmann::json& value, const std::string& place) {
+void require_like(const Json& pattern, const Json& value, const std::string& place) {
     if (pattern.is_object()) {
         if (!value.is_object()) refuse("{} must be an object", place);
         for (const auto& [key, member] : value.items()) {
@@ -70,17 +69,16 @@ void require_like(const nlohmann::json& pattern, const nlohmann::json& value, co
 }  // namespace
 
 std::string JobRequest::to_json() const {
-    nlohmann::json job{
-        {"model", model},   {"inputs", inputs},   {"expect", expected}, {"config_values", config_values},
-        {"set", overrides}, {"results", results}, {"options", numbers}};
+    Json job{{"model", model},   {"inputs", inputs},   {"expect", expected}, {"config_values", config_values},
+             {"set", overrides}, {"results", results}, {"options", numbers}};
     for (const std::string& flag : flags) job["options"][flag] = true;
     if (!shapes.empty()) job["shapes"] = shapes;
     if (!config.empty()) job["config"] = config;
-    return json_text(job);
+    return json_line(job) + '\n';
 }
 
 JobRequest JobRequest::parse(std::string_view json) {
-    nlohmann::json object = nlohmann::json::parse(json, nullptr, false);
+    Json object = Json::parse(json, nullptr, false);
     require_like(fullest_job(), object, "job");
     if (!object.contains("model")) refuse("a job must have a model");
     JobRequest job{.model = object["model"]};

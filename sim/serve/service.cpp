@@ -5,9 +5,9 @@
 
 #include "models/support/error.h"
 #include "models/support/limits.h"
+#include "sim/io/json.h"
 #include "sim/io/user_text.h"
 #include "sim/serve/confinement.h"
-#include "sim/serve/json_text.h"
 #include "sim/serve/sha256.h"
 
 namespace vpu {
@@ -37,7 +37,7 @@ void log_request(std::string_view line) {
 }
 
 std::string status_json(const Service& service) {
-    nlohmann::json running = nlohmann::json::array();
+    Json running = Json::array();
     int queued = 0;
     service.queue.for_each([&](const JobQueue::Job& job) {
         const Seconds time = std::chrono::steady_clock::now() - job.start;
@@ -47,14 +47,15 @@ std::string status_json(const Service& service) {
             ++queued;
         }
     });
-    return json_text({{"protocol", protocol_version},
+    return json_line({{"protocol", protocol_version},
                       {"version", VPU_SIM_VERSION},
                       {"landlock", Confinement::is_available()},
                       {"limits", service.options.limits},
                       {"connections", service.connections()},
                       {"queued", queued},
                       {"running", running},
-                      {"cache", service.cache.counters()}});
+                      {"cache", service.cache.counters()}}) +
+           '\n';
 }
 
 /// One request and its answer.
@@ -198,7 +199,7 @@ private:
         };
         leases_[sha256] = service_.cache.store(sha256, bytes, source, require_client_);
         if (!was_read) read_body([](std::string_view) {});
-        answer(was_read ? 201 : 200, json_text({{"sha256", sha256}}));
+        answer(was_read ? 201 : 200, json_line({{"sha256", sha256}}) + '\n');
     }
 
     void lease_files(const JobRequest& job) {
@@ -253,16 +254,16 @@ private:
             keeps_connection_ = false;  // half an answer cannot be taken back
             return;
         }
-        nlohmann::json all_limits = limits_;
+        Json all_limits = limits_;
         all_limits.update(
             {{"head_bytes", http_head_bytes}, {"request_mib", request_mib}, {"printed_mib", printed_mib}});
-        nlohmann::json error{{"cause", rejection.cause}, {"message", rejection.what()}};
+        Json error{{"cause", rejection.cause}, {"message", rejection.what()}};
         if (all_limits.contains(rejection.cause)) error["limit"] = all_limits[rejection.cause].get<double>();
         if (!rejection.missing.empty()) error["missing"] = rejection.missing;
         if (rejection.status == 401) answer_.set(http::field::www_authenticate, "Bearer");
         if (rejection.status == 503) answer_.set(http::field::retry_after, "1");
         try {
-            answer(rejection.status, json_text({{"error", error}}));
+            answer(rejection.status, json_line({{"error", error}}) + '\n');
         } catch (const ConnectionError&) {
             keeps_connection_ = false;
         }

@@ -1,1 +1,1 @@
-vpu_folder(USES vpu::analysis PRIVATE vpu::dpu_values vpu::shave_kernels APART values)
+vpu_folder(USES vpu::analysis PRIVATE vpu::dpu_values vpu::shave_kernels APART values SYSTEMC)

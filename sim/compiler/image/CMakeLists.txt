@@ -1,1 +1,1 @@
-vpu_folder(USES vpu::input vpu::management)
+vpu_folder(USES vpu::input vpu::management OPTIMISE 1)

@@ -1,1 +1,1 @@
-vpu_folder(USES vpu::ir vpu::npu)
+vpu_folder(USES vpu::ir vpu::npu OPTIMISE 1)

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include "sim/io/json.h"
+#include "sim/input/operators/loading.h"
 
 #include "models/support/error.h"
 

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
-
 #include "models/custom_operators/custom_operator.h"
 
 // Calls as Python reads and writes them, without their tensors' bytes.
+#include "sim/io/json.h"
+
 namespace vpu::custom {
 
 Json tensors_to_json(const std::vector<Tensor>& tensors);
@@ -13,7 +13,8 @@ std::vector<Tensor> tensors_from_json(const Json& tensors);
 Json call_to_json(const Call& call);
 Call call_from_json(const Json& call);
 
-std::string_view name(Cut cut);
 Cut cut_named(std::string_view text);
 
 }  // namespace vpu::custom
+
+namespace vpu::custom

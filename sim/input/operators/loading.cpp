@@ -16,6 +16,7 @@
 #include "sim/input/operators/call_json.h"
 #include "sim/input/operators/plugin.h"
 #include "sim/io/python.h"
+#include "sim/io/text_file.h"
 
 namespace vpu::custom {
 namespace {
@@ -50,11 +51,11 @@ private:
         const int descriptor = theirs.socket();
         std::memcpy(CMSG_DATA(header), &descriptor, sizeof descriptor);
         TEMP_FAILURE_RETRY(
-            sendmsg(door_.socket(), &message, MSG_NOSIGNAL));  // if it fails, so does the first question
+            sendmsg(door_.get(), &message, MSG_NOSIGNAL));  // if it fails, so does the first question
         return std::move(ours);
     }
 
-    Channel door_;
+    Descriptor door_;
     std::map<pid_t, Channel> channels_;
 };
 
@@ -148,6 +149,18 @@ void load_operators(const std::string& path) {
 void load_callers_operators(int door) {
     if (fcntl(door, F_SETFD, FD_CLOEXEC) != 0) refuse("the caller's operators: {}", std::strerror(errno));
     add_linked_operators(std::make_shared<PythonLink>(door), "");
+}
+
+std::string inferred_outputs(const std::string& question_path) {
+    try {
+        const Json question = Json::parse(read_text_file(question_path));
+        Call call = call_from_json(question.at("call"));
+        if (call.outputs.empty()) refuse("it has no output");
+        require_operator(question.at("operator").get<std::string>()).infer_outputs(call);
+        return json_line({{"outputs", tensors_to_json(call.outputs)}});
+    } catch (const std::exception& error) {
+        refuse("{}", error.what());
+    }
 }
 
 const std::vector<std::string>& loaded_files() { return files_so_far(); }

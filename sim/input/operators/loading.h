@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "models/custom_operators/custom_operator.h"
+
 // These fill the process's registry of custom operators.
 namespace vpu::custom {
 
@@ -14,5 +16,11 @@ void load_callers_operators(int door);
 
 /// Those that `load_operators` was given.
 const std::vector<std::string>& loaded_files();
+
+std::string_view name(Cut cut);
+
+/// The outputs of the call that a file of JSON describes, as JSON. The Python package asks a plug-in this
+/// way.
+std::string inferred_outputs(const std::string& question_path);
 
 }  // namespace vpu::custom

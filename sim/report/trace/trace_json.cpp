@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "sim/io/json.h"
+#include "sim/report/document.h"
 #include "sim/report/trace/formats.h"
 
 namespace vpu {
@@ -13,7 +13,7 @@ namespace {
 class TraceJsonWriter {
 public:
     explicit TraceJsonWriter(const Trace& trace) : trace_(trace), rows_(trace) {
-        for (const std::string& text : trace.texts.all()) quoted_.push_back(json_line(text));
+        for (const std::string& text : trace.texts.all()) quoted_.push_back(on_one_line(text));
     }
 
     std::string write() && {

@@ -1,5 +1,6 @@
 #include "sim/study/sweep/subject.h"
 #include <fmt/format.h>
+#include "sim/io/text_file.h"
 #include "sim/study/gate/source.h"
 #include "sim/study/sweep/fingerprint.h"
 
@@ -36,7 +37,7 @@ void note_what_is_left_out(const Request& request, std::vector<std::string>& not
 }  // namespace
 
 Subject::Subject(const std::string& path, const SubjectOptions& options)
-    : choice_{path, options.blob_index, options.config, holds_text(path)},
+    : choice_{path, options.blob_index, options.config, first_letter_of_text(path).has_value()},
       shapes_(options.shapes),
       request_{
           .options = {.requests = options.requests.value_or(1)}, .analyses = false, .measures_cpu = false} {

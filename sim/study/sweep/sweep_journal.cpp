@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "sim/io/json.h"
+#include "sim/io/user_text.h"
 
 namespace vpu {
 namespace {
@@ -57,8 +58,7 @@ std::optional<PointResult> SweepJournal::find(const std::string& key) const {
     try {
         const Json line = Json::parse(found->second);
         PointResult point{.notices = line.at("notices"), .error = line.at("error")};
-        for (const auto& item : line.at("figures").items())
-            point.figures.push_back({item.key(), item.value()});
+        for (const Json& item : line.at("figures")) point.figures.push_back({item.at(0), item.at(1)});
         return point;
     } catch (const Json::exception&) {
         return std::nullopt;  // a damaged line costs only its point
@@ -66,9 +66,9 @@ std::optional<PointResult> SweepJournal::find(const std::string& key) const {
 }
 
 void SweepJournal::add(const std::string& key, const PointResult& outcome) {
-    Json line{{"figures", Json::object()}, {"notices", outcome.notices}, {"error", outcome.error}};
-    for (const auto& [name, value] : outcome.figures) line["figures"][name] = value;
-    append(key + ' ' + json_line(std::move(line)) + '\n');
+    Json line{{"figures", Json::array()}, {"notices", outcome.notices}, {"error", valid_utf8(outcome.error)}};
+    for (const auto& [name, value] : outcome.figures) line["figures"].push_back({name, value});
+    append(key + ' ' + json_line(line) + '\n');
 }
 
 void SweepJournal::append(std::string_view text) {
