@@ -60,6 +60,10 @@ CompiledModel model_of(Blob blob) {
     return model;
 }
 
+CompiledModel model_borrowing(Blob& blob) {
+    return {blob.path, {{std::shared_ptr<Blob>(std::shared_ptr<void>(), &blob)}}};
+}
+
 CompiledModel load_model(const std::string& path, std::optional<int> blob_index) {
     const SharedBytes file = naming(path, [&] { return map_file(path); });
     if (!is_package_file(file.bytes)) return model_of(load_blob(path, blob_index));

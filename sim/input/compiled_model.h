@@ -70,6 +70,8 @@ struct CompiledModel {
 constexpr std::string_view device_name(bool on_npu) { return on_npu ? "npu" : "cpu"; }
 
 CompiledModel model_of(Blob blob);
+/// The blob must outlive the model.
+CompiledModel model_borrowing(Blob& blob);
 
 /// A package, or a blob in any container. `blob_index` chooses one blob of either.
 CompiledModel load_model(const std::string& path, std::optional<int> blob_index);

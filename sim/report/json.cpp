@@ -60,6 +60,11 @@ Document json_of(const Report& report, const Layer& layer) {
         {"dpu_tasks", std::move(dpu_tasks)}};
 }
 
+Document range_json(const Result& result, Level level) {
+    const auto [low_us, high_us] = result.range_us(level);
+    return {to_thousandths(low_us), to_thousandths(high_us)};
+}
+
 Document engines_json(const Analysis& analysis) {
     Document engines = Document::array();
     for (const EngineUse& use : analysis.totals.engines) {
@@ -174,7 +179,8 @@ Document model_json(const Report& report) {
         {"chip", blobs.empty() ? Document() : json_of(blobs.back().run.chip)},
         {"latency_us", latencies_json(analysis.latencies)},
         {"range_us",
-         {{"device", result.range_us(Level::device)}, {"end_to_end", result.range_us(Level::end_to_end)}}},
+         {{"device", range_json(result, Level::device)},
+          {"end_to_end", range_json(result, Level::end_to_end)}}},
         {"throughput_fps", result.throughput_fps},
         {"counts", json_of(totals.usage.counts)},
         {"assumed_us",

@@ -48,7 +48,8 @@ void LayerFolder::write_index(const Result& result) const {
         for (const auto& [layer, entry] : part.npu->stored_layers) entries.push_back(entry);
     }
     write_in(*this, "index.json",
-             fmt::format("{{\n \"schema\": 1,\n \"layers\": [\n  {}\n ]\n}}\n", fmt::join(entries, ",\n  ")));
+             fmt::format("{{\n \"schema\": 1,\n \"layers\": [{}{}\n ]\n}}\n", entries.empty() ? "" : "\n  ",
+                         fmt::join(entries, ",\n  ")));
 }
 
 }  // namespace vpu

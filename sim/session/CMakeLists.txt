@@ -1,1 +1,2 @@
-vpu_folder(USES vpu::analysis PRIVATE vpu::dpu_values vpu::shave_kernels APART values SYSTEMC)
+# The time goes to the models and to the analysis.
+vpu_folder(USES vpu::analysis PRIVATE vpu::dpu_values vpu::shave_kernels APART values OPTIMISE 1 SYSTEMC)

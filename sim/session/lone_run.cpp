@@ -24,8 +24,7 @@ struct RampRecorder : Sink {
 };
 
 Scenario counted_loop(Blob& blob, const NpuParameters& chip, int requests, int iterations) {
-    const std::shared_ptr<Blob> borrowed(std::shared_ptr<void>(), &blob);
-    Scenario scenario = closed_loop({blob.path, {{borrowed}}}, chip, requests);
+    Scenario scenario = closed_loop(model_borrowing(blob), chip, requests);
     ArrivalPlan& arrivals = scenario.models.front().arrivals;
     arrivals.count = iterations;
     // Only a run that reaches a sustained state is about that state, and not about how it began.

@@ -101,7 +101,7 @@ private:
 
     PartResult on_npu(std::size_t number) {
         const Part& part = package_.parts[number];
-        PartResult done{.npu = simulate_in_worker(number)};
+        PartResult done{.npu = run_in_worker(number)};
         BlobResult& own = *done.npu;
         done.time = own.analysis.latencies.end_to_end;
         for (std::string& notice : notices_of(*part.blob, own)) parts_notices_.push_back(std::move(notice));
@@ -129,7 +129,7 @@ private:
         return inputs;
     }
 
-    [[nodiscard]] BlobResult simulate_in_worker(std::size_t number) const {
+    [[nodiscard]] BlobResult run_in_worker(std::size_t number) const {
         return in_worker([&] {
             const Part& part = package_.parts[number];
             part.blob->path = "its blob";  // the part's own name leads every refusal

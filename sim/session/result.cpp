@@ -1,5 +1,4 @@
 #include "sim/session/result.h"
-#include <cmath>
 
 namespace vpu {
 
@@ -16,16 +15,17 @@ Picoseconds Result::copy_time() const {
 }
 
 std::array<double, 2> Result::range_us(Level level) const {
-    double low_ns = 0, high_ns = 0;
+    double low_us = 0, high_us = 0;
     for (const PartResult& part : parts) {
         if (!part.npu) continue;
-        const auto& [latencies, range] = std::tie(part.npu->analysis.latencies, part.npu->analysis.range);
+        const Latencies& latencies = part.npu->analysis.latencies;
+        const RangeFactors& range = part.npu->analysis.range;
         const double time_us = to_us(level == Level::device ? latencies.device : latencies.end_to_end);
         const double factor = level == Level::device ? range.device : range.end_to_end;
-        low_ns += std::round(time_us / factor * 1000);
-        high_ns += std::round(time_us * factor * 1000);
+        low_us += time_us / factor;
+        high_us += time_us * factor;
     }
-    return {low_ns / 1000, high_ns / 1000};
+    return {low_us, high_us};
 }
 
 }  // namespace vpu

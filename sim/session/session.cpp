@@ -17,7 +17,7 @@ std::vector<Picoseconds> cpu_times_of(const Result& result) {
 
 /// One request at a time, with the CPU's times.
 Result sample_of(const CompiledModel& model, const NpuParameters& chip) {
-    Result sample = in_worker([&] { return simulate({.workload = {model, chip}, .analyses = false}); });
+    Result sample = simulate_in_worker({.workload = {model, chip}, .analyses = false});
     if (model.is_package && !sample.is_measured()) refuse("{}: {}", model.path, sample.notices.back());
     return sample;
 }
@@ -92,6 +92,10 @@ Result simulate(const Request& request) {
     result.throughput_fps = throughput_fps(request, result, false);
     if (result.is_measured()) result.measured_throughput_fps = throughput_fps(request, result, true);
     return result;
+}
+
+Result simulate_in_worker(const Request& request) {
+    return in_worker([&] { return simulate(request); });
 }
 
 Scenario scenario_of_model(const Request& request) {

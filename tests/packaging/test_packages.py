@@ -70,6 +70,7 @@ def like_the_build(build, tmp_path):
         "SKBUILD_CMAKE_ARGS": ";".join(f"-D{name}={cache[name]}" for name in names if name in cache),
         "SKBUILD_BUILD_DIR": "build",
         "CCACHE_BASEDIR": str(tmp_path),
+        "CCACHE_SLOPPINESS": "pch_defines,time_macros",
         "TMPDIR": str(tmp_path),
     }
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include "sim/input/operators/loading.h"
 
 #include "models/support/error.h"
+#include "sim/input/operators/loading.h"
 
 namespace vpu::custom {
 namespace {

@@ -1,10 +1,9 @@
 #pragma once
 
 #include "models/custom_operators/custom_operator.h"
-
-// Calls as Python reads and writes them, without their tensors' bytes.
 #include "sim/io/json.h"
 
+// Calls as Python reads and writes them, without their tensors' bytes.
 namespace vpu::custom {
 
 Json tensors_to_json(const std::vector<Tensor>& tensors);
@@ -16,5 +15,3 @@ Call call_from_json(const Json& call);
 Cut cut_named(std::string_view text);
 
 }  // namespace vpu::custom
-
-namespace vpu::custom

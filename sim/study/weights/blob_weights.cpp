@@ -3,8 +3,6 @@
 
 #include "models/support/error.h"
 #include "models/values/dma_values.h"
-#include "sim/io/workers.h"
-#include "sim/session/lone_run.h"
 #include "sim/study/weights/constant_mirror.h"
 #include "sim/study/weights/layer_weights.h"
 
@@ -90,10 +88,10 @@ private:
 NetworkWeights weights_of_blob(Blob& blob, const NpuParameters& parameters) {
     if (std::ranges::any_of(blob.inputs, &BlobTensor::holds_weights))
         refuse("{}: it is a weightless export; give the model, or export it with its weights", blob.path);
-    const RunResult run = in_worker([&] { return simulate(blob, parameters, {.iterations = 1}); });
+    const Result result = simulate_in_worker({{model_borrowing(blob), parameters}, {.iterations = 1}});
+    const auto& [run, analysis, outputs, layers] = result.parts.front().npu.value();
     if (!run.stall.empty())
         refuse("{}: it stalls before all its weights are read; see vpu-sim check", blob.path);
-    const Analysis analysis = analyse(blob, run);
     WeightCollector collector(blob, analysis, codec_named(parameters.dma.decompressor));
     for (std::size_t index = 0; index < run.timeline.tasks.size(); ++index) {
         const TaskEvent& task = run.timeline.tasks[index];

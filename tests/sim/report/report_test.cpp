@@ -25,7 +25,7 @@ struct Example : TestSchedule {
 
     template <typename Format>
     [[nodiscard]] std::string as(Format format) {
-        const Request request{{{blob.path, {{std::shared_ptr<Blob>(std::shared_ptr<void>(), &blob)}}}}};
+        const Request request{{model_borrowing(blob)}};
         const BlobResult own{run, analysis()};
         return format(
             Report{request, {.parts = {{.npu = own}}, .notices = own.analysis.notices, .stall = run.stall}});
