@@ -7,8 +7,8 @@
 #include "models/codec/codec.h"
 
 // Vivante's v8 weight stream: a Huffman symbol gives the class of each value, and a payload the rest. A
-// buffer here is a header and one core's stream of one kernel, without biases. docs/weights.md lists what
-// public sources leave open; those places are marked "Open".
+// buffer here is a header and one core's stream of one kernel, without biases. docs/how-to/weights.md lists
+// what public sources leave open; those places are marked "Open".
 namespace vpu::vivante {
 
 constexpr std::size_t header_bytes = 64;

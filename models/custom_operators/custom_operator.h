@@ -8,7 +8,7 @@
 
 #include "models/isa/data_type.h"
 
-// An operator that a user adds, whatever language it is written in. docs/custom-operators.md is its manual.
+// An operator that a user adds, in any language. docs/how-to/custom-operators.md is its manual.
 namespace vpu::custom {
 
 using Shape = std::vector<std::int64_t>;

@@ -20,7 +20,7 @@ struct DpuPortParameters {
     }
 };
 
-/// The input unit, which reads inputs and weights. docs/dpu-timing.md explains the terms.
+/// The input unit, which reads inputs and weights. models/dpu/README.md explains the terms.
 struct DpuReadParameters {
     double major_share = 0;
     double even_share = 0;

@@ -8,7 +8,7 @@
 
 // The accumulators hold one block of the output: some patches by some groups. While a block is multiplied,
 // its inputs and weights stream in and the block before it streams out. Only the blocks at the far edges
-// differ in size, so there are at most eight kinds. docs/dpu-timing.md has the mechanisms.
+// differ in size, so there are at most eight kinds. models/dpu/README.md has the mechanisms.
 namespace vpu {
 namespace {
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-// How far input may go before it is refused. docs/limits.md explains them, with `max_simulated_time`.
+// How far input may go before it is refused. docs/reference/limits.md lists them, with `max_simulated_time`.
 namespace vpu::limits {
 
 constexpr std::uint64_t mib = std::uint64_t{1} << 20;

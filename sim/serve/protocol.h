@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-// What a client and a server say to each other. docs/serve.md describes it.
+// What a client and a server say to each other. docs/reference/protocol.md describes it.
 namespace vpu {
 
 inline constexpr int protocol_version = 1;

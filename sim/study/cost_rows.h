@@ -6,7 +6,7 @@
 #include "models/isa/address_map.h"
 #include "sim/io/csv_reader.h"
 
-// The columns of the measurement files, which docs/dpu-timing.md lists.
+// The columns of the measurement files, which docs/how-to/calibrate.md lists.
 namespace vpu {
 
 struct TransferRow {

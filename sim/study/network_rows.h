@@ -5,7 +5,7 @@
 #include "sim/input/config.h"
 #include "sim/io/csv_reader.h"
 
-// Rows that describe how a whole network was timed, or would be. docs/calibration.md lists the columns.
+// Rows that describe how a whole network was timed, or would be. docs/how-to/calibrate.md lists the columns.
 namespace vpu {
 
 enum class RowMetric : std::uint8_t { latency, throughput, device };

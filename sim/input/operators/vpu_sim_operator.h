@@ -1,7 +1,7 @@
 #pragma once
 
 // The whole interface of an operator plug-in, for C and C++. A plug-in is a shared library that defines
-// `vpu_sim_plugin` and links with nothing of vpu-sim. docs/custom-operators.md is the manual.
+// `vpu_sim_plugin` and links with nothing of vpu-sim. docs/how-to/custom-operators.md is the manual.
 
 #include <stddef.h>
 #include <stdint.h>

@@ -12,7 +12,7 @@ class BadInput(Error, ValueError):
 
 
 class OverLimit(BadInput):
-    """A model passes a limit of docs/limits.md, so there is no other way to try."""
+    """A model passes a limit of docs/reference/limits.md, so there is no other way to try."""
 
 
 class Stall(Error):

@@ -1,4 +1,4 @@
-"""The bytes of a package, as docs/packages.md describes them. sim/input/blob/containers has the other reader."""
+"""The bytes of a package (docs/reference/blobs.md). sim/input/blob/containers has the other reader."""
 
 import json
 import struct

@@ -23,7 +23,7 @@ struct WrongChannel {
 };
 
 /// The worst of the channels that rounding cannot explain. A tensor does not say which axis holds its
-/// channels, so each is tried. docs/tensors.md has the rules.
+/// channels, so each is tried. docs/how-to/tensors.md has the rules.
 std::optional<WrongChannel> find_wrong_channel(const Tensor& output, const Tensor& expected,
                                                double tolerance);
 

@@ -4,7 +4,7 @@
 
 #include "sim/input/blob/containers/formats.h"
 
-// The file of a model that is split between the NPU and the CPU. docs/packages.md has its layout.
+// The file of a model that is split between the NPU and the CPU. docs/reference/blobs.md has its layout.
 namespace vpu {
 
 struct PackageMember {
