@@ -42,7 +42,8 @@ void add_setting_options(CLI::App& command, ConfigChoice& config) {
 
 class Run {
 public:
-    explicit Run(CLI::App& command) : command_(command), files_(command, outputs_), tensors_(command) {
+    explicit Run(CLI::App& command)
+        : command_(command), files_(command, outputs_), tensors_(command, request_.options) {
         add_workload_options(command, choice_);
         add_setting_options(command, choice_.config);
         add_run_options(command, request_.options);

@@ -38,7 +38,7 @@ TensorArgument split_tensor_argument(const std::string& text) {
     return {text.substr(0, first), text.substr(first + 1)};
 }
 
-TensorOptions::TensorOptions(CLI::App& command) {
+TensorOptions::TensorOptions(CLI::App& command, RunOptions& options) {
     const auto add = [&](const char* option, auto& value, const char* type, const char* help) {
         return command.add_option(option, value, help)
             ->type_name(type)
@@ -55,7 +55,7 @@ TensorOptions::TensorOptions(CLI::App& command) {
         ->capture_default_str()
         ->needs(expect);
     add("--dump-layers", layer_folder_, "DIR", "Write each layer's output, and an index, to DIR");
-    add("--threads", threads_, "INT", "Threads for the arithmetic (default: one per core)")
+    add("--threads", options.threads, "INT", "Threads for the arithmetic (default: one per core)")
         ->transform(integer_between(1, 256));
 }
 
@@ -91,7 +91,7 @@ void TensorOptions::add_outputs(const CompiledModel& model, Outputs& outputs) co
 std::optional<TensorRequest> TensorOptions::request(const std::vector<std::string>& files_read) const {
     if (inputs_.empty() && expected_.empty() && output_folder_.empty() && layer_folder_.empty())
         return std::nullopt;
-    TensorRequest request{read_tensors(inputs_), read_tensors(expected_), tolerance_, threads_};
+    TensorRequest request{read_tensors(inputs_), read_tensors(expected_), tolerance_};
     request.weights_path = weights_;
     if (!layer_folder_.empty())
         request.store_layer = std::bind_front(&LayerFolder::store, LayerFolder{layer_folder_, files_read});

@@ -15,7 +15,7 @@ TensorArgument split_tensor_argument(const std::string& text);
 /// The options of `run` that make it compute tensors, and the files that they name.
 class TensorOptions {
 public:
-    explicit TensorOptions(CLI::App& command);
+    TensorOptions(CLI::App& command, RunOptions& options);
 
     /// Adds the files that are read to these.
     [[nodiscard]] std::vector<std::string> with_files(std::vector<std::string> paths) const;
@@ -32,7 +32,6 @@ private:
     std::vector<std::string> inputs_, expected_;  ///< as typed: `NAME=FILE` or `FILE`
     std::string weights_, output_folder_, layer_folder_;
     double tolerance_ = default_tolerance;
-    int threads_ = 0;
 };
 
 }  // namespace vpu

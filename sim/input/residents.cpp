@@ -116,13 +116,20 @@ void load_residents(Scenario& scenario) {
             if (!runs_model(stage)) continue;
             stage.model = naming(stage.place, [&] { return load_model(stage.model.path, stage.blob_index); });
             for (const Blob* blob : stage.model.blobs()) {
-                check_placement(*blob, stage, scenario);
                 for (const std::string& notice : blob->notices)
                     scenario.notices.push_back(fmt::format("{}, {}: {}", model.name, stage.name, notice));
             }
         }
         size_transfers(model.stages);
         note_handovers(model, scenario.notices);
+    }
+}
+
+void check_residents(const Scenario& scenario) {
+    for (const Scenario::Model& model : scenario.models) {
+        for (const Scenario::Stage& stage : model.stages) {
+            for (const Blob* blob : stage.model.blobs()) check_placement(*blob, stage, scenario);
+        }
     }
     for (int device = 0; device < std::ssize(scenario.devices); ++device) check_memory(scenario, device);
 }

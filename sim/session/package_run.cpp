@@ -54,7 +54,7 @@ public:
                 tensors_[input.name] = tensor_of_ones(input.name, input.type, input.shape.value_or(Shape()));
         }
         if (run_.is_measured() && package_.blobs().size() < package_.parts.size()) {
-            cpu_.emplace(package_, request.tensors ? request.tensors->threads : 0);
+            cpu_.emplace(package_, cpu_threads(request.options));
             if (!request.tensors)
                 run_.notices.emplace_back(
                     "No input was given, so the CPU parts are timed on tensors of ones.");
@@ -137,7 +137,7 @@ private:
             options.requests = 1;
             std::optional<TensorRequest> own;
             if (const auto& whole = request_.tensors) {
-                own = {.inputs = inputs_of(part), .threads = whole->threads, .mask_outputs = part.masks};
+                own = {.inputs = inputs_of(part), .mask_outputs = part.masks};
                 if (whole->store_layer)
                     own->store_layer = [&](const LayerOutput& output, auto) {
                         return whole->store_layer(output, number);
@@ -173,7 +173,7 @@ private:
         }
         Tensors right;
         for (const std::string& input : chosen.inputs) right[input] = tensors_.at(input);
-        if (!cpu_) cpu_.emplace(package_, request_.tensors.value().threads);
+        if (!cpu_) cpu_.emplace(package_, request_.options.threads);
         cpu_->run(part, right);
         const bool agrees = std::ranges::all_of(chosen.outputs, [&](const std::string& output) {
             const Tensor &own = tensors_.at(output), &other = right.at(output);
@@ -222,6 +222,10 @@ private:
 };
 
 }  // namespace
+
+int cpu_threads(const RunOptions& options) {
+    return options.threads > 0 || options.requests == 1 ? options.threads : 1;
+}
 
 Result run_package(const Request& request) {
     const CompiledModel& package = request.workload.model;

@@ -9,4 +9,8 @@ namespace vpu {
 /// CPU's on ONNX Runtime. It leaves the throughput to its caller.
 Result run_package(const Request& request);
 
+/// That a CPU part is measured with; 0 is all cores. Requests in flight share the cores, so each then has
+/// one.
+int cpu_threads(const RunOptions& options);
+
 }  // namespace vpu

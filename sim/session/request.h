@@ -14,13 +14,13 @@ struct RunOptions {
     std::optional<std::uint64_t> jitter_seed;
     double jitter_spread = 0.5;  ///< with a seed, task times vary by a factor of up to 1 + this
     TimeScales time_scales;
+    int threads = 0;  ///< that compute values and CPU parts; 0 is one for each core that the process may use
 };
 
 struct TensorRequest {
     std::vector<Tensor> inputs;    ///< by name, which a model's only input may go without
     std::vector<Tensor> expected;  ///< what some of the outputs are compared with, named likewise
     double tolerance = default_tolerance;
-    int threads = 0;                        ///< 0 is one for each core that the process may use
     std::vector<std::string> mask_outputs;  ///< that go on to nothing but a softmax
     std::string weights_path;               ///< of the model that a weightless export was compiled from
     /// If set, each blob is computed a second time, and this stores each layer's output. What it returns is

@@ -1,4 +1,5 @@
 #include "sim/session/session.h"
+#include "sim/input/residents.h"
 #include "sim/io/workers.h"
 #include "sim/session/lone_run.h"
 #include "sim/session/package_run.h"
@@ -15,10 +16,13 @@ std::vector<Picoseconds> cpu_times_of(const Result& result) {
     return times;
 }
 
-/// One request at a time, with the CPU's times.
+/// One request at a time, with the CPU's times on one core.
 Result sample_of(const CompiledModel& model, const NpuParameters& chip) {
-    Result sample = simulate_in_worker({.workload = {model, chip}, .analyses = false});
+    Result sample =
+        simulate_in_worker({.workload = {model, chip}, .options = {.threads = 1}, .analyses = false});
     if (model.is_package && !sample.is_measured()) refuse("{}: {}", model.path, sample.notices.back());
+    if (sample.total_time() == 0)
+        refuse("{}: it computes nothing, so its requests would take no time", model.path);
     return sample;
 }
 
@@ -30,10 +34,16 @@ Picoseconds time_alone(const Result& alone, bool with_cpu) {
 Scenario timed_loop(const Request& request, const Result& alone, bool with_cpu, int rounds) {
     constexpr int warm_up_rounds = 3;
     Scenario scenario = closed_loop(request.workload.model, request.workload.chip, request.options.requests);
-    const Picoseconds round = request.options.requests * time_alone(alone, with_cpu);
+    // A request waits for each of the others at most as long as one holds the NPU, or its share of the cores.
+    Picoseconds turn = time_alone(alone, false);
+    if (with_cpu && request.workload.model.is_package) {
+        scenario.host_cores = std::max(available_cores() / std::max(request.options.threads, 1), 1);
+        scenario.models.front().stages.front().cpu_times = cpu_times_of(alone);
+        turn += (alone.cpu_time() + alone.copy_time()) / *scenario.host_cores;
+    }
+    const Picoseconds round = time_alone(alone, with_cpu) + (request.options.requests - 1) * turn;
     scenario.measured = {warm_up_rounds * round, (warm_up_rounds + rounds) * round};
     scenario.trace_from = scenario.measured.from;
-    if (with_cpu) scenario.models.front().stages.front().cpu_times = cpu_times_of(alone);
     return scenario;
 }
 
@@ -52,16 +62,18 @@ double throughput_fps(const Request& request, const Result& alone, bool with_cpu
 }
 
 Result run_scenario(Scenario scenario, const RunOptions& options) {
+    check_residents(scenario);
     for (Scenario::Model& model : scenario.models) {
         for (Scenario::Stage& stage : model.stages) {
             if (!stage.model.is_package) continue;
             if (stage.cpu_times.empty())
                 stage.cpu_times =
                     cpu_times_of(sample_of(stage.model, scenario.device_of(stage.pes.front()).chip));
-            scenario.notices.push_back(fmt::format(
-                "{}, {}: The times of its CPU parts and copies are measured on this machine, so they "
-                "differ from run to run.",
-                model.name, stage.name));
+            scenario.notices.push_back(
+                fmt::format("{}, {}: The times of its CPU parts and copies are measured on one core of this "
+                            "machine, so they "
+                            "differ from run to run.",
+                            model.name, stage.name));
         }
     }
     Deployment deployment = deploy(scenario, {.jitter = jitter_of(options)});

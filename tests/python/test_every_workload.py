@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import re
 import shutil
 from pathlib import Path
@@ -9,8 +10,11 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from onnx_graph import Graph
 from split_models import mixed_network
 from trace_readers import read_protobuf, read_trace_json, read_vcd
+
+import vpu_sim as api
 
 ROOT = Path(__file__).resolve().parents[2]
 FILES = {"blob": "m.blob", "package": "m.vpkg", "scenario": "s.yaml"}
@@ -158,6 +162,28 @@ def test_requests_in_flight_overlap_a_packages_parts(vpu_sim):
     assert four["latency_us"] == one["latency_us"]
     assert 1.5 * one["throughput_fps"] < four["throughput_fps"] < 1e6 / one["latency_us"]["device"]
     assert one["measured_throughput_fps"] == pytest.approx(1e6 / one["total_us"])
+
+
+def test_requests_share_the_cores_that_cpu_parts_run_on(vpu_sim):
+    g = Graph()
+    g.output("y", g.Sin(g.input((1, 64, 64, 64))))
+    api.compile(g.model(), pin={"*": "cpu"}).save("cpu.vpkg")
+    report = report_of(vpu_sim, "run", "cpu.vpkg", "--requests=256")
+    cores = min(len(os.sched_getaffinity(0)), 256)
+    assert report["measured_throughput_fps"] == pytest.approx(cores * 1e6 / report["total_us"], rel=0.01)
+
+
+def test_a_sweep_can_give_a_scenario_the_chip_that_it_needs(vpu_sim):
+    Path("s.yaml").write_text(SCENARIO.split("  split:")[0].replace("4000}", "4000, set: {tiles: 1}}"))
+    assert "recompile it for fewer tiles" in vpu_sim("deploy", "s.yaml").stderr
+    assert report_of(vpu_sim, "sweep", "s.yaml", "--vary=tiles=6")["rows"][0]["throughput_fps"] > 0
+
+
+def test_pythons_run_points_a_scenario_to_deploy():
+    with pytest.raises(api.BadInput, match="deploy"):
+        api.run("s.yaml")
+    assert api.deploy("m.blob", requests=1, csv="stages.csv").json["models"][0]["name"] == "m"
+    assert Path("stages.csv").read_text().startswith("model,name,")
 
 
 def test_a_deployed_package_spends_the_time_of_its_cpu_parts(vpu_sim):

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Self, TypedDict
 
 from numpy.typing import NDArray
 
+from ._errors import BadInput
 from ._workspace import Json
 
 Row = dict[str, Any]
@@ -89,6 +90,8 @@ class RunResult:
 
     @classmethod
     def of(cls, report: Json, outputs: dict[str, NDArray[Any]]) -> Self:
+        if "scenario" in report:
+            raise BadInput("a scenario has no single latency; use deploy for it")
         copied = ("range_us", "throughput_fps", "counts", "notices", "layers", "engines", "findings")
         of_package = ("measured_us", "total_us", "parts", "nodes") if "package" in report else ()
         return cls(

@@ -23,6 +23,10 @@
 namespace vpu {
 namespace {
 
+int threads_of(const RunOptions& options) {
+    return options.threads > 0 ? options.threads : available_cores();
+}
+
 /// Names all the kernels that are missing, so that nobody has to find them one run at a time.
 void require_kernels(const Schedule& schedule) {
     std::set<std::string> refusals;
@@ -109,7 +113,7 @@ RunResult simulate_at_given_shapes(Blob& blob, const NpuParameters& parameters, 
                           {ElementType::Kind::natural, 1},
                           input.shape,
                           std::vector<std::uint8_t>(element_count(input.shape), 1)});
-    SizeComputation computation(blob, codec_named(parameters.dma.decompressor), available_cores(),
+    SizeComputation computation(blob, codec_named(parameters.dma.decompressor), threads_of(options),
                                 [](const TaskEvent&) {});
     naming(blob.path, [&] { computation.load(inputs, 0); });
     return simulate(blob, parameters, options, &computation);
@@ -117,7 +121,7 @@ RunResult simulate_at_given_shapes(Blob& blob, const NpuParameters& parameters, 
 
 BlobResult simulate_with_tensors(Blob& blob, const NpuParameters& parameters, const RunOptions& options,
                                  TensorRequest request) {
-    const int threads = request.threads > 0 ? request.threads : available_cores();
+    const int threads = threads_of(options);
     std::vector<std::string> notices;
     naming(blob.path, [&] {
         run_init_schedules(blob, request.weights_path, parameters, threads);

@@ -103,6 +103,7 @@ function main(report) {
       numberColumn("DMA µs", (layer) => layer.dma_us),
       textColumn("Bound by", (layer) => layer.bound),
     ], 3),
-    listCard("findings", "Findings", report.findings.map(({ title, time_us, advice }) => `${title}: ${microseconds(time_us)}. ${advice}`)),
+    listCard("findings", "Findings", report.findings.map(({ title, time_us, saving_us, advice }) =>
+      `${title}: ${microseconds(time_us)}${saving_us === null ? "" : `, and ${microseconds(saving_us)} less when simulated without it`}. ${advice}`)),
   ];
 }
