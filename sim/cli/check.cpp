@@ -2,6 +2,7 @@
 
 #include "sim/cli/command.h"
 #include "sim/cli/outputs.h"
+#include "sim/input/residents.h"
 #include "sim/io/output.h"
 #include "sim/report/contents.h"
 
@@ -18,6 +19,7 @@ public:
     ExitStatus operator()() const {
         const Workload workload = open_workload(choice_);
         outputs_.check(files_read(workload, choice_));
+        if (workload.scenario) check_residents(*workload.scenario);
         std::vector<SafetyReport> results;
         bool is_safe = true;
         for (const PlacedBlob& placed : workload.blobs())

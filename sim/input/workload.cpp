@@ -1,6 +1,6 @@
 #include "sim/input/workload.h"
 #include <filesystem>
-#include <set>
+#include <map>
 #include "models/support/error.h"
 #include "sim/input/parameters.h"
 #include "sim/input/residents.h"
@@ -14,25 +14,27 @@ bool WorkloadChoice::names_scenario() const {
     return is_scenario || extension == ".yaml" || extension == ".yml";
 }
 
-std::vector<std::pair<const CompiledModel*, const NpuParameters*>> Workload::models() const {
-    if (!scenario) return {{&model, &chip}};
-    std::vector<std::pair<const CompiledModel*, const NpuParameters*>> all;
-    std::set<std::pair<std::string, std::optional<int>>> seen;
-    for (const Scenario::Model& pipeline : scenario->models) {
-        for (const Scenario::Stage& stage : pipeline.stages) {
-            if (stage.kind == Scenario::Stage::Kind::blob &&
-                seen.emplace(stage.model.path, stage.blob_index).second)
-                all.emplace_back(&stage.model, &scenario->device_of(stage.pes.front()).chip);
-        }
-    }
-    return all;
-}
-
 std::vector<PlacedBlob> Workload::blobs() const {
     std::vector<PlacedBlob> all;
-    for (const auto& [own, its_chip] : models()) {
-        for (std::size_t part = 0; part < own->parts.size(); ++part) {
-            if (own->parts[part].on_npu()) all.push_back({*own->parts[part].blob, *its_chip, part});
+    const auto place = [&](const CompiledModel& own, const NpuParameters& on, std::string_view device) {
+        for (std::size_t part = 0; part < own.parts.size(); ++part) {
+            Blob* const blob = own.parts[part].blob.get();
+            const auto is_same = [&](const PlacedBlob& known) {
+                return &known.blob == blob && &known.chip == &on;
+            };
+            if (blob != nullptr && std::ranges::none_of(all, is_same))
+                all.push_back({*blob, on, part, device});
+        }
+    };
+    place(model, chip, "");
+    if (!scenario) return all;
+    std::map<std::pair<std::string, std::optional<int>>, const CompiledModel*> first_loaded;
+    for (const Scenario::Model& pipeline : scenario->models) {
+        for (const Scenario::Stage& stage : pipeline.stages) {
+            const CompiledModel& own =
+                *first_loaded.try_emplace({stage.model.path, stage.blob_index}, &stage.model).first->second;
+            for (const int pe : stage.pes)
+                place(own, scenario->device_of(pe).chip, scenario->device_of(pe).name);
         }
     }
     return all;

@@ -23,6 +23,7 @@ struct PlacedBlob {
     Blob& blob;
     const NpuParameters& chip;
     std::size_t part;
+    std::string_view device;  ///< of a scenario
 };
 
 /// One model on one chip, or a scenario with models and chips of its own.
@@ -33,8 +34,7 @@ struct Workload {
 
     [[nodiscard]] const std::string& path() const { return scenario ? scenario->path : model.path; }
     [[nodiscard]] std::vector<Scenario::Device> devices() const;
-    /// The model, or those of the scenario's stages, each file once.
-    [[nodiscard]] std::vector<std::pair<const CompiledModel*, const NpuParameters*>> models() const;
+    /// Each once for each device that may run it. Stages that name one file share its blobs here.
     [[nodiscard]] std::vector<PlacedBlob> blobs() const;
     /// The file itself, and those that a scenario names.
     [[nodiscard]] std::vector<std::string> files() const;

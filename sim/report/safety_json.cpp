@@ -68,7 +68,8 @@ std::string safety_json(const Workload& workload, std::span<const SafetyReport> 
         const SafetyReport& result = results[index];
         for (const Hazard& hazard : result.hazards.kept()) {
             findings.push_back(hazard_json(hazard, result));
-            if (workload.scenario) findings.back()["blob"] = blobs[index].blob.path;
+            if (workload.scenario)
+                findings.back().update({{"blob", blobs[index].blob.path}, {"device", blobs[index].device}});
             if (workload.model.is_package) findings.back()["part"] = blobs[index].part;
         }
         for (const auto& [kind, count] : result.hazards.counts()) {

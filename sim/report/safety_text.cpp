@@ -40,13 +40,16 @@ std::string hazards_text(const SafetyReport& result) {
     return text;
 }
 
-std::string blob_safety_text(const Blob& blob, const SafetyReport& result) {
+std::string blob_safety_text(const PlacedBlob& placed, const SafetyReport& result) {
+    const Blob& blob = placed.blob;
     const auto count = [](std::size_t number, std::string_view noun) {
         return counted(static_cast<std::int64_t>(number), noun);
     };
     const std::size_t total = result.hazards.total();
-    std::string text = fmt::format("{}: {}\n", terminal_safe(blob.path),
-                                   total == 0 ? "no findings" : count(total, "finding"));
+    std::string text = fmt::format(
+        "{}: {}\n",
+        terminal_safe(placed.device.empty() ? blob.path : fmt::format("{} on {}", blob.path, placed.device)),
+        total == 0 ? "no findings" : count(total, "finding"));
     text += hazards_text(result) + "\n";
     text += wrapped("Schedule     ", fmt::format("{} on NPU {}, with {}", count(result.tasks, "task"),
                                                  number(blob.platform), name(result.management)));
@@ -66,7 +69,7 @@ std::string safety_text(const Workload& workload, std::span<const SafetyReport> 
     std::string text;
     const SafetyReport* result = results.data();
     for (const PlacedBlob& placed : workload.blobs())
-        text += (text.empty() ? "" : "\n") + blob_safety_text(placed.blob, *result++);
+        text += (text.empty() ? "" : "\n") + blob_safety_text(placed, *result++);
     return text;
 }
 

@@ -61,7 +61,7 @@ void add_model_notices(const Scenario& scenario, const Scenario::Model& model, c
 Deployment deploy(const Scenario& plan, const Instruments& instruments) {
     Deployment deployment;
     deployment.log.from = plan.trace_from;
-    deployment.log.until = instruments.sink != nullptr ? 0 : plan.measured.to;
+    deployment.log.until = instruments.are_recording() ? 0 : plan.measured.to;
     deployment.notices = plan.notices;
 
     Machine machine("machine", plan, instruments, deployment);
@@ -71,7 +71,7 @@ Deployment deploy(const Scenario& plan, const Instruments& instruments) {
 
     deployment.stall = run_machine(machine, plan.path);
     deployment.first_chip = machine.first_chip();
-    if (!deployment.stall.empty() || instruments.sink != nullptr) {
+    if (!deployment.stall.empty() || instruments.are_recording()) {
         deployment.pes.clear();
         deployment.resources.clear();
         return deployment;

@@ -100,11 +100,16 @@ class Datapath;
 
 /// What may be attached to the chips of a run.
 struct Instruments {
-    Sink* sink = nullptr;  ///< takes every event, in place of the activity log
+    Sink* sink = nullptr;  ///< takes every event
     Jitter jitter;
     Datapath* datapath = nullptr;  ///< without one, no tensor bytes move
     const TimeScales* time_scales = nullptr;
-    const bool* has_enough = nullptr;  ///< once it is true, no more requests arrive
+    /// Sees each request that a stage has served as one inference, whatever its parts. False ends the
+    /// arrivals.
+    std::function<bool(const InferenceEvent&)> on_request;
+
+    /// Such a run fills no activity log and gives no figures.
+    [[nodiscard]] bool are_recording() const { return sink != nullptr || on_request; }
 };
 
 /// The one place that builds a simulation and runs it. SystemC elaborates once, so a process can call this

@@ -2,6 +2,7 @@
 #include <filesystem>
 #include "sim/analysis/assumptions.h"
 #include "sim/input/parameters.h"
+#include "sim/io/workers.h"
 #include "sim/session/explain.h"
 #include "sim/session/recorder.h"
 #include "sim/session/values/tensor_run.h"
@@ -9,35 +10,50 @@
 namespace vpu {
 namespace {
 
-/// Keeps only latencies, and notes when the run has become a sustained one.
-struct RampRecorder : Sink {
-    void record(const TaskEvent& /*event*/) override {}
-    void record(const BarrierEvent& /*event*/) override {}
-    void record(const FifoEvent& /*event*/) override {}
-    void record(const InferenceEvent& event) override {
-        latencies.push_back(latencies_of(event));
-        is_sustained |= event.at_full_clocks && !event.cold;
-    }
-
-    bool is_sustained = false;
-    std::vector<Latencies> latencies;
-};
-
-Scenario counted_loop(Blob& blob, const NpuParameters& chip, int requests, int iterations) {
-    Scenario scenario = closed_loop(model_borrowing(blob), chip, requests);
-    ArrivalPlan& arrivals = scenario.models.front().arrivals;
-    arrivals.count = iterations;
-    // Only a run that reaches a sustained state is about that state, and not about how it began.
-    if (chip.power.pace == "sustained" && iterations > 3 * requests)
-        arrivals.phases = static_cast<int>(scenario.pes.size());
-    return scenario;
-}
-
 int default_iterations(const RunOptions& options, const PowerParameters& power) {
     if (power.pace == "cold") return options.requests;
     constexpr int jittered_samples = 20;
     const int for_steady_state = options.requests == 1 ? 2 : 6 * options.requests;
     return for_steady_state + (options.jitter_seed ? jittered_samples - 1 : 0);
+}
+
+/// With the iterations filled in, and no more requests than those.
+RunOptions settled(RunOptions options, const PowerParameters& power) {
+    if (options.iterations == 0) options.iterations = default_iterations(options, power);
+    options.requests = std::min(options.requests, options.iterations);
+    return options;
+}
+
+Scenario counted_loop(const Request& request, const std::vector<Picoseconds>& cpu_times) {
+    Scenario scenario = closed_loop(request, cpu_times);
+    ArrivalPlan& arrivals = scenario.models.front().arrivals;
+    arrivals.count = request.options.iterations;
+    // Only a run that reaches a sustained state is about that state, and not about how it began.
+    if (request.workload.chip.power.pace == "sustained" &&
+        arrivals.count > std::int64_t{3} * arrivals.in_flight)
+        arrivals.phases = static_cast<int>(scenario.pes.size());
+    return scenario;
+}
+
+/// The recorder takes a blob's every event, and of a package only its requests.
+RunResult record(Request request, const std::vector<Picoseconds>& cpu_times, Datapath* datapath) {
+    const RunOptions& options = request.options = settled(request.options, request.workload.chip.power);
+    Recorder recorder(options.requests, options.iterations);
+    Instruments instruments{&recorder, jitter_of(options), datapath, &options.time_scales};
+    if (request.workload.model.is_package) {
+        instruments.sink = nullptr;
+        instruments.on_request = [&](const InferenceEvent& whole) {
+            recorder.record(whole);
+            return true;
+        };
+    }
+    Deployment done = deploy(counted_loop(request, cpu_times), instruments);
+    RunResult result{.chip = std::move(done.first_chip),
+                     .requests = options.requests,
+                     .iterations = options.iterations,
+                     .stall = std::move(done.stall)};
+    recorder.finish(result);
+    return result;
 }
 
 /// What a study needs of thousands of runs, in a fraction of the time of `analyse`.
@@ -58,15 +74,22 @@ Jitter jitter_of(const RunOptions& options) {
     return options.jitter_seed ? Jitter(*options.jitter_seed, options.jitter_spread) : Jitter();
 }
 
-Scenario closed_loop(const CompiledModel& model, const NpuParameters& chip, int requests) {
+Scenario closed_loop(const Request& request, const std::vector<Picoseconds>& cpu_times) {
+    const auto& [model, chip, no_scenario] = request.workload;
+    const int requests = request.options.requests;
     int tiles = 1;
     for (const Blob* blob : model.blobs()) {
         check_fit(*blob, chip);
         tiles = std::max(tiles, blob->tiles);
     }
     Scenario scenario{.path = model.path, .devices = {{.chip = chip}}};
-    Scenario::Stage stage{
-        .name = "execute", .kind = Scenario::Stage::Kind::blob, .threads = requests, .model = model};
+    if (!cpu_times.empty())
+        scenario.host_cores = std::max(available_cores() / std::max(request.options.threads, 1), 1);
+    Scenario::Stage stage{.name = "execute",
+                          .kind = Scenario::Stage::Kind::blob,
+                          .threads = requests,
+                          .model = model,
+                          .cpu_times = cpu_times};
     for (int group = 0; group < std::min(chip.tiles / tiles, requests); ++group) {
         scenario.pes.push_back({.group = group, .tiles = tiles});
         stage.pes.push_back(group);
@@ -79,26 +102,23 @@ Scenario closed_loop(const CompiledModel& model, const NpuParameters& chip, int 
 
 RunResult simulate(Blob& blob, const NpuParameters& parameters, const RunOptions& options,
                    Datapath* datapath) {
-    RunResult result{.requests = options.requests, .iterations = options.iterations};
-    if (result.iterations == 0) result.iterations = default_iterations(options, parameters.power);
-    result.requests = std::min(result.requests, result.iterations);
-
-    Recorder recorder(result.requests, result.iterations);
-    Deployment done = deploy(counted_loop(blob, parameters, result.requests, result.iterations),
-                             {&recorder, jitter_of(options), datapath, &options.time_scales});
-    result.stall = std::move(done.stall);
-    result.chip = std::move(done.first_chip);
-    recorder.finish(result);
-    return result;
+    return record({{model_borrowing(blob), parameters}, options}, {}, datapath);
 }
 
-std::vector<Latencies> simulate_ramp(Blob& blob, NpuParameters parameters, int requests, int iterations) {
-    parameters.power.pace = "cold";
-    RampRecorder recorder;
-    const Deployment done = deploy(counted_loop(blob, parameters, requests, iterations),
-                                   {.sink = &recorder, .has_enough = &recorder.is_sustained});
+RunResult simulate_together(const Request& request, const std::vector<Picoseconds>& cpu_times) {
+    return record({request.workload, request.options}, cpu_times, nullptr);
+}
+
+std::vector<Latencies> simulate_ramp(Request request, const std::vector<Picoseconds>& cpu_times) {
+    request.workload.chip.power.pace = "cold";
+    std::vector<Latencies> latencies;
+    const Deployment done =
+        deploy(counted_loop(request, cpu_times), {.on_request = [&](const InferenceEvent& whole) {
+                   latencies.push_back(latencies_of(whole));
+                   return whole.cold;
+               }});
     if (!done.stall.empty()) refuse("the schedule stalls ({})", done.stall.front());
-    return recorder.latencies;
+    return latencies;
 }
 
 BlobResult run_blob(Blob& blob, const Request& request, const RunOptions& options,

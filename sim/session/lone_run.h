@@ -14,9 +14,13 @@ class Datapath;
 RunResult simulate(Blob& blob, const NpuParameters& parameters, const RunOptions& options,
                    Datapath* datapath = nullptr);
 
-/// The latencies of a cold run's inferences for as long as the clocks are still rising, in the order in which
-/// they complete. Later ones are as `simulate` gives them at a sustained pace.
-std::vector<Latencies> simulate_ramp(Blob& blob, NpuParameters parameters, int requests, int iterations);
+/// All the parts of a package under the request's load, with only the totals of its requests. The CPU spends
+/// `cpu_times` on the parts, or nothing if there are none.
+RunResult simulate_together(const Request& request, const std::vector<Picoseconds>& cpu_times);
+
+/// The latencies of a cold run's requests for as long as the clocks are still rising, in the order in which
+/// they complete. Later ones are those of a sustained pace.
+std::vector<Latencies> simulate_ramp(Request request, const std::vector<Picoseconds>& cpu_times);
 
 /// Simulates one blob of the request, and records what that asks for.
 BlobResult run_blob(Blob& blob, const Request& request, const RunOptions& options,
@@ -24,9 +28,9 @@ BlobResult run_blob(Blob& blob, const Request& request, const RunOptions& option
 
 std::vector<std::string> notices_of(const Blob& blob, const BlobResult& result);
 
-/// A scenario of one model with so many requests in flight, on as many groups of tiles as they can use. It
-/// has no end and its PEs have no names.
-Scenario closed_loop(const CompiledModel& model, const NpuParameters& chip, int requests);
+/// A scenario of the request's model with its requests always in flight, on as many groups of tiles as they
+/// can use. It has no end and its PEs have no names.
+Scenario closed_loop(const Request& request, const std::vector<Picoseconds>& cpu_times);
 
 Jitter jitter_of(const RunOptions& options);
 

@@ -57,7 +57,7 @@ Machine::Machine(const sc_core::sc_module_name& name, const Scenario& scenario,
     }
     if (scenario_.host_cores) cores_resource_ = add_resource("host cores", "host_cores");
     for (int device = 0; device < std::ssize(scenario_.devices); ++device) add_device(device);
-    if (instruments.sink == nullptr) spawn("read_gauges", [this] { read_gauges(); });
+    if (!instruments.are_recording()) spawn("read_gauges", [this] { read_gauges(); });
 }
 
 int Machine::add_resource(std::string name, std::string_view kind, std::vector<int> waits_for) {
@@ -191,6 +191,7 @@ void Machine::execute(const Blob& blob, const Scenario::Stage& stage, int priori
     const JobScheduler::Grant grant = unit.npu->job_scheduler().run(job, inference);
     cost.waited += grant.queued;
     cost.held += scenario_.measured.overlap(grant.since, now());
+    cost.is_warm &= inference.at_full_clocks && !inference.cold;
     cost.on_device += inference.device_end - inference.device_start;
     tally(first_pe + grant.group, grant, inference, label);
     cross_link(unit, 1, outputs.bytes);

@@ -36,15 +36,14 @@ public:
         Picoseconds waited = 0;  ///< for cores and tiles
         Picoseconds held = 0;    ///< its PE, within the measured period
         Picoseconds on_device = 0;
+        bool is_warm = true;  ///< in its clocks and its caches
     };
 
     Machine(const sc_core::sc_module_name& name, const Scenario& scenario, const Instruments& instruments,
             Deployment& deployment);
 
     [[nodiscard]] const Scenario& scenario() const { return scenario_; }
-    [[nodiscard]] bool has_enough() const {
-        return instruments_.has_enough != nullptr && *instruments_.has_enough;
-    }
+    [[nodiscard]] const Instruments& instruments() const { return instruments_; }
     Deployment& deployment() { return deployment_; }
     HostCores& cores() { return cores_; }
 

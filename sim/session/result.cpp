@@ -2,6 +2,14 @@
 
 namespace vpu {
 
+std::vector<Picoseconds> Result::cpu_times() const {
+    std::vector<Picoseconds> times;
+    for (const PartResult& part : parts) {
+        if (joined) times.push_back(part.in.time + part.out.time + (part.npu ? 0 : part.time.value_or(0)));
+    }
+    return times;
+}
+
 Picoseconds Result::cpu_time() const {
     Picoseconds sum = 0;
     for (const PartResult& part : parts) sum += part.npu ? 0 : part.time.value_or(0);

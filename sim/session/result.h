@@ -56,6 +56,8 @@ struct Result {
         return joined ? *joined : parts.at(0).npu.value().analysis;
     }
     [[nodiscard]] bool is_measured() const { return measured_throughput_fps.has_value(); }
+    /// What the CPU spends on each part of a package, copies included. Empty for a blob.
+    [[nodiscard]] std::vector<Picoseconds> cpu_times() const;
     [[nodiscard]] Picoseconds cpu_time() const;
     [[nodiscard]] Picoseconds copy_time() const;
     /// Of the parts one after another.

@@ -37,7 +37,7 @@ Sequencer::Sequencer(const sc_core::sc_module_name& name, int model, Machine& ma
 
 void Sequencer::keep_in_flight() {
     const RequestQueue& first = stages_.front().queue;
-    while (now() < measured_.to && next_request_ < model_.arrivals.count && !machine_.has_enough()) {
+    while (now() < measured_.to && next_request_ < model_.arrivals.count && !has_enough_) {
         if (in_flight_ < allowed_in_flight_ && first.has_room()) {
             admit();
         } else {
@@ -89,6 +89,7 @@ void Sequencer::serve(int stage, int track) {
 }
 
 Machine::Execution Sequencer::run_parts(const Scenario::Stage& plan, const ActivityLog::Activity& label) {
+    const Picoseconds taken = now();
     Machine::Execution cost;
     for (std::size_t part = 0; part < plan.model.parts.size(); ++part) {
         if (part < plan.cpu_times.size() && plan.cpu_times[part] > 0)
@@ -97,6 +98,14 @@ Machine::Execution Sequencer::run_parts(const Scenario::Stage& plan, const Activ
             machine_.execute(*blob, plan, model_.priority, label, cost);
     }
     last_on_device_ = cost.on_device;
+    if (const auto& on_request = machine_.instruments().on_request) {
+        has_enough_ |= !on_request({.inference = static_cast<std::uint32_t>(label.request),
+                                    .cold = !cost.is_warm,
+                                    .submitted = taken,
+                                    .device_start = now() - cost.on_device,
+                                    .device_end = now(),
+                                    .completed = now()});
+    }
     return cost;
 }
 

@@ -49,6 +49,7 @@ private:
     std::int64_t next_request_ = 0;
     int in_flight_ = 0, allowed_in_flight_;
     Picoseconds last_on_device_ = 0;
+    bool has_enough_ = false;
     sc_core::sc_event may_admit_;
     ModelFigures figures_;
 };

@@ -1,4 +1,6 @@
 #include "sim/session/session.h"
+#include <cmath>
+
 #include "sim/input/residents.h"
 #include "sim/io/workers.h"
 #include "sim/session/lone_run.h"
@@ -6,15 +8,6 @@
 
 namespace vpu {
 namespace {
-
-/// What the CPU spends on each part of a package, copies included.
-std::vector<Picoseconds> cpu_times_of(const Result& result) {
-    std::vector<Picoseconds> times;
-    times.reserve(result.parts.size());
-    for (const PartResult& part : result.parts)
-        times.push_back(part.in.time + part.out.time + (part.npu ? 0 : part.time.value_or(0)));
-    return times;
-}
 
 /// One request at a time, with the CPU's times on one core.
 Result sample_of(const CompiledModel& model, const NpuParameters& chip) {
@@ -26,39 +19,20 @@ Result sample_of(const CompiledModel& model, const NpuParameters& chip) {
     return sample;
 }
 
-Picoseconds time_alone(const Result& alone, bool with_cpu) {
-    return with_cpu ? alone.total_time() : alone.analysis().latencies.end_to_end;
-}
-
-/// A closed loop that is long enough for `rounds` steady rounds of its requests.
-Scenario timed_loop(const Request& request, const Result& alone, bool with_cpu, int rounds) {
-    constexpr int warm_up_rounds = 3;
-    Scenario scenario = closed_loop(request.workload.model, request.workload.chip, request.options.requests);
-    // A request waits for each of the others at most as long as one holds the NPU, or its share of the cores.
-    Picoseconds turn = time_alone(alone, false);
-    if (with_cpu && request.workload.model.is_package) {
-        scenario.host_cores = std::max(available_cores() / std::max(request.options.threads, 1), 1);
-        scenario.models.front().stages.front().cpu_times = cpu_times_of(alone);
-        turn += (alone.cpu_time() + alone.copy_time()) / *scenario.host_cores;
-    }
-    const Picoseconds round = time_alone(alone, with_cpu) + (request.options.requests - 1) * turn;
-    scenario.measured = {warm_up_rounds * round, (warm_up_rounds + rounds) * round};
-    scenario.trace_from = scenario.measured.from;
-    return scenario;
-}
-
 /// With several requests in flight, a package's parts overlap, which only running them together can show.
-double throughput_fps(const Request& request, const Result& alone, bool with_cpu) {
-    constexpr int rounds = 8;
-    const Picoseconds time = time_alone(alone, with_cpu);
+double throughput_fps(const Request& request, Result& alone, bool with_cpu) {
+    const Picoseconds time = with_cpu ? alone.total_time() : alone.analysis().latencies.end_to_end;
     if (time == 0) return 0;
     if (request.options.requests == 1 || !alone.stall.empty()) return 1e6 / to_us(time);
-    return in_worker([&] {
-        const Scenario loop = timed_loop(request, alone, with_cpu, rounds);
-        const Deployment loaded = deploy(loop, {.jitter = jitter_of(request.options)});
-        if (!loaded.stall.empty()) refuse("{}: a schedule stalls ({})", loop.path, loaded.stall.front());
-        return 1e6 * request.options.requests / loaded.models.front().latency.mean_us();  // Little's law
+    const RunResult together = in_worker([&] {
+        return simulate_together(request, with_cpu ? alone.cpu_times() : std::vector<Picoseconds>());
     });
+    if (!together.stall.empty())
+        refuse("{}: a schedule stalls ({})", request.workload.path(), together.stall.front());
+    for (const std::string& notice : together.notices) {
+        if (std::ranges::count(alone.notices, notice) == 0) alone.notices.push_back(notice);
+    }
+    return together.throughput_fps;
 }
 
 Result run_scenario(Scenario scenario, const RunOptions& options) {
@@ -68,7 +42,7 @@ Result run_scenario(Scenario scenario, const RunOptions& options) {
             if (!stage.model.is_package) continue;
             if (stage.cpu_times.empty())
                 stage.cpu_times =
-                    cpu_times_of(sample_of(stage.model, scenario.device_of(stage.pes.front()).chip));
+                    sample_of(stage.model, scenario.device_of(stage.pes.front()).chip).cpu_times();
             scenario.notices.push_back(
                 fmt::format("{}, {}: The times of its CPU parts and copies are measured on one core of this "
                             "machine, so they "
@@ -111,10 +85,17 @@ Result simulate_in_worker(const Request& request) {
 }
 
 Scenario scenario_of_model(const Request& request) {
-    constexpr int requests_for_p99 = 120;
+    constexpr int warm_up_rounds = 3, requests_for_p99 = 120;
+    const int requests = request.options.requests;
     const Result alone = sample_of(request.workload.model, request.workload.chip);
-    Scenario scenario =
-        timed_loop(request, alone, true, divide_up(requests_for_p99, request.options.requests));
+    Scenario scenario = closed_loop(request, alone.cpu_times());
+    // A request waits for each of the others at most as long as one holds the NPU, or its share of the cores.
+    const Picoseconds turn = alone.analysis().latencies.end_to_end +
+                             (alone.cpu_time() + alone.copy_time()) / scenario.host_cores.value_or(1);
+    const Picoseconds round = from_us(std::ceil(to_us(alone.total_time() + (requests - 1) * turn)));
+    scenario.trace_from = warm_up_rounds * round;
+    scenario.measured = {scenario.trace_from,
+                         scenario.trace_from + divide_up(requests_for_p99, requests) * round};
     scenario.devices.front().name = "npu";
     for (Scenario::Pe& pe : scenario.pes) pe.name = fmt::format("npu_{}", pe.group);
     return scenario;

@@ -18,6 +18,7 @@ namespace {
 struct Sustained {
     Latencies latencies;
     RangeFactors range;
+    std::vector<Picoseconds> cpu_times;
 };
 
 /// A blob on a chip under a load. Rows that differ only in what they take from the run share one.
@@ -61,6 +62,9 @@ std::optional<Trial> plan_trial(const CsvRow& row, const NetworkRow& network, Co
         const Workload workload = open_workload({network.blob});
         if (workload.scenario)
             refuse("{}: a row is one network's measurement, and this is a scenario", network.blob);
+        if (workload.model.is_package)
+            note(notices,
+                 fmt::format("{}: its CPU parts and copies are measured on this machine", network.blob));
         const auto platform = static_cast<Platform>(workload.chip.platform);
         for (const Blob* blob : workload.model.blobs()) {
             for (const std::string& notice : blob->notices)
@@ -82,33 +86,35 @@ std::optional<Trial> plan_trial(const CsvRow& row, const NetworkRow& network, Co
         // alike.
         if (network.sampling && pace == "cold") config.overrides.emplace_back("power.pace=sustained");
         return Trial{network.blob, config, network.requests.value_or(traits(platform).throughput_requests),
-                     row.place(), pace != "occasional" && !workload.model.is_package};
+                     row.place(), pace != "occasional"};
     } catch (const BadInput& error) {
         refuse_at(row.place(), error);
     }
 }
 
+Request request_of(const Trial& trial, int iterations = 0) {
+    return {open_workload({trial.blob, {}, trial.config}),
+            {.requests = trial.requests, .iterations = iterations}};
+}
+
 Sustained run_sustained(const Trial& trial) {
-    const Result result = simulate({.workload = open_workload({trial.blob, {}, trial.config}),
-                                    .options = {.requests = trial.requests},
-                                    .measures_cpu = false});
+    const Result result = simulate(request_of(trial));
     if (!result.stall.empty()) refuse("the schedule stalls ({})", result.stall.front());
     if (!result.joined) {
         const auto& [run, analysis, outputs, layers] = result.parts.front().npu.value();
         return {run.spread.inferences > 0 ? run.spread.mean() : run.first, analysis.range};
     }
     if (result.throughput_fps == 0) refuse("{}: no part of it runs on the NPU", trial.blob);
+    if (!result.measured_throughput_fps) refuse("{}: {}", trial.blob, result.notices.back());
     Latencies sum = result.joined->latencies;
     const RangeFactors range{result.range_us(Level::device)[1] / to_us(sum.device),
                              result.range_us(Level::end_to_end)[1] / to_us(sum.end_to_end)};
-    sum.end_to_end = from_us(1e6 * trial.requests / result.throughput_fps);
-    return {sum, range};
+    sum.end_to_end = from_us(1e6 * trial.requests / *result.measured_throughput_fps);
+    return {sum, range, result.cpu_times()};
 }
 
 std::vector<Latencies> run_ramp(const Trial& trial) {
-    const Workload workload = open_workload({trial.blob, {}, trial.config});
-    return simulate_ramp(*workload.model.blobs().front(), workload.chip, trial.requests,
-                         trial.sampled_inferences);
+    return simulate_ramp(request_of(trial, trial.sampled_inferences), trial.sustained.cpu_times);
 }
 
 void run_trials(std::vector<Trial>& trials) {

@@ -9,6 +9,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
+import onnx
 import pytest
 from onnx_graph import Graph
 from split_models import mixed_network
@@ -173,6 +174,57 @@ def test_requests_share_the_cores_that_cpu_parts_run_on(vpu_sim):
     assert report["measured_throughput_fps"] == pytest.approx(cores * 1e6 / report["total_us"], rel=0.01)
 
 
+@pytest.fixture
+def one_part():
+    """A package that is one blob, and that blob alone."""
+    g = Graph()
+    g.output("y", g.Relu(g.conv(g.input((1, 16, 32, 32)), 16, 32, 3)))
+    onnx.save(g.model(), "one.onnx")
+    api.compile("one.onnx").save("one.vpkg")
+
+
+@pytest.mark.parametrize(
+    "options", [[], ["--pace=cold"], ["--iterations=2"], ["--jitter=5", "--iterations=50"]]
+)
+def test_a_package_of_one_part_has_the_throughput_of_its_blob(vpu_sim, one_part, options):
+    whole, part = (
+        report_of(vpu_sim, "run", "one.vpkg", "--requests=4", *options, *blob) for blob in ([], ["--blob=0"])
+    )
+    assert whole["throughput_fps"] == part["throughput_fps"]
+
+
+def test_cost_samples_a_package_from_a_cold_start_and_counts_its_cpu_parts(vpu_sim, one_part):
+    assert vpu_sim("compile", "one.onnx", "-o", "one.blob").returncode == 0
+    rows = [
+        "one.blob,device,us,median of 30",
+        "one.vpkg,device,us,median of 30",
+        "one.vpkg,device,us,",
+        "m.vpkg,latency,us,",
+    ]
+    done = vpu_sim("cost", "-", input="\n".join(["blob,metric,unit,statistic", *rows]))
+    blob, sampled, sustained, split = (
+        float(row["predicted"]) for row in csv.DictReader(done.stdout.splitlines())
+    )
+    assert sampled == pytest.approx(blob, rel=0.01)
+    assert sampled > 1.2 * sustained
+    assert split > report_of(vpu_sim, "run", "m.vpkg")["latency_us"]["end_to_end"] + 1
+    assert "measured on this machine" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "models", ["{a: {blob: m.blob}}", "{a: {blob: m.blob, pes: big}, b: {blob: m.blob, pes: small}}"]
+)
+def test_check_tries_a_blob_on_each_device_that_may_run_it(vpu_sim, models):
+    devices = "{big: {config: 4000}, small: {config: 4000, set: {barrier.per_tile: 2}}}"
+    Path("s.yaml").write_text(f"format: 1\nduration_ms: 1\ndevices: {devices}\nmodels: {models}")
+    done = vpu_sim("check", "s.yaml", "--json=-")
+    assert done.returncode == 1
+    assert {finding["device"] for finding in json.loads(done.stdout)["findings"]} == {"small"}
+    assert (
+        report_of(vpu_sim, "weights", "s.yaml")["total"] == report_of(vpu_sim, "weights", "m.blob")["total"]
+    )
+
+
 def test_a_sweep_can_give_a_scenario_the_chip_that_it_needs(vpu_sim):
     Path("s.yaml").write_text(SCENARIO.split("  split:")[0].replace("4000}", "4000, set: {tiles: 1}}"))
     assert "recompile it for fewer tiles" in vpu_sim("deploy", "s.yaml").stderr
@@ -182,7 +234,9 @@ def test_a_sweep_can_give_a_scenario_the_chip_that_it_needs(vpu_sim):
 def test_pythons_run_points_a_scenario_to_deploy():
     with pytest.raises(api.BadInput, match="deploy"):
         api.run("s.yaml")
-    assert api.deploy("m.blob", requests=1, csv="stages.csv").json["models"][0]["name"] == "m"
+    assert (
+        api.deploy(Path("m.blob").read_bytes(), requests=1, csv="stages.csv").json["metrics"]["dropped"] == 0
+    )
     assert Path("stages.csv").read_text().startswith("model,name,")
 
 

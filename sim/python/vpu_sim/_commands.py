@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from ._errors import BadInput
 from ._results import CheckResult, DeployResult, RunResult
 from ._tensors import Inputs, read_outputs, shape_arguments, write_inputs
-from ._workspace import Blob, File, Json, Value, open_workspace, options, path_argument
+from ._workspace import Blob, File, Json, Value, open_workspace, options
 
 
 def warn_of_range(tensors: Json) -> None:
@@ -95,7 +95,7 @@ def check(
 
 
 def deploy(
-    scenario: File,
+    scenario: Blob,
     *,
     config: File | None = None,
     set: Mapping[str, Value] | None = None,
@@ -113,4 +113,4 @@ def deploy(
     with open_workspace() as workspace:
         chosen = options(config=config, set=set, requests=requests)
         chosen += options(csv=csv, html=html, perfetto=perfetto, vcd=vcd)
-        return DeployResult.of(workspace.report(["deploy", path_argument(scenario), *chosen], json))
+        return DeployResult.of(workspace.report(["deploy", workspace.blob(scenario), *chosen], json))

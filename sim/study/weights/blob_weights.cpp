@@ -116,8 +116,10 @@ NetworkWeights weights_of_blob(Blob& blob, const NpuParameters& parameters) {
 
 NetworkWeights weights_of(const Workload& workload) {
     NetworkWeights all{workload.path(), static_cast<Platform>(workload.devices().front().chip.platform)};
+    std::set<const Blob*> weighed;
     std::set<std::string> names;
-    for (const auto& [blob, chip, part] : workload.blobs()) {
+    for (const auto& [blob, chip, part, device] : workload.blobs()) {
+        if (!weighed.insert(&blob).second) continue;
         if (names.empty()) all.platform = blob.platform;
         if (blob.platform != all.platform)
             refuse("{}: its blobs are for several platforms, whose codecs differ; give one of them",
