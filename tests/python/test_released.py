@@ -4,7 +4,6 @@ import json
 import shutil
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 RELEASED = Path(__file__).resolve().parents[3] / "shared/released"
@@ -30,7 +29,7 @@ def fields(value, path=""):
     ("stored", "arguments"),
     [
         ("report.json", ["run", "tiny.blob"]),
-        ("package-report.json", ["run", "mixed.vpkg", "--input=x.npy"]),
+        ("package-report.json", ["run", "mixed.vpkg", "--input=x.npy", "--expect=mixed.y.npy"]),
         ("scenario-report.json", ["deploy", "scenario.yaml"]),
         ("check.json", ["check", "tiny.blob"]),
     ],
@@ -65,8 +64,11 @@ def test_the_configs_and_the_suite_open(vpu_sim):
 
 @pytest.mark.parametrize("model", ["mixed.vpkg", "own.blob"])
 def test_a_compiled_model_gives_its_outputs(vpu_sim, model):
-    assert vpu_sim("run", model, "--input=x.npy", "--output-dir=out").returncode == 0
-    (output,) = Path("out").iterdir()
-    np.testing.assert_allclose(
-        np.load(output), np.load(Path(model).with_suffix(".y.npy")), rtol=1e-5, atol=1e-7
-    )
+    """The stored outputs are a CPU's, and the release recorded how far its package was from them."""
+
+    def error_in(report):
+        return json.loads(report)["tensors"]["outputs"][0]["expected"]["relative_l2_error"]
+
+    done = vpu_sim("run", model, "--input=x.npy", "--expect", Path(model).with_suffix(".y.npy"), "--json=-")
+    assert done.returncode == 0, done.stderr
+    assert error_in(done.stdout) <= 1.001 * error_in(Path("package-report.json").read_text())
