@@ -8,6 +8,9 @@ target_compile_definitions(test_main PUBLIC VPU_SIM_SOURCE_DIR="${PROJECT_SOURCE
                            VPU_SIM_SANITIZED=$<BOOL:${VPU_SIM_SANITIZE}>)
 target_link_libraries(test_main PUBLIC Catch2::Catch2 PkgConfig::SYSTEMC)
 
+vpu_precompiled_headers(tests <systemc> <tlm> <catch2/catch.hpp>)
+target_compile_options(precompiled_tests PRIVATE -O0)
+
 # vpu_tests(library...): the calling folder's Catch2 cases, each in a process of its own, since SystemC
 # elaborates only once.
 function(vpu_tests)
@@ -16,9 +19,7 @@ function(vpu_tests)
     add_executable(test_${name} ${sources})
     target_compile_options(test_${name} PRIVATE -O0)
     target_link_libraries(test_${name} PRIVATE test_main ${ARGN})
-    if(VPU_SIM_SANITIZE)
-        vpu_precompile(test_${name} plain)
-    endif()
+    vpu_precompile(test_${name} tests)
     set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
     catch_discover_tests(test_${name} TEST_PREFIX "${name}: " PROPERTIES TIMEOUT 120)
 endfunction()

@@ -1,6 +1,7 @@
 #include "models/dpu_values/vector_kernels.h"
 
 #include <array>
+#include <cstring>
 #include <limits>
 
 // Each instruction set costs build time, and arrays of vectors need a fixed vector size.

@@ -40,7 +40,7 @@ std::string stages_csv(const Report& report) {
 }
 
 /// The NPU's layers and the CPU's work, in the order in which they run.
-Document package_rows(const Report& report, Document layers) {
+Document package_rows(const Report& report, Document& layers) {
     Document rows = Document::array();
     for (std::size_t number = 0; number < report.result.parts.size(); ++number) {
         const PartResult& part = report.result.parts[number];
@@ -98,7 +98,7 @@ std::string to_csv(const Report& report) {
             if (range.overflowed > 0) layers[range.layer][fault] = "overflow";
         }
     }
-    return csv_of(columns, report.model().is_package ? package_rows(report, std::move(layers)) : layers);
+    return csv_of(columns, report.model().is_package ? package_rows(report, layers) : layers);
 }
 
 }  // namespace vpu

@@ -58,18 +58,18 @@ void add_model_notices(const Scenario& scenario, const Scenario::Model& model, c
 
 }  // namespace
 
-Deployment deploy(const Scenario& plan, const Instruments& instruments) {
+Deployment deploy(const Scenario& scenario, const Instruments& instruments) {
     Deployment deployment;
-    deployment.log.from = plan.trace_from;
-    deployment.log.until = instruments.are_recording() ? 0 : plan.measured.to;
-    deployment.notices = plan.notices;
+    deployment.log.from = scenario.trace_from;
+    deployment.log.until = instruments.are_recording() ? 0 : scenario.measured.to;
+    deployment.notices = scenario.notices;
 
-    Machine machine("machine", plan, instruments, deployment);
+    Machine machine("machine", scenario, instruments, deployment);
     std::deque<Sequencer> sequencers;
-    for (int model = 0; model < std::ssize(plan.models); ++model)
+    for (int model = 0; model < std::ssize(scenario.models); ++model)
         sequencers.emplace_back(fmt::format("model_{}", model).c_str(), model, machine);
 
-    deployment.stall = run_machine(machine, plan.path);
+    deployment.stall = run_machine(machine, scenario.path);
     deployment.first_chip = machine.first_chip();
     if (!deployment.stall.empty() || instruments.are_recording()) {
         deployment.pes.clear();
@@ -80,12 +80,12 @@ Deployment deploy(const Scenario& plan, const Instruments& instruments) {
     std::vector<std::size_t> models;
     for (std::size_t model = 0; model < sequencers.size(); ++model) {
         ModelFigures& figures = deployment.models.emplace_back(sequencers[model].finish());
-        add_model_notices(plan, plan.models[model], figures, deployment.notices);
-        figures.bottleneck = find_bottleneck(plan, deployment, std::span(&model, 1));
+        add_model_notices(scenario, scenario.models[model], figures, deployment.notices);
+        figures.bottleneck = find_bottleneck(scenario, deployment, std::span(&model, 1));
         models.push_back(model);
     }
-    deployment.bottleneck = find_bottleneck(plan, deployment, models);
-    deployment.metrics = metrics_of(plan, deployment);
+    deployment.bottleneck = find_bottleneck(scenario, deployment, models);
+    deployment.metrics = metrics_of(scenario, deployment);
     return deployment;
 }
 
