@@ -248,7 +248,7 @@ def test_a_deployed_package_spends_the_time_of_its_cpu_parts(vpu_sim):
     assert stage["device_us"] >= alone["latency_us"]["device"]
     host_us = alone["latency_us"]["end_to_end"] - alone["latency_us"]["device"]
     assert stage["work_us"] - stage["device_us"] > host_us + 1
-    assert any("measured on this machine" in notice for notice in deployed["notices"])
+    assert any("measured on one core of this machine" in notice for notice in deployed["notices"])
 
 
 @pytest.mark.parametrize("requests", [1, 4])
