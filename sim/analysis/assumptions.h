@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fmt/core.h>
+
 #include "models/custom_operators/invocation.h"
 #include "models/timeline/events.h"
 

@@ -1,4 +1,5 @@
 #include "sim/analysis/join.h"
+
 #include <fmt/core.h>
 #include <algorithm>
 #include <set>

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <vector>
+
 #include "models/support/units.h"
 
 namespace vpu {

@@ -1,4 +1,5 @@
 #include <filesystem>
+
 #include "models/support/limits.h"
 #include "sim/cli/number_option.h"
 #include "sim/cli/report_files.h"

@@ -1,6 +1,8 @@
 #include "sim/input/compiled_model.h"
+
 #include <algorithm>
 #include <map>
+
 #include "sim/input/blob/containers/package_file.h"
 #include "sim/input/package.h"
 #include "sim/io/naming.h"

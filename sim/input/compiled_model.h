@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+
 #include "sim/input/blob/blob.h"
 #include "sim/input/blob/mapped_file.h"
 #include "sim/input/config.h"

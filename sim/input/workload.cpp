@@ -1,6 +1,8 @@
 #include "sim/input/workload.h"
+
 #include <filesystem>
 #include <map>
+
 #include "models/support/error.h"
 #include "sim/input/parameters.h"
 #include "sim/input/residents.h"

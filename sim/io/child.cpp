@@ -1,4 +1,5 @@
 #include "sim/io/child.h"
+
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -7,6 +8,7 @@
 #include <csignal>
 #include <cstring>
 #include <utility>
+
 #include "models/support/error.h"
 
 namespace vpu {

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <nlohmann/json.hpp>
+
 #include "models/support/error.h"
 
 namespace vpu {

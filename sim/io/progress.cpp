@@ -1,4 +1,5 @@
 #include "sim/io/progress.h"
+
 #include <fmt/core.h>
 #include <sys/ioctl.h>
 #include <unistd.h>

@@ -1,4 +1,5 @@
 #include "sim/io/wire.h"
+
 #include <set>
 #include <stdexcept>
 

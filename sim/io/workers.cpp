@@ -1,8 +1,10 @@
 #include "sim/io/workers.h"
+
 #include <poll.h>
 #include <sched.h>
 #include <array>
 #include <map>
+
 #include "sim/io/child.h"
 
 namespace vpu {

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <vector>
+
 #include "models/support/error.h"
 #include "sim/io/wire.h"
 

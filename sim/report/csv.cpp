@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+
 #include "sim/io/csv_writer.h"
 #include "sim/io/user_text.h"
 #include "sim/report/json.h"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+
 #include "sim/session/result.h"
 #include "sim/session/values/layer_output.h"
 

@@ -1,5 +1,7 @@
 #include "sim/session/lone_run.h"
+
 #include <filesystem>
+
 #include "sim/analysis/assumptions.h"
 #include "sim/input/parameters.h"
 #include "sim/io/workers.h"

@@ -1,4 +1,5 @@
 #include "sim/session/session.h"
+
 #include <cmath>
 
 #include "sim/input/residents.h"
@@ -45,8 +46,7 @@ Result run_scenario(Scenario scenario, const RunOptions& options) {
                     sample_of(stage.model, scenario.device_of(stage.pes.front()).chip).cpu_times();
             scenario.notices.push_back(
                 fmt::format("{}, {}: The times of its CPU parts and copies are measured on one core of this "
-                            "machine, so they "
-                            "differ from run to run.",
+                            "machine, so they differ from run to run.",
                             model.name, stage.name));
         }
     }

@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <list>
 #include <map>
+
 #include "sim/io/json.h"
 
 #include "models/support/error.h"

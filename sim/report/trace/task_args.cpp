@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+
 #include "models/custom_operators/custom_operator.h"
 
 namespace vpu {

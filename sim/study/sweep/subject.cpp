@@ -1,5 +1,7 @@
 #include "sim/study/sweep/subject.h"
+
 #include <fmt/format.h>
+
 #include "sim/io/text_file.h"
 #include "sim/study/gate/source.h"
 #include "sim/study/sweep/fingerprint.h"
