@@ -78,9 +78,7 @@ public:
         } else if (request_.tensors) {
             collect_outputs(values ? *values : values.emplace(), request_.tensors->tolerance);
         }
-        for (std::string& notice : parts_notices_) {
-            if (std::ranges::count(run_.notices, notice) == 0) run_.notices.push_back(std::move(notice));
-        }
+        for (const std::string& notice : parts_notices_) note_once(run_.notices, notice);
         if (!cpu_fault_.empty()) run_.notices.push_back(cpu_fault_);
         return std::move(run_);
     }

@@ -1,6 +1,12 @@
 #include "sim/session/result.h"
 
+#include <algorithm>
+
 namespace vpu {
+
+void note_once(std::vector<std::string>& notices, const std::string& notice) {
+    if (std::ranges::count(notices, notice) == 0) notices.push_back(notice);
+}
 
 std::vector<Picoseconds> Result::cpu_times() const {
     std::vector<Picoseconds> times;

@@ -15,6 +15,9 @@ inline constexpr bool wire::holds_views<ActivityLog::Task> = true;
 /// Of a saved report. It rises when a field is removed or changes its meaning.
 constexpr int report_schema = 1;
 
+/// Parts and rows often say the same.
+void note_once(std::vector<std::string>& notices, const std::string& notice);
+
 /// One blob, run alone.
 struct BlobResult {
     RunResult run;

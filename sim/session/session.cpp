@@ -30,9 +30,7 @@ double throughput_fps(const Request& request, Result& alone, bool with_cpu) {
     });
     if (!together.stall.empty())
         refuse("{}: a schedule stalls ({})", request.workload.path(), together.stall.front());
-    for (const std::string& notice : together.notices) {
-        if (std::ranges::count(alone.notices, notice) == 0) alone.notices.push_back(notice);
-    }
+    for (const std::string& notice : together.notices) note_once(alone.notices, notice);
     return together.throughput_fps;
 }
 

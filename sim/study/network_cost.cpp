@@ -38,17 +38,14 @@ struct Trial {
     }
 };
 
-void note(std::vector<std::string>& notices, std::string notice) {
-    if (std::ranges::count(notices, notice) == 0) notices.push_back(std::move(notice));
-}
-
 std::string config_of_row(const CsvRow& row, Platform platform, std::vector<std::string>& notices) {
     if (!row.has("cpu")) return {};
     std::string preset = preset_of_cpu(row.text("cpu"));
     if (preset.empty()) {
-        note(notices,
-             fmt::format("there is no preset for the CPU {}, so its rows run on the default for platform {}",
-                         in_quotes(row.text("cpu")), number(platform)));
+        note_once(
+            notices,
+            fmt::format("there is no preset for the CPU {}, so its rows run on the default for platform {}",
+                        in_quotes(row.text("cpu")), number(platform)));
     }
     return preset;
 }
@@ -63,20 +60,20 @@ std::optional<Trial> plan_trial(const CsvRow& row, const NetworkRow& network, Co
         if (workload.scenario)
             refuse("{}: a row is one network's measurement, and this is a scenario", network.blob);
         if (workload.model.is_package)
-            note(notices,
-                 fmt::format("{}: its CPU parts and copies are measured on this machine", network.blob));
+            note_once(notices,
+                      fmt::format("{}: its CPU parts and copies are measured on this machine", network.blob));
         const auto platform = static_cast<Platform>(workload.chip.platform);
         for (const Blob* blob : workload.model.blobs()) {
             for (const std::string& notice : blob->notices)
-                note(notices, fmt::format("{}: {}", blob->path, notice));
+                note_once(notices, fmt::format("{}: {}", blob->path, notice));
         }
         if (stated != 0 && stated != number(platform))
             refuse("{} is compiled for platform {}, not {}", network.blob, number(platform), stated);
         if (config.name_or_file.empty()) {
             config.name_or_file = config_of_row(row, platform, notices);
         } else if (load_parameters(config).platform != number(platform)) {
-            note(notices, fmt::format("the config is not for platform {}, so those rows stay empty",
-                                      number(platform)));
+            note_once(notices, fmt::format("the config is not for platform {}, so those rows stay empty",
+                                           number(platform)));
             return std::nullopt;
         }
         if (!network.harness.empty())

@@ -129,9 +129,7 @@ NetworkWeights weights_of(const Workload& workload) {
             while (!names.insert(layer.name).second) layer.name += fmt::format(" ({})", blob.path);
             all.layers.push_back(std::move(layer));
         }
-        for (std::string& notice : own.notices) {
-            if (std::ranges::count(all.notices, notice) == 0) all.notices.push_back(std::move(notice));
-        }
+        for (const std::string& notice : own.notices) note_once(all.notices, notice);
     }
     return all;
 }
