@@ -13,7 +13,7 @@ public:
 
 private:
     vpu::Address run_task(vpu::Address pointer) override {
-        vpu::TaskEvent task = vpu::read_variant(id_, pointer, fabric).task;
+        vpu::TaskEvent task = reader_.read(pointer).task;
         const auto& work = std::get<vpu::DpuWork>(task.work);
         task.release = free_since_;
         task.bound = "systolic array";
@@ -24,18 +24,19 @@ private:
 
         free_since_ = vpu::released_by(task, vpu::Wait::engine);
         // Where descriptors lie in rings, the runtime hands out each variant.
-        return fabric.context.has_rings ? 0 : work.variant.next_offset;
+        return fabric.context.has_rings ? 0 : work.variant->next_offset;
     }
 
     [[nodiscard]] double cycles(const vpu::DpuWork& work) const {
-        const vpu::DpuInvariant& layer = work.invariant;
-        const vpu::Xyz& output = work.variant.output.size;
+        const vpu::DpuInvariant& layer = *work.invariant;
+        const vpu::Xyz& output = work.variant->output.size;
         const int depth = layer.operation == vpu::DpuOperation::convolution ? layer.input_size.z : 1;
         const int terms = layer.window.kernel_x * layer.window.kernel_y * depth;
         const double blocks = vpu::divide_up(terms, side_) * vpu::divide_up(output.z, side_);
         return blocks * (side_ + output.x * output.y);  // a row of weights is loaded in a cycle
     }
 
+    vpu::VariantReader reader_{id_, fabric};
     int side_;
     double clock_mhz_;
     vpu::Picoseconds previous_end_ = 0;

@@ -59,10 +59,10 @@ void Barriers::reload(int number, TaskId by) {
 }
 
 void Barriers::await(TaskEvent& task, Picoseconds wake) {
-    if (task.barriers.wait.empty()) return;
+    if (task.barriers().wait.empty()) return;
     waiting_.push_back(&task);
     Release opening;
-    for (const int number : task.barriers.wait) {
+    for (const int number : task.barriers().wait) {
         const Barrier& barrier = barriers_[number];
         while (!barrier.is_open()) wait(barrier.opened);
         opening.keep_later(barrier.last_producer);
@@ -75,7 +75,7 @@ void Barriers::await(TaskEvent& task, Picoseconds wake) {
 }
 
 void Barriers::consume(const TaskEvent& task) {
-    for (const int number : task.barriers.wait) {
+    for (const int number : task.barriers().wait) {
         if (!barriers_[number].is_open()) {
             throw ScheduleFault(fmt::format("{}: the {} is one consumer too many for {}",
                                             vpu::name(task.engine), describe(task), state_of(number)));
@@ -87,7 +87,7 @@ void Barriers::consume(const TaskEvent& task) {
 }
 
 void Barriers::produce(const TaskEvent& task) {
-    for (const int number : task.barriers.post) {
+    for (const int number : task.barriers().post) {
         Barrier& barrier = barriers_[number];
         BarrierCounts& counts = barrier.present.counts;
         if (counts.producers == 0) {
@@ -105,12 +105,13 @@ void Barriers::produce(const TaskEvent& task) {
 
 void Barriers::changed(int number, BarrierEvent::Change change, TaskId by) {
     Barrier& barrier = barriers_[number];
-    journal_.record(BarrierEvent{.change = change,
-                                 .by = by,
-                                 .barrier = number,
+    const BarrierCounts& counts = barrier.present.counts;
+    journal_.record(BarrierEvent{.by = by,
                                  .use = barrier.uses - 1,
-                                 .producers = barrier.present.counts.producers,
-                                 .consumers = barrier.present.counts.consumers});
+                                 .barrier = number,
+                                 .producers = static_cast<std::uint16_t>(counts.producers),
+                                 .consumers = static_cast<std::uint16_t>(counts.consumers),
+                                 .change = change});
     VPU_LOG("barrier", SC_FULL, "task {} changes {}", by, state_of(number));
     if (barrier.is_open()) barrier.opened.notify();
 }
@@ -151,7 +152,7 @@ void Barriers::describe_waits(std::vector<std::string>& lines) const {
     auto tasks = waiting_;
     std::ranges::sort(tasks, {}, &TaskEvent::engine);
     for (const TaskEvent* task : tasks) {
-        for (const int number : task->barriers.wait) {
+        for (const int number : task->barriers().wait) {
             if (barriers_[number].is_open()) continue;
             lines.push_back(fmt::format("{}: the {} waits for {}", vpu::name(task->engine), describe(*task),
                                         state_of(number)));

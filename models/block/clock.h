@@ -16,11 +16,14 @@ inline Picoseconds from_sc_time(const sc_core::sc_time& time) {
     return static_cast<Picoseconds>(time.value());
 }
 
-inline Picoseconds now() { return from_sc_time(sc_core::sc_time_stamp()); }
+inline Picoseconds now() { return from_sc_time(sc_core::sc_get_curr_simcontext()->time_stamp()); }
 
 /// Suspends the calling thread. Refuses to run past the limit on simulated time.
 void sleep_for(Picoseconds duration);
 
 inline void sleep_until(Picoseconds time) { sleep_for(time - now()); }
+
+/// Notifies at once if that time has come. Refuses as `sleep_for` does.
+void notify_at(sc_core::sc_event& event, Picoseconds time);
 
 }  // namespace vpu

@@ -25,9 +25,8 @@ void Governor::end_job() {
     allow_sleep();
 }
 
-double Governor::slowdown() const {
-    if (!ramps_) return 1;
-    const double rising_ms = to_us(busy_before_ + now() - busy_since_) / 1e3 - parameters_.ramp_delay_ms;
+double Governor::ramp_slowdown(Picoseconds time) const {
+    const double rising_ms = to_us(busy_before_ + time - busy_since_) / 1e3 - parameters_.ramp_delay_ms;
     if (rising_ms >= parameters_.ramp_ms) return 1;
     const double progress = rising_ms > 0 ? rising_ms / parameters_.ramp_ms : 0;
     return 1 / std::lerp(parameters_.idle_clock_share, 1.0, progress);

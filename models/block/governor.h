@@ -18,8 +18,8 @@ public:
     void begin_job();
     void end_job();
 
-    /// How many times longer a cycle is now than at full speed. All of the chip's clocks share one PLL.
-    [[nodiscard]] double slowdown() const;
+    /// How many times longer a cycle is then than at full speed. All of the chip's clocks share one PLL.
+    [[nodiscard]] double slowdown(Picoseconds time = now()) const { return ramps_ ? ramp_slowdown(time) : 1; }
 
     /// The present length of what takes `duration` at full speed.
     [[nodiscard]] Picoseconds stretch(Picoseconds duration) const {
@@ -27,6 +27,8 @@ public:
     }
 
 private:
+    [[nodiscard]] double ramp_slowdown(Picoseconds time) const;
+
     PowerParameters parameters_;
     bool ramps_;
     Picoseconds set_up_;  ///< that the next job has yet to wait for

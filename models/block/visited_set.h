@@ -13,17 +13,20 @@ class VisitedSet {
 public:
     /// Refuses a descriptor that was added before.
     void add(Address origin) {
-        auto is_visited = pages_[origin / page_bytes][origin % page_bytes];
+        auto is_visited = pages_[origin / page_bytes][origin % page_bytes / grain_bytes];
         if (is_visited) refuse("it is reached a second time, so its list loops");
         is_visited = true;
     }
 
-    void clear() { pages_.clear(); }
+    void clear() {
+        for (auto& [number, page] : pages_) page.reset();
+    }
 
 private:
-    static constexpr Address page_bytes = 4096;
+    static constexpr Address page_bytes = 1 << 16;
+    static constexpr Address grain_bytes = 32;  ///< less than any descriptor
 
-    std::unordered_map<Address, std::bitset<page_bytes>> pages_;
+    std::unordered_map<Address, std::bitset<page_bytes / grain_bytes>> pages_;
 };
 
 }  // namespace vpu

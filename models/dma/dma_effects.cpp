@@ -18,7 +18,7 @@ void check_stream(const DmaStream& stream, std::string_view what, Fabric& fabric
 }
 
 /// A stream that repeats a few bytes of DDR has an access for each repeat.
-std::uint64_t accesses_of(const DmaStream& stream) {
+std::uint64_t stream_accesses(const DmaStream& stream) {
     if (stream.bytes() == 0) return 0;
     const auto [first, end] = stream.bounds();
     const bool is_narrow = stream.at.memory == Memory::ddr && end - first < limits::dma_access_bytes;
@@ -46,8 +46,10 @@ void check_addresses(const DmaDescriptor& dma, Fabric& fabric) {
     if (dma.link != 0 && !fabric.context.has_rings) {
         fabric.ddr->read(dma.link, dma_descriptor_bytes(fabric.platform), "the descriptor that it links to");
     }
-    fabric.journal.admit_transfer(
-        std::max(dma.fills ? 0 : accesses_of(dma.source), accesses_of(dma.destination)));
+}
+
+std::uint64_t accesses_of(const DmaDescriptor& dma) {
+    return std::max(dma.fills ? 0 : stream_accesses(dma.source), stream_accesses(dma.destination));
 }
 
 void begin_transfer(const DmaDescriptor& dma, Fabric& fabric) {
@@ -58,7 +60,7 @@ void begin_transfer(const DmaDescriptor& dma, Fabric& fabric) {
 
 void complete_transfer(const TaskEvent& task, Fabric& fabric) {
     const auto& work = std::get<DmaWork>(task.work);
-    const DmaDescriptor& dma = work.descriptor;
+    const DmaDescriptor& dma = *work.descriptor;
     if (work.role == DmaRole::sync) return;
     const std::uint64_t bytes = dma.source.bytes();
 

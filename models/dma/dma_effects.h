@@ -6,8 +6,11 @@
 
 namespace vpu {
 
-/// Refuses a transfer that reaches or links outside memory, or that is too much work for its inference.
+/// Refuses a transfer that reaches or links outside memory.
 void check_addresses(const DmaDescriptor& dma, Fabric& fabric);
+
+/// How much work the transfer is to simulate.
+std::uint64_t accesses_of(const DmaDescriptor& dma);
 
 /// From its start, whatever the destination held is gone.
 void begin_transfer(const DmaDescriptor& dma, Fabric& fabric);

@@ -10,10 +10,11 @@ struct MemorySide {
     std::pair<Address, Address> bounds = stream.bounds();
 };
 
-Picoseconds access_memory(const MemorySide& side, std::uint64_t before, std::uint32_t bytes, Fabric& fabric) {
+Picoseconds access_memory(const MemorySide& side, Picoseconds time, std::uint64_t before, std::uint32_t bytes,
+                          Fabric& fabric) {
     const Location& at = side.stream.at;
-    if (bytes == 0 || at.memory == Memory::registers) return now();
-    if (at.memory == Memory::cmx) return fabric.cmx->time_access(side.access, at.tiles, bytes);
+    if (bytes == 0 || at.memory == Memory::registers) return time;
+    if (at.memory == Memory::cmx) return fabric.cmx->time_access(side.access, time, at.tiles, bytes);
 
     // A strided stream is presented as a walk through its bounds. One that repeats bytes has more than they
     // hold.
@@ -22,7 +23,7 @@ Picoseconds access_memory(const MemorySide& side, std::uint64_t before, std::uin
     while (bytes > 0) {
         const Address address = first + before % (end - first);
         const auto piece = static_cast<std::uint32_t>(std::min<std::uint64_t>(bytes, end - address));
-        done = fabric.ddr->time_access(side.access, address, piece);
+        done = fabric.ddr->time_access(side.access, time, address, piece);
         before += piece;
         bytes -= piece;
     }
@@ -62,18 +63,23 @@ DmaEngine::Outcome DmaEngine::stream(int lane, const DmaDescriptor& dma, Fabric&
     const Picoseconds start = now();
     channel.taken_at = start;
     const std::array<MemorySide, 2> sides{{{Access::read, dma.source}, {Access::write, dma.destination}}};
-    const auto times = channel.pacer.stream(start, cost, [&](Picoseconds time, const DmaSlice& slice) {
-        sleep_until(time);
-        const Picoseconds read = access_memory(sides[0], slice.read_before, slice.read_bytes, fabric);
-        return std::max(read, access_memory(sides[1], slice.written_before, slice.written_bytes, fabric));
-    });
-    sleep_until(times.channel_free);
+    DmaPacer& pacer = channel.pacer;
+    const auto issue_slice = [&](Picoseconds& time) {
+        const DmaSlice& slice = pacer.slice();
+        const Picoseconds read = access_memory(sides[0], time, slice.read_before, slice.read_bytes, fabric);
+        pacer.advance(
+            std::max(read, access_memory(sides[1], time, slice.written_before, slice.written_bytes, fabric)));
+        time = pacer.time();
+        return pacer.has_slice();
+    };
+    pacer.begin(start, cost);
+    if (pacer.has_slice()) channel.stepper.run(pacer.time(), std::cref(issue_slice));
     channel.streamed += now() - start;
     channel.taken_at.reset();
     ++channel.serving;
     channel.freed.notify();
-    return {start, now(), times.end, std::min(cost.stride_penalty, now() - start),
-            bottleneck(dma, cost, start - asked, now() - start, times.end - start)};
+    return {start, now(), pacer.end(), std::min(cost.stride_penalty, now() - start),
+            bottleneck(dma, cost, start - asked, now() - start, pacer.end() - start)};
 }
 
 Picoseconds DmaEngine::busy_time(int lane) const {

@@ -3,6 +3,7 @@
 #include <deque>
 #include <optional>
 
+#include "models/block/stepper.h"
 #include "models/block/time_scales.h"
 #include "models/dma/dma_timing.h"
 #include "models/fabric/fabric.h"
@@ -38,6 +39,7 @@ private:
         explicit Channel(const DmaParameters& parameters) : pacer(parameters) {}
 
         DmaPacer pacer;
+        Stepper stepper;
         // Agents are served in the order in which they came.
         std::uint64_t next_ticket = 0, serving = 0;
         sc_core::sc_event freed;

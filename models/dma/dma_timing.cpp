@@ -56,36 +56,41 @@ DmaPacer::DmaPacer(const DmaParameters& parameters)
     : window_bytes_(static_cast<std::uint64_t>(parameters.outstanding_bursts) * parameters.burst_bytes),
       slice_bytes_(std::min<std::uint64_t>(parameters.slice_bytes, window_bytes_)) {}
 
-DmaPacer::Times DmaPacer::stream(Picoseconds start, const DmaCost& cost, const Issue& issue) {
-    const std::uint64_t slices = divide_up(std::max(cost.read_bytes, cost.written_bytes), slice_bytes_);
-    // The share of `total` in the first n slices.
-    const auto share = [&](std::uint64_t total, std::uint64_t n) {
-        return total / slices * n + total % slices * n / slices;
-    };
+std::uint64_t DmaPacer::Shares::next() {
+    owed += left_over;
+    if (owed < count) return each;
+    owed -= count;
+    return each + 1;
+}
 
-    Picoseconds time = start;
-    Picoseconds done = start;
-    DmaSlice slice;
-    std::uint64_t streamed = 0;
-    for (std::uint64_t n = 1; n <= slices; ++n) {
-        slice.read_before += slice.read_bytes;
-        slice.written_before += slice.written_bytes;
-        slice.read_bytes = share(cost.read_bytes, n) - slice.read_before;
-        slice.written_bytes = share(cost.written_bytes, n) - slice.written_before;
+void DmaPacer::begin(Picoseconds start, const DmaCost& cost) {
+    time_ = done_ = start;
+    latency_ = cost.latency;
+    slices_left_ = divide_up(std::max(cost.read_bytes, cost.written_bytes), slice_bytes_);
+    if (!has_slice()) return;
+    read_ = Shares::of(cost.read_bytes, slices_left_);
+    written_ = Shares::of(cost.written_bytes, slices_left_);
+    streamed_ = Shares::of(cost.stream, slices_left_);
+    slice_ = {};
+    cut_slice();
+}
 
-        const std::uint64_t bytes = std::max(slice.read_bytes, slice.written_bytes);
-        while (!pending_.empty() && pending_bytes_ + bytes > window_bytes_) {
-            time = std::max(time, pending_.front().done);
-            pending_bytes_ -= pending_.front().bytes;
-            pending_.pop_front();
-        }
-        done = std::max(done, issue(time, slice));
-        pending_.push_back({done, bytes});
-        pending_bytes_ += bytes;
-        const std::uint64_t streamed_before = std::exchange(streamed, share(cost.stream, n));
-        time += static_cast<Picoseconds>(streamed - streamed_before);
+void DmaPacer::cut_slice() {
+    slice_.read_before += std::exchange(slice_.read_bytes, read_.next());
+    slice_.written_before += std::exchange(slice_.written_bytes, written_.next());
+    while (!pending_.empty() && pending_bytes_ + slice_.bytes() > window_bytes_) {
+        time_ = std::max(time_, pending_.front().done);
+        pending_bytes_ -= pending_.front().bytes;
+        pending_.pop_front();
     }
-    return {time, std::max(time, done) + cost.latency};
+}
+
+void DmaPacer::advance(Picoseconds done) {
+    done_ = std::max(done_, done);
+    pending_.push_back({done_, slice_.bytes()});
+    pending_bytes_ += slice_.bytes();
+    time_ += static_cast<Picoseconds>(streamed_.next());
+    if (--slices_left_ > 0) cut_slice();
 }
 
 }  // namespace vpu

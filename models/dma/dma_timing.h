@@ -1,7 +1,6 @@
 #pragma once
 
 #include <deque>
-#include <functional>
 
 #include "models/dma/dma_parameters.h"
 #include "models/isa/dma_descriptor.h"
@@ -22,33 +21,55 @@ DmaCost dma_cost(const DmaDescriptor& dma, const DmaParameters& parameters, doub
 struct DmaSlice {
     std::uint64_t read_before = 0, written_before = 0;
     std::uint32_t read_bytes = 0, written_bytes = 0;
+
+    [[nodiscard]] std::uint64_t bytes() const { return std::max(read_bytes, written_bytes); }
 };
 
 /// Paces a channel: it issues slices at its own rate, but never has more than its window under way.
 class DmaPacer {
 public:
-    /// Issues a slice at the given time, and says when the memories will have completed it.
-    using Issue = std::function<Picoseconds(Picoseconds time, const DmaSlice& slice)>;
-
-    struct Times {
-        Picoseconds channel_free = 0;
-        Picoseconds end = 0;
-    };
-
     explicit DmaPacer(const DmaParameters& parameters);
 
-    Times stream(Picoseconds start, const DmaCost& cost, const Issue& issue);
+    void begin(Picoseconds start, const DmaCost& cost);
+
+    [[nodiscard]] bool has_slice() const { return slices_left_ > 0; }
+    [[nodiscard]] const DmaSlice& slice() const { return slice_; }
+
+    /// When the slice is due or, if none is left, when the channel is free.
+    [[nodiscard]] Picoseconds time() const { return time_; }
+
+    /// Goes on to the next slice, given when the memories will have completed this one.
+    void advance(Picoseconds done);
+
+    [[nodiscard]] Picoseconds end() const { return std::max(time_, done_) + latency_; }
 
 private:
+    /// Deals out a total in shares that differ by 1 at most.
+    struct Shares {
+        std::uint64_t each = 0, left_over = 0, count = 1, owed = 0;
+
+        static Shares of(std::uint64_t total, std::uint64_t count) {
+            return {total / count, total % count, count};
+        }
+        std::uint64_t next();
+    };
+
     struct Pending {
         Picoseconds done = 0;
         std::uint64_t bytes = 0;
     };
 
+    void cut_slice();
+
     std::uint64_t window_bytes_;
     std::uint64_t slice_bytes_;
     std::deque<Pending> pending_;
     std::uint64_t pending_bytes_ = 0;
+
+    std::uint64_t slices_left_ = 0;
+    Shares read_, written_, streamed_;
+    DmaSlice slice_;
+    Picoseconds time_ = 0, done_ = 0, latency_ = 0;
 };
 
 }  // namespace vpu

@@ -24,6 +24,17 @@ void LinkAgent::describe_wait(std::vector<std::string>& lines) const {
             fmt::format("{}: waits for a descriptor to be fed to {:#x}", vpu::name(id_), unfed_slot_));
 }
 
+LinkAgent::Known LinkAgent::decode(Bytes record, Address origin) {
+    DmaDescriptor dma = decode_dma(fabric.platform, record);
+    if (!fabric.context.has_rings)
+        dma.link = next_in_list(fabric.platform, origin, dma, fabric.ddr->reader());
+    check_addresses(dma, fabric);
+    if (dma.codec == DmaCodec::decompress && !codec_named(parameters_.decompressor))
+        refuse("it decompresses, and dma.decompressor is none");
+    fabric.barriers->check(dma.barriers);
+    return {dma, accesses_of(dma), role_of(fabric.platform, dma)};
+}
+
 LinkAgent::Transfer LinkAgent::read_descriptor(Address pointer) {
     Transfer transfer{.task = {.engine = id_, .origin = pointer}};
     TaskEvent& task = transfer.task;
@@ -44,15 +55,11 @@ LinkAgent::Transfer LinkAgent::read_descriptor(Address pointer) {
 
     naming_descriptor(task, [&] {
         fabric.journal.visit(task);
-        DmaDescriptor dma = decode_dma(fabric.platform, record);
-        if (!fabric.context.has_rings)
-            dma.link = next_in_list(fabric.platform, task.origin, dma, fabric.ddr->reader());
-        check_addresses(dma, fabric);
-        if (dma.codec == DmaCodec::decompress && !codec_named(parameters_.decompressor))
-            refuse("it decompresses, and dma.decompressor is none");
-        task.work = DmaWork{dma, role_of(fabric.platform, dma)};
-        fabric.barriers->check(dma.barriers);
-        task.barriers = dma.barriers;
+        // Where a list goes on, and what lies at an address, depend on where the descriptor is.
+        const Known& known = known_.of(Digest::of(record, fabric.ddr->physical(task.origin)),
+                                       [&] { return decode(record, task.origin); });
+        fabric.journal.admit_transfer(known.accesses);
+        task.work = DmaWork{known.descriptor, known.role};
     });
 
     // The read began when the transfer before this one started, so it hides behind all but short ones.
@@ -66,7 +73,7 @@ Address LinkAgent::run_task(Address pointer) {
     Transfer transfer = read_descriptor(pointer);
     TaskEvent& task = transfer.task;
     auto& work = std::get<DmaWork>(task.work);
-    const DmaDescriptor& dma = work.descriptor;
+    const DmaDescriptor& dma = *work.descriptor;
     task.release = free_since_;
 
     const auto may_overlap = static_cast<std::size_t>(dma.ordered ? 1 : parameters_.outstanding_transfers);
@@ -86,22 +93,19 @@ Address LinkAgent::run_task(Address pointer) {
     transfer.end = outcome.end;
     free_since_ = released_by(task, Wait::engine);
 
-    in_flight_.push_back(transfer);
-    issued_.notify();
+    in_flight_.push(std::move(transfer));
     return dma.link;
 }
 
 void LinkAgent::retire_transfers() {
     Picoseconds previous_end = 0;
     for (;;) {
-        while (in_flight_.empty()) wait(issued_);
-        auto& [task, slot, end] = in_flight_.front();
-        sleep_until(end);
+        auto& [task, slot, end] = in_flight_.oldest();
         if (slot != 0) fabric.cmx->check_unchanged(slot, task.origin, dma_descriptor_bytes(fabric.platform));
         complete_transfer(task, fabric);
         fabric.end(task, previous_end);
         last_retired_ = released_by(task, Wait::engine);
-        in_flight_.pop_front();
+        in_flight_.pop();
         retired_.notify();
     }
 }

@@ -2,6 +2,8 @@
 
 #include <deque>
 
+#include "models/block/delay_line.h"
+#include "models/block/memo.h"
 #include "models/dma/dma_engine.h"
 #include "models/fabric/list_engine.h"
 
@@ -37,18 +39,26 @@ private:
         Picoseconds end = 0;
     };
 
+    struct Known {
+        Shared<DmaDescriptor> descriptor;
+        std::uint64_t accesses = 0;
+        DmaRole role = DmaRole::data;
+    };
+
     Address run_task(Address pointer) override;
     Transfer read_descriptor(Address pointer);
+    Known decode(Bytes record, Address origin);
     void retire_transfers();
 
     const DmaParameters& parameters_;
+    Memo<Known> known_;
     std::deque<Release> allowed_;
     sc_core::sc_event was_allowed_;
     Address unfed_slot_ = 0;
 
     Picoseconds next_read_from_ = 0;
-    std::deque<Transfer> in_flight_;
-    sc_core::sc_event issued_, retired_;
+    DelayLine<Transfer> in_flight_;
+    sc_core::sc_event retired_;
     Release last_retired_;
 };
 

@@ -20,56 +20,66 @@ Dpu::Dpu(const sc_core::sc_module_name& name, Engine id, const Parameters& param
     spawn("walk", [this] { walk_lists(); });
 }
 
-Ppe::Drain read_variant(Engine dpu, Address pointer, Fabric& fabric) {
-    const Platform platform = fabric.platform;
-    Ppe::Drain drain{.variant = descriptor_address(platform, dpu.unit, pointer)};
-    const Cmx::Descriptor variant = fabric.cmx->descriptor(drain.variant, dpu_variant_bytes(platform));
+Ppe::Drain VariantReader::read(Address pointer) {
+    const Platform platform = fabric_.platform;
+    const Address address = descriptor_address(platform, dpu_.unit, pointer);
+    const Cmx::Descriptor variant = fabric_.cmx->descriptor(address, dpu_variant_bytes(platform));
 
-    TaskEvent& task = drain.task;
-    task = {.engine = dpu, .origin = variant.origin};
-    naming_descriptor(task, [&] {
-        fabric.journal.visit(task);
-        drain.invariant = invariant_address(platform, variant.record, dpu.unit);
+    Ppe::Drain drain{.task = {.engine = dpu_, .origin = variant.origin}, .variant = address};
+    naming_descriptor(drain.task, [&] {
+        fabric_.journal.visit(drain.task);
+        drain.invariant = invariant_address(platform, variant.record, dpu_.unit);
         const Cmx::Descriptor invariant =
-            fabric.cmx->descriptor(drain.invariant, dpu_invariant_bytes(platform));
-        auto& work = task.work.emplace<DpuWork>();
-        work.invariant_origin = invariant.origin;
-        work.invariant = decode_invariant(platform, invariant.record);
-        work.variant = decode_variant(platform, variant.record, work.invariant);
-        task.barriers = work.variant.barriers;
-        fabric.barriers->check(task.barriers);
+            fabric_.cmx->descriptor(drain.invariant, dpu_invariant_bytes(platform));
+        const Digest of_invariant = Digest::of(invariant.record);
+        last_read_ = &variants_.of(of_invariant.then(Digest::of(variant.record)), [&] {
+            DpuWork work{
+                invariants_.of(of_invariant, [&] { return decode_invariant(platform, invariant.record); })};
+            work.variant = decode_variant(platform, variant.record, *work.invariant);
+            fabric_.barriers->check(work.variant->barriers);
+            return Known{std::move(work)};
+        });
+        drain.task.work.emplace<DpuWork>(last_read_->work).invariant_origin = invariant.origin;
     });
     return drain;
 }
 
-DpuCost Dpu::cost_of(TaskEvent& task) {
+/// Densities are no part of the descriptors, so they are counted each time.
+const DpuCost& Dpu::cost_of(TaskEvent& task, VariantReader::Known& known) {
     auto& work = std::get<DpuWork>(task.work);
-    if (work.invariant.weights_sparse) {
-        const auto counted = weight_density_.of(work.invariant, work.variant);
-        work.weight_density = counted.value_or(parameters_.assumed_density.weights);
-        work.density_assumed = !counted;
+    DpuEffort effort;
+    if (work.invariant->weights_sparse) {
+        const auto counted = weight_density_.of(*work.invariant, *work.variant);
+        effort.weight_density = counted.value_or(parameters_.assumed_density.weights);
+        effort.density_assumed = !counted;
     }
-    if (work.variant.uses_input_map) {
+    if (work.variant->uses_input_map) {
         const Datapath* datapath = fabric.context.datapath;
         const auto counted = datapath != nullptr ? datapath->input_density(task) : std::nullopt;
-        work.input_density = counted.value_or(parameters_.assumed_density.activations);
-        work.density_assumed |= !counted;
+        effort.input_density = counted.value_or(parameters_.assumed_density.activations);
+        effort.density_assumed |= !counted;
     }
-    const DpuCost cost =
-        dpu_cost(workload_of(work.invariant, work.variant, work.weight_density, work.input_density),
-                 parameters_.dpu, parameters_.ppe);
-    work.macs = cost.macs;
-    work.peak_macs_per_us = cost.peak_macs_per_cycle * parameters_.dpu.clock_mhz;
+    const auto densities = [](const DpuEffort& any) {
+        return std::tie(any.weight_density, any.input_density, any.density_assumed);
+    };
+    if (known.cost && densities(effort) == densities(*work.effort)) return *known.cost;
+
+    const DpuCost& cost = known.cost.emplace(
+        dpu_cost(workload_of(*work.invariant, *work.variant, effort.weight_density, effort.input_density),
+                 parameters_.dpu, parameters_.ppe));
+    effort.macs = cost.macs;
+    effort.peak_macs_per_us = cost.peak_macs_per_cycle * parameters_.dpu.clock_mhz;
+    known.work.effort = work.effort = effort;
     return cost;
 }
 
 Address Dpu::run_task(Address pointer) {
-    Ppe::Drain drain = read_variant(id_, pointer, fabric);
+    Ppe::Drain drain = reader_.read(pointer);
     TaskEvent& task = drain.task;
     task.release = free_since_;
     fabric.start(task, from_ns(parameters_.dispatch.wake_ns));
 
-    const DpuCost cost = cost_of(task);
+    const DpuCost& cost = cost_of(task, reader_.last_read());
     task.bound = cost.bound;
     const auto time_of = [&](double cycles) {
         return scaled(task.origin, from_cycles(cycles, parameters_.dpu.clock_mhz));
@@ -85,7 +95,7 @@ Address Dpu::run_task(Address pointer) {
     free_since_ = released_by(task, Wait::engine);
     // A link in a ring may lead to a slot that is not fed yet, so there the runtime follows the links.
     const std::uint32_t next =
-        fabric.context.has_rings ? 0 : std::get<DpuWork>(task.work).variant.next_offset;
+        fabric.context.has_rings ? 0 : std::get<DpuWork>(task.work).variant->next_offset;
     ppe_.accept(std::move(drain));
     return next;
 }

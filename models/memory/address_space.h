@@ -28,9 +28,10 @@ public:
     /// Unlike the address itself, this differs between spaces.
     [[nodiscard]] Address physical(Address address) const { return base_ + address; }
 
-    /// When an access that is issued now will be complete.
-    [[nodiscard]] Picoseconds time_access(Access access, Address address, std::uint32_t bytes) {
-        return port->time_access(access, physical(address), bytes);
+    /// When an access that is issued at `time` will be complete.
+    [[nodiscard]] Picoseconds time_access(Access access, Picoseconds time, Address address,
+                                          std::uint32_t bytes) {
+        return port->time_access(access, time, physical(address), bytes);
     }
 
     /// Empty unless all of the range is memory.

@@ -38,14 +38,15 @@ void Cmx::check(const Location& at, std::uint64_t size, std::string_view what) c
     }
 }
 
-Picoseconds Cmx::time_access(Access access, std::uint8_t tiles, std::uint64_t bytes) {
+Picoseconds Cmx::time_access(Access access, Picoseconds time, std::uint8_t tiles, std::uint64_t bytes) {
+    const double slowdown = governor_.slowdown(time);
+    const double bank_time_ps = static_cast<double>(bytes) * bank_ps_per_byte_ * slowdown;
     Picoseconds done = 0;
     for_each_tile(tiles, [&](Tile& tile) {
         Bandwidth& port = access == Access::read ? tile.read_port : tile.write_port;
-        const double slowdown =
-            governor_.slowdown() * (1 + conflict_cycles_ * std::min(tile.banks.load(), 1.0));
-        done = std::max(done, port.reserve(now(), bytes, slowdown));
-        tile.banks.take_for(bank_time_ps(static_cast<double>(bytes)));
+        const double conflicts = 1 + conflict_cycles_ * std::min(tile.banks.load(), 1.0);
+        done = std::max(done, port.reserve(time, bytes, slowdown * conflicts));
+        tile.banks.take_for(bank_time_ps);
     });
     return done;
 }
@@ -54,7 +55,7 @@ Picoseconds Cmx::work(int tile, Picoseconds duration, const CmxUse& use) {
     if (duration <= 0) return 0;
     CmxBanks& banks = tiles_.at(tile).banks;
     const auto duration_ps = static_cast<double>(duration);
-    const double load = std::min(bank_time_ps(use.bytes) / duration_ps, 1.0);
+    const double load = std::min(use.bytes * bank_ps_per_byte_ * governor_.slowdown() / duration_ps, 1.0);
     const double taken_before_ps = banks.taken_ps();
     banks.add_load(load);
     sleep_for(duration);

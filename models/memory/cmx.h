@@ -21,8 +21,9 @@ struct CmxIf : virtual sc_core::sc_interface {
         Address origin = 0;
     };
 
-    /// When a DMA's access to each tile of the mask, issued now, will be complete.
-    virtual Picoseconds time_access(Access access, std::uint8_t tiles, std::uint64_t bytes) = 0;
+    /// When a DMA's access to each tile of the mask, issued at `time`, will be complete.
+    virtual Picoseconds time_access(Access access, Picoseconds time, std::uint8_t tiles,
+                                    std::uint64_t bytes) = 0;
 
     /// Blocks while a tile's DPU or SHAVE works for `duration`, and then for what it lost to the other
     /// engines' use of the banks. Returns that loss.
@@ -54,7 +55,8 @@ public:
     Cmx(const sc_core::sc_module_name& name, const CmxParameters& parameters, double fabric_mhz,
         const Governor& governor, Platform platform, int tiles);
 
-    Picoseconds time_access(Access access, std::uint8_t tiles, std::uint64_t bytes) override;
+    Picoseconds time_access(Access access, Picoseconds time, std::uint8_t tiles,
+                            std::uint64_t bytes) override;
     Picoseconds work(int tile, Picoseconds duration, const CmxUse& use) override;
     void reset() override;
     void check(const Location& at, std::uint64_t size, std::string_view what) const override;
@@ -75,10 +77,6 @@ private:
     template <typename Visitor>
     void for_each_tile(std::uint8_t mask, Visitor&& visit) {
         for (; mask != 0; mask &= mask - 1) visit(tiles_.at(std::countr_zero(mask)));
-    }
-
-    [[nodiscard]] double bank_time_ps(double bytes) const {
-        return bytes * bank_ps_per_byte_ * governor_.slowdown();
     }
 
     const Governor& governor_;

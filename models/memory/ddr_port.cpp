@@ -11,7 +11,7 @@ DdrPort::DdrPort(const sc_core::sc_module_name& name)
     socket.register_invalidate_direct_mem_ptr(this, &DdrPort::forget_grants);
 }
 
-Picoseconds DdrPort::time_access(Access access, Address address, std::uint32_t bytes) {
+Picoseconds DdrPort::time_access(Access access, Picoseconds time, Address address, std::uint32_t bytes) {
     std::uint8_t disabled = TLM_BYTE_DISABLED;
     auto payload = spare_payload_ ? std::move(spare_payload_) : std::make_unique<tlm::tlm_generic_payload>();
     payload->set_command(access == Access::read ? tlm::TLM_READ_COMMAND : tlm::TLM_WRITE_COMMAND);
@@ -24,14 +24,15 @@ Picoseconds DdrPort::time_access(Access access, Address address, std::uint32_t b
     payload->set_dmi_allowed(false);
     payload->set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
 
-    sc_core::sc_time delay;
+    sc_core::sc_time delay = to_sc_time(std::max<Picoseconds>(time - now(), 0));
     socket->b_transport(*payload, delay);
     if (!payload->is_response_ok())
         refuse("DDR answered {} for {} bytes at {:#x}", payload->get_response_string(), bytes, address);
-    VPU_LOG("ddr", SC_DEBUG, "a {} of {} bytes at {:#x} takes {:.6f} us",
-            payload->is_read() ? "read" : "write", bytes, address, to_us(from_sc_time(delay)));
+    const Picoseconds done = now() + from_sc_time(delay);
+    VPU_LOG("ddr", SC_DEBUG, "a {} of {} bytes at {:#x} takes {:.6f} us from {:.6f} us",
+            payload->is_read() ? "read" : "write", bytes, address, to_us(done - time), to_us(time));
     spare_payload_ = std::move(payload);
-    return now() + from_sc_time(delay);
+    return done;
 }
 
 Bytes DdrPort::try_read(Address address, std::uint64_t size) {

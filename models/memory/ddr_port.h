@@ -20,8 +20,8 @@ public:
 
     explicit DdrPort(const sc_core::sc_module_name& name);
 
-    /// When an access that is issued now will be complete.
-    Picoseconds time_access(Access access, Address address, std::uint32_t bytes);
+    /// When an access that is issued at `time`, now or later, will be complete.
+    Picoseconds time_access(Access access, Picoseconds time, Address address, std::uint32_t bytes);
 
     /// Empty unless all of the range is memory.
     Bytes try_read(Address address, std::uint64_t size);

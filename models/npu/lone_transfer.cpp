@@ -18,13 +18,12 @@ Picoseconds lone_transfer_time(Memory from, Memory to, std::uint64_t bytes, cons
         return memory == Memory::ddr ? ddr.access(kind, time, size)
                                      : cmx_ports.at(static_cast<std::size_t>(kind)).reserve(time, size);
     };
-    const auto issue = [&](Picoseconds time, const DmaSlice& slice) {
-        const Picoseconds read = access(from, Access::read, time, slice.read_bytes);
-        return std::max(read, access(to, Access::write, time, slice.written_bytes));
-    };
-    return DmaPacer(parameters.dma)
-        .stream(0, dma_cost(dma, parameters.dma, parameters.fabric_mhz), issue)
-        .end;
+    DmaPacer pacer(parameters.dma);
+    for (pacer.begin(0, dma_cost(dma, parameters.dma, parameters.fabric_mhz)); pacer.has_slice();) {
+        const Picoseconds read = access(from, Access::read, pacer.time(), pacer.slice().read_bytes);
+        pacer.advance(std::max(read, access(to, Access::write, pacer.time(), pacer.slice().written_bytes)));
+    }
+    return pacer.end();
 }
 
 }  // namespace vpu

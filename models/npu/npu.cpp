@@ -11,11 +11,11 @@ Npu::Npu(const sc_core::sc_module_name& name, const NpuParameters& parameters,
     dma_engines_.init(dma_ports, [&](const char* engine, std::size_t /*port*/) {
         return make.dma_engine(engine, parameters).release();
     });
-    const ProcessingElement::Shared shared{job_scheduler_.governor(), sink, jitter_, datapath, make};
+    const ProcessingElement::Common common{job_scheduler_.governor(), sink, jitter_, datapath, make};
     int next_tile = 0;
     elements_.init(tiles_per_element.size(), [&](const char* element, std::size_t number) {
         const int tiles = tiles_per_element[number], first_tile = std::exchange(next_tile, next_tile + tiles);
-        return new ProcessingElement(element, parameters, first_tile, tiles, shared);
+        return new ProcessingElement(element, parameters, first_tile, tiles, common);
     });
 
     for (ProcessingElement& element : elements_) {

@@ -5,13 +5,13 @@
 namespace vpu {
 
 ProcessingElement::ProcessingElement(const sc_core::sc_module_name& name, const NpuParameters& parameters,
-                                     int first_tile, int tiles, const Shared& shared)
+                                     int first_tile, int tiles, const Common& common)
     : Block(name),
       first_tile_(first_tile),
-      journal_(shared.sink, shared.jitter, shared.governor),
-      context_{static_cast<Platform>(parameters.platform), journal_, shared.datapath},
-      cmx_(shared.make.cmx("cmx", parameters, tiles, shared.governor)),
-      barriers_(shared.make.barriers("barriers", parameters, tiles, journal_)),
+      journal_(common.sink, common.jitter, common.governor),
+      context_{static_cast<Platform>(parameters.platform), journal_, common.datapath},
+      cmx_(common.make.cmx("cmx", parameters, tiles, common.governor)),
+      barriers_(common.make.barriers("barriers", parameters, tiles, journal_)),
       fifos_("fifos", parameters.fifo, tiles, journal_),
       ring_runtime_("ring_runtime", parameters.runtime, context_),
       managed_runtime_("managed_runtime", parameters.runtime, context_) {
@@ -26,7 +26,7 @@ ProcessingElement::ProcessingElement(const sc_core::sc_module_name& name, const 
         for (int core = 0; core < shaves_per_tile; ++core)
             engines_.push_back(make_engine(EngineKind::shave, tile, core));
         if (generation.has_shave_nn) engines_.push_back(make_engine(EngineKind::firmware, tile, 2));
-        return new Tile(tile_name, tile, parameters, context_, shared.make);
+        return new Tile(tile_name, tile, parameters, context_, common.make);
     });
     engines_.push_back(make_engine(EngineKind::firmware));
     std::ranges::sort(engines_);

@@ -12,7 +12,7 @@ namespace vpu {
 class ProcessingElement : public Block, public Device {
 public:
     /// What the chip's groups share that is no hardware.
-    struct Shared {
+    struct Common {
         const Governor& governor;
         Sink& sink;
         Jitter& jitter;
@@ -25,7 +25,7 @@ public:
     sc_core::sc_port<Processor> processor{"processor"};
 
     ProcessingElement(const sc_core::sc_module_name& name, const NpuParameters& parameters, int first_tile,
-                      int tiles, const Shared& shared);
+                      int tiles, const Common& common);
 
     void infer(const Program& program, InferenceEvent& inference) override;
 

@@ -6,22 +6,15 @@ Ppe::Ppe(const sc_core::sc_module_name& name, Fabric& fabric) : Block(name), fab
     spawn("drain", [this] { drain_variants(); });
 }
 
-void Ppe::accept(Drain drain) {
-    draining_.push_back(std::move(drain));
-    accepted_.notify();
-}
-
 void Ppe::drain_variants() {
     Picoseconds previous_end = 0;
     for (;;) {
-        while (draining_.empty()) wait(accepted_);
-        auto& [task, variant, invariant, end] = draining_.front();
-        sleep_until(end);
+        auto& [task, variant, invariant, end] = draining_.oldest();
         fabric_.cmx->check_unchanged(variant, task.origin, dpu_variant_bytes(fabric_.platform));
         fabric_.cmx->check_unchanged(invariant, std::get<DpuWork>(task.work).invariant_origin,
                                      dpu_invariant_bytes(fabric_.platform));
         fabric_.end(task, previous_end);
-        draining_.pop_front();
+        draining_.pop();
     }
 }
 

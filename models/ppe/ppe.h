@@ -1,7 +1,6 @@
 #pragma once
 
-#include <deque>
-
+#include "models/block/delay_line.h"
 #include "models/fabric/fabric.h"
 
 namespace vpu {
@@ -18,14 +17,13 @@ public:
 
     Ppe(const sc_core::sc_module_name& name, Fabric& fabric);
 
-    void accept(Drain drain);
+    void accept(Drain&& drain) { draining_.push(std::move(drain)); }
 
 private:
     void drain_variants();
 
     Fabric& fabric_;
-    std::deque<Drain> draining_;
-    sc_core::sc_event accepted_;
+    DelayLine<Drain> draining_;
 };
 
 }  // namespace vpu

@@ -24,21 +24,24 @@ ShaveCost Shave::cost_of(const ShaveCall& call) {
                       fabric.context.tiles * shaves_per_tile);
 }
 
-const Shave::CostedCall& Shave::call_of(const TaskEvent& task, const ShaveInvocation& invocation,
-                                        Bytes range) {
-    CostedCall& costed = calls_[fabric.ddr->physical(task.origin)];
-    if (costed.call) return costed;
-
-    ShaveCall call = read_call(fabric.platform, invocation, range, fabric.ddr->reader());
-    costed.cost = cost_of(call);
-    costed.call = std::make_shared<const ShaveCall>(std::move(call));
-    return costed;
+const Shave::CostedCall& Shave::call_of(Bytes invocation_record, Bytes range_record) {
+    // The descriptors point to arguments and code, which differ between address spaces.
+    const Digest digest =
+        Digest::of(invocation_record, fabric.ddr->physical(0)).then(Digest::of(range_record));
+    return calls_.of(digest, [&] {
+        const ShaveInvocation invocation = decode_invocation(fabric.platform, invocation_record);
+        fabric.barriers->check(invocation.barriers);
+        auto call = std::make_shared<const ShaveCall>(
+            read_call(fabric.platform, invocation, range_record, fabric.ddr->reader()));
+        const ShaveCost cost = cost_of(*call);
+        return CostedCall{{invocation, std::move(call), 0, cost.is_default}, cost};
+    });
 }
 
 Picoseconds Shave::cold_time(const CostedCall& costed) {
     if (std::exchange(cached_at_switch_, fabric.ddr->switches()) != fabric.ddr->switches())
         cached_kernels_.clear();
-    const bool is_cached = !cached_kernels_.insert(costed.call->fingerprint).second;
+    const bool is_cached = !cached_kernels_.insert(costed.work.call->fingerprint).second;
     return std::max<Picoseconds>(booted_at_ - now(), 0) +
            (is_cached ? 0
                       : fabric.journal.at_present_clocks(
@@ -50,18 +53,15 @@ Address Shave::run_task(Address pointer) {
     const Cmx::Descriptor descriptor =
         fabric.cmx->descriptor(address, shave_invocation_bytes(fabric.platform));
     const ShaveInvocation invocation = decode_invocation(fabric.platform, descriptor.record);
-    TaskEvent task{
-        .engine = id_, .origin = descriptor.origin, .release = free_since_, .barriers = invocation.barriers};
+    TaskEvent task{.engine = id_, .origin = descriptor.origin, .release = free_since_};
     const Address range_address = descriptor_address(fabric.platform, id_.unit, invocation.range);
     Cmx::Descriptor range;
     const CostedCall* costed = naming_descriptor(task, [&] {
         fabric.journal.visit(task);
-        fabric.barriers->check(task.barriers);
         range = fabric.cmx->descriptor(range_address, shave_range_bytes(fabric.platform));
-        return &call_of(task, invocation, range.record);
+        return &call_of(descriptor.record, range.record);
     });
-    auto& work =
-        task.work.emplace<ShaveWork>(ShaveWork{invocation, costed->call, 0, costed->cost.is_default});
+    auto& work = task.work.emplace<ShaveWork>(costed->work);
 
     fabric.start(task);
     const Datapath* datapath = fabric.context.datapath;

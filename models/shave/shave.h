@@ -1,8 +1,8 @@
 #pragma once
 
-#include <unordered_map>
 #include <unordered_set>
 
+#include "models/block/memo.h"
 #include "models/fabric/list_engine.h"
 #include "models/shave/shave_timing.h"
 
@@ -16,17 +16,17 @@ public:
 
 private:
     struct CostedCall {
-        std::shared_ptr<const ShaveCall> call;
+        ShaveWork work;
         ShaveCost cost;
     };
 
     Address run_task(Address pointer) override;
     ShaveCost cost_of(const ShaveCall& call);
-    const CostedCall& call_of(const TaskEvent& task, const ShaveInvocation& invocation, Bytes range);
+    const CostedCall& call_of(Bytes invocation_record, Bytes range_record);
     Picoseconds cold_time(const CostedCall& costed);
 
     const ShaveParameters& parameters_;
-    std::unordered_map<Address, CostedCall> calls_;  ///< by the invocation's physical origin
+    Memo<CostedCall> calls_;
     std::unordered_set<std::uint64_t> cached_kernels_;
     std::uint64_t cached_at_switch_ = 0;  ///< a change of address space empties the cache
     Picoseconds booted_at_ = 0;

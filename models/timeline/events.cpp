@@ -12,15 +12,15 @@ std::string describe_work(const FirmwareWork& work) { return std::string(name(wo
 
 std::string describe_work(const DmaWork& work) {
     if (work.role != DmaRole::data) return fmt::format("{} DMA", name(work.role));
-    const DmaDescriptor& dma = work.descriptor;
+    const DmaDescriptor& dma = *work.descriptor;
     if (dma.fills) return fmt::format("DMA that fills {} bytes", dma.destination.bytes());
     return fmt::format("DMA of {} bytes from {} to {}", dma.source.bytes(), name(dma.source.at.memory),
                        name(dma.destination.at.memory));
 }
 
 std::string describe_work(const DpuWork& work) {
-    const Xyz& size = work.variant.output.size;
-    return fmt::format("{} variant of {}x{}x{}", name(work.invariant.operation), size.z, size.y, size.x);
+    const Xyz& size = work.variant->output.size;
+    return fmt::format("{} variant of {}x{}x{}", name(work.invariant->operation), size.z, size.y, size.x);
 }
 
 std::string describe_work(const ShaveWork& work) {
@@ -60,6 +60,7 @@ std::string_view name(FirmwareStep step) {
 }
 
 const TaskEvent* Timeline::find(TaskId id) const {
+    if (id - 1 < tasks.size() && tasks[id - 1].id == id) return &tasks[id - 1];
     const auto found =
         std::lower_bound(tasks.begin(), tasks.end(), id,
                          [](const TaskEvent& task, TaskId wanted) { return task.id < wanted; });

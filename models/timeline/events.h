@@ -9,6 +9,7 @@
 #include "models/isa/dma_descriptor.h"
 #include "models/isa/dpu_descriptor.h"
 #include "models/isa/shave_descriptor.h"
+#include "models/support/shared.h"
 
 namespace vpu {
 
@@ -62,7 +63,7 @@ struct Release {
 };
 
 struct DmaWork {
-    DmaDescriptor descriptor;
+    Shared<DmaDescriptor> descriptor;
     DmaRole role = DmaRole::data;
     /// When the channel moved the bytes. Unlike whole transfers, these spans never overlap on a channel.
     Picoseconds stream_start = 0, stream_end = 0;
@@ -70,15 +71,20 @@ struct DmaWork {
     Picoseconds stride_penalty = 0;
 };
 
-struct DpuWork {
-    DpuInvariant invariant;
-    DpuVariant variant;
-    Address invariant_origin = 0;  ///< equal for the variants of one task
-    std::int64_t macs = 0;         ///< of the dense operation on the variant's box; 0 without weights
-    double peak_macs_per_us = 0;   ///< of this DPU, for these types
+/// How much a DPU has to do for a variant.
+struct DpuEffort {
+    std::int64_t macs = 0;        ///< of the dense operation on the variant's box; 0 without weights
+    double peak_macs_per_us = 0;  ///< of this DPU, for these types
     double weight_density = 1, input_density = 1;
-    double speed = 1;              ///< over that at full clocks without jitter
     bool density_assumed = false;  ///< a sparsity map could not be read, so a default density was used
+};
+
+struct DpuWork {
+    Shared<DpuInvariant> invariant;
+    Shared<DpuVariant> variant;
+    Address invariant_origin = 0;  ///< equal for the variants of one task
+    Shared<DpuEffort> effort;
+    double speed = 1;  ///< over that at full clocks without jitter
 };
 
 /// What an invocation runs. It does not change between inferences, so their events share it.
@@ -98,7 +104,7 @@ struct ShaveCall {
 };
 
 struct ShaveWork {
-    ShaveInvocation invocation;
+    Shared<ShaveInvocation> invocation;
     std::shared_ptr<const ShaveCall> call;
     Picoseconds cold_time = 0;     ///< the part spent on filling caches
     bool cost_is_default = false;  ///< nobody has measured this kernel on such tensors
@@ -130,9 +136,16 @@ struct TaskEvent {
     Picoseconds busy = 0;           ///< from start to end, less the overlap with the engine's previous task
     Picoseconds cmx_conflicts = 0;  ///< what a DPU or SHAVE lost to other engines' use of its CMX
     Release release;
-    TaskBarriers barriers;
     std::string_view bound;  ///< what limited its speed, in a few words; points to a literal
     std::variant<FirmwareWork, DmaWork, DpuWork, ShaveWork> work;
+
+    [[nodiscard]] const TaskBarriers& barriers() const {
+        static constexpr TaskBarriers none;
+        if (const auto* dpu = std::get_if<DpuWork>(&work)) return dpu->variant->barriers;
+        if (const auto* dma = std::get_if<DmaWork>(&work)) return dma->descriptor->barriers;
+        const auto* shave = std::get_if<ShaveWork>(&work);
+        return shave != nullptr ? shave->invocation->barriers : none;
+    }
 };
 
 /// As in `DMA of 512 bytes from DDR to CMX (descriptor 0x80001000)`.
@@ -142,13 +155,13 @@ std::string describe(const TaskEvent& task);
 struct BarrierEvent {
     enum class Change : std::uint8_t { programmed, produced, consumed };
 
-    std::uint32_t inference = 0;
     Picoseconds time = 0;
-    Change change = Change::programmed;
+    std::uint32_t inference = 0;
     TaskId by = no_task;
-    int barrier = 0;
     int use = 0;  ///< counts the times that this barrier was loaded, from 0
-    int producers = 0, consumers = 0;
+    int barrier = 0;
+    std::uint16_t producers = 0, consumers = 0;
+    Change change = Change::programmed;
 };
 
 /// The number of pointers in a work FIFO after a change.

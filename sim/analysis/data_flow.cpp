@@ -17,7 +17,7 @@ constexpr std::size_t max_writers = 128;
 
 /// A profiled blob tells which invocations only keep the caches ready: those without a record.
 bool tends_caches(const Blob& blob, const ShaveWork& shave) {
-    return shave.call->range.is_cache_operation || (!blob.names.shave.empty() && !shave.invocation.profiled);
+    return shave.call->range.is_cache_operation || (!blob.names.shave.empty() && !shave.invocation->profiled);
 }
 
 class FlowTracer {
@@ -40,7 +40,7 @@ private:
         const auto* shave = std::get_if<ShaveWork>(&task.work);
         if (dma != nullptr && dma->role == DmaRole::data) {
             begin_step(task);
-            trace_dma(dma->descriptor);
+            trace_dma(*dma->descriptor);
         } else if (dpu != nullptr) {
             const auto [known, is_new] = dpu_steps_.try_emplace(dpu->invariant_origin, flow_.steps.size());
             if (is_new) begin_step(task);
@@ -86,8 +86,8 @@ private:
     }
 
     void trace_variant(const DpuWork& work, int tile) {
-        const DpuInvariant& invariant = work.invariant;
-        const DpuVariant& variant = work.variant;
+        const DpuInvariant& invariant = *work.invariant;
+        const DpuVariant& variant = *work.variant;
         Step& step = flow_.steps[current_];
         step.input = hull(step.input, variant.input);
         step.output = hull(step.output, variant.output);
@@ -115,8 +115,8 @@ private:
     }
 
     [[nodiscard]] Address row_address(const DpuWork& work, int tile, int channel) const {
-        const Swizzle swizzle(blob_.platform, work.variant.weight_swizzle);
-        return flat_cmx(tile, swizzle(work.variant.weight_offset + WeightRow::bytes * channel));
+        const Swizzle swizzle(blob_.platform, work.variant->weight_swizzle);
+        return flat_cmx(tile, swizzle(work.variant->weight_offset + WeightRow::bytes * channel));
     }
 
     [[nodiscard]] std::optional<WeightRow> row_at(Address row) const {
@@ -126,7 +126,7 @@ private:
 
     /// Padded channels come last, and in sparse weights take no bytes. A lone one does not show.
     [[nodiscard]] int padded_rows(const DpuWork& work, int tile, const WeightRow& last) const {
-        const int channels = work.variant.output.size.z;
+        const int channels = work.variant->output.size.z;
         int alike = 1;
         for (; alike < std::min(channel_group, channels); ++alike) {
             const std::optional<WeightRow> row = row_at(row_address(work, tile, channels - 1 - alike));
@@ -143,15 +143,15 @@ private:
             return row_at(row);
         };
         const std::optional<WeightRow> first = read_through_row(0);
-        const std::optional<WeightRow> last = read_through_row(work.variant.output.size.z - 1);
+        const std::optional<WeightRow> last = read_through_row(work.variant->output.size.z - 1);
         if (!first || !last) return;
 
-        const Address base = flat_cmx(tile, work.invariant.weight_base);
+        const Address base = flat_cmx(tile, work.invariant->weight_base);
         const auto read_between = [&](Address from, Address to) {
             read({base + from, base + std::max(from, to) + 1}, 1);
         };
         read_between(first->weights_offset, last->weights_offset);
-        if (work.invariant.weights_sparse) read_between(first->map_offset, last->map_offset);
+        if (work.invariant->weights_sparse) read_between(first->map_offset, last->map_offset);
         Step& step = flow_.steps[current_];
         if (step.dpu() == &work) step.weights_origin = origin_of(base + first->weights_offset, 1);
         if (step.padded_rows == 0) step.padded_rows = padded_rows(work, tile, *last);

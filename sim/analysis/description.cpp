@@ -20,7 +20,7 @@ std::string window_text(const Window& window) {
 }
 
 std::string_view type_of(const Step& step) {
-    const DpuInvariant& invariant = step.dpu()->invariant;
+    const DpuInvariant& invariant = *step.dpu()->invariant;
     if (step.purpose == Purpose::conversion)
         return invariant.permutation == Permutation::zxy ? "convert" : "transpose";
     if (is_identity(*step.dpu())) return "activation";
@@ -34,7 +34,7 @@ std::string_view type_of(const Step& step) {
 bool same_input(const DataFlow& flow, const Step& a, const Step& b) {
     const std::span<const Read> of_a = flow.reads_of(a);
     const std::span<const Read> of_b = flow.reads_of(b);
-    return a.input == b.input && a.dpu()->invariant.input_offset == b.dpu()->invariant.input_offset &&
+    return a.input == b.input && a.dpu()->invariant->input_offset == b.dpu()->invariant->input_offset &&
            !of_a.empty() && !of_b.empty() && of_a.front() == of_b.front() && of_a.front().operand == 0;
 }
 
@@ -42,8 +42,8 @@ bool same_input(const DataFlow& flow, const Step& a, const Step& b) {
 /// only once, if they read the same input.
 std::int64_t channels_of(const DataFlow& flow, std::span<const StepIndex> steps) {
     const Step& first = flow.steps[steps.front()];
-    if (!has_weights(first.dpu()->invariant.operation) || first.computed_weights)
-        return first.dpu()->invariant.output_size.z;
+    if (!has_weights(first.dpu()->invariant->operation) || first.computed_weights)
+        return first.dpu()->invariant->output_size.z;
 
     std::map<Address, int> by_weights;
     std::int64_t on_first_input = 0;
@@ -80,7 +80,7 @@ Xyz whole_shape(std::int64_t pixels, int width, int channels, const Window& wind
 Xyz output_shape(const DataFlow& flow, std::span<const StepIndex> steps, const ShapeHints& hints) {
     const Xyz source = hints.source;
     const Step& first = flow.steps[steps.front()];
-    const DpuInvariant& invariant = first.dpu()->invariant;
+    const DpuInvariant& invariant = *first.dpu()->invariant;
     std::int64_t volume = 0;
     int width = 1;
     for (const StepIndex index : steps) {
@@ -110,7 +110,7 @@ Description describe_dpu(const DataFlow& flow, std::span<const StepIndex> steps,
     };
     if (std::ranges::all_of(steps, repeats_first)) steps = steps.first(1);
 
-    const DpuInvariant& invariant = first.dpu()->invariant;
+    const DpuInvariant& invariant = *first.dpu()->invariant;
     Description description{.type = std::string(type_of(first)), .shape = output_shape(flow, steps, hints)};
     std::string& text = description.text = description.type + ' ';
     if (invariant.operation <= DpuOperation::average_pool && !is_identity(*first.dpu()) &&

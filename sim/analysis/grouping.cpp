@@ -23,7 +23,7 @@ Signature signature_of(const Step& step) {
             call.kernel.empty() ? call.fingerprint : std::hash<std::string_view>()(kernel_operation(call));
         return {0, kernel, tensors.empty() ? 0 : word(tensors.back().type), word(step.purpose)};
     }
-    const DpuInvariant& dpu = step.dpu()->invariant;
+    const DpuInvariant& dpu = *step.dpu()->invariant;
     return {1 + word(dpu.operation),
             word(dpu.operation == DpuOperation::convolution ? dpu.weighted_channels : 0),
             word(dpu.window.kernel_x),

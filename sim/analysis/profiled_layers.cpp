@@ -79,8 +79,8 @@ NamedTasks named_tasks(Platform platform, const Timeline& timeline, const DataFl
             bool& timed = between_timestamps[task.engine.unit];
             named.dmas_enqueue |= dma->role == DmaRole::enqueue;
             if (dma->role == DmaRole::timer && !traits(platform).has_dma_profiling) {
-                if (dma->descriptor.source.bytes() == timestamp_bytes) timed = !timed;
-            } else if (timed || dma->descriptor.profiling_id != 0) {
+                if (dma->descriptor->source.bytes() == timestamp_bytes) timed = !timed;
+            } else if (timed || dma->descriptor->profiling_id != 0) {
                 named.dma.push_back(index);
             }
         } else if (step != no_step && flow.steps[step].task == &task) {

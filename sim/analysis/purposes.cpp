@@ -25,7 +25,7 @@ bool transposes(const DmaDescriptor& dma) {
 }
 
 Purpose classify_dma(const Blob& blob, const Step& step) {
-    const DmaDescriptor& dma = step.dma()->descriptor;
+    const DmaDescriptor& dma = *step.dma()->descriptor;
     if (blob.profiling_output && lies_in(*blob.profiling_output, dma.destination.at))
         return Purpose::profiling;
     if (step.to_output >= 0 && !transposes(dma)) return Purpose::output;
@@ -53,7 +53,7 @@ void look_back(const Blob& blob, DataFlow& flow, Step& step) {
         const Step& writer = flow.steps[read.writer];
         if (writer.constant) continue;
         reads_variables = true;
-        if (read.operand == 1 && step.dpu() != nullptr && has_weights(step.dpu()->invariant.operation))
+        if (read.operand == 1 && step.dpu() != nullptr && has_weights(step.dpu()->invariant->operation))
             step.computed_weights = step.weights_origin == 0;
         if (writer.depth == 0 && step.from_input < 0) step.from_input = writer.from_input;
         const StepIndex source = writer.computes() ? read.writer : writer.source;
@@ -68,7 +68,7 @@ void look_back(const Blob& blob, DataFlow& flow, Step& step) {
         if (only_prefetches(blob, step)) step.purpose = Purpose::management;
         return;
     }
-    const DmaDescriptor& dma = step.dma()->descriptor;
+    const DmaDescriptor& dma = *step.dma()->descriptor;
     const int input = tensor_at(blob.inputs, dma.source.at);
     if (input >= 0) step.from_input = input;
     step.to_output = tensor_at(blob.outputs, dma.destination.at);
@@ -89,16 +89,16 @@ void look_ahead(DataFlow& flow, StepIndex index) {
 }  // namespace
 
 bool is_identity(const DpuWork& work) {
-    switch (work.invariant.operation) {
-        case DpuOperation::add: return work.invariant.input_offset == work.variant.weight_offset;
+    switch (work.invariant->operation) {
+        case DpuOperation::add: return work.invariant->input_offset == work.variant->weight_offset;
         case DpuOperation::max_pool:
-        case DpuOperation::average_pool: return work.invariant.window == Window{};
+        case DpuOperation::average_pool: return work.invariant->window == Window{};
         default: return false;
     }
 }
 
 bool is_conversion(const DpuWork& work) {
-    const DpuInvariant& invariant = work.invariant;
+    const DpuInvariant& invariant = *work.invariant;
     return is_identity(work) &&
            (invariant.permutation != Permutation::zxy || invariant.input_type != invariant.output_type);
 }

@@ -79,7 +79,7 @@ void join_attention(std::vector<Operation>& operations, GroupIndex last) {
     parts.push_back(at);
     if (scores.source != no_group) {
         const Operation& before = operations[scores.source];
-        if (before.description.type == "dwconv" && before.first->dpu()->invariant.window == Window{} &&
+        if (before.description.type == "dwconv" && before.first->dpu()->invariant->window == Window{} &&
             before.sole_reader == at)
             parts.push_back(scores.source);
     }
@@ -87,8 +87,8 @@ void join_attention(std::vector<Operation>& operations, GroupIndex last) {
     Description& whole = operations[last].description;
     whole.type = "attention";
     whole.text =
-        fmt::format("attention {} keys of {}", operations[last].first->dpu()->invariant.weighted_channels,
-                    scores.first->dpu()->invariant.weighted_channels);
+        fmt::format("attention {} keys of {}", operations[last].first->dpu()->invariant->weighted_channels,
+                    scores.first->dpu()->invariant->weighted_channels);
 }
 
 }  // namespace

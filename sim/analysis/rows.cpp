@@ -39,7 +39,7 @@ std::vector<Ownership::Index> owners_with_dmas(const DataFlow& flow, const Owner
         const Step& step = flow.steps[index];
         Ownership::Index& owner = owners[index];
         if (step.computes()) {
-            for (const int barrier : step.task->barriers.wait) next_waiter[barrier] = owner;
+            for (const int barrier : step.task->barriers().wait) next_waiter[barrier] = owner;
             continue;
         }
         const bool by_source =
@@ -48,7 +48,7 @@ std::vector<Ownership::Index> owners_with_dmas(const DataFlow& flow, const Owner
         if (owner == nobody && served != no_step) owner = ownership.of_step[served];
         if (step.purpose == Purpose::profiling) continue;
 
-        const BarrierMask& posts = step.task->barriers.post;
+        const BarrierMask& posts = step.task->barriers().post;
         if (owner == nobody && !posts.empty()) owner = next_waiter[*posts];
         Ownership::Index& next = next_in_queue.try_emplace(step.task->engine, nobody).first->second;
         if (owner == nobody) owner = next;

@@ -48,13 +48,14 @@ void add_task(Usage& usage, const TaskEvent& task) {
         usage.dma += task.busy;
         // Contiguous, it would still have ended no sooner than the transfer before it.
         usage.stride_penalty += std::min(dma->stride_penalty, task.busy);
-        usage.ddr_bytes += ddr_traffic(dma->descriptor);
+        usage.ddr_bytes += ddr_traffic(*dma->descriptor);
         ++usage.counts.dma;
     } else if (const auto* dpu = std::get_if<DpuWork>(&task.work)) {
         usage.dpu += task.busy;
-        usage.macs += dpu->macs;
-        usage.done_macs += static_cast<double>(dpu->macs) * dpu->weight_density * dpu->input_density;
-        usage.peak_macs += dpu->peak_macs_per_us * dpu->speed * to_us(task.busy);
+        usage.macs += dpu->effort->macs;
+        usage.done_macs +=
+            static_cast<double>(dpu->effort->macs) * dpu->effort->weight_density * dpu->effort->input_density;
+        usage.peak_macs += dpu->effort->peak_macs_per_us * dpu->speed * to_us(task.busy);
         ++usage.counts.dpu_variants;
     } else if (std::holds_alternative<ShaveWork>(task.work)) {
         usage.shave += task.busy;
@@ -70,7 +71,7 @@ Totals totals_of(const RunResult& run, std::span<const Layer> layers, std::span<
     for (const Engine engine : run.chip.engines) engines[engine] = {};
     for (const TaskEvent& task : run.timeline.tasks) {
         add_task(totals.usage, task);
-        if (const DmaWork* dma = scheduled_dma(task)) add_bytes(totals.bytes, dma->descriptor);
+        if (const DmaWork* dma = scheduled_dma(task)) add_bytes(totals.bytes, *dma->descriptor);
         if (programs_barriers(task)) totals.barriers.programming += task.busy;
         totals.cmx_conflicts += task.cmx_conflicts;
         EngineUse& use = engines[task.engine];
@@ -89,7 +90,7 @@ Totals totals_of(const RunResult& run, std::span<const Layer> layers, std::span<
         if (const auto* shave = std::get_if<ShaveWork>(&work); shave != nullptr && shave->cost_is_default)
             totals.on_default_shave_costs += share;
         if (!custom::operator_of(task).empty()) totals.on_custom_formulas += share;
-        if (const auto* dpu = std::get_if<DpuWork>(&work); dpu != nullptr && dpu->density_assumed)
+        if (const auto* dpu = std::get_if<DpuWork>(&work); dpu != nullptr && dpu->effort->density_assumed)
             totals.on_assumed_densities += share;
         if (const DmaWork* dma = scheduled_dma(task); dma != nullptr && dma->stride_penalty > 0)
             totals.on_strided_runs += rounded(static_cast<double>(share) * to_us(dma->stride_penalty) /

@@ -23,7 +23,7 @@ int padding_of_picture(const BlobTensor& input, const DpuInvariant& invariant) {
 
 int padded_inputs(const Blob& blob, const DataFlow& flow, const std::vector<Waste>& wastes, StepIndex index) {
     const Step& step = flow.steps[index];
-    const DpuInvariant& invariant = step.dpu()->invariant;
+    const DpuInvariant& invariant = *step.dpu()->invariant;
     if (const int input = wastes[index].input; input >= 0)
         return padding_of_picture(blob.inputs[input], invariant);
     if (step.source == no_step || flow.steps[step.source].output.size.z != step.input.size.z) return 0;
@@ -32,7 +32,7 @@ int padded_inputs(const Blob& blob, const DataFlow& flow, const std::vector<Wast
 
 void find_padding(const Blob& blob, const DataFlow& flow, std::vector<Waste>& wastes, StepIndex index) {
     const Step& step = flow.steps[index];
-    const DpuInvariant& invariant = step.dpu()->invariant;
+    const DpuInvariant& invariant = *step.dpu()->invariant;
     const auto real_share = [](int padded, int all) {
         return padded < all ? 1 - static_cast<float>(padded) / static_cast<float>(all) : 1;
     };

@@ -22,11 +22,11 @@ Address cmx_reach(Platform platform, const TaskEvent& task) {
         }
     };
     if (const auto* dma = std::get_if<DmaWork>(&task.work)) {
-        include(extents_of(platform, dma->descriptor.source));
-        include(extents_of(platform, dma->descriptor.destination));
+        include(extents_of(platform, dma->descriptor->source));
+        include(extents_of(platform, dma->descriptor->destination));
     } else if (const auto* dpu = std::get_if<DpuWork>(&task.work)) {
-        const DpuInvariant& invariant = dpu->invariant;
-        include(output_extents(invariant, task.engine.unit, dpu->variant.output, dpu->variant.halos));
+        const DpuInvariant& invariant = *dpu->invariant;
+        include(output_extents(invariant, task.engine.unit, dpu->variant->output, dpu->variant->halos));
         if (invariant.output_sparse)
             reach =
                 std::max<Address>(reach, invariant.output_map_offset + invariant.output_size.volume() / 8);

@@ -1,6 +1,7 @@
 #include "sim/input/schedule.h"
 
 #include "models/block/descriptor_errors.h"
+#include "models/block/memo.h"
 #include "models/block/visited_set.h"
 #include "models/isa/fifo_write.h"
 #include "models/shave/shave_call.h"
@@ -53,27 +54,27 @@ private:
         return link;
     }
 
-    Address decode(TaskEvent& task, Address parent_origin) const {
+    Address decode(TaskEvent& task, Address parent_origin) {
         const EngineKind kind = task.engine.kind;
         const Bytes record = blob_.ddr.read(task.origin, task_bytes(kind), "the descriptor");
         if (kind == EngineKind::dma) {
             const DmaDescriptor dma = decode_dma(platform_, record);
             task.work = DmaWork{dma, role_of(platform_, dma)};
-            task.barriers = dma.barriers;
             return has_rings() ? dma.link : next_in_list(platform_, task.origin, dma, read_);
         }
         const Bytes parent = blob_.ddr.read(parent_origin, parent_bytes(kind), "its parent");
         if (kind == EngineKind::dpu) {
-            const DpuInvariant invariant = decode_invariant(platform_, parent);
-            const DpuVariant variant = decode_variant(platform_, record, invariant);
+            const Digest of_invariant = Digest::of(parent);
+            const auto& invariant =
+                invariants_.of(of_invariant, [&] { return decode_invariant(platform_, parent); });
+            const auto& variant = variants_.of(of_invariant.then(Digest::of(record)),
+                                               [&] { return decode_variant(platform_, record, *invariant); });
             task.work = DpuWork{invariant, variant, parent_origin};
-            task.barriers = variant.barriers;
-            return variant.next_offset;
+            return variant->next_offset;
         }
         const ShaveInvocation invocation = decode_invocation(platform_, record);
         task.work = ShaveWork{invocation,
                               std::make_shared<ShaveCall>(read_call(platform_, invocation, parent, read_))};
-        task.barriers = invocation.barriers;
         return invocation.next_offset;
     }
 
@@ -139,14 +140,14 @@ private:
         const Address link = add({{.engine = queue, .origin = origin}}, 0);
         const TaskEvent& task = schedule_.tasks.back().event;
         const auto& work = std::get<DmaWork>(task.work);
-        const Location& to = work.descriptor.destination.at;
-        if (work.role == DmaRole::fetch && work.descriptor.is_plain_copy()) {
+        const Location& to = work.descriptor->destination.at;
+        if (work.role == DmaRole::fetch && work.descriptor->is_plain_copy()) {
             for (int tile = 0; tile < max_tiles; ++tile) {
-                if ((to.tiles >> tile & 1) != 0) fetches_.at(tile).add(index, work.descriptor);
+                if ((to.tiles >> tile & 1) != 0) fetches_.at(tile).add(index, *work.descriptor);
             }
         } else if (work.role == DmaRole::enqueue || work.role == DmaRole::barriers) {
             for (const FifoWrite& write :
-                 naming_descriptor(task, [&] { return fifo_writes(work.descriptor, read_); })) {
+                 naming_descriptor(task, [&] { return fifo_writes(*work.descriptor, read_); })) {
                 if (const auto* counts = std::get_if<BarrierCounts>(&write.value)) {
                     schedule_.barrier_writes.push_back({index, write.unit, *counts});
                 } else {
@@ -199,6 +200,8 @@ private:
     DdrReader read_;
     Schedule schedule_;
     VisitedSet visited_;
+    Memo<Shared<DpuInvariant>> invariants_;
+    Memo<Shared<DpuVariant>> variants_;
     std::array<FetchIndex, max_tiles> fetches_;
     std::vector<std::pair<TaskIndex, FifoWrite>> enqueues_;
 };

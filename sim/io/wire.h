@@ -9,6 +9,8 @@
 #include <variant>
 #include <vector>
 
+#include "models/support/shared.h"
+
 namespace vpu::wire {
 
 // The one encoding between processes. A number is its bytes, a list is its length in 8 bytes and then its
@@ -91,6 +93,10 @@ private:
             if (transfer_count(value != nullptr) == 0) return;
             if (!value) value = std::make_shared<Held>();
             walk(const_cast<Held&>(*value));
+        } else if constexpr (is_a<Value, Shared>) {
+            auto held = *value;
+            walk(held);
+            if (written_ == nullptr) value = held;
         } else if constexpr (is_a<Value, std::variant>) {
             walk_alternative<0>(value, transfer_count(value.index()));
         } else if constexpr (is_a<Value, std::pair>) {

@@ -50,7 +50,7 @@ std::set<double> dpu_peaks(const Timeline& timeline) {
     std::set<double> peaks;
     for (const TaskEvent& task : timeline.tasks) {
         const auto* dpu = std::get_if<DpuWork>(&task.work);
-        if (dpu != nullptr && dpu->macs > 0) peaks.insert(dpu->peak_macs_per_us);
+        if (dpu != nullptr && dpu->effort->macs > 0) peaks.insert(dpu->effort->peak_macs_per_us);
     }
     return peaks;
 }

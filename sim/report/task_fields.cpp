@@ -38,7 +38,7 @@ void add_fields(Document& /*fields*/, const FirmwareWork& /*work*/) {}
 
 void add_fields(Document& fields, const DmaWork& work) {
     static constexpr std::array conversions{"", "i8 to i4", "f32 to f16", "f32 to bf16"};
-    const DmaDescriptor& dma = work.descriptor;
+    const DmaDescriptor& dma = *work.descriptor;
     fields["role"] = name(work.role);
     if (dma.ordered) fields["ordered"] = true;
     if (work.role == DmaRole::sync) return;
@@ -67,8 +67,8 @@ Document tensor_fields(Document fields, const Xyz& size, const Box& box) {
 }
 
 void add_fields(Document& fields, const DpuWork& work) {
-    const DpuInvariant& task = work.invariant;
-    const DpuVariant& variant = work.variant;
+    const DpuInvariant& task = *work.invariant;
+    const DpuVariant& variant = *work.variant;
     const Padding& pad = variant.padding;
     fields["operation"] = name(task.operation);
     fields["invariant"] = hex(work.invariant_origin);
@@ -126,8 +126,8 @@ void add_fields(Document& fields, const ShaveWork& work) {
 Document task_fields(const TaskEvent& task) {
     Document fields{{"queue", name(task.engine)},
                     {"descriptor", hex(task.origin)},
-                    {"wait", numbers(task.barriers.wait)},
-                    {"post", numbers(task.barriers.post)}};
+                    {"wait", numbers(task.barriers().wait)},
+                    {"post", numbers(task.barriers().post)}};
     std::visit([&](const auto& work) { add_fields(fields, work); }, task.work);
     return fields;
 }

@@ -71,8 +71,8 @@ void elf(Bytes input) {
     for (const ScheduledTask& task : read_schedule(blob).tasks) {
         const auto& work = task.event.work;
         describe(task.event);
-        if (const auto* dma = std::get_if<DmaWork>(&work)) cost(dma->descriptor, npu);
-        if (const auto* dpu = std::get_if<DpuWork>(&work)) cost(dpu->invariant, dpu->variant, npu);
+        if (const auto* dma = std::get_if<DmaWork>(&work)) cost(*dma->descriptor, npu);
+        if (const auto* dpu = std::get_if<DpuWork>(&work)) cost(*dpu->invariant, *dpu->variant, npu);
         if (const auto* shave = std::get_if<ShaveWork>(&work))
             shave_cost(blob.platform, *shave->call, read, npu.shave, 1);
     }

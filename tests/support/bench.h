@@ -177,7 +177,7 @@ struct Bench : MemoryBench {
     /// A task that only waits, takes its time and posts. The masks have a bit per barrier.
     void task_at(double time_ns, double duration_ns, std::uint64_t wait, std::uint64_t post) {
         at_ns(time_ns, [=, this] {
-            TaskEvent task{.barriers = {{wait}, {post}}};
+            TaskEvent task{.work = DmaWork{DmaDescriptor{.barriers = {{wait}, {post}}}}};
             Picoseconds previous_end = 0;
             fabric.start(task);
             sleep_for(from_ns(duration_ns));

@@ -11,7 +11,7 @@ const std::vector<Access>& AccessReader::read(const TaskEvent& task) {
 
     const bool moves_data = dma != nullptr && dma->role == DmaRole::data;
     if (moves_data) {
-        const Provenance::Pieces& source = sources_[task.origin] = provenance_.source_of(dma->descriptor);
+        const Provenance::Pieces& source = sources_[task.origin] = provenance_.source_of(*dma->descriptor);
         const auto converted = source.empty() ? converted_.end() : converted_.find(source.front().label);
         if (converted != converted_.end()) stored_converted_[task.origin] = converted->second;
     }
@@ -20,20 +20,20 @@ const std::vector<Access>& AccessReader::read(const TaskEvent& task) {
         if (access.writes && access.space != no_space && span.begin >= 0)
             provenance_.write(access.space, span.begin, span.end, access.label);
     }
-    if (moves_data) provenance_.copy(dma->descriptor, sources_[task.origin]);
+    if (moves_data) provenance_.copy(*dma->descriptor, sources_[task.origin]);
     return accesses_;
 }
 
 std::optional<Provenance::Pieces> AccessReader::twin_differences(const TaskEvent& one,
                                                                  const TaskEvent& other) const {
     if (!sources_.contains(one.origin) || !sources_.contains(other.origin)) return std::nullopt;
-    return provenance_.differences(std::get<DmaWork>(one.work).descriptor, sources_.at(one.origin),
-                                   std::get<DmaWork>(other.work).descriptor, sources_.at(other.origin));
+    return provenance_.differences(*std::get<DmaWork>(one.work).descriptor, sources_.at(one.origin),
+                                   *std::get<DmaWork>(other.work).descriptor, sources_.at(other.origin));
 }
 
 bool AccessReader::store_one_conversion(const TaskEvent& one, const TaskEvent& other) const {
     const auto tiles_of = [](const TaskEvent& task) {
-        return std::get<DmaWork>(task.work).descriptor.source.at.tiles;
+        return std::get<DmaWork>(task.work).descriptor->source.at.tiles;
     };
     return stored_converted_.contains(one.origin) && stored_converted_.contains(other.origin) &&
            stored_converted_.at(one.origin) == stored_converted_.at(other.origin) &&
@@ -55,7 +55,7 @@ void AccessReader::add_stream(const DmaStream& stream, bool writes) {
 }
 
 void AccessReader::add_dma(const DmaWork& work) {
-    const DmaDescriptor& dma = work.descriptor;
+    const DmaDescriptor& dma = *work.descriptor;
     if (work.role == DmaRole::sync) return;
     if (dma.codec != DmaCodec::none) ++gaps_["the true length of compressed transfers"];
     if (dma.gathers) {

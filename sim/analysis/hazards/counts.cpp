@@ -34,7 +34,7 @@ std::vector<Mismatch> find_mismatches(const Plan& plan) {
     for (const CountSide& side : count_sides) {
         std::array<std::int64_t, BarrierMask::capacity> named{};
         for (const ScheduledTask& task : plan.schedule.tasks) {
-            for (const int physical : task.event.barriers.*side.mask) ++named.at(physical);
+            for (const int physical : task.event.barriers().*side.mask) ++named.at(physical);
         }
         for (int physical = 0; physical < BarrierMask::capacity; ++physical) {
             std::int64_t excess = -named.at(physical);

@@ -47,7 +47,7 @@ private:
     }
 
     [[nodiscard]] Obstacle at_barrier(TaskIndex task) const {
-        const TaskBarriers& barriers = plan_.task(task).barriers;
+        const TaskBarriers& barriers = plan_.task(task).barriers();
         if (walk_.tasks[task].start == none) {
             for (const int physical : barriers.wait) {
                 if (walk_.producers_left(plan_, physical) != 0) return state_of(physical).after("waits for ");
@@ -122,7 +122,7 @@ private:
         for (TaskIndex task = 0; task < plan_.task_count(); ++task) {
             if ((signals ? walk_.tasks[task].end : walk_.tasks[task].start) != none) continue;
             const std::size_t place = ahead[plan_.jobs[plan_.job_of[task]].queue]++;
-            const TaskBarriers& barriers = plan_.task(task).barriers;
+            const TaskBarriers& barriers = plan_.task(task).barriers();
             if ((signals ? barriers.post : barriers.wait).has(physical))
                 nearest = std::min(nearest, {place, task});
         }

@@ -26,8 +26,8 @@ void append_run(Runs& runs, std::int64_t begin, std::int64_t size) {
 }  // namespace
 
 void AccessReader::add_variant(const DpuWork& work, int tile) {
-    const DpuInvariant& invariant = work.invariant;
-    const DpuVariant& variant = work.variant;
+    const DpuInvariant& invariant = *work.invariant;
+    const DpuVariant& variant = *work.variant;
     const Xyz size = in_memory_order(invariant.input_size, Permutation::zxy);
     const Xyz stored{invariant.stored_channels, size.y, size.z};
     if (variant.uses_element_table) {
@@ -58,11 +58,11 @@ void AccessReader::add_variant(const DpuWork& work, int tile) {
 }
 
 void AccessReader::note_conversion(const DpuWork& work, int tile) {
-    const DpuInvariant& invariant = work.invariant;
+    const DpuInvariant& invariant = *work.invariant;
     const Address label = Provenance::result_label(tile, invariant.output_offset);
     const Address bytes = invariant.output_size.volume() * bits(invariant.output_type) / 8;
     converted_.erase(converted_.lower_bound(label), converted_.lower_bound(label + bytes));
-    if (is_conversion(work)) converted_[label] = work.variant.barriers.post;
+    if (is_conversion(work)) converted_[label] = work.variant->barriers.post;
 }
 
 void AccessReader::add_box(int tile, const Tensor& tensor, const Box& box, bool writes, const char* part) {
@@ -99,9 +99,9 @@ void AccessReader::add_runs(int tile, Runs& runs, int swizzle, const char* part)
 }
 
 void AccessReader::add_input(const DpuWork& work, int tile, const Tensor& tensor, const char* part) {
-    Box box = in_memory_order(work.variant.input, Permutation::zxy);
-    if (tensor.size.x < work.invariant.input_size.z) box = clipped(box, &Xyz::x, 0, tensor.size.x);
-    const int split = work.invariant.first_tile_pixels;
+    Box box = in_memory_order(work.variant->input, Permutation::zxy);
+    if (tensor.size.x < work.invariant->input_size.z) box = clipped(box, &Xyz::x, 0, tensor.size.x);
+    const int split = work.invariant->first_tile_pixels;
     if (split == 0 || tensor.size.y == 0) return add_box(tile, tensor, box, false, part);
 
     // The 3720 has the pixels before `split` in tile 0, and the rest from the same offset in tile 1.
@@ -120,8 +120,8 @@ void AccessReader::add_indirect_input(const DpuWork& work, int tile) {
     constexpr int entry_bytes = 4;
     constexpr int pointer_shift = 9;
     constexpr std::int64_t pointer_unit = 16;
-    const DpuInvariant& invariant = work.invariant;
-    const Box& box = work.variant.input;
+    const DpuInvariant& invariant = *work.invariant;
+    const Box& box = work.variant->input;
     const Xyz& size = invariant.input_size;
     if (invariant.first_tile_pixels != 0 || std::int64_t{size.x} * size.y * entry_bytes > cmx_window_bytes) {
         ++gaps_["inputs behind a storage-element table that is split over tiles"];
@@ -149,18 +149,18 @@ void AccessReader::add_indirect_input(const DpuWork& work, int tile) {
                 box.size.z * element / 8);
         }
     }
-    add_runs(tile, pixels, work.variant.input_swizzle, "input");
+    add_runs(tile, pixels, work.variant->input_swizzle, "input");
 }
 
 void AccessReader::add_weights(const DpuWork& work, int tile) {
-    const DpuInvariant& invariant = work.invariant;
-    const int swizzle = work.variant.weight_swizzle;
-    const std::int64_t table_bytes = std::int64_t{work.variant.output.size.z} * WeightRow::bytes;
+    const DpuInvariant& invariant = *work.invariant;
+    const int swizzle = work.variant->weight_swizzle;
+    const std::int64_t table_bytes = std::int64_t{work.variant->output.size.z} * WeightRow::bytes;
     accesses_.push_back({tile,
-                         Pattern(work.variant.weight_offset, table_bytes).swizzled(blob_.platform, swizzle),
+                         Pattern(work.variant->weight_offset, table_bytes).swizzled(blob_.platform, swizzle),
                          false, "weight table"});
     std::vector<std::uint8_t> table;
-    if (!read_constant(tile, work.variant.weight_offset, table_bytes, swizzle, table)) {
+    if (!read_constant(tile, work.variant->weight_offset, table_bytes, swizzle, table)) {
         ++gaps_["weights behind a weight table that is no plain copy of a constant"];
         return;
     }
@@ -200,12 +200,12 @@ void AccessReader::add_weights(const DpuWork& work, int tile) {
 }
 
 void AccessReader::add_output(const DpuWork& work, int tile, bool map) {
-    const DpuInvariant& invariant = work.invariant;
+    const DpuInvariant& invariant = *work.invariant;
     const std::array parts{map ? "output map" : "output", "multicast output", "halo"};
     const std::int64_t own_offset = map ? invariant.output_map_offset : invariant.output_offset;
     const Xyz own_buffer = in_memory_order(invariant.output_size, invariant.permutation);
     for_each_output_copy(
-        invariant, tile, work.variant.output, work.variant.halos, [&](const OutputCopy& copy) {
+        invariant, tile, work.variant->output, work.variant->halos, [&](const OutputCopy& copy) {
             if (copy.tile >= max_tiles) return;
             const Tensor target{map ? copy.map_offset : copy.data_offset, copy.buffer,
                                 map ? 1 : bits(invariant.output_type), invariant.output_swizzle};

@@ -10,7 +10,7 @@ namespace {
 void check_ring_links(const Plan& plan, Hazards& hazards) {
     for (const TaskList& list : plan.schedule.lists) {
         for (TaskIndex task = list.first; task + 1 < list.end; ++task) {
-            if (plan.dma(task) == nullptr || plan.dma(task)->descriptor.link != 0) continue;
+            if (plan.dma(task) == nullptr || plan.dma(task)->descriptor->link != 0) continue;
             hazards.add(HazardKind::broken_link, [&] {
                 return Hazard{.what = fmt::format("Task {} has no link, so its engine never gets to task {}.",
                                                   task, task + 1),

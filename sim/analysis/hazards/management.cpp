@@ -15,9 +15,9 @@ public:
         for (const TaskIndex task : walk.started) {
             const DmaWork* dma = plan.dma(task);
             if (dma == nullptr || dma->role != DmaRole::fetch) continue;
-            const auto [begin, end] = dma->descriptor.destination.bounds();
+            const auto [begin, end] = dma->descriptor->destination.bounds();
             for (int tile = 0; tile < max_tiles; ++tile) {
-                if ((dma->descriptor.destination.at.tiles >> tile & 1) != 0)
+                if ((dma->descriptor->destination.at.tiles >> tile & 1) != 0)
                     fetches_.at(tile).push_back({walk.tasks[task].start, task, begin, end});
             }
         }

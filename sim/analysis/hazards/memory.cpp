@@ -41,7 +41,8 @@ bool are_one_call(const TaskEvent& one, const TaskEvent& other) {
         return a == b || (a.low & b.low) != 0 || (a.high & b.high) != 0;
     };
     return first != nullptr && second != nullptr &&
-           (agree(one.barriers.wait, other.barriers.wait) || agree(one.barriers.post, other.barriers.post)) &&
+           (agree(one.barriers().wait, other.barriers().wait) ||
+            agree(one.barriers().post, other.barriers().post)) &&
            have_same_operands(*first->call, *second->call,
                               first->call->kernel.starts_with("attention") ? 1 : SIZE_MAX);
 }
@@ -123,7 +124,7 @@ private:
         bool reads_stale = false;
         const std::vector<Access>& accesses = reader_.read(plan_.task(task));
         const DmaWork* dma = std::get_if<DmaWork>(&plan_.task(task).work);
-        follow_contests(dma != nullptr ? &dma->descriptor : nullptr, accesses);
+        follow_contests(dma != nullptr ? &*dma->descriptor : nullptr, accesses);
         for (const Access& access : accesses) {
             if (!is_in_bounds(task, access)) continue;
             if (cached_runs_ > max_cached_runs) {

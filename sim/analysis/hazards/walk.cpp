@@ -141,14 +141,14 @@ private:
 
     bool start(Reader& reader) {
         const TaskIndex index = reader.next;
-        const BarrierMask& waits = plan_.task(index).barriers.wait;
+        const BarrierMask& waits = plan_.task(index).barriers().wait;
         for (const int physical : waits) {
             if (walk_.producers_left(plan_, physical) != 0) return false;
         }
         TaskMoments& moments = walk_.tasks[index];
         const DmaWork* dma = plan_.dma(index);
         causes_ = {walk_.enqueued[plan_.job_of[index]],
-                   dma != nullptr && dma->descriptor.ordered ? order().last(reader.ends) : none};
+                   dma != nullptr && dma->descriptor->ordered ? order().last(reader.ends) : none};
         moments.head = reader.starts == none ? causes_.front() : order().add(reader.starts, causes_);
 
         causes_ = {moments.head};
@@ -166,7 +166,7 @@ private:
 
     bool finish(Reader& reader) {
         const TaskIndex index = reader.next;
-        const BarrierMask& posts = plan_.task(index).barriers.post;
+        const BarrierMask& posts = plan_.task(index).barriers().post;
         const auto written = writes_.find(index);
         if (written != writes_.end()) {
             for (const UseIndex use : written->second) walk_.uses[use].is_written = true;

@@ -103,10 +103,10 @@ Extents claimed_by(Platform platform, const TaskEvent& task, const Step& step) {
     Extents claimed;
     const auto add = [&](const Extents& more) { claimed.insert(claimed.end(), more.begin(), more.end()); };
     if (const auto* dma = std::get_if<DmaWork>(&task.work)) {
-        add(extents_of(platform, dma->descriptor.destination));
+        add(extents_of(platform, dma->descriptor->destination));
     } else if (const auto* dpu = std::get_if<DpuWork>(&task.work)) {
-        if (step.task == &task) add(output_extents(dpu->invariant, task.engine.unit, step.output));
-        add(output_extents(dpu->invariant, task.engine.unit, dpu->variant.output, dpu->variant.halos));
+        if (step.task == &task) add(output_extents(*dpu->invariant, task.engine.unit, step.output));
+        add(output_extents(*dpu->invariant, task.engine.unit, dpu->variant->output, dpu->variant->halos));
     } else if (const auto* shave = std::get_if<ShaveWork>(&task.work)) {
         const std::span tensors(shave->call->arguments.tensors);
         for (const ShaveTensor& output :
@@ -126,7 +126,7 @@ std::vector<Sample> ddr_bandwidth_gb_s(const RunResult& run) {
         const DmaWork* dma = scheduled_dma(task);
         if (dma == nullptr || dma->stream_end <= dma->stream_start) continue;
         const double bytes_per_us =
-            static_cast<double>(ddr_traffic(dma->descriptor)) / to_us(dma->stream_end - dma->stream_start);
+            static_cast<double>(ddr_traffic(*dma->descriptor)) / to_us(dma->stream_end - dma->stream_start);
         kb_s.add(dma->stream_start, dma->stream_end, std::llround(bytes_per_us * 1000));
     }
     return served(kb_s.samples(timeline.inference.device_start, kb_per_gb), run.chip.ddr_bandwidth_gb_s);

@@ -63,7 +63,7 @@ void add_work_args(Trace& trace, const FirmwareWork& work) {
 }
 
 void add_work_args(Trace& trace, const DmaWork& work) {
-    const DmaDescriptor& dma = work.descriptor;
+    const DmaDescriptor& dma = *work.descriptor;
     if (!dma.fills) {
         trace.add_text("Source memory:", name(dma.source.at.memory));
         trace.add_text("Source shape", stream_shape(dma.source));
@@ -92,10 +92,10 @@ void add_operands(Trace& trace, const DpuInvariant& invariant, Xyz input, Xyz ou
 }
 
 void add_work_args(Trace& trace, const DpuWork& work) {
-    add_operands(trace, work.invariant, work.variant.input.size, work.variant.output.size);
-    if (work.macs != 0) trace.add_count("MACs", work.macs);
-    if (work.invariant.weights_sparse) trace.add_arg({"Weight density", work.weight_density});
-    if (work.density_assumed) trace.add_text("Assumed", "density");
+    add_operands(trace, *work.invariant, work.variant->input.size, work.variant->output.size);
+    if (work.effort->macs != 0) trace.add_count("MACs", work.effort->macs);
+    if (work.invariant->weights_sparse) trace.add_arg({"Weight density", work.effort->weight_density});
+    if (work.effort->density_assumed) trace.add_text("Assumed", "density");
 }
 
 void add_work_args(Trace& trace, const ShaveWork& work) {
@@ -131,7 +131,7 @@ void add_task_args(Trace& trace, const TaskEvent& task) {
 }
 
 void add_invariant_args(Trace& trace, const Step& step) {
-    add_operands(trace, step.dpu()->invariant, step.input.size, step.output.size);
+    add_operands(trace, *step.dpu()->invariant, step.input.size, step.output.size);
 }
 
 }  // namespace vpu

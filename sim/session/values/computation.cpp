@@ -83,9 +83,9 @@ void Computation::read_outputs(int item, std::vector<Tensor>& outputs) const {
 
 void Computation::execute(const TaskEvent& task) {
     if (task.inference != 0 || !carries_values(task)) return;
-    if (const auto* dpu = std::get_if<DpuWork>(&task.work); dpu != nullptr && dpu->variant.uses_input_map) {
+    if (const auto* dpu = std::get_if<DpuWork>(&task.work); dpu != nullptr && dpu->variant->uses_input_map) {
         densities_[task.origin] = naming_descriptor(task, [&] {
-            return vpu::input_density(memories_, task.engine.unit, dpu->invariant, dpu->variant);
+            return vpu::input_density(memories_, task.engine.unit, *dpu->invariant, *dpu->variant);
         });
     }
     steps_.push_back({task, compute(task)});
@@ -138,14 +138,14 @@ ValueCounts Computation::compute(const TaskEvent& task) {
         if (const auto* dma = std::get_if<DmaWork>(&task.work)) {
             const Bytes record = blob_.ddr.read(task.origin, dma_descriptor_bytes(blob_.platform), "it");
             require_modelled_dma(blob_.platform, record);
-            return move_values(dma->descriptor, record, memories_, decompressor_);
+            return move_values(*dma->descriptor, record, memories_, decompressor_);
         }
         if (const auto* dpu = std::get_if<DpuWork>(&task.work)) {
             const Bytes record =
                 blob_.ddr.read(dpu->invariant_origin, dpu_invariant_bytes(blob_.platform), "its invariant");
             require_modelled_variant(blob_.platform,
                                      blob_.ddr.read(task.origin, dpu_variant_bytes(blob_.platform), "it"));
-            return dpu_.compute(memories_, task.engine.unit, dpu->invariant, dpu->variant, record);
+            return dpu_.compute(memories_, task.engine.unit, *dpu->invariant, *dpu->variant, record);
         }
         return run_kernel(*std::get<ShaveWork>(task.work).call, memories_, pool_);
     });

@@ -15,8 +15,8 @@ bool is_same_step(const TaskEvent& a, const TaskEvent& b) {
     if (a.work.index() != b.work.index()) return false;
     if (const auto* shave = std::get_if<ShaveWork>(&a.work))
         return shave->call->kernel == std::get<ShaveWork>(b.work).call->kernel;
-    const DpuInvariant& first = std::get<DpuWork>(a.work).invariant;
-    const DpuInvariant& second = std::get<DpuWork>(b.work).invariant;
+    const DpuInvariant& first = *std::get<DpuWork>(a.work).invariant;
+    const DpuInvariant& second = *std::get<DpuWork>(b.work).invariant;
     return first.operation == second.operation && first.window == second.window &&
            first.output_type == second.output_type;
 }

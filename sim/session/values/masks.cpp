@@ -15,7 +15,7 @@ bool runs_one_of(const Step& step, std::initializer_list<std::string_view> opera
 /// Whether a very negative operand is passed over, or makes only its own element of the result very negative.
 bool passes_masks_on(const Step& step) {
     if (const DpuWork* dpu = step.dpu())
-        return dpu->invariant.operation != DpuOperation::convolution && dpu->invariant.window == Window{};
+        return dpu->invariant->operation != DpuOperation::convolution && dpu->invariant->window == Window{};
     return step.dma() != nullptr ||
            runs_one_of(step, {"add", "clamp", "convert", "max", "min", "mul", "pad", "reduce_max", "reorder",
                               "select", "strided_slice", "sub", "tile"});

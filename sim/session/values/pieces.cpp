@@ -16,9 +16,9 @@ Shape as_nchw(const Xyz& xyz, int n = 1) { return {n, xyz.z, xyz.y, xyz.x}; }
 
 /// A variant that stands for all of them: its boxes and its padding enclose theirs.
 DpuVariant enclosing_variant(const std::vector<const TaskEvent*>& variants) {
-    DpuVariant all = std::get<DpuWork>(variants.front()->work).variant;
+    DpuVariant all = *std::get<DpuWork>(variants.front()->work).variant;
     for (const TaskEvent* task : variants) {
-        const DpuVariant& variant = std::get<DpuWork>(task->work).variant;
+        const DpuVariant& variant = *std::get<DpuWork>(task->work).variant;
         if (variant.output.start.z < all.output.start.z) all.weight_offset = variant.weight_offset;
         all.input = hull(all.input, variant.input);
         all.output = hull(all.output, variant.output);
@@ -106,7 +106,7 @@ LayerTensor as_only_part(Tensor values, int tile) {
 Piece read_dpu_piece(const std::vector<const TaskEvent*>& variants, Bytes invariant_record,
                      const Memories& memories) {
     const int tile = variants.front()->engine.unit;
-    const DpuInvariant& task = std::get<DpuWork>(variants.front()->work).invariant;
+    const DpuInvariant& task = *std::get<DpuWork>(variants.front()->work).invariant;
     const DpuVariant all = enclosing_variant(variants);
     const auto view = [&](int key, std::string_view what) { return TileView(memories, tile, key, what); };
     const int dropped_value = decode_arithmetic(memories.platform, invariant_record, task).dropped_value;

@@ -74,7 +74,7 @@ void summarise_ranges(const Computation& computation, const Masks& masks, BlobRe
         range.coarse_softmax |= counts.coarse_softmax;
         range.largest_f16 = std::max(range.largest_f16, counts.largest_f16);
         const auto* dpu = std::get_if<DpuWork>(&task.work);
-        range.quantised |= dpu != nullptr && !is_float(dpu->invariant.output_type);
+        range.quantised |= dpu != nullptr && !is_float(dpu->invariant->output_type);
         if (range.overflowed > 0 && !values.first_overflow) values.first_overflow = layer;
     }
     const auto underflow = std::ranges::find_if(values.ranges, &LayerRange::underflows);

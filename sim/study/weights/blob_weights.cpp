@@ -11,7 +11,7 @@ namespace {
 
 /// What a transfer takes from DDR. One that is compressed counts as it expands.
 WeightBuffer buffer_of(const Blob& blob, const TaskEvent& task, std::optional<WeightCodec> decompressor) {
-    const DmaDescriptor dma = std::get<DmaWork>(task.work).descriptor;
+    const DmaDescriptor dma = *std::get<DmaWork>(task.work).descriptor;
     const Address first = dma.source.bounds().first;
     const Bytes range = blob.ddr.read(first, dma.source.bounds().second - first, "a DMA's source");
     if (dma.codec == DmaCodec::decompress) {
@@ -41,7 +41,7 @@ public:
     }
 
     void add_transfer(const TaskEvent& task, LayerIndex layer) {
-        const DmaDescriptor& dma = std::get<DmaWork>(task.work).descriptor;
+        const DmaDescriptor& dma = *std::get<DmaWork>(task.work).descriptor;
         if (dma.destination.at.memory != Memory::cmx) return;
         mirror_.transfer(task, layer);
         if (dma.fills || dma.source.at.memory != Memory::ddr) return;
@@ -53,9 +53,10 @@ public:
 
     void add_variant(const TaskEvent& task, LayerIndex layer) {
         const auto& work = std::get<DpuWork>(task.work);
-        if (!has_weights(work.invariant.operation)) return;
-        if (layers_[layer].element == DataType::unknown) layers_[layer].element = stored_type(work.invariant);
-        if (!channels_.emplace(work.invariant_origin, work.variant.output.start.z).second) return;
+        if (!has_weights(work.invariant->operation)) return;
+        if (layers_[layer].element == DataType::unknown)
+            layers_[layer].element = stored_type(*work.invariant);
+        if (!channels_.emplace(work.invariant_origin, work.variant->output.start.z).second) return;
         try {
             mirror_.count_zeros(task, layer, layers_[layer].count);
         } catch (const BadInput& error) {
@@ -99,7 +100,7 @@ NetworkWeights weights_of_blob(Blob& blob, const NpuParameters& parameters) {
         try {
             if (std::holds_alternative<DpuWork>(task.work)) collector.add_variant(task, label.layer);
             if (const auto* dma = std::get_if<DmaWork>(&task.work)) {
-                if (dma->descriptor.gathers) {
+                if (dma->descriptor->gathers) {
                     collector.note_gather();
                 } else if (label.purpose == Purpose::weights) {
                     collector.add_transfer(task, label.layer);

@@ -20,7 +20,7 @@ ConstantMirror::ConstantMirror(const Blob& blob, std::optional<WeightCodec> deco
 }
 
 void ConstantMirror::transfer(const TaskEvent& task, LayerIndex layer) {
-    const DmaDescriptor& dma = std::get<DmaWork>(task.work).descriptor;
+    const DmaDescriptor& dma = *std::get<DmaWork>(task.work).descriptor;
     move_values(dma, blob_.ddr.read(task.origin, dma_descriptor_bytes(blob_.platform), "it"), memories_,
                 decompressor_);
     const auto [first, end] = dma.destination.bounds();
@@ -36,11 +36,11 @@ void ConstantMirror::count_zeros(const TaskEvent& task, LayerIndex layer, ZeroCo
     const auto is_constant = [&](std::uint32_t offset) {
         return tiles_.at(task.engine.unit).owners[offset % cmx_window_bytes / grain_bytes] == layer;
     };
-    if (!is_constant(work.variant.weight_offset)) return;
+    if (!is_constant(work.variant->weight_offset)) return;
 
     const Bytes record = blob_.ddr.read(work.invariant_origin, dpu_invariant_bytes(blob_.platform), "it");
-    const DpuJob job{memories_, task.engine.unit, work.invariant, work.variant,
-                     decode_arithmetic(blob_.platform, record, work.invariant)};
+    const DpuJob job{memories_, task.engine.unit, *work.invariant, *work.variant,
+                     decode_arithmetic(blob_.platform, record, *work.invariant)};
     const std::int64_t per_channel =
         std::int64_t{job.taps()} * (job.channelwise() ? 1 : job.task.weighted_channels);
     if (per_channel > std::int64_t{8} * cmx_window_bytes) refuse("its weights cannot fit in CMX");

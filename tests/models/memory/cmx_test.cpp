@@ -16,10 +16,10 @@ TEST_CASE("a CMX multicast reaches each tile of its mask") {
 
 TEST_CASE("each CMX tile has a port to read and one to write") {
     Bench bench;
-    CHECK(to_ns(bench.cmx.time_access(Access::write, 0b01, 4000)) == 4);
-    CHECK(to_ns(bench.cmx.time_access(Access::read, 0b01, 1000)) == 1);
-    CHECK(to_ns(bench.cmx.time_access(Access::write, 0b11, 1000)) == 5);
-    CHECK(to_ns(bench.cmx.time_access(Access::write, 0b10, 1000)) == 2);
+    CHECK(to_ns(bench.cmx.time_access(Access::write, now(), 0b01, 4000)) == 4);
+    CHECK(to_ns(bench.cmx.time_access(Access::read, now(), 0b01, 1000)) == 1);
+    CHECK(to_ns(bench.cmx.time_access(Access::write, now(), 0b11, 1000)) == 5);
+    CHECK(to_ns(bench.cmx.time_access(Access::write, now(), 0b10, 1000)) == 2);
 }
 
 namespace {
@@ -55,7 +55,7 @@ TEST_CASE("a DMA and a DPU slow each other in CMX") {
     double dpu_lost_ns = 0, dma_done_ns = 0;
     at_ns(0,
           [&] { dpu_lost_ns = to_ns(bench.cmx.work(0, from_ns(1000), {.bytes = 25'000, .time_share = 1})); });
-    at_ns(100, [&] { dma_done_ns = to_ns(bench.cmx.time_access(Access::write, 0b01, 4000)); });
+    at_ns(100, [&] { dma_done_ns = to_ns(bench.cmx.time_access(Access::write, now(), 0b01, 4000)); });
     run_simulation();
     CHECK(dpu_lost_ns == 2 * 40);
     CHECK(dma_done_ns == 100 + 4 * (1 + 2 * 0.25));

@@ -51,7 +51,7 @@ TEST_CASE("DDR accesses share the memory and have a lane for each direction") {
     std::vector<double> done_ns;
     at_ns(1000, [&] {
         for (const Access access : {Access::read, Access::write, Access::read, Access::write})
-            done_ns.push_back(to_ns(bench.port.time_access(access, bench.ddr_buffer, 1000)));
+            done_ns.push_back(to_ns(bench.port.time_access(access, now(), bench.ddr_buffer, 1000)));
     });
     run_simulation();
     CHECK(done_ns == std::vector<double>{1270, 1200, 1470, 1400});
@@ -64,7 +64,7 @@ TEST_CASE("DDR shows a write through its socket to a reader with direct access")
     run_simulation();
 
     CHECK(bench.space.read(address, 4, "it").data() == constant.data());
-    bench.port.time_access(Access::write, address, 4);
+    bench.port.time_access(Access::write, now(), address, 4);
     CHECK(bench.space.read(address, 4, "it").data() == constant.data());
 
     Record data{9};
@@ -102,9 +102,9 @@ TEST_CASE("the DDR port takes its time and bytes from a foreign target") {
     space.port.bind(port);
     port.socket.bind(memory.socket);
     Picoseconds done = 0;
-    at_ns(100, [&] { done = port.time_access(Access::read, ddr_base, 4); });
+    at_ns(100, [&] { done = port.time_access(Access::read, now(), ddr_base, 4); });
     Picoseconds overlapping_done = 0;
-    at_ns(110, [&] { overlapping_done = port.time_access(Access::write, ddr_base, 4); });
+    at_ns(110, [&] { overlapping_done = port.time_access(Access::write, now(), ddr_base, 4); });
     run_simulation();
 
     CHECK(to_ns(done) == 142);

@@ -15,7 +15,7 @@ struct OwnEngine : ListEngine {
     }
 
     Address run_task(Address pointer) override {
-        TaskEvent task{.engine = id_, .barriers = {.post = {0b1}}};
+        TaskEvent task{.engine = id_, .work = DpuWork{.variant = DpuVariant{.barriers = {.post = {0b1}}}}};
         fabric.start(task);
         fabric.cmx->work(id_.unit, from_ns(static_cast<double>(pointer)), {});
         fabric.end(task, previous_end);

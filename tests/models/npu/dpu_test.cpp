@@ -26,7 +26,7 @@ TEST_CASE("the DPU starts the next variant of a list while the last one drains")
     const Picoseconds first_end = from_ns(10) + whole;
     CHECK(bench.log.spans(EngineKind::dpu) ==
           Spans{{10, to_ns(first_end)}, {to_ns(first_end - drain), to_ns(first_end - drain + whole)}});
-    CHECK(std::get<DpuWork>(bench.log.tasks.at(0).work).macs == 16 * 16 * 64 * 64);
+    CHECK(std::get<DpuWork>(bench.log.tasks.at(0).work).effort->macs == 16 * 16 * 64 * 64);
 }
 
 TEST_CASE("the DPU wakes some time after its barrier opens") {
@@ -68,8 +68,8 @@ TEST_CASE("the DPU flags a density that it had to assume") {
     run_simulation();
 
     const auto& work = std::get<DpuWork>(bench.log.tasks.at(0).work);
-    CHECK(work.density_assumed);
-    CHECK(work.weight_density == 0.75);
+    CHECK(work.effort->density_assumed);
+    CHECK(work.effort->weight_density == 0.75);
 }
 
 }  // namespace vpu::test

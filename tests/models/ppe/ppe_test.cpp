@@ -14,8 +14,8 @@ TEST_CASE("the PPE ends variants in order and posts their barriers then") {
         for (const double end_ns : {200, 100, 300}) {
             TaskEvent task{.engine = make_engine(EngineKind::dpu),
                            .origin = origin,
-                           .barriers = {.post = {0b1}},
-                           .work = DpuWork{.invariant_origin = origin}};
+                           .work = DpuWork{.variant = DpuVariant{.barriers = {.post = {0b1}}},
+                                           .invariant_origin = origin}};
             bench.journal.start(task);
             ppe.accept({task, slot, slot, from_ns(end_ns)});
         }

@@ -1,12 +1,15 @@
 #include <catch2/catch.hpp>
 
 #include "sim/analysis/test_schedule.h"
+#include "support/shared.h"
 
 namespace vpu {
 namespace {
 
 constexpr auto cmx = TestSchedule::cmx;
 constexpr Xyz picture{4, 4, 16};
+
+void make_3x3(DpuInvariant& task) { task.window = {3, 3, 1, 1}; }
 
 Names compute_names(const TestSchedule& schedule) {
     Names names;
@@ -27,7 +30,7 @@ TEST_CASE("pieces cut over height and run on two tiles are one layer") {
     schedule.load_weights({Memory::cmx, 0b11, cmx(2, 0).offset}, 32);
     for (const int tile : {0, 1}) {
         schedule.copy(schedule.input(), cmx(0, tile), 256);
-        schedule.conv(cmx(0, tile), picture, cmx(2, tile), cmx(1, tile), 32).invariant.window = {3, 3, 1, 1};
+        change(schedule.conv(cmx(0, tile), picture, cmx(2, tile), cmx(1, tile), 32).invariant, make_3x3);
     }
     const Layer layer = layer_named(schedule.analysis(), "conv 3x3 16->32 @8x4");
     CHECK(layer.dpu_tasks == std::vector<DpuTaskPlace>{{0, 0}, {1, 0}});
@@ -40,8 +43,8 @@ TEST_CASE("pieces cut over channels are one layer, whose reader sees them all") 
     for (const int first_channel : {0, 32}) {
         schedule.load_weights(cmx(2, 0), 32);
         DpuWork& piece = schedule.conv(cmx(0, 0), picture, cmx(2, 0), cmx(1, 0), 32);
-        piece.invariant.output_size.z = 64;
-        piece.variant.output.start.z = first_channel;
+        change(piece.invariant, [](DpuInvariant& task) { task.output_size.z = 64; });
+        change(piece.variant, [&](DpuVariant& variant) { variant.output.start.z = first_channel; });
     }
     schedule.kernel("activation_gelu", cmx(1, 0), cmx(3, 0), 1024);
     CHECK(compute_names(schedule) == Names{"conv 1x1 16->64 @4x4", "gelu 1x1024"});
@@ -71,7 +74,7 @@ TEST_CASE("pieces cut over width take their shape from the input picture") {
     schedule.load_weights(cmx(2, 0), 16);
     for (int piece = 0; piece < 4; ++piece) {
         schedule.copy(schedule.input(), cmx(0, 0), 512);
-        schedule.conv(cmx(0, 0), {4, 8, 16}, cmx(2, 0), cmx(1, 0), 16).invariant.window = {3, 3, 1, 1};
+        change(schedule.conv(cmx(0, 0), {4, 8, 16}, cmx(2, 0), cmx(1, 0), 16).invariant, make_3x3);
         schedule.copy(cmx(1, 0), schedule.output(), 512);
     }
     CHECK(compute_names(schedule) == Names{"conv 3x3 16->16 @8x16"});
@@ -91,7 +94,9 @@ TEST_CASE("equal layers on one input stay apart if they feed different operands"
 TEST_CASE("spills and layout conversions have rows of their own, tied to their layers") {
     TestSchedule schedule;
     DmaWork& transposition = schedule.copy(schedule.input(), cmx(0, 0), 256);
-    transposition.descriptor.destination = {cmx(0, 0), 1, {{{16, 16}, {16, 1}}}};
+    change(transposition.descriptor, [](DmaDescriptor& dma) {
+        dma.destination = {cmx(0, 0), 1, {{{16, 16}, {16, 1}}}};
+    });
     transposition.stride_penalty = from_us(0.9);
     schedule.load_weights(cmx(2, 0), 16);
     schedule.conv(cmx(0, 0), picture, cmx(2, 0), cmx(1, 0), 16);

@@ -56,7 +56,7 @@ public:
     }
 
     DmaWork& copy(Location from, Location to, std::uint32_t bytes) {
-        const DmaWork work{.descriptor = {.source = {from, bytes}, .destination = {to, bytes}}};
+        const DmaWork work{.descriptor = DmaDescriptor{.source = {from, bytes}, .destination = {to, bytes}}};
         return std::get<DmaWork>(add({EngineKind::dma}, work, "DDR bandwidth").work);
     }
 
@@ -77,21 +77,20 @@ public:
 
     /// A task of one variant, which reads all of `in` and writes all of `out`.
     DpuWork& dpu(DpuOperation operation, Location from, Xyz in, Location second, Location to, Xyz out) {
-        DpuWork work{.invariant = {.operation = operation,
-                                   .input_size = in,
-                                   .input_type = DataType::u8,
-                                   .input_offset = static_cast<std::uint32_t>(from.offset),
-                                   .stored_channels = in.z,
-                                   .weighted_channels = in.z,
-                                   .output_size = out,
-                                   .output_type = DataType::u8,
-                                   .output_offset = static_cast<std::uint32_t>(to.offset)},
-                     .variant = {.input = {.size = in},
-                                 .output = {.size = out},
-                                 .weight_offset = static_cast<std::uint32_t>(second.offset)},
+        DpuWork work{.invariant = DpuInvariant{.operation = operation,
+                                               .input_size = in,
+                                               .input_type = DataType::u8,
+                                               .input_offset = static_cast<std::uint32_t>(from.offset),
+                                               .stored_channels = in.z,
+                                               .weighted_channels = in.z,
+                                               .output_size = out,
+                                               .output_type = DataType::u8,
+                                               .output_offset = static_cast<std::uint32_t>(to.offset)},
+                     .variant = DpuVariant{.input = {.size = in},
+                                           .output = {.size = out},
+                                           .weight_offset = static_cast<std::uint32_t>(second.offset)},
                      .invariant_origin = run.timeline.tasks.size(),
-                     .macs = 500,
-                     .peak_macs_per_us = 1000};
+                     .effort = DpuEffort{.macs = 500, .peak_macs_per_us = 1000}};
         const Engine engine{EngineKind::dpu, static_cast<std::uint8_t>(from.first_tile())};
         return std::get<DpuWork>(add(engine, work, "MACs").work);
     }
@@ -107,7 +106,8 @@ public:
         };
         const ShaveCall call{.arguments = {.tensors = {tensor(from), tensor(to)}},
                              .kernel = std::move(kernel)};
-        const ShaveWork work{.invocation = {.profiled = true}, .call = std::make_shared<ShaveCall>(call)};
+        const ShaveWork work{.invocation = ShaveInvocation{.profiled = true},
+                             .call = std::make_shared<ShaveCall>(call)};
         return std::get<ShaveWork>(add({EngineKind::shave}, work).work);
     }
 

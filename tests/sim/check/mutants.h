@@ -137,7 +137,7 @@ private:
         for (const ScheduledTask& task : schedule_.tasks) {
             const auto* work = std::get_if<DmaWork>(&task.event.work);
             if (work == nullptr || work->role != DmaRole::barriers) continue;
-            const DmaDescriptor& dma = work->descriptor;
+            const DmaDescriptor& dma = *work->descriptor;
             for (std::uint64_t byte = 0; byte < dma.source.bytes(); byte += 4) {
                 const auto at = [&](const DmaStream& side) {
                     return side.run_offset(byte / side.run_bytes) + byte % side.run_bytes;
@@ -193,10 +193,10 @@ private:
     /// Makes a task write where another one does.
     bool move(const TaskEvent& task, const TaskEvent& onto) {
         const auto target = [](const TaskEvent& any) -> Address {
-            if (const auto* dpu = std::get_if<DpuWork>(&any.work)) return dpu->invariant.output_offset;
+            if (const auto* dpu = std::get_if<DpuWork>(&any.work)) return dpu->invariant->output_offset;
             const auto* dma = std::get_if<DmaWork>(&any.work);
-            const bool to_cmx = dma != nullptr && dma->descriptor.destination.at.memory == Memory::cmx;
-            return to_cmx && dma->role != DmaRole::sync ? dma->descriptor.destination.at.offset : 0;
+            const bool to_cmx = dma != nullptr && dma->descriptor->destination.at.memory == Memory::cmx;
+            return to_cmx && dma->role != DmaRole::sync ? dma->descriptor->destination.at.offset : 0;
         };
         if (target(task) == 0 || target(onto) == 0 || target(task) == target(onto)) return false;
         const auto* dpu = std::get_if<DpuWork>(&task.work);

@@ -101,10 +101,10 @@ inline std::vector<Touch> touches_of(Platform platform, const Schedule& schedule
         };
         if (const auto* dma = std::get_if<DmaWork>(&task.work);
             dma != nullptr && dma->role != DmaRole::sync) {
-            if (!dma->descriptor.gathers) add(extents_of(platform, dma->descriptor.source), false);
-            add(extents_of(platform, dma->descriptor.destination), true);
+            if (!dma->descriptor->gathers) add(extents_of(platform, dma->descriptor->source), false);
+            add(extents_of(platform, dma->descriptor->destination), true);
         } else if (const auto* dpu = std::get_if<DpuWork>(&task.work)) {
-            const auto& [invariant, variant] = std::tie(dpu->invariant, dpu->variant);
+            const auto& [invariant, variant] = std::tie(*dpu->invariant, *dpu->variant);
             if (!variant.uses_element_table && variant.input.size.x == invariant.input_size.x &&
                 variant.input.size.z == invariant.input_size.z)
                 add(input_extents(invariant, task.engine.unit, invariant.input_offset, variant.input), false,

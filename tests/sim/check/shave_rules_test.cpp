@@ -27,12 +27,14 @@ public:
         auto call = std::make_shared<ShaveCall>();
         call->fingerprint = fingerprint;
         call->arguments.tensors = {output};
-        ScheduledTask& task = add(EngineKind::shave, barriers);
-        task.event.work = ShaveWork{.call = call};
+        ScheduledTask& task = add(EngineKind::shave);
+        task.event.work = ShaveWork{ShaveInvocation{.barriers = barriers}, call};
         task.own.fetch = fetch;
     }
 
-    void add_dma(TaskBarriers barriers) { add(EngineKind::dma, barriers).event.work = DmaWork{}; }
+    void add_dma(TaskBarriers barriers) {
+        add(EngineKind::dma).event.work = DmaWork{DmaDescriptor{.barriers = barriers}};
+    }
 
     void add_barrier(int consumers) {
         schedule_.inference.barriers.push_back({.producers = 1, .consumers = consumers});
@@ -53,7 +55,7 @@ public:
     }
 
 private:
-    ScheduledTask& add(EngineKind kind, TaskBarriers barriers) {
+    ScheduledTask& add(EngineKind kind) {
         const auto index = static_cast<TaskIndex>(schedule_.tasks.size());
         schedule_.inference.work_items.push_back({kind});
         ++schedule_.inference.bootstrap_items;
@@ -61,7 +63,6 @@ private:
         ScheduledTask& task = schedule_.tasks.emplace_back();
         task.event.engine = make_engine(kind, 0);
         task.event.origin = index + 1;
-        task.event.barriers = barriers;
         return task;
     }
 

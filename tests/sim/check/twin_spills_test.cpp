@@ -2,6 +2,7 @@
 
 #include "sim/analysis/hazards/rules.h"
 #include "sim/input/parameters.h"
+#include "support/shared.h"
 
 namespace vpu::checking {
 namespace {
@@ -46,9 +47,10 @@ public:
     /// A conversion computes with its source, as a DPU or a kernel would.
     void use(Location from) {
         copy(from, half_in(0, 8));
-        DmaDescriptor& dma = std::get<DmaWork>(schedule_.tasks.back().event.work).descriptor;
-        dma.conversion = DmaConversion::f32_to_f16;
-        dma.destination.run_bytes /= 2;
+        change(std::get<DmaWork>(schedule_.tasks.back().event.work).descriptor, [](DmaDescriptor& dma) {
+            dma.conversion = DmaConversion::f32_to_f16;
+            dma.destination.run_bytes /= 2;
+        });
     }
 
     [[nodiscard]] std::size_t races() const {
@@ -70,7 +72,7 @@ private:
         return {Memory::ddr, 0, blob_.ddr.place_zeroed(name, std::uint64_t{2} * half_bytes)};
     }
 
-    TaskEvent& add(EngineKind kind, int unit, TaskBarriers barriers) {
+    TaskEvent& add(EngineKind kind, int unit) {
         const auto index = static_cast<TaskIndex>(schedule_.tasks.size());
         schedule_.inference.work_items.push_back({kind});
         ++schedule_.inference.bootstrap_items;
@@ -78,30 +80,30 @@ private:
         TaskEvent& task = schedule_.tasks.emplace_back().event;
         task.engine = make_engine(kind, unit);
         task.origin = index + 1;
-        task.barriers = barriers;
         return task;
     }
 
     void add_dma(int port, Location from, Location to, int halves, TaskBarriers barriers) {
         const std::uint32_t bytes = half_bytes * halves;
-        add(EngineKind::dma, port, barriers).work =
-            DmaWork{{.source = {from, bytes}, .destination = {to, bytes}, .barriers = barriers}};
+        add(EngineKind::dma, port).work =
+            DmaWork{DmaDescriptor{.source = {from, bytes}, .destination = {to, bytes}, .barriers = barriers}};
     }
 
     void add_sum(int tile, DataType result_type, TaskBarriers barriers) {
         const Xyz size{4, 4, 16};
         const auto operand = static_cast<std::uint32_t>(half_in(tile, 16).offset);
-        add(EngineKind::dpu, tile, barriers).work = DpuWork{
-            {.operation = DpuOperation::add,
-             .input_size = size,
-             .input_type = DataType::f16,
-             .input_offset = operand,
-             .stored_channels = size.z,
-             .weight_type = DataType::f16,
-             .output_size = size,
-             .output_type = result_type,
-             .output_offset = static_cast<std::uint32_t>(half_in(tile, 0).offset)},
-            {.input = {{}, size}, .output = {{}, size}, .weight_offset = operand, .barriers = barriers}};
+        add(EngineKind::dpu, tile).work = DpuWork{
+            DpuInvariant{.operation = DpuOperation::add,
+                         .input_size = size,
+                         .input_type = DataType::f16,
+                         .input_offset = operand,
+                         .stored_channels = size.z,
+                         .weight_type = DataType::f16,
+                         .output_size = size,
+                         .output_type = result_type,
+                         .output_offset = static_cast<std::uint32_t>(half_in(tile, 0).offset)},
+            DpuVariant{
+                .input = {{}, size}, .output = {{}, size}, .weight_offset = operand, .barriers = barriers}};
     }
 
     Blob blob_;

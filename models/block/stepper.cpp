@@ -1,0 +1,55 @@
+#include "models/block/stepper.h"
+
+#include <algorithm>
+#include <tlm>
+#include <vector>
+
+namespace vpu {
+namespace {
+
+/// The steppers that have steps left, the next one last. Only that one's thread has a time to wake at.
+std::vector<Stepper*> waiting;
+
+Picoseconds next_event_time() {
+    const sc_core::sc_time& quantum = tlm::tlm_global_quantum::instance().get();
+    return now() + from_sc_time(std::min(sc_core::sc_time_to_pending_activity(), quantum));
+}
+
+}  // namespace
+
+void Stepper::run(Picoseconds first_time, const Step& step) {
+    step_ = &step;
+    time_ = first_time;
+    if (!waiting.empty()) waiting.back()->turn_.cancel();
+    queue_up();
+    while (step_ != nullptr) {
+        take_due_steps();
+        if (step_ != nullptr) sc_core::wait(turn_);
+    }
+    sleep_until(time_);
+}
+
+void Stepper::queue_up() {
+    auto place = waiting.end();
+    while (place != waiting.begin() && place[-1]->time_ <= time_) --place;
+    waiting.insert(place, this);
+}
+
+void Stepper::take_due_steps() {
+    Picoseconds horizon = next_event_time();
+    while (!waiting.empty() && (waiting.back()->time_ < horizon || waiting.back()->time_ <= now())) {
+        Stepper& next = *waiting.back();
+        waiting.pop_back();
+        next.time_ = std::max(next.time_, now());  // a memory may have waited
+        if ((*next.step_)(next.time_)) {
+            next.queue_up();
+            continue;
+        }
+        next.step_ = nullptr;
+        horizon = std::min(horizon, next.time_);
+        if (&next != this) notify_at(next.turn_, next.time_);
+    }
+    if (!waiting.empty()) notify_at(waiting.back()->turn_, waiting.back()->time_);
+}
+
+}  // namespace vpu

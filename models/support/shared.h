@@ -1,0 +1,32 @@
+#pragma once
+
+#include <boost/smart_ptr/intrusive_ptr.hpp>
+#include <boost/smart_ptr/intrusive_ref_counter.hpp>
+#include <utility>
+
+namespace vpu {
+
+/// A value that never changes, so that all its copies can be one. A timeline holds millions of these, which
+/// is why it is a single pointer.
+template <typename Value>
+class Shared {
+public:
+    /// Reads as `Value{}`.
+    Shared() = default;
+    Shared(Value value) : held_(new Held(std::move(value))) {}  // NOLINT(*-explicit-*): it is that value
+
+    const Value& operator*() const { return held_ ? held_->value : blank; }
+    const Value* operator->() const { return &**this; }
+
+private:
+    struct Held : boost::intrusive_ref_counter<Held> {
+        explicit Held(Value given) : value(std::move(given)) {}
+        Value value;
+    };
+
+    static constexpr Value blank{};
+
+    boost::intrusive_ptr<const Held> held_;
+};
+
+}  // namespace vpu
