@@ -60,13 +60,13 @@ DpuValues::DpuValues(ThreadPool& pool, const VectorKernels* kernels) : state_(ne
 DpuValues::~DpuValues() = default;
 
 ValueCounts DpuValues::compute(const Memories& memories, int tile, const DpuInvariant& invariant,
-                               const DpuVariant& variant, Bytes invariant_record) {
+                               const DpuVariant& variant, const DpuArithmetic& arithmetic) {
     State& state = *state_;
     const DpuJob job{memories,
                      tile,
                      invariant,
                      variant,
-                     decode_arithmetic(memories.platform, invariant_record, invariant),
+                     arithmetic,
                      state.kernels};
     require_box_inside_input(invariant, variant);
     require_modelled_operands(job);

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "models/isa/dpu_descriptor.h"
+#include "models/isa/dpu_arithmetic.h"
 #include "models/values/memories.h"
 #include "models/values/thread_pool.h"
 #include "models/values/value_counts.h"
@@ -24,7 +24,7 @@ public:
 
     /// Reads the operands from CMX and writes the variant's output there. Refuses what is not modelled.
     ValueCounts compute(const Memories& memories, int tile, const DpuInvariant& invariant,
-                        const DpuVariant& variant, Bytes invariant_record);
+                        const DpuVariant& variant, const DpuArithmetic& arithmetic);
 
 private:
     struct State;

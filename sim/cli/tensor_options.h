@@ -32,6 +32,7 @@ private:
     std::vector<std::string> inputs_, expected_;  ///< as typed: `NAME=FILE` or `FILE`
     std::string weights_, output_folder_, layer_folder_;
     double tolerance_ = default_tolerance;
+    bool stacked_ = false;
 };
 
 }  // namespace vpu

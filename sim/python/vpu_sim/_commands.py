@@ -25,6 +25,7 @@ def run(
     blob: Blob,
     *,
     inputs: Inputs | None = None,
+    stacked: bool = False,
     shapes: Mapping[str, Sequence[int]] | None = None,
     weights: File | None = None,
     config: File | None = None,
@@ -51,6 +52,7 @@ def run(
 
     With `inputs`, arrays by name or one bare array, it also computes the result's `outputs`, and gives
     a `RuntimeWarning` if values overflow or underflow fp16.
+    With `stacked`, every input and output has one more leading axis, of samples.
     A blob with dynamic inputs runs at their shapes, or else at `shapes`, or else at its bounds.
     The outputs of a weightless export need `weights`, the file of the model that it was compiled from.
     With `target`, as in "http://host:8750", that server does the work; `token` defaults to $VPU_SIM_TOKEN.
@@ -68,7 +70,7 @@ def run(
             *options(blob=blob_index, config=config, set=set, requests=requests, iterations=iterations),
             *options(jitter=jitter, jitter_spread=jitter_spread, explain=explain, threads=threads),
             *options(dump_layers=dump_layers, csv=csv, html=html, perfetto=perfetto, vcd=vcd),
-            *options(harness=harness, pace=pace, target=target, weights=weights),
+            *options(harness=harness, pace=pace, target=target, weights=weights, stacked=stacked),
             *shape_arguments(shapes),
         ]
         if inputs is None:

@@ -84,7 +84,7 @@ Tensor tensor_for(const BlobTensor& buffer, int items) {
     return tensor;
 }
 
-void write_buffer(const Tensor& tensor, int item, const BlobTensor& buffer, std::span<std::uint8_t> memory) {
+void write_buffer(const Tensor& tensor, std::int64_t item, const BlobTensor& buffer, std::span<std::uint8_t> memory) {
     const std::int64_t count = element_count(buffer.shape);
     if (is_stored_alike(buffer, tensor.type)) {
         const std::int64_t size = count * tensor.type.bytes;
@@ -104,10 +104,11 @@ void write_buffer(const Tensor& tensor, int item, const BlobTensor& buffer, std:
     });
 }
 
-void read_buffer(Bytes memory, const BlobTensor& buffer, int item, Tensor& tensor) {
+void read_buffer(Bytes memory, const BlobTensor& buffer, std::int64_t item, Tensor& tensor) {
     const std::int64_t count = element_count(buffer.shape);
+    const std::int64_t size = count * tensor.type.bytes;
+    tensor.bytes.resize(std::max(std::ssize(tensor.bytes), (item + 1) * size));
     if (is_stored_alike(buffer, tensor.type)) {
-        const std::int64_t size = count * tensor.type.bytes;
         std::copy_n(memory.begin(), size, tensor.bytes.begin() + item * size);
         return;
     }

@@ -23,26 +23,46 @@ Computation::Computation(const Blob& blob, std::optional<WeightCodec> decompress
     memories_.platform = blob.platform;
     memories_.read_ddr = [this](Address address, std::size_t size) { return ddr_.try_read(address, size); };
     memories_.write_ddr = [this](Address address, std::size_t size) {
-        return ddr_.find(address, size) != nullptr ? ddr_.write(address, size, "a write") : WritableBytes();
+        const DdrImage::Region* region = ddr_.find(address, size);
+        if (region == nullptr) return WritableBytes();
+        written_regions_[region - ddr_.regions().data()] = true;
+        return ddr_.write(address, size, "a write");
     };
 }
 
-void Computation::load(const std::vector<Tensor>& inputs, int item) {
+void Computation::place_memories() {
     // Regions of the same sizes get the same addresses. Constants are borrowed, not copied.
-    ddr_ = {};
     for (const auto& [name, base, size, constant] : blob_.ddr.regions())
         constant ? ddr_.place(name, blob_.ddr.try_read(base, size)) : ddr_.place_zeroed(name, size);
-
-    last_shared_call_ = nullptr;
-    cmx_ = {};
-    memories_.tiles.clear();
+    written_regions_.resize(ddr_.regions().size());
     for (int tile = 0; tile < blob_.tiles; ++tile)
         memories_.tiles.push_back(
             cmx_.write(cmx_.place_zeroed("CMX", cmx_window_bytes), cmx_window_bytes, "CMX"));
+}
 
+void Computation::clear_memories() {
+    for (std::size_t index = 0; index < written_regions_.size(); ++index) {
+        if (!written_regions_[index]) continue;
+        written_regions_[index] = false;
+        const auto& [name, base, size, constant] = ddr_.regions()[index];
+        const WritableBytes bytes = ddr_.write(base, size, name);
+        if (constant) {
+            std::copy_n(blob_.ddr.try_read(base, size).data(), size, bytes.data());
+        } else {
+            std::memset(bytes.data(), 0, size);
+        }
+    }
+    pool_.for_each(memories_.tiles.size(), [&](std::size_t tile, int /*thread*/) {
+        std::memset(memories_.tiles[tile].data(), 0, cmx_window_bytes);
+    });
+}
+
+void Computation::load(const std::vector<Tensor>& inputs, std::int64_t item) {
+    ddr_.regions().empty() ? place_memories() : clear_memories();
+    last_shared_call_ = nullptr;
     for (std::size_t index = 0; index < inputs.size(); ++index) {
         const BlobTensor& buffer = blob_.inputs[index];
-        const WritableBytes memory = ddr_.write(buffer.address, buffer.bytes, buffer.name);
+        const WritableBytes memory = memories_.write({Memory::ddr, 0, buffer.address}, buffer.bytes);
         if (buffer.sizes_of) {
             const BlobTensor& owner = blob_.inputs[*buffer.sizes_of];
             const Shape shape = packed_as(owner, owner.given_shape).shape;
@@ -69,14 +89,14 @@ BlobTensor Computation::sized_output(std::size_t index) const {
     return packed_as(buffer, shape);
 }
 
-void Computation::read_outputs(int item, std::vector<Tensor>& outputs) const {
+void Computation::read_outputs(std::int64_t item, std::vector<Tensor>& outputs) const {
     for (std::size_t index = 0, place = 0; index < blob_.outputs.size(); ++index) {
         if (blob_.outputs[index].sizes_of) continue;
         const BlobTensor buffer = sized_output(index);
         if (item == 0) outputs.push_back(tensor_for(buffer, blob_.batch));
         Tensor& output = outputs[place++];
         if (output.shape != batched_shape(buffer, blob_.batch))
-            refuse("the items of the batch give the output '{}' different shapes", buffer.name);
+            refuse("the {} give the output '{}' different shapes", item < blob_.batch ? "items of the batch" : "samples", buffer.name);
         read_buffer(ddr_.read(buffer.address, buffer.bytes, buffer.name), buffer, item, output);
     }
 }
@@ -88,7 +108,8 @@ void Computation::execute(const TaskEvent& task) {
             return vpu::input_density(memories_, task.engine.unit, *dpu->invariant, *dpu->variant);
         });
     }
-    steps_.push_back({task, compute(task)});
+    Step& step = steps_.emplace_back(naming_descriptor(task, [&] { return checked_step(task); }));
+    step.counts = compute(step);
     if (const auto* shave = std::get_if<ShaveWork>(&task.work);
         shave != nullptr && shave->call->arguments.is_dynamic()) {
         ShaveCall& call = sized_calls_[task.origin] = *shave->call;
@@ -112,14 +133,14 @@ std::optional<double> Computation::input_density(const TaskEvent& task) const {
 
 void Computation::repeat() {
     for (Step& step : steps_) {
-        step.counts += compute(step.task);
+        step.counts += compute(step);
         observer_(step.task);
     }
 }
 
 void Computation::inspect(const Observer& observer) {
     for (const Step& step : steps_) {
-        compute(step.task);
+        compute(step);
         observer(step.task);
         observer_(step.task);
     }
@@ -132,21 +153,27 @@ bool Computation::repeats_shared_call(const TaskEvent& task) {
     return call != nullptr && before != nullptr && have_same_operands(*call, *before);
 }
 
-ValueCounts Computation::compute(const TaskEvent& task) {
+Computation::Step Computation::checked_step(const TaskEvent& task) const {
+    const Platform platform = blob_.platform;
+    if (std::holds_alternative<DmaWork>(task.work))
+        require_modelled_dma(platform, blob_.ddr.read(task.origin, dma_descriptor_bytes(platform), "it"));
+    const auto* dpu = std::get_if<DpuWork>(&task.work);
+    if (dpu == nullptr) return {task};
+    const Bytes record = blob_.ddr.read(dpu->invariant_origin, dpu_invariant_bytes(platform), "its invariant");
+    require_modelled_variant(platform, blob_.ddr.read(task.origin, dpu_variant_bytes(platform), "it"));
+    return {task, {}, decode_arithmetic(platform, record, *dpu->invariant)};
+}
+
+ValueCounts Computation::compute(const Step& step) {
+    const TaskEvent& task = step.task;
     if (repeats_shared_call(task)) return {};
     return naming_descriptor(task, [&] {
         if (const auto* dma = std::get_if<DmaWork>(&task.work)) {
             const Bytes record = blob_.ddr.read(task.origin, dma_descriptor_bytes(blob_.platform), "it");
-            require_modelled_dma(blob_.platform, record);
             return move_values(*dma->descriptor, record, memories_, decompressor_);
         }
-        if (const auto* dpu = std::get_if<DpuWork>(&task.work)) {
-            const Bytes record =
-                blob_.ddr.read(dpu->invariant_origin, dpu_invariant_bytes(blob_.platform), "its invariant");
-            require_modelled_variant(blob_.platform,
-                                     blob_.ddr.read(task.origin, dpu_variant_bytes(blob_.platform), "it"));
-            return dpu_.compute(memories_, task.engine.unit, *dpu->invariant, *dpu->variant, record);
-        }
+        if (const auto* dpu = std::get_if<DpuWork>(&task.work))
+            return dpu_.compute(memories_, task.engine.unit, *dpu->invariant, *dpu->variant, step.arithmetic);
         return run_kernel(*std::get<ShaveWork>(task.work).call, memories_, pool_);
     });
 }

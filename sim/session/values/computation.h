@@ -17,7 +17,8 @@ class Computation : public Datapath {
 public:
     struct Step {
         TaskEvent task;
-        ValueCounts counts;  ///< over all the items of a batch
+        ValueCounts counts;  ///< over all the items
+        DpuArithmetic arithmetic;  ///< of a DPU's task
     };
 
     /// Called after each task.
@@ -25,11 +26,12 @@ public:
 
     Computation(const Blob& blob, std::optional<WeightCodec> decompressor, int threads, Observer observer);
 
-    /// Clears the memories and fills the input buffers with an item of the batch.
-    void load(const std::vector<Tensor>& inputs, int item);
+    /// Clears the memories and fills the input buffers with an item. Items run through the batch, and then
+    /// through stacked samples.
+    void load(const std::vector<Tensor>& inputs, std::int64_t item);
 
     /// The first item adds the model's outputs to the list, at their real shapes.
-    void read_outputs(int item, std::vector<Tensor>& outputs) const;
+    void read_outputs(std::int64_t item, std::vector<Tensor>& outputs) const;
 
     void execute(const TaskEvent& task) override;
     [[nodiscard]] std::optional<double> input_density(const TaskEvent& task) const override;
@@ -46,16 +48,22 @@ public:
     [[nodiscard]] bool measured_density() const { return !densities_.empty(); }
 
 private:
+    void place_memories();
+    void clear_memories();
     [[nodiscard]] BlobTensor sized_output(std::size_t index) const;
 
     /// Every core gets the whole of a call that moves its own data, and once is enough to compute it.
     bool repeats_shared_call(const TaskEvent& task);
-    ValueCounts compute(const TaskEvent& task);
+
+    /// Refuses a descriptor with fields that are not modelled.
+    [[nodiscard]] Step checked_step(const TaskEvent& task) const;
+    ValueCounts compute(const Step& step);
 
     const Blob& blob_;
     std::optional<WeightCodec> decompressor_;
     Observer observer_;
     DdrImage ddr_;
+    std::vector<bool> written_regions_;  ///< of the DDR, since it was last cleared
     DdrImage cmx_;  ///< a region per tile
     Memories memories_;
     ThreadPool pool_;

@@ -44,7 +44,7 @@ Address writer_origin(const TaskEvent& task) {
 std::map<LayerIndex, PendingLayer> find_writers(const Computation& computation,
                                                 const LabelsByOrigin& labels) {
     std::map<LayerIndex, Tasks> tasks_of;
-    for (const auto& [task, counts] : computation.steps()) {
+    for (const auto& [task, counts, arithmetic] : computation.steps()) {
         const TaskLabel& label = labels.at(task.origin);
         if (label.purpose == Purpose::compute && task.engine.kind != EngineKind::dma)
             tasks_of[label.layer].push_back(&task);

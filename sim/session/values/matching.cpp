@@ -19,6 +19,11 @@ struct Ports {
     std::string_view noun;
     const std::vector<BlobTensor>& buffers;
     const int& batch;
+    bool stacked = false;
+
+    [[nodiscard]] Shape sample_shape(const Tensor& tensor) const {
+        return {tensor.shape.begin() + (stacked ? 1 : 0), tensor.shape.end()};
+    }
 
     [[nodiscard]] Shape shape_of(const BlobTensor& buffer) const {
         return batched_shape(packed_as(buffer, buffer.given_shape), batch);
@@ -36,8 +41,8 @@ struct Ports {
 
     [[noreturn]] void refuse_form(const Tensor& tensor, const BlobTensor& buffer,
                                   std::string_view hint) const {
-        refuse("the {} '{}' is {}, and the tensor given for it is {} {}{}", noun, buffer.name,
-               form_of(buffer), name(tensor.type), shape_text(tensor.shape), hint);
+        refuse("the {} '{}' is {}, and {} given for it is {} {}{}", noun, buffer.name,
+               form_of(buffer), stacked ? "each sample" : "the tensor", name(tensor.type), shape_text(sample_shape(tensor)), hint);
     }
 
     /// `what` is the thing that has the name.
@@ -89,7 +94,7 @@ struct Ports {
     }
 
     void check_shape(const Tensor& tensor, const BlobTensor& buffer) const {
-        if (const auto hint = misfit(tensor.shape, buffer)) refuse_form(tensor, buffer, *hint);
+        if (const auto hint = misfit(sample_shape(tensor), buffer)) refuse_form(tensor, buffer, *hint);
         if (std::ssize(tensor.bytes) != element_count(tensor.shape) * tensor.type.bytes)
             refuse_form(tensor, buffer, fmt::format(" in {} bytes", tensor.bytes.size()));
     }
@@ -164,8 +169,30 @@ void set_shapes(Blob& blob, const std::map<std::string, Shape>& shapes) {
     }
 }
 
-std::vector<Tensor> match_inputs(Blob& blob, std::vector<Tensor> given, std::vector<std::string>& notices) {
-    const Ports inputs{"input", blob.inputs, blob.batch};
+std::int64_t count_samples(const TensorRequest& request) {
+    constexpr std::int64_t most_samples = 1'000'000;
+    if (!request.stacked) return 1;
+    if (request.inputs.empty()) refuse("stacked samples need an input");
+    const auto samples_in = [&](const Tensor& tensor, std::string_view noun) {
+        const std::string label = fmt::format(fmt::runtime(tensor.name.empty() ? "the {}" : "the {} '{}'"), noun, tensor.name);
+        if (tensor.shape.empty()) refuse("{} is a scalar, so it has no axis of samples", label);
+        if (tensor.shape[0] < 1 || tensor.shape[0] > most_samples)
+            refuse("{} has {} samples, and 1 to {} are supported", label, tensor.shape[0], most_samples);
+        return std::pair(label, tensor.shape[0]);
+    };
+    const auto first = samples_in(request.inputs.front(), "input");
+    for (const auto* tensors : {&request.inputs, &request.expected}) {
+        for (const Tensor& tensor : *tensors) {
+            const auto [label, samples] = samples_in(tensor, tensors == &request.inputs ? "input" : "expected output");
+            if (samples != first.second)
+                refuse("{} has {}, and {} has {}", first.first, counted(first.second, "sample"), label, samples);
+        }
+    }
+    return first.second;
+}
+
+std::vector<Tensor> match_inputs(Blob& blob, std::vector<Tensor> given, bool stacked, std::vector<std::string>& notices) {
+    const Ports inputs{"input", blob.inputs, blob.batch, stacked};
     const std::vector<Tensor*> matched = inputs.match(given);
     std::vector<std::string> missing;
     std::vector<Tensor> ordered;
@@ -177,7 +204,7 @@ std::vector<Tensor> match_inputs(Blob& blob, std::vector<Tensor> given, std::vec
             continue;
         }
         const Tensor& tensor = ordered.emplace_back(std::move(*matched[index]));
-        adopt_shape(tensor.shape, buffer, blob);
+        adopt_shape(inputs.sample_shape(tensor), buffer, blob);
         inputs.check_shape(tensor, buffer);
         if (tensor.type.is_real() != element_type_of(buffer).is_real())
             inputs.refuse_form(tensor, buffer, "; integers and floats are not converted into one another");
@@ -214,8 +241,8 @@ void add_input_overflows(const Blob& blob, const std::vector<Tensor>& inputs, co
     }
 }
 
-void match_expected(const Blob& blob, std::vector<Tensor>& expected) {
-    const Ports outputs{"output", blob.outputs, blob.batch};
+void match_expected(const Blob& blob, std::vector<Tensor>& expected, bool stacked) {
+    const Ports outputs{"output", blob.outputs, blob.batch, stacked};
     const std::vector<Tensor*> matched = outputs.match(expected);
     for (std::size_t index = 0; index < matched.size(); ++index) {
         if (matched[index] != nullptr) outputs.check_shape(*matched[index], blob.outputs[index]);

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "sim/analysis/analysis.h"
-#include "sim/input/tensor.h"
+#include "sim/session/request.h"
 
 // Checks the caller's tensors against the blob's. A tensor needs no name where the blob has only one.
 
@@ -13,10 +13,13 @@ namespace vpu {
 /// bound or changes a fixed size.
 void set_shapes(Blob& blob, const std::map<std::string, Shape>& shapes);
 
+/// The size of the first axis of stacked tensors, on which they must agree; 1 if they are not stacked.
+std::int64_t count_samples(const TensorRequest& request);
+
 /// The given inputs, named and in the blob's order. Refuses a wrong name, shape or type and a missing input.
 /// Adds a notice for each one that will be rounded. Their shapes are set as by `set_shapes`, and a port of
 /// sizes gets an empty tensor.
-std::vector<Tensor> match_inputs(Blob& blob, std::vector<Tensor> given, std::vector<std::string>& notices);
+std::vector<Tensor> match_inputs(Blob& blob, std::vector<Tensor> given, bool stacked, std::vector<std::string>& notices);
 
 /// Adds to the analysis's values the elements of those inputs that became infinite in fp16, but for the
 /// negative ones of masks.
@@ -24,6 +27,6 @@ void add_input_overflows(const Blob& blob, const std::vector<Tensor>& inputs, co
                          Analysis& analysis);
 
 /// Names the tensors that outputs will be compared with. Refuses a wrong name or shape.
-void match_expected(const Blob& blob, std::vector<Tensor>& expected);
+void match_expected(const Blob& blob, std::vector<Tensor>& expected, bool stacked);
 
 }  // namespace vpu

@@ -61,7 +61,7 @@ void summarise_ranges(const Computation& computation, const Masks& masks, BlobRe
     const auto labels = labels_by_origin(result);
     ValueSummary& values = *result.analysis.values;
     std::unordered_map<LayerIndex, std::size_t> places;
-    for (const auto& [task, counts] : computation.steps()) {
+    for (const auto& [task, counts, arithmetic] : computation.steps()) {
         if (counts.written == 0) continue;
         const LayerIndex layer = labels.at(task.origin).layer;
         const auto [place, is_new] = places.try_emplace(layer, values.ranges.size());
@@ -123,15 +123,17 @@ BlobResult simulate_with_tensors(Blob& blob, const NpuParameters& parameters, co
                                  TensorRequest request) {
     const int threads = threads_of(options);
     std::vector<std::string> notices;
+    const std::int64_t samples = count_samples(request);
     naming(blob.path, [&] {
         run_init_schedules(blob, request.weights_path, parameters, threads);
-        request.inputs = match_inputs(blob, std::move(request.inputs), notices);
-        match_expected(blob, request.expected);
+        request.inputs = match_inputs(blob, std::move(request.inputs), request.stacked, notices);
+        match_expected(blob, request.expected, request.stacked);
         for (const BlobTensor& output : blob.outputs) element_type_of(output);
     });
 
+    const std::int64_t items = samples * blob.batch;
     const auto steps =
-        static_cast<std::size_t>(count_steps(blob) * (blob.batch + (request.store_layer ? 1 : 0)));
+        static_cast<std::size_t>(count_steps(blob) * (items + (request.store_layer ? 1 : 0)));
     ProgressBar progress("tasks computed", std::chrono::seconds(1));
     Computation computation(
         blob, codec_named(parameters.dma.decompressor), threads,
@@ -147,12 +149,15 @@ BlobResult simulate_with_tensors(Blob& blob, const NpuParameters& parameters, co
 
     naming(blob.path, [&] {
         computation.read_outputs(0, result.outputs);
-        for (int item = 1; item < blob.batch; ++item) {
+        for (std::int64_t item = 1; item < items; ++item) {
             computation.load(request.inputs, item);
             computation.repeat();
             computation.read_outputs(item, result.outputs);
         }
     });
+    if (request.stacked) {
+        for (Tensor& output : result.outputs) output.shape.insert(output.shape.begin(), samples);
+    }
     result.analysis.values.emplace();
     summarise_outputs(request, result);
     const Masks masks = find_masks(blob, result.run.timeline, computation, request.mask_outputs);

@@ -105,7 +105,7 @@ struct DpuBench {
     ValueCounts run(DpuValues& values) {
         const DpuInvariant decoded = decode_invariant(platform, invariant);
         return values.compute(memories(), own_tile, decoded, decode_variant(platform, variant, decoded),
-                              invariant);
+                              decode_arithmetic(platform, invariant, decoded));
     }
 
     Platform platform;
