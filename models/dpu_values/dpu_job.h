@@ -1,11 +1,13 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "models/dpu_values/vector_kernels.h"
 #include "models/isa/dpu_arithmetic.h"
 #include "models/values/float16.h"
 #include "models/values/memories.h"
+#include "models/values/thread_pool.h"
 
 namespace vpu {
 
@@ -46,7 +48,16 @@ T* room_for(std::vector<T>& buffer, std::size_t size) {
     return buffer.data();
 }
 
+/// The same, from the start of a cache line.
+template <typename T>
+T* aligned_room_for(std::vector<T>& buffer, std::size_t size) {
+    constexpr std::size_t line_bytes = 64;
+    void* start = room_for(buffer, size + line_bytes);
+    std::size_t space = line_bytes + 1;
+    return static_cast<T*>(std::align(line_bytes, 1, start, space));
+}
+
 /// Writes a variant's values, given as [y][x][padded channels], to its own tile and to every copy.
-void write_output(const DpuJob& job, const std::uint8_t* values);
+void write_output(const DpuJob& job, const std::uint8_t* values, ThreadPool& pool);
 
 }  // namespace vpu

@@ -62,12 +62,7 @@ DpuValues::~DpuValues() = default;
 ValueCounts DpuValues::compute(const Memories& memories, int tile, const DpuInvariant& invariant,
                                const DpuVariant& variant, const DpuArithmetic& arithmetic) {
     State& state = *state_;
-    const DpuJob job{memories,
-                     tile,
-                     invariant,
-                     variant,
-                     arithmetic,
-                     state.kernels};
+    const DpuJob job{memories, tile, invariant, variant, arithmetic, state.kernels};
     require_box_inside_input(invariant, variant);
     require_modelled_operands(job);
     require_plausible_size(job);
@@ -75,11 +70,12 @@ ValueCounts DpuValues::compute(const Memories& memories, int tile, const DpuInva
     const bool has_table = has_weights(invariant.operation) || job.arithmetic.ppe.scales_from_table;
     const Bytes table = has_table ? read_weight_table(job, state.weight_table) : Bytes();
     // The output may replace the input, so nothing is written until all is read.
-    std::uint8_t* output = room_for(state.output, job.pixels() * job.padded_channels() * job.output_bytes());
+    std::uint8_t* output =
+        aligned_room_for(state.output, job.pixels() * job.padded_channels() * job.output_bytes());
     const ValueCounts counts = is_float(invariant.input_type)
                                    ? MacArray(job, table, state.pool, state.floats, output).run()
                                    : MacArray(job, table, state.pool, state.integers, output).run();
-    write_output(job, output);
+    write_output(job, output, state.pool);
     return counts;
 }
 

@@ -89,12 +89,18 @@ private:
         const bool dense = !job_.variant.uses_element_table && !job_.variant.uses_input_map;
         const std::int64_t pixel_bytes = format_.bytes(job_.task.stored_channels);
 
-        if (dense && channels_ == job_.task.stored_channels && channels_ == box_.depth &&
+        if (dense && channels_ == box_.depth &&
             first.tile == place_of_pixel(job_.task, job_.tile, first_x + pixels - 1, y).tile) {
-            const Bytes row =
-                view(first.tile, "input")
-                    .read(offset_ + first.index * pixel_bytes, pixels * pixel_bytes, scratch.stored);
-            return format_.decode(row.data(), pixels * channels_, to);
+            const TileView memory = view(first.tile, "input");
+            const std::int64_t start = offset_ + first.index * pixel_bytes + format_.bytes(first_channel_);
+            const std::int64_t used_bytes = format_.bytes(channels_);
+            if (used_bytes == pixel_bytes)
+                return format_.decode(memory.read(start, pixels * pixel_bytes, scratch.stored).data(),
+                                      pixels * channels_, to);
+            std::uint8_t* row = room_for(scratch.stored, pixels * used_bytes);
+            for (int x = 0; x < pixels; ++x)
+                memory.copy(start + x * pixel_bytes, used_bytes, row + x * used_bytes);
+            return format_.decode(row, pixels * channels_, to);
         }
         for (int x = 0; x < pixels; ++x, to += box_.depth) {
             const PixelPlace place = place_of_pixel(job_.task, job_.tile, first_x + x, y);

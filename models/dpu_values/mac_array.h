@@ -1,13 +1,12 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <utility>
 
 #include "models/dpu_values/input_box.h"
 #include "models/dpu_values/ppe_values.h"
 #include "models/dpu_values/reference_sums.h"
-#include "models/dpu_values/weight_reader.h"
+#include "models/dpu_values/weight_panel.h"
 #include "models/values/thread_pool.h"
 
 namespace vpu {
@@ -16,13 +15,14 @@ template <typename Operand>
 struct MacScratch {
     struct alignas(64) OfThread {
         ReadScratch<Operand> read;
-        std::vector<Operand> weights, panel;
+        PanelScratch<Operand> panel;
+        std::vector<Operand> weights, rows;
         std::vector<SumOf<Operand>> sums;
-        int packed_panel = -1;
         ValueCounts counts;
     };
 
     std::vector<Operand> input;
+    std::vector<const Operand*> windows;
     std::vector<OfThread> threads;
 };
 
@@ -35,15 +35,15 @@ public:
              std::uint8_t* output)
         : job_(job), box_(job), ppe_(job, weight_table), pool_(pool), scratch_(scratch), output_(output) {
         if (has_weights(job.task.operation)) weights_.emplace(job, weight_table);
+        readers_.emplace_back(job, box_, OperandFormat<Operand>::of_input(job), job.task.input_offset);
+        if (is_elementwise(job.task.operation))
+            readers_.emplace_back(job, box_, OperandFormat<Operand>::of_weights(job),
+                                  job.variant.weight_offset);
     }
 
     ValueCounts run() {
         scratch_.threads.resize(pool_.threads());
-        for (Thread& thread : scratch_.threads) {
-            thread.counts = {};
-            thread.packed_panel = -1;
-        }
-        read_input();
+        for (Thread& thread : scratch_.threads) thread.counts = {};
 
         const DpuOperation operation = job_.task.operation;
         if (job_.kernels == nullptr || operation == DpuOperation::multiply ||
@@ -63,33 +63,32 @@ public:
 private:
     using Sum = SumOf<Operand>;
     using Thread = typename MacScratch<Operand>::OfThread;
-    static constexpr int per_word = 4 / sizeof(Operand);
 
     /// Calls `piece(index, thread)` in batches that are worth handing to another core.
     template <typename Piece>
     void spread(int count, std::size_t operands_each, const Piece& piece) {
-        const int batch = static_cast<int>(1 + 16384 / (operands_each + 1));
-        pool_.for_each(divide_up(count, batch), [&](std::size_t index, int thread) {
-            const int first = static_cast<int>(index) * batch;
-            for (int i = first; i < std::min(first + batch, count); ++i) piece(i, scratch_.threads[thread]);
+        pool_.for_ranges(count, operands_each, [&](int first, int end, int thread) {
+            for (int i = first; i < end; ++i) piece(i, scratch_.threads[thread]);
         });
     }
 
     void read_input() {
-        std::vector<InputReader<Operand>> readers;
-        readers.emplace_back(job_, box_, OperandFormat<Operand>::of_input(job_), job_.task.input_offset);
-        if (is_elementwise(job_.task.operation))
-            readers.emplace_back(job_, box_, OperandFormat<Operand>::of_weights(job_),
-                                 job_.variant.weight_offset);
-
-        Operand* input = room_for(scratch_.input, readers.size() * box_.size());
-        spread(box_.height * readers.size(), box_.row_pitch(), [&](int row, Thread& thread) {
-            readers[row / box_.height].read_row(row % box_.height, input + row * box_.row_pitch(),
-                                                thread.read);
+        input_ = aligned_room_for(scratch_.input, readers_.size() * box_.size());
+        spread(box_.height * readers_.size(), box_.row_pitch(), [&](int row, Thread& thread) {
+            readers_[row / box_.height].read_row(row % box_.height, input_ + row * box_.row_pitch(),
+                                                 thread.read);
         });
     }
 
-    [[nodiscard]] const Operand* window_of(int pixel) const { return &scratch_.input[box_.window_of(pixel)]; }
+    /// One of each operand.
+    const Operand* read_own_rows(int row, Thread& thread) const {
+        Operand* rows = aligned_room_for(thread.rows, readers_.size() * box_.row_pitch());
+        for (std::size_t i = 0; i < readers_.size(); ++i)
+            readers_[i].read_row(row, rows + i * box_.row_pitch(), thread.read);
+        return rows;
+    }
+
+    [[nodiscard]] const Operand* window_of(int pixel) const { return input_ + box_.window_of(pixel); }
 
     void drain(SumBlock<Sum> block, int first_pixel, Thread& thread) const {
         block.output_pitch = job_.padded_channels() * job_.output_bytes();
@@ -98,6 +97,7 @@ private:
     }
 
     void run_reference() {
+        read_input();
         const int channels = job_.channels();
         spread(
             divide_up(channels, channel_step), job_.pixels() * channel_step, [&](int group, Thread& thread) {
@@ -140,93 +140,93 @@ private:
 
     void run_channelwise() {
         const std::vector<Sum> weights = channelwise_weights();
+        // A row that only one row of the output needs is read just before its use, and stays in the cache.
+        const bool reads_own_rows = box_.window.kernel_y == 1 && box_.window.stride_y == 1;
+        if (!reads_own_rows) read_input();
         std::vector<std::size_t> taps(job_.taps());
         for (int tap = 0; tap < job_.taps(); ++tap) taps[tap] = box_.tap_offset(tap);
-        if (is_elementwise(job_.task.operation)) taps = {0, box_.size()};
+        if (is_elementwise(job_.task.operation)) taps = {0, reads_own_rows ? box_.row_pitch() : box_.size()};
 
         const int width = box_.output_width, depth = box_.depth;
         const int step = 1 + 2048 / depth;  // the sums stay in the first-level cache
         spread(job_.variant.output.size.y, taps.size() * width * depth, [&](int y, Thread& thread) {
-            Sum* sums = room_for(thread.sums, step * depth);
+            const Operand* row = reads_own_rows ? read_own_rows(y, thread) : window_of(y * width);
+            Sum* sums = aligned_room_for(thread.sums, step * depth);
             for (int x = 0; x < width; x += step) {
                 const int pixel = y * width + x, pixels = std::min(step, width - x);
                 job_.kernels->template of<Operand>().channelwise(
-                    {window_of(pixel), box_.window_step(), taps, weights.empty() ? nullptr : weights.data(),
-                     pixels, depth},
+                    {row + x * box_.window_step(), box_.window_step(), taps,
+                     weights.empty() ? nullptr : weights.data(), pixels, depth},
                     sums);
                 drain({sums, static_cast<std::size_t>(depth), pixels, 0, job_.channels()}, pixel, thread);
             }
         });
     }
 
-    /// Lays the weights of up to `panel_channels` output channels side by side.
-    const Operand* pack_panel(int panel, const ConvolutionBlock<Operand>& block, Thread& thread) const {
-        const int words = align_up(block.rows * block.row_words, 4);
-        void* start = room_for(thread.panel, (words + 1) * per_word * panel_channels);
-        std::size_t space = thread.panel.size() * sizeof(Operand);
-        auto* packed = static_cast<Operand*>(std::align(64, 1, start, space));
-        if (std::exchange(thread.packed_panel, panel) == panel) return packed;
-
-        const int pitch_words = words + channel_step;
-        const int row = job_.task.window.kernel_x * box_.depth, padded_row = block.row_words * per_word;
-        Operand* rows = room_for(thread.weights, channel_step * pitch_words * per_word);
-        for (int first = 0; first < block.channels; first += channel_step) {
-            for (int i = 0; i < std::min(channel_step, block.channels - first); ++i) {
-                Operand* to = rows + i * pitch_words * per_word;
-                weights_->read(panel * panel_channels + first + i, to, thread.read);
-                // A window's row of odd length ends in half a word.
-                for (int y = block.rows - 1; y >= 0 && padded_row != row; --y) {
-                    std::memmove(to + y * padded_row, to + y * row, row * sizeof(Operand));
-                    to[y * padded_row + row] = 0;
-                }
-            }
-            job_.kernels->template of<Operand>().transpose(rows, pitch_words, words,
-                                                           packed + first * per_word);
+    /// Of every pixel, and of the last again for those that a block has beyond it.
+    const Operand* const* list_windows() const {
+        std::vector<const Operand*>& windows = scratch_.windows;
+        windows.clear();
+        for (int first = 0; first < job_.pixels(); first += box_.output_width) {
+            const Operand* row = window_of(first);
+            for (int x = 0; x < box_.output_width; ++x) windows.push_back(row + x * box_.window_step());
         }
-        return packed;
+        windows.resize(windows.size() + block_pixels, windows.back());
+        return windows.data();
+    }
+
+    /// Each part unpacks the weights again, so there are only as many as keep the threads busy and a part's
+    /// operands in the cache.
+    [[nodiscard]] int pixels_per_part(int panels) const {
+        constexpr int least_pixels = 48, most_pixels = 256;
+        const int pixels = job_.pixels(), threads = pool_.threads();
+        int parts = divide_up(pixels, most_pixels);
+        while (panels * parts % threads != 0 && panels * parts < 8 * threads &&
+               pixels / (parts + 1) >= least_pixels)
+            ++parts;
+        return align_up(divide_up(pixels, parts), block_pixels);
     }
 
     void run_convolution() {
-        ConvolutionBlock<Operand> shape{.rows = box_.window.kernel_y,
-                                        .row_words = divide_up(box_.window.kernel_x * box_.depth, per_word),
-                                        .row_pitch = box_.row_pitch()};
-        if constexpr (std::is_same_v<Operand, float>) {
-            shape.skips_zero_weights =
-                job_.task.weights_sparse && !job_.kernels->all_finite(scratch_.input.data(), box_.size());
-        }
+        read_input();
+        const WeightPanels<Operand> panels(job_, box_, *weights_);
+        const Operand* const* windows = list_windows();
+        bool skips_zero_weights = false;
+        if constexpr (std::is_same_v<Operand, float>)
+            skips_zero_weights = job_.task.weights_sparse && !job_.kernels->all_finite(input_, box_.size());
 
-        // Pixels are split only when there are too few panels, since each thread then packs the same weights.
-        const int pixels = job_.pixels(), panels = divide_up(job_.channels(), panel_channels);
-        const int parts = divide_up(4 * pool_.threads(), panels);
-        const int part_pixels = align_up(std::max(divide_up(pixels, parts), 64), block_pixels);
-        const int used_parts = divide_up(pixels, part_pixels);
-        const std::size_t work = std::size_t{1} * std::min(pixels, part_pixels) * job_.weights_per_channel();
-
-        spread(panels * used_parts, work, [&](int index, Thread& thread) {
-            const int panel = index / used_parts, first_pixel = index % used_parts * part_pixels;
-            ConvolutionBlock<Operand> block = shape;
-            block.channels = std::min(panel_channels, job_.channels() - panel * panel_channels);
-            block.panel = pack_panel(panel, block, thread);
-
-            std::array<Sum, block_pixels * panel_channels> sums{};
-            const int end = std::min(first_pixel + part_pixels, pixels);
-            for (int pixel = first_pixel; pixel < end; pixel += block_pixels) {
-                for (int i = 0; i < block_pixels; ++i)
-                    block.windows[i] = window_of(std::min(pixel + i, end - 1));
-                job_.kernels->template of<Operand>().convolve(block, sums.data());
-                drain({sums.data(), panel_channels, std::min(block_pixels, end - pixel),
-                       panel * panel_channels, block.channels},
-                      pixel, thread);
-            }
-        });
+        const int panel_count = divide_up(job_.channels(), panel_channels);
+        const int part_pixels = pixels_per_part(panel_count), parts = divide_up(job_.pixels(), part_pixels);
+        spread(parts * panel_count, std::size_t{1} * part_pixels * job_.weights_per_channel(),
+               [&](int index, Thread& thread) {
+                   const int first_pixel = index / panel_count * part_pixels,
+                             first_channel = index % panel_count * panel_channels;
+                   ConvolutionBlock<Operand> block{
+                       .windows = windows + first_pixel,
+                       .pixels = std::min(part_pixels, job_.pixels() - first_pixel),
+                       .channels = std::min(panel_channels, job_.channels() - first_channel),
+                       .skips_zero_weights = skips_zero_weights};
+                   Sum* sums = aligned_room_for(thread.sums, (block.pixels + block_pixels) * panel_channels);
+                   panels.for_each_slice(first_channel, block.channels, thread.panel,
+                                         [&](std::span<const WordRun> runs, const Operand* panel) {
+                                             block.runs = runs;
+                                             block.panel = panel;
+                                             job_.kernels->template of<Operand>().convolve(block, sums);
+                                             block.continues_sums = true;
+                                         });
+                   drain({sums, panel_channels, block.pixels, first_channel, block.channels}, first_pixel,
+                         thread);
+               });
     }
 
     const DpuJob& job_;
     InputBox box_;
     PpeValues ppe_;
     std::optional<WeightReader<Operand>> weights_;
+    std::vector<InputReader<Operand>> readers_;
     ThreadPool& pool_;
     MacScratch<Operand>& scratch_;
+    Operand* input_ = nullptr;
     std::uint8_t* output_;
 };
 

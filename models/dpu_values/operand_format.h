@@ -7,6 +7,7 @@
 
 #include "models/dpu_values/dpu_job.h"
 #include "models/support/error.h"
+#include "models/values/float16_runs.h"
 #include "models/values/float8.h"
 
 namespace vpu {
@@ -44,8 +45,15 @@ public:
 
     [[nodiscard]] std::int64_t bytes(std::int64_t count) const { return (count * stored_bits_ + 7) / 8; }
 
+    /// Whether each word is stored in 16 bits, which the vector kernels can widen.
+    [[nodiscard]] bool has_half_words() const {
+        return floats ? stored_bits_ == 16 && type_ == DataType::f16 : stored_bits_ == 8;
+    }
+
+    [[nodiscard]] ByteCoding byte_coding() const { return {sign_bit_, sign_bit_ + zero_point_}; }
+
     void decode(const std::uint8_t* from, std::size_t count, Operand* to) const {
-        std::size_t i = kernels_ != nullptr ? decode_vectors(from, count, to) : 0;
+        std::size_t i = kernels_ != nullptr && has_half_words() ? decode_vectors(from, count, to) : 0;
         if (stored_bits_ == 16) {
             for (; i < count; ++i) to[i] = value_of(from[2 * i] | from[2 * i + 1] << 8);
         } else if (stored_bits_ == 8) {
@@ -97,11 +105,10 @@ private:
 
     std::size_t decode_vectors(const std::uint8_t* from, std::size_t count, Operand* to) const {
         if constexpr (floats) {
-            return stored_bits_ == 16 && type_ == DataType::f16 ? kernels_->widen_f16(from, count, to) : 0;
+            widen_f16(from, std::span(to, count));
+            return count;
         } else {
-            return stored_bits_ == 8
-                       ? kernels_->widen_bytes(from, count, sign_bit_, sign_bit_ + zero_point_, to)
-                       : 0;
+            return kernels_->widen_bytes(from, count, byte_coding(), to);
         }
     }
 

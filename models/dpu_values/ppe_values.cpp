@@ -33,6 +33,20 @@ float to_float_for_rounding(std::int64_t value) {
     return value < 0 ? -static_cast<float>(marked) : static_cast<float>(marked);
 }
 
+VectorTable vector_table(const LookupTable& table) {
+    VectorTable result{.odd = table.odd};
+    for (const auto& [value, low, high] : table.ranges)
+        result.ranges.push_back({low, high, from_f16(value), value == LookupTable::pass_through});
+    std::ranges::transform(table.segments, result.segments.begin(), [](const LookupTable::Segment& segment) {
+        return 16 * segment.first_line + 10 - segment.mantissa_bits;
+    });
+    for (const auto& [slope, intercept] : table.lines) {
+        result.slopes.push_back(from_f16(slope));
+        result.intercepts.push_back(from_f16(intercept));
+    }
+    return result;
+}
+
 }  // namespace
 
 float look_up(const LookupTable& table, float x) {
@@ -72,24 +86,18 @@ PpeValues::PpeValues(const DpuJob& job, Bytes weight_table)
 
     if (!fits_vector_kernels()) kernels_ = nullptr;
     if (kernels_ == nullptr) return;
-    const std::size_t lanes = job.padded_channels();
-    float_lanes_.resize(2 * lanes);
-    integer_lanes_.resize(2 * lanes);
-    for (std::size_t i = 0; i < scales_.size(); ++i) {
-        float_lanes_[i] = scales_[i].bias;
-        float_lanes_[lanes + i] = scales_[i].scale;
-        integer_lanes_[i] = scales_[i].integer_bias;
-        integer_lanes_[lanes + i] = scales_[i].multiplier / static_cast<double>(1ULL << scales_[i].shift);
-    }
+    if (table_) vector_table_ = vector_table(*table_);
+    settings_.integer_path ? prepare(integer_ppe_, integer_lanes_) : prepare(float_ppe_, float_lanes_);
 }
 
 bool PpeValues::fits_vector_kernels() const {
-    const bool to_bytes = settings_.output == PpeOutput::integer && output_bytes_ == 1;
-    if (!settings_.integer_path) return !table_ && (to_bytes || settings_.output == PpeOutput::f16);
+    const bool to_f16 = settings_.output == PpeOutput::f16;
+    if (!to_f16 && (settings_.output != PpeOutput::integer || output_bytes_ != 1)) return false;
+    if (!settings_.integer_path) return true;
     const bool exact_slope = std::popcount(static_cast<unsigned>(settings_.slope_multiplier)) <= 1;
     const bool never_rounds =
         !settings_.scales_from_table && settings_.common.shift + settings_.slope_shift == 0;
-    return to_bytes && exact_slope && (settings_.rounding == Rounding::ties_to_even || never_rounds);
+    return exact_slope && (to_f16 || settings_.rounding == Rounding::ties_to_even || never_rounds);
 }
 
 std::uint32_t PpeValues::integer_path(std::int32_t sum, const ChannelScale& channel,
@@ -146,29 +154,41 @@ std::uint32_t PpeValues::convert(float value, ValueCounts& counts) const {
 }
 
 template <typename Real>
-VectorPpe<Real> PpeValues::vector_settings(const std::vector<Real>& biases_and_scales, Real slope) const {
-    return {.bias = biases_and_scales.data(),
-            .scale = biases_and_scales.data() + biases_and_scales.size() / 2,
-            .slope = slope,
-            .low = static_cast<Real>(settings_.low),
-            .high = static_cast<Real>(settings_.high),
-            .zero_point = settings_.zero_point,
-            .slope_replaces_scale = settings_.slope_replaces_scale,
-            .to_f16 = settings_.output == PpeOutput::f16,
-            .saturates_f16 = settings_.saturates_f16};
+void PpeValues::prepare(VectorPpe<Real>& ppe, std::vector<Real>& lanes) const {
+    constexpr bool floats = std::is_same_v<Real, float>;
+    const auto channels = align_up<std::size_t>(scales_.size(), channel_step);
+    lanes.resize(2 * channels);
+    for (std::size_t i = 0; i < scales_.size(); ++i) {
+        const ChannelScale& channel = scales_[i];
+        lanes[i] = floats ? channel.bias : static_cast<Real>(channel.integer_bias);
+        lanes[channels + i] =
+            floats ? channel.scale : channel.multiplier / static_cast<Real>(1ULL << channel.shift);
+    }
+    ppe = {.bias = lanes.data(),
+           .scale = lanes.data() + channels,
+           .table = table_ && !settings_.slope_replaces_scale ? &vector_table_ : nullptr,
+           .slope = floats ? settings_.slope
+                           : settings_.slope_multiplier / static_cast<Real>(1U << settings_.slope_shift),
+           .low = static_cast<float>(settings_.low),
+           .high = static_cast<float>(settings_.high),
+           .zero_point = settings_.zero_point,
+           .slope_replaces_scale = settings_.slope_replaces_scale,
+           .to_f16 = settings_.output == PpeOutput::f16,
+           .saturates_f16 = settings_.saturates_f16};
+    if (ppe.to_f16) return;
+    ppe.whole_low = static_cast<int>(std::nearbyint(static_cast<Real>(settings_.low)));
+    ppe.whole_high = static_cast<int>(std::nearbyint(static_cast<Real>(settings_.high)));
+    ppe.counted_below = settings_.low < 0 ? ppe.whole_low : std::numeric_limits<int>::min();
 }
 
 template <typename Sum>
 ValueCounts PpeValues::apply(const SumBlock<Sum>& block) const {
     if (kernels_ != nullptr) {
         if constexpr (std::is_same_v<Sum, float>) {
-            return kernels_->floats.float_ppe(vector_settings(float_lanes_, settings_.slope), block);
-        } else if (settings_.integer_path) {
-            const double slope =
-                settings_.slope_multiplier / static_cast<double>(1U << settings_.slope_shift);
-            return kernels_->integer_ppe(vector_settings(integer_lanes_, slope), block);
+            return kernels_->floats.float_ppe(float_ppe_, block);
         } else {
-            return kernels_->integers.float_ppe(vector_settings(float_lanes_, settings_.slope), block);
+            return settings_.integer_path ? kernels_->integer_ppe(integer_ppe_, block)
+                                          : kernels_->integers.float_ppe(float_ppe_, block);
         }
     }
 

@@ -13,6 +13,8 @@ float look_up(const LookupTable& table, float x);
 class PpeValues {
 public:
     PpeValues(const DpuJob& job, Bytes weight_table);
+    PpeValues(const PpeValues&) = delete;
+    PpeValues& operator=(const PpeValues&) = delete;
 
     /// The vector kernels also write the padding of each row of channels.
     template <typename Sum>
@@ -25,7 +27,7 @@ private:
     [[nodiscard]] bool fits_vector_kernels() const;
 
     template <typename Real>
-    VectorPpe<Real> vector_settings(const std::vector<Real>& biases_and_scales, Real slope) const;
+    void prepare(VectorPpe<Real>& ppe, std::vector<Real>& lanes) const;
 
     PpeSettings settings_;
     DataType output_type_;
@@ -33,8 +35,13 @@ private:
     const VectorKernels* kernels_;
     std::optional<LookupTable> table_;
     std::vector<ChannelScale> scales_;
-    std::vector<float> float_lanes_;  ///< for the vector kernels: every bias, then every scale
+
+    // For the vector kernels, of which one path is prepared.
+    VectorTable vector_table_;
+    std::vector<float> float_lanes_;  ///< every bias, then every scale
     std::vector<double> integer_lanes_;
+    VectorPpe<float> float_ppe_;
+    VectorPpe<double> integer_ppe_;
 };
 
 }  // namespace vpu

@@ -26,12 +26,15 @@ public:
         require_inside(offset, size);
         if (!swizzled_) return bytes_.subspan(offset, size);
         if (spare.size() < size) spare.resize(size);
-        std::uint8_t* to = spare.data();
-        swizzle_.for_each_piece(offset, size, [&](std::uint32_t at, std::uint32_t piece) {
-            std::memcpy(to, &bytes_[at], piece);
-            to += piece;
-        });
+        copy(offset, size, spare.data());
         return {spare.data(), size};
+    }
+
+    void copy(std::int64_t offset, std::size_t size, std::uint8_t* to) const {
+        require_inside(offset, size);
+        swizzle_.for_each_piece(offset, size, [&](std::uint32_t at, std::uint32_t piece) {
+            to = std::copy_n(bytes_.data() + at, piece, to);
+        });
     }
 
     void write(std::int64_t offset, Bytes from) const {
@@ -42,12 +45,12 @@ public:
         });
     }
 
-private:
     void require_inside(std::int64_t offset, std::size_t size) const {
         if (offset < 0 || offset + size > bytes_.size()) [[unlikely]]
             refuse("{} bytes of its {} at offset {:#x} are outside CMX", size, what_, offset);
     }
 
+private:
     WritableBytes bytes_;
     Swizzle swizzle_;
     bool swizzled_;

@@ -4,9 +4,8 @@
 #include <cstring>
 #include <limits>
 
-// Each instruction set costs build time, and arrays of vectors need a fixed vector size.
-#define HWY_DISABLED_TARGETS \
-    (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+#include "models/values/vector_targets.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "models/dpu_values/vector_kernels.cpp"
 #include <hwy/foreach_target.h>
@@ -15,28 +14,16 @@
 #if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_NEON
 HWY_BEFORE_NAMESPACE();
 namespace vpu::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
 
+#include "models/values/vector_floats.inc"
+// The order matters.
 #include "models/dpu_values/vector_macs.inc"
 #include "models/dpu_values/vector_ppe.inc"
 
-std::size_t widen_bytes(const std::uint8_t* from, std::size_t count, int flip, int zero_point,
-                        std::int16_t* to) {
+std::size_t widen_bytes(const std::uint8_t* from, std::size_t count, ByteCoding coding, std::int16_t* to) {
     const hn::ScalableTag<std::int16_t> d;
-    const hn::Rebind<std::uint8_t, decltype(d)> bytes;
     std::size_t i = 0;
-    for (; i + Lanes(d) <= count; i += Lanes(d))
-        StoreU((PromoteTo(d, LoadU(bytes, from + i)) ^ Set(d, flip)) - Set(d, zero_point), d, to + i);
-    return i;
-}
-
-std::size_t widen_f16(const std::uint8_t* from, std::size_t count, float* to) {
-    const hn::ScalableTag<float> d;
-    const hn::Rebind<hwy::float16_t, decltype(d)> halves;
-    const hn::Repartition<std::uint8_t, decltype(halves)> bytes;
-    std::size_t i = 0;
-    for (; i + Lanes(d) <= count; i += Lanes(d))
-        StoreU(PromoteTo(d, BitCast(halves, LoadU(bytes, from + 2 * i))), d, to + i);
+    for (; i + Lanes(d) <= count; i += Lanes(d)) StoreU(load_codes(from + i, coding), d, to + i);
     return i;
 }
 
@@ -76,11 +63,12 @@ void expand(const Operand* packed, std::span<const std::uint8_t> map, Operand* t
 }
 
 template <typename Operand>
-constexpr OperandKernels<Operand> operand_kernels{expand<Operand>, transpose<Operand>, convolve<Operand>,
-                                                  channelwise<Operand>, float_ppe<SumOf<Operand>>};
+constexpr OperandKernels<Operand> operand_kernels{
+    expand<Operand>,   transpose<Operand>,   transpose_stored<Operand>,
+    convolve<Operand>, channelwise<Operand>, vector_ppe<float, SumOf<Operand>>};
 
-constexpr VectorKernels kernels{
-    widen_bytes, widen_f16, all_finite, integer_ppe, operand_kernels<std::int16_t>, operand_kernels<float>};
+constexpr VectorKernels kernels{widen_bytes, all_finite, vector_ppe<double, std::int32_t>,
+                                operand_kernels<std::int16_t>, operand_kernels<float>};
 
 }  // namespace vpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -92,13 +80,10 @@ namespace vpu {
 std::vector<const VectorKernels*> host_vector_kernels() {
     std::vector<const VectorKernels*> sets;
 #if HWY_TARGETS & HWY_AVX3
-    if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
-        __builtin_cpu_supports("avx512bw"))
-        sets.push_back(&N_AVX3::kernels);
+    if (host_has_avx512()) sets.push_back(&N_AVX3::kernels);
 #endif
 #if HWY_TARGETS & HWY_AVX2
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2"))
-        sets.push_back(&N_AVX2::kernels);
+    if (host_has_avx2()) sets.push_back(&N_AVX2::kernels);
 #endif
 #if HWY_TARGETS & HWY_NEON
     sets.push_back(&N_NEON::kernels);

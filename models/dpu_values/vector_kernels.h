@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <type_traits>
@@ -17,19 +18,34 @@ using SumOf = std::conditional_t<std::is_same_v<Operand, float>, float, std::int
 
 /// Rows of channels are padded to this, the widest vector's lanes.
 constexpr int channel_step = 16;
-/// A convolution works on blocks of this many output channels and pixels.
+/// A convolution works on panels of this many output channels, and on up to so many pixels at a time.
 constexpr int panel_channels = 32;
 constexpr int block_pixels = 6;
 
 /// A word is 32 bits of operands: one float, or two integers that follow one another.
 template <typename Operand>
+constexpr int operands_per_word = 4 / sizeof(Operand);
+
+/// Words that follow one another in a window.
+struct WordRun {
+    std::size_t offset = 0;  ///< in operands, from the window's start
+    int first_word = 0;      ///< in the panel
+    int words = 0;
+};
+
+/// A stretch of the sums of some pixels and channels. The windows and the sums have `block_pixels` to spare.
+template <typename Operand>
 struct ConvolutionBlock {
-    const Operand* windows[block_pixels]{};
-    const Operand* panel = nullptr;  ///< [window row][word][channel]
-    int rows = 0, row_words = 0;
-    std::size_t row_pitch = 0;  ///< operands between the rows of a window
-    int channels = 0;
-    bool skips_zero_weights = false;
+    const Operand* const* windows = nullptr;
+    int pixels = 0, channels = 0;
+    std::span<const WordRun> runs;
+    const Operand* panel = nullptr;  ///< [word][channel]
+    bool continues_sums = false, skips_zero_weights = false;
+};
+
+/// Takes an 8-bit code to its operand: `(code ^ flip) - zero_point`.
+struct ByteCoding {
+    int flip = 0, zero_point = 0;
 };
 
 template <typename Operand>
@@ -51,13 +67,29 @@ struct SumBlock {
     std::size_t output_pitch = 0;
 };
 
+/// A `LookupTable`, laid out for gathering.
+struct VectorTable {
+    struct Range {
+        int low = 0, high = 0;  ///< fp16 bits
+        float value = 0;
+        bool passes_through = false;
+    };
+
+    bool odd = false;
+    std::vector<Range> ranges;
+    std::array<std::int32_t, 64> segments{};  ///< 16 times the first line, and the mantissa's spare bits
+    std::vector<float> slopes, intercepts;
+};
+
 /// The PPE's common settings, in the type that it computes in. The output is 8-bit integers or fp16.
 template <typename Real>
 struct VectorPpe {
     const Real* bias = nullptr;
     const Real* scale = nullptr;
-    Real slope = 1, low = 0, high = 0;
-    int zero_point = 0;
+    const VectorTable* table = nullptr;
+    Real slope = 1;
+    float low = 0, high = 0;                                               ///< for fp16
+    int whole_low = 0, whole_high = 0, counted_below = 0, zero_point = 0;  ///< for integers
     bool slope_replaces_scale = false, to_f16 = false, saturates_f16 = false;
 };
 
@@ -67,19 +99,21 @@ struct OperandKernels {
 
     /// Spreads `packed` over the set bits of `map`, with zeros between.
     void (*expand)(const Operand* packed, std::span<const std::uint8_t> map, Operand* to);
-    /// Turns `channel_step` rows of words into as many columns of a panel.
+    /// Turns `channel_step` rows of words into as many columns of a panel. It works on eights of words.
     void (*transpose)(const Operand* rows, int pitch_words, int words, Operand* panel);
-    /// Writes [block_pixels][panel_channels] sums.
+    /// The same from rows as they are stored, with 16 bits for each word: an fp16, or two 8-bit codes.
+    void (*transpose_stored)(const std::uint8_t* rows, int pitch_words, int words, ByteCoding coding,
+                             Operand* panel);
+    /// Writes [pixel][panel_channels] sums.
     void (*convolve)(const ConvolutionBlock<Operand>& block, Sum* sums);
     void (*channelwise)(const ChannelwiseRow<Operand>& row, Sum* sums);
     ValueCounts (*float_ppe)(const VectorPpe<float>& ppe, const SumBlock<Sum>& block);
 };
 
 struct VectorKernels {
-    /// Both convert whole vectors only, and return how many values that was.
-    std::size_t (*widen_bytes)(const std::uint8_t* from, std::size_t count, int flip, int zero_point,
+    /// Converts whole vectors only, and returns how many values that was.
+    std::size_t (*widen_bytes)(const std::uint8_t* from, std::size_t count, ByteCoding coding,
                                std::int16_t* to);
-    std::size_t (*widen_f16)(const std::uint8_t* from, std::size_t count, float* to);
     bool (*all_finite)(const float* values, std::size_t count);
     /// A double holds a 33-bit sum times a 16-bit multiplier exactly.
     ValueCounts (*integer_ppe)(const VectorPpe<double>& ppe, const SumBlock<std::int32_t>& block);

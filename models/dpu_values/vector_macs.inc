@@ -1,8 +1,5 @@
 // The multiply-accumulate loops of vector_kernels.cpp, which includes this once for each instruction set.
 
-template <typename Operand>
-constexpr int operands_per_word = 4 / sizeof(Operand);
-
 /// Works on squares of four by four words.
 template <typename Operand>
 void transpose(const Operand* rows, int pitch_words, int words, Operand* panel) {
@@ -28,6 +25,68 @@ void transpose(const Operand* rows, int pitch_words, int words, Operand* panel) 
     }
 }
 
+HWY_INLINE auto load_codes(const std::uint8_t* from, ByteCoding coding) {
+    const hn::ScalableTag<std::int16_t> d;
+    const auto codes = PromoteTo(d, LoadU(hn::Rebind<std::uint8_t, decltype(d)>(), from));
+    return (codes ^ Set(d, coding.flip)) - Set(d, coding.zero_point);
+}
+
+/// One of the three steps that transpose the squares of eight by eight 16-bit words in eight vectors.
+template <typename V>
+HWY_INLINE void interleave_halves(V (&rows)[8]) {
+    const hn::DFromV<V> d;
+    V mixed[8];
+    HWY_UNROLL(4)
+    for (int i = 0; i < 4; ++i) {
+        mixed[2 * i] = InterleaveLower(d, rows[i], rows[i + 4]);
+        mixed[2 * i + 1] = InterleaveUpper(d, rows[i], rows[i + 4]);
+    }
+    HWY_UNROLL(8)
+    for (int i = 0; i < 8; ++i) rows[i] = mixed[i];
+}
+
+template <typename Operand>
+void transpose_stored(const std::uint8_t* rows, int pitch_words, int words, ByteCoding coding, Operand* panel) {
+    const hn::Full128<std::uint8_t> eight_words;
+    const hn::CappedTag<std::uint8_t, 2 * channel_step> bytes;
+    const hn::Repartition<std::uint16_t, decltype(bytes)> stored;
+    const hn::ScalableTag<Operand> d;
+    constexpr int per_word = operands_per_word<Operand>;
+    const std::size_t pitch = std::size_t{2} * pitch_words;
+    for (int word = 0; word < words; word += 8) {
+        alignas(64) std::uint8_t columns[8][2 * channel_step];
+        for (int row = 0; row < channel_step; row += Lanes(stored)) {
+            hn::Vec<decltype(stored)> squares[8];
+            HWY_UNROLL(8)
+            for (int i = 0; i < 8; ++i) {
+                const std::uint8_t* from = rows + (row + i) * pitch + 2 * word;
+#if HWY_ARCH_X86
+                squares[i] = BitCast(stored, Combine(bytes, LoadU(eight_words, from + 8 * pitch), LoadU(eight_words, from)));
+#else
+                squares[i] = BitCast(stored, LoadU(eight_words, from));
+#endif
+            }
+            interleave_halves(squares);
+            interleave_halves(squares);
+            interleave_halves(squares);
+            HWY_UNROLL(8)
+            for (int i = 0; i < 8; ++i) Store(BitCast(bytes, squares[i]), bytes, &columns[i][2 * row]);
+        }
+        HWY_UNROLL(8)
+        for (int i = 0; i < 8; ++i) {
+            HWY_UNROLL(4)
+            for (int channel = 0; channel < channel_step; channel += Lanes(d) / per_word) {
+                Operand* to = panel + ((word + i) * panel_channels + channel) * per_word;
+                if constexpr (std::is_same_v<Operand, float>) {
+                    StoreU(load_f16(d, &columns[i][2 * channel]), d, to);
+                } else {
+                    StoreU(load_codes(&columns[i][2 * channel], coding), d, to);
+                }
+            }
+        }
+    }
+}
+
 /// A product of two 16-bit floats is exact in fp32, so fusing it with the sum changes nothing.
 template <bool skips_zero_weights, typename Inputs, typename Weights>
 HWY_INLINE Inputs add_products(Inputs sums, Inputs inputs, Weights weights) {
@@ -44,47 +103,57 @@ HWY_INLINE Inputs add_products(Inputs sums, Inputs inputs, Weights weights) {
     }
 }
 
-template <typename Operand, bool skips_zero_weights>
-void convolve_two_vectors(const ConvolutionBlock<Operand>& block, const Operand* weights,
-                          SumOf<Operand>* sums) {
+template <typename Operand, int pixels, bool skips_zero_weights = false>
+void convolve_two_vectors(const ConvolutionBlock<Operand>& block, const Operand* const* windows,
+                          const Operand* panel, SumOf<Operand>* sums) {
     const hn::ScalableTag<Operand> operands;
     const hn::ScalableTag<SumOf<Operand>> d;
-    hn::Vec<decltype(d)> left[block_pixels], right[block_pixels];
+    hn::Vec<decltype(d)> left[pixels], right[pixels];
     HWY_UNROLL(block_pixels)
-    for (int pixel = 0; pixel < block_pixels; ++pixel) left[pixel] = right[pixel] = Zero(d);
+    for (int pixel = 0; pixel < pixels; ++pixel) {
+        left[pixel] = block.continues_sums ? LoadU(d, sums + pixel * panel_channels) : Zero(d);
+        right[pixel] = block.continues_sums ? LoadU(d, sums + pixel * panel_channels + Lanes(d)) : Zero(d);
+    }
 
-    for (int row = 0; row < block.rows; ++row) {
-        const std::size_t end = row * block.row_pitch + block.row_words * operands_per_word<Operand>;
-        for (std::size_t at = row * block.row_pitch; at < end; at += operands_per_word<Operand>) {
+    for (const WordRun& run : block.runs) {
+        const Operand* weights = panel + run.first_word * panel_channels * operands_per_word<Operand>;
+        const std::size_t end = run.offset + run.words * operands_per_word<Operand>;
+        HWY_UNROLL(2)
+        for (std::size_t at = run.offset; at < end; at += operands_per_word<Operand>) {
             const auto left_weights = LoadU(operands, weights);
             const auto right_weights = LoadU(operands, weights + Lanes(operands));
             weights += panel_channels * operands_per_word<Operand>;
             HWY_UNROLL(block_pixels)
-            for (int pixel = 0; pixel < block_pixels; ++pixel) {
+            for (int pixel = 0; pixel < pixels; ++pixel) {
                 SumOf<Operand> word = 0;
-                std::memcpy(&word, block.windows[pixel] + at, sizeof word);
+                std::memcpy(&word, windows[pixel] + at, sizeof word);
                 left[pixel] = add_products<skips_zero_weights>(left[pixel], Set(d, word), left_weights);
                 right[pixel] = add_products<skips_zero_weights>(right[pixel], Set(d, word), right_weights);
             }
         }
     }
     HWY_UNROLL(block_pixels)
-    for (int pixel = 0; pixel < block_pixels; ++pixel) {
+    for (int pixel = 0; pixel < pixels; ++pixel) {
         StoreU(left[pixel], d, sums + pixel * panel_channels);
         StoreU(right[pixel], d, sums + pixel * panel_channels + Lanes(d));
     }
 }
 
+/// Fewer than four pixels take as long as four, for which each sum waits on the one before.
 template <typename Operand>
 void convolve(const ConvolutionBlock<Operand>& block, SumOf<Operand>* sums) {
+    constexpr std::array by_pixels{convolve_two_vectors<Operand, 4>, convolve_two_vectors<Operand, 5>,
+                                   convolve_two_vectors<Operand, block_pixels>};
     const int step = 2 * Lanes(hn::ScalableTag<SumOf<Operand>>());
-    for (int channel = 0; channel < block.channels; channel += step) {
-        const Operand* weights = block.panel + channel * operands_per_word<Operand>;
-        if (block.skips_zero_weights) {
-            convolve_two_vectors<Operand, std::is_same_v<Operand, float>>(block, weights, sums + channel);
-        } else {
-            convolve_two_vectors<Operand, false>(block, weights, sums + channel);
-        }
+    for (int first = 0, pixels = 0; first < block.pixels; first += pixels) {
+        const int left = block.pixels - first;
+        pixels = block.skips_zero_weights ? 4 : std::max((left - 1) / ((left - 1) / block_pixels + 1) + 1, 4);
+        const auto kernel = block.skips_zero_weights
+                                ? convolve_two_vectors<Operand, 4, std::is_same_v<Operand, float>>
+                                : by_pixels[pixels - 4];
+        for (int channel = 0; channel < block.channels; channel += step)
+            kernel(block, block.windows + first, block.panel + channel * operands_per_word<Operand>,
+                   sums + first * panel_channels + channel);
     }
 }
 

@@ -25,7 +25,7 @@ public:
 
     /// Writes a channel's weights as [ky][kx][input channel]. `to` needs room for seven more.
     void read(int channel, Operand* to, ReadScratch<Operand>& scratch) const {
-        const WeightRow row = decode_weight_row(table_.subspan(channel * WeightRow::bytes, WeightRow::bytes));
+        const WeightRow row = row_of(channel);
         const std::size_t count = job_.weights_per_channel();
         if (!job_.task.weights_sparse)
             return format_.decode(at(row.weights_offset, format_.bytes(count), scratch.stored).data(), count,
@@ -37,10 +37,27 @@ public:
         format_.decode_sparse(values.data(), present, map, to, scratch.packed);
     }
 
+    [[nodiscard]] const OperandFormat<Operand>& format() const { return format_; }
+
+    /// Copies some of a channel's dense weights as they are stored.
+    void copy_stored(int channel, std::size_t first_byte, std::size_t size, std::uint8_t* to) const {
+        const std::uint32_t offset = in_tile(row_of(channel).weights_offset);
+        memory_.require_inside(offset, format_.bytes(job_.weights_per_channel()));
+        memory_.copy(offset + first_byte, size, to);
+    }
+
 private:
+    [[nodiscard]] WeightRow row_of(int channel) const {
+        return decode_weight_row(table_.subspan(channel * WeightRow::bytes, WeightRow::bytes));
+    }
+
     /// The 3720's tables hold addresses, whose tile bits do not count.
+    [[nodiscard]] std::uint32_t in_tile(std::uint32_t offset) const {
+        return (job_.task.weight_base + offset) % cmx_window_bytes;
+    }
+
     Bytes at(std::uint32_t offset, std::size_t size, std::vector<std::uint8_t>& spare) const {
-        return memory_.read((job_.task.weight_base + offset) % cmx_window_bytes, size, spare);
+        return memory_.read(in_tile(offset), size, spare);
     }
 
     const DpuJob& job_;

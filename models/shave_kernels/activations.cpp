@@ -6,33 +6,47 @@
 #include "models/shave_kernels/arithmetic.h"
 #include "models/shave_kernels/registry.h"
 #include "models/values/float16.h"
+#include "models/values/float16_runs.h"
 
 namespace vpu::kernels {
 namespace {
 
 void activate(Call& call, const std::function<double(double)>& function) {
-    Array array = call.input().load();
-    for (double& value : array.values) value = function(value);
-    call.write(array);
+    call.transform_rows(1, [&](Values part) { std::ranges::transform(part, part.begin(), function); });
+}
+
+std::vector<double> tabulate(double (*function)(double), ThreadPool& pool) {
+    std::vector<double> results(1 << 16);
+    pool.for_ranges(results.size(), 1, [&](std::size_t first, std::size_t end, int /*thread*/) {
+        for (std::size_t half = first; half < end; ++half) results[half] = function(from_f16(half));
+    });
+    return results;
+}
+
+void look_up_all(Call& call, const std::vector<double>& table) {
+    call.transform_rows(1, [&](Values part) {
+        std::vector<std::uint8_t> halves(2 * part.size());
+        narrow_to_f16<double>(part.data(), part.size(), halves.data());
+        for (std::size_t i = 0; i < part.size(); ++i) part[i] = table[halves[2 * i] | halves[2 * i + 1] << 8];
+    });
+}
+
+/// Networks take millions of these, so a large call has the function computed once for each fp16 value. Its
+/// table takes 512 KiB.
+template <double (*function)(double)>
+void unary(Call& call) {
+    constexpr std::int64_t least_elements = 4096;
+    if (call.input().type() != DataType::f16 || call.output().type() != DataType::f16 ||
+        element_count(call.input().shape()) < least_elements)
+        return activate(call, function);
+    static const std::vector<double> table = tabulate(function, call.pool);
+    look_up_all(call, table);
 }
 
 double soft_plus(double x) { return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x))); }
 double hard_sigmoid(double x) { return std::clamp(x + 3, 0.0, 6.0) / 6; }
 double exact_gelu(double x) { return x / 2 * std::erfc(-x / std::numbers::sqrt2); }
-
-/// Transformers take millions of these, so each fp16 value is computed once.
-void run_gelu(Call& call) {
-    if (call.input().type() != DataType::f16) return activate(call, exact_gelu);
-    static const std::vector<float> table = [] {
-        std::vector<float> results(1 << 16);
-        for (std::size_t half = 0; half < results.size(); ++half)
-            results[half] = static_cast<float>(exact_gelu(from_f16(half)));
-        return results;
-    }();
-    Array array = call.input().load();
-    for (double& value : array.values) value = table[to_f16(static_cast<float>(value))];
-    call.write(array);
-}
+double silu(double x) { return x * logistic(x); }
 
 void run_clamp(Call& call) {
     auto limits = call.attributes<TwoReals>();
@@ -73,6 +87,7 @@ void run_selu(Call& call) {
 
 void run_swish(Call& call) {
     const double beta = call.attributes<OneReal>().value;
+    if (beta == 1) return unary<silu>(call);
     activate(call, [&](double x) { return x * logistic(beta * x); });
 }
 
@@ -98,11 +113,6 @@ double is_false(double x) { return x == 0 ? 1 : 0; }
 double is_finite_number(double x) { return std::isfinite(x) ? 1 : 0; }
 double is_infinity(double x) { return std::isinf(x) ? 1 : 0; }
 
-template <double (*function)(double)>
-void unary(Call& call) {
-    activate(call, function);
-}
-
 }  // namespace
 
 const Family families::activations{
@@ -123,7 +133,7 @@ const Family families::activations{
     {"activation_erfinv", unary<inverse_erf>},
     {"activation_exp", unary<std::exp>},
     {"activation_floor", unary<std::floor>},
-    {"activation_gelu", run_gelu},
+    {"activation_gelu", unary<exact_gelu>},
     {"activation_gelu_tanh", unary<tanh_gelu>},
     {"activation_hardsigmoid", run_hard_sigmoid},
     {"activation_hsigmoid", unary<hard_sigmoid>},

@@ -74,21 +74,20 @@ ArrayOf<Number> broadcast(ArrayOf<Number> array, const Shape& shape) {
 template <typename Number>
 void transform_groups(ArrayOf<Number>& array, AxisSet axes, ThreadPool& pool,
                       Callback<void(std::span<Number>)> change) {
-    constexpr std::size_t elements_per_piece = 8192;
     const std::vector<std::size_t> members = positions_along(array.shape, axes);
     const std::vector<std::size_t> starts = positions_along(array.shape, ~axes);
     const bool contiguous = members.back() + 1 == members.size();
-    const std::size_t step = elements_per_piece / members.size() + 1;
 
-    pool.for_each((starts.size() + step - 1) / step, [&](std::size_t piece, int /*thread*/) {
-        std::vector<Number> copy(contiguous ? 0 : members.size());
-        for (std::size_t group = piece * step; group < std::min((piece + 1) * step, starts.size()); ++group) {
-            const auto rest = std::span(array.values).subspan(starts[group]);
-            for (std::size_t i = 0; i < copy.size(); ++i) copy[i] = rest[members[i]];
-            change(contiguous ? rest.first(members.size()) : std::span(copy));
-            for (std::size_t i = 0; i < copy.size(); ++i) rest[members[i]] = copy[i];
-        }
-    });
+    pool.for_ranges(starts.size(), 2 * members.size(),
+                    [&](std::size_t first, std::size_t end, int /*thread*/) {
+                        std::vector<Number> copy(contiguous ? 0 : members.size());
+                        for (std::size_t group = first; group < end; ++group) {
+                            const auto rest = std::span(array.values).subspan(starts[group]);
+                            for (std::size_t i = 0; i < copy.size(); ++i) copy[i] = rest[members[i]];
+                            change(contiguous ? rest.first(members.size()) : std::span(copy));
+                            for (std::size_t i = 0; i < copy.size(); ++i) rest[members[i]] = copy[i];
+                        }
+                    });
 }
 
 template <typename Number>

@@ -35,14 +35,11 @@ AxisSet mvn1_axes(const TensorView& tensor, bool across_channels) {
 
 void run_mvn1(Call& call) {
     const auto attributes = call.attributes<Mvn1Attributes>();
-    Array array = call.input().load();
-    transform_groups(array, mvn1_axes(call.input(), attributes.across_channels != 0), call.pool,
-                     [&](Values group) {
-                         const double variance = centre(group);
-                         if (attributes.normalise_variance != 0)
-                             divide_all(group, std::sqrt(variance + attributes.epsilon));
-                     });
-    call.write(array);
+    const AxisSet axes = mvn1_axes(call.input(), attributes.across_channels != 0);
+    call.transform_groups(call.input().shape(), axes, [&](Values group) {
+        const double variance = centre(group);
+        if (attributes.normalise_variance != 0) divide_all(group, std::sqrt(variance + attributes.epsilon));
+    });
 }
 
 void run_mvn6(Call& call) {

@@ -29,6 +29,12 @@ struct Call {
         counts += output(index).store(result);
     }
 
+    /// Writes the input as `change` leaves it. That gets some whole rows of `length` at a time, on any
+    /// thread.
+    void transform_rows(std::size_t length, Callback<void(Values)> change);
+    /// The same for each group along `axes`, with the input taken to have `shape`.
+    void transform_groups(const Shape& shape, AxisSet axes, Callback<void(Values)> change);
+
     std::vector<TensorView> inputs, outputs;
     AttributeStream stream;
     ThreadPool& pool;

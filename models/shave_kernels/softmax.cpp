@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "models/isa/fused_attributes.h"
+#include "models/shave_kernels/arithmetic.h"
 #include "models/shave_kernels/attention_sums.h"
 #include "models/shave_kernels/registry.h"
 #include "models/support/error.h"
@@ -11,53 +12,56 @@
 namespace vpu::kernels {
 namespace {
 
-/// Replaces each x by exp(x - max), and gives the sum.
-double exponentiate(Values row) {
-    const double largest = std::ranges::max(row);
-    double sum = 0;
-    for (double& value : row) {
-        value = std::exp(value - largest);
-        sum += value;
-    }
-    return sum;
+/// Replaces each x by exp(x - largest), and gives the sum.
+double exponentiate(Values row, double largest) {
+    for (double& value : row) value = std::exp(value - largest);
+    return total(row);
 }
 
-void softmax_row(Values row) {
-    const double factor = 1 / exponentiate(row);
+void softmax_row(Values row, double largest) {
+    const double factor = 1 / exponentiate(row, largest);
     for (double& value : row) value *= factor;
 }
 
 /// The DPU then divides by the sum.
-void exponential_row(Values row) { exponentiate(row); }
+void exponential_row(Values row, double largest) { exponentiate(row, largest); }
 
-void log_softmax_row(Values row) {
-    const double largest = std::ranges::max(row);
+void log_softmax_row(Values row, double largest) {
     double sum = 0;
     for (const double value : row) sum += std::exp(value - largest);
     const double logarithm = std::log(sum);
     for (double& value : row) value = value - largest - logarithm;
 }
 
+using RowChange = void (*)(Values row, double largest);
+
 /// Scores, of which the last along the axis may be padding.
 struct ScoreRows {
-    Array array;
-    int axis = 0;
-    std::int64_t padding = 0;
+    ScoreRows(const Shape& sizes, int along, std::int64_t padded)
+        : shape(sizes), axis(along), padding(padded) {
+        if (padding < 0 || padding >= shape[axis])
+            refuse("{} of a row's {} elements are padding", padding, shape[axis]);
+    }
+
+    /// Sets `is_coarse` if the row is.
+    void apply(RowChange change, Values row, std::atomic<bool>& is_coarse) const {
+        const Values scores = row.first(row.size() - padding);
+        const double largest = std::ranges::max(scores);
+        change(scores, largest);
+        if (is_coarse_score(largest) || std::isnan(scores[0])) is_coarse = true;
+        std::ranges::fill(row.last(padding), 0);
+    }
+
+    Shape shape;
+    int axis;
+    std::int64_t padding;
 };
 
-Array changed_rows(Call& call, ScoreRows rows, void (*change)(Values)) {
-    const std::int64_t padding = rows.padding, length = rows.array.shape[rows.axis];
-    if (padding < 0 || padding >= length) refuse("{} of a row's {} elements are padding", padding, length);
+void write_rows(Call& call, const ScoreRows& rows, RowChange change) {
     std::atomic<bool> is_coarse = false;
-    transform_groups(rows.array, 1U << rows.axis, call.pool, [&](Values row) {
-        const Values scores = row.first(row.size() - padding);
-        if (is_coarse_score(std::ranges::max(scores))) is_coarse = true;
-        change(scores);
-        if (std::isnan(scores[0])) is_coarse = true;
-        std::ranges::fill(row.last(padding), 0);
-    });
+    call.transform_groups(rows.shape, 1U << rows.axis,
+                          [&](Values row) { rows.apply(change, row, is_coarse); });
     call.counts.coarse_softmax = is_coarse;
-    return std::move(rows.array);
 }
 
 /// The attributes merge the axes of a dynamic tensor's bounds, which do not show its real sizes.
@@ -75,55 +79,61 @@ int unmerged_axis(const Shape& merged, int merged_axis, const Shape& bounds) {
 ScoreRows merged_rows(const Call& call, const SoftmaxAttributes& attributes) {
     if (attributes.rank > max_axes || attributes.axis < 0 || attributes.axis >= attributes.rank)
         refuse("axis {} is outside a tensor of rank {}", attributes.axis, attributes.rank);
-    Array array = call.input().load();
-    array.shape = scalar_shape;
+    Shape shape = scalar_shape;
     double elements = 1;
     for (int axis = 0; axis < attributes.rank; ++axis) {
-        array.shape[axis] = std::max(attributes.axes[axis].input_size, 0);
-        elements *= static_cast<double>(array.shape[axis]);
+        shape[axis] = std::max(attributes.axes[axis].input_size, 0);
+        elements *= static_cast<double>(shape[axis]);
     }
     if (call.input().is_dynamic()) {
-        const int axis = unmerged_axis(array.shape, attributes.axis, call.input().bounds());
-        array.shape = call.input().shape();
-        if (attributes.padding != 0 && array.shape[axis] != call.input().bounds()[axis])
+        const int axis = unmerged_axis(shape, attributes.axis, call.input().bounds());
+        shape = call.input().shape();
+        if (attributes.padding != 0 && shape[axis] != call.input().bounds()[axis])
             refuse("padding along a dynamic axis is not modelled");
-        return {std::move(array), axis, attributes.padding};
+        return {shape, axis, attributes.padding};
     }
-    if (elements != static_cast<double>(array.values.size()))
-        refuse("its attributes describe {} elements and its input has {}", elements, array.values.size());
-    return {std::move(array), attributes.axis, attributes.padding};
+    const std::int64_t given = element_count(call.input().shape());
+    if (elements != static_cast<double>(given))
+        refuse("its attributes describe {} elements and its input has {}", elements, given);
+    return {shape, attributes.axis, attributes.padding};
 }
 
-template <void (*change)(Values)>
+template <RowChange change>
 void along_merged_axis(Call& call) {
-    call.write(changed_rows(call, merged_rows(call, call.attributes<SoftmaxAttributes>()), change));
+    write_rows(call, merged_rows(call, call.attributes<SoftmaxAttributes>()), change);
 }
 
 /// It keeps its padding in one byte, beside the level below which it skips a score.
 void run_mask_aware_softmax(Call& call) {
     auto attributes = call.attributes<SoftmaxAttributes>();
     attributes.padding = attributes.padding >> 16 & 0xFF;
-    call.write(changed_rows(call, merged_rows(call, attributes), softmax_row));
+    write_rows(call, merged_rows(call, attributes), softmax_row);
 }
 
 void run_plain_softmax(Call& call) {
     const auto attributes = call.attributes<PlainSoftmaxAttributes>();
-    call.write(changed_rows(
-        call, {call.input().load(), call.input().axis(attributes.axis), attributes.padding}, softmax_row));
+    write_rows(call, {call.input().shape(), call.input().axis(attributes.axis), attributes.padding},
+               softmax_row);
 }
 
 /// The second output is the place of each row's best score. The first is the whole row, or its best.
 template <bool keeps_rows>
 void run_log_softmax_and_best(Call& call) {
     const ScoreRows rows = merged_rows(call, call.attributes<SoftmaxAttributes>());
-    const Array logarithms = changed_rows(call, rows, log_softmax_row);
-    const auto best = [&](Values row) { return std::max_element(row.begin(), row.end() - rows.padding); };
+    Array scores = call.input().load();
+    scores.shape = rows.shape;
+    Array logarithms = scores;
     const AxisSet axis = 1U << rows.axis;
+    std::atomic<bool> is_coarse = false;
+    transform_groups(logarithms, axis, call.pool,
+                     [&](Values row) { rows.apply(log_softmax_row, row, is_coarse); });
+    call.counts.coarse_softmax = is_coarse;
+    const auto best = [&](Values row) { return std::max_element(row.begin(), row.end() - rows.padding); };
     call.write(keeps_rows ? logarithms
                           : reduce_groups(logarithms, axis, [&](Values row) { return *best(row); }));
-    call.write(reduce_groups(rows.array, axis,
-                             [&](Values row) { return static_cast<double>(best(row) - row.begin()); }),
-               1);
+    call.write(
+        reduce_groups(scores, axis, [&](Values row) { return static_cast<double>(best(row) - row.begin()); }),
+        1);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "models/isa/geometry.h"
 #include "models/support/error.h"
+#include "models/values/float16_runs.h"
 #include "models/values/float8.h"
 
 namespace vpu::kernels {
@@ -53,6 +54,10 @@ Number read_element(DataType type, const std::uint8_t* base, std::int64_t bit) {
     }
 }
 
+bool overflows_f16(double value) {
+    return std::isfinite(value) && (to_f16(static_cast<float>(value)) & 0x7FFFU) == 0x7C00U;
+}
+
 Whole saturated_integer(DataType type, double value, ValueCounts& counts) {
     const std::uint64_t most = ~std::uint64_t{0} >> (64 - bits(type) + (is_signed(type) ? 1 : 0));
     const Whole least = is_signed(type) ? static_cast<Whole>(~most) : 0;
@@ -80,10 +85,9 @@ void write_element(DataType type, std::uint8_t* base, std::int64_t bit, Whole va
 void write_element(DataType type, std::uint8_t* base, std::int64_t bit, double value, ValueCounts& counts) {
     std::uint8_t* bytes = base + (bit >> 3);
     if (type == DataType::f16) {
-        const std::uint16_t half = to_f16(static_cast<float>(value));
         counts.note_f16(static_cast<float>(value));
-        counts.overflowed += (half & 0x7FFFU) == 0x7C00U && std::isfinite(value) ? 1 : 0;
-        put_word(bytes, half);
+        counts.overflowed += overflows_f16(value) ? 1 : 0;
+        put_word(bytes, to_f16(static_cast<float>(value)));
     } else if (type == DataType::f32) {
         put_word(bytes, static_cast<float>(value));
     } else if (type == DataType::bf16) {
@@ -100,13 +104,13 @@ void write_element(DataType type, std::uint8_t* base, std::int64_t bit, double v
     }
 }
 
-/// The shape of the tensor's rows: its innermost axis is left out.
-Shape without_innermost(Shape shape) {
-    shape[0] = 1;
-    return shape;
-}
-
 }  // namespace
+
+ValueCounts store_f16(std::span<const double> values, std::uint8_t* to) {
+    ValueCounts counts = narrow_to_f16<double>(values.data(), values.size(), to);
+    if (counts.largest_f16 > max_f16) counts.overflowed = std::ranges::count_if(values, overflows_f16);
+    return counts;
+}
 
 void TensorView::require_usable(const ShaveTensor& tensor) {
     using enum DataType;
@@ -195,24 +199,41 @@ Array TensorView::load_indices() const {
     return indices;
 }
 
+template <typename Visitor>
+void TensorView::for_each_row(const Visitor& visit) const {
+    Shape rows = shape_;
+    std::int64_t length = 1, stride = 0;
+    for (int axis = 0; axis < rank(); ++axis) {
+        if (length == 1) stride = tensor_.strides_bits[axis];
+        if (shape_[axis] != 1 && tensor_.strides_bits[axis] != length * stride) break;
+        length *= std::exchange(rows[axis], 1);
+    }
+    Index row{};
+    for (std::int64_t position = 0, end = element_count(shape_); position < end; position += length) {
+        visit(position, offset_bits(row), length, stride);
+        advance(row, rows);
+    }
+}
+
+Bytes TensorView::packed_f16() const {
+    std::int64_t stride = 16;
+    for (int axis = 0; axis < rank(); stride *= shape_[axis++]) {
+        if (shape_[axis] != 1 && tensor_.strides_bits[axis] != stride) return {};
+    }
+    return type() == DataType::f16 ? bytes_ : Bytes();
+}
+
 template <typename Number>
 ArrayOf<Number> TensorView::load() const {
     ArrayOf<Number> array(shape_);
-    const std::int64_t length = shape_[0];
-    const std::int64_t stride = tensor_.strides_bits[0];
-    Index row{};
-    for (auto next = array.values.begin(); next != array.values.end(); next += length) {
-        const std::int64_t start = offset_bits(row);
-        if (type() == DataType::f16) {
-            for (std::int64_t i = 0; i < length; ++i)
-                next[i] =
-                    static_cast<Number>(from_f16(word_at<std::uint16_t>(&bytes_[(start + i * stride) >> 3])));
-        } else {
-            for (std::int64_t i = 0; i < length; ++i)
-                next[i] = read_element<Number>(type(), bytes_.data(), start + i * stride);
+    for_each_row([&](std::int64_t position, std::int64_t bit, std::int64_t length, std::int64_t stride) {
+        const auto row = std::span(array.values).subspan(position, length);
+        if constexpr (std::is_same_v<Number, double>) {
+            if (type() == DataType::f16 && stride == 16) return widen_f16(&bytes_[bit >> 3], row);
         }
-        advance(row, without_innermost(shape_));
-    }
+        for (std::int64_t i = 0; i < length; ++i)
+            row[i] = read_element<Number>(type(), bytes_.data(), bit + i * stride);
+    });
     return array;
 }
 
@@ -222,17 +243,19 @@ ValueCounts TensorView::store(const ArrayOf<Number>& array) const {
     if (std::ssize(array.values) != counts.written)
         refuse("its output has {} elements where {} are computed", counts.written, array.values.size());
 
-    const WritableBytes target = memories_.write(tensor_.at, bytes_.size());
+    const WritableBytes target = writable_bytes();
     const DataType format = type();
-    const std::int64_t length = shape_[0];
-    const std::int64_t stride = tensor_.strides_bits[0];
-    Index row{};
-    for (auto next = array.values.begin(); next != array.values.end(); next += length) {
-        const std::int64_t start = offset_bits(row);
+    for_each_row([&](std::int64_t position, std::int64_t bit, std::int64_t length, std::int64_t stride) {
+        const auto row = std::span(array.values).subspan(position, length);
+        if constexpr (std::is_same_v<Number, double>) {
+            if (format == DataType::f16 && stride == 16) {
+                counts += store_f16(row, &target[bit >> 3]);
+                return;
+            }
+        }
         for (std::int64_t i = 0; i < length; ++i)
-            write_element(format, target.data(), start + i * stride, next[i], counts);
-        advance(row, without_innermost(shape_));
-    }
+            write_element(format, target.data(), bit + i * stride, row[i], counts);
+    });
     return counts;
 }
 

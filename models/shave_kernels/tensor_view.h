@@ -6,6 +6,9 @@
 
 namespace vpu::kernels {
 
+/// Rounds to fp16 values without gaps. It counts all but what was written.
+ValueCounts store_f16(std::span<const double> values, std::uint8_t* to);
+
 /// A strided tensor in simulated memory. Every access is checked against the memory's bounds.
 class TensorView {
 public:
@@ -50,8 +53,16 @@ public:
     template <typename Number>
     [[nodiscard]] ValueCounts store(const ArrayOf<Number>& array) const;
 
+    /// Its bytes, if they are fp16 values without gaps; else none.
+    [[nodiscard]] Bytes packed_f16() const;
+    [[nodiscard]] WritableBytes writable_bytes() const { return memories_.write(tensor_.at, bytes_.size()); }
+
 private:
     [[nodiscard]] std::int64_t offset_bits(const Index& index) const;
+
+    /// Calls `visit(position, bit, length, stride_bits)` for each of the longest rows of even steps.
+    template <typename Visitor>
+    void for_each_row(const Visitor& visit) const;
 
     void view(const ShaveTensor& tensor);
 

@@ -6,6 +6,7 @@
 
 #include "models/support/error.h"
 #include "models/values/float16.h"
+#include "models/values/float16_runs.h"
 
 namespace vpu {
 namespace {
@@ -112,28 +113,53 @@ void gather_rows(const DmaDescriptor& dma, const Memories& memories, StreamWrite
     }
 }
 
-/// Every conversion halves the bytes, so it works in place.
-Bytes convert_staged(DmaConversion conversion, WritableBytes bytes, ValueCounts& counts) {
-    if (conversion == DmaConversion::none) return bytes;
-    if (conversion == DmaConversion::i8_to_i4) {
-        for (std::size_t i = 0; i + 1 < bytes.size(); i += 2)
-            bytes[i / 2] = (bytes[i] & 0xF) | bytes[i + 1] << 4;
-        return bytes.first(bytes.size() / 2);
-    }
-    for (std::size_t i = 0; i + sizeof(float) <= bytes.size(); i += sizeof(float)) {
-        float value = 0;
-        std::memcpy(&value, &bytes[i], sizeof value);
-        const bool to_half = conversion == DmaConversion::f32_to_f16;
-        const std::uint16_t narrow = to_half ? to_f16(value) : to_bf16(value);
-        std::memcpy(&bytes[i / 2], &narrow, sizeof narrow);
-        ++counts.written;
-        if (to_half) counts.note_f16(value);
-        if (to_half && std::isfinite(value) && std::abs(value) > max_f16) ++counts.overflowed;
-    }
-    return bytes.first(bytes.size() / 2);
+float float_at(Bytes bytes, std::size_t index) {
+    float value = 0;
+    std::memcpy(&value, &bytes[index * sizeof value], sizeof value);
+    return value;
 }
 
-ValueCounts copy_stream(const DmaDescriptor& dma, const Memories& memories, StreamWriter& writer) {
+/// Every conversion halves the bytes.
+Bytes convert_staged(DmaConversion conversion, Bytes from, WritableBytes to, ValueCounts& counts) {
+    if (conversion == DmaConversion::none) return from;
+    to = to.first(from.size() / 2);
+    if (conversion == DmaConversion::i8_to_i4) {
+        for (std::size_t i = 0; i < to.size(); ++i) to[i] = (from[2 * i] & 0xF) | from[2 * i + 1] << 4;
+        return to;
+    }
+    const std::size_t count = from.size() / sizeof(float);
+    counts.written += std::ssize(from) / std::int64_t{sizeof(float)};
+    if (conversion == DmaConversion::f32_to_f16) {
+        const ValueCounts range = narrow_to_f16<float>(from.data(), count, to.data());
+        counts += range;
+        for (std::size_t i = 0; range.largest_f16 > max_f16 && i < count; ++i) {
+            const float value = float_at(from, i);
+            if (std::isfinite(value) && std::abs(value) > max_f16) ++counts.overflowed;
+        }
+    } else {
+        for (std::size_t i = 0; i < count; ++i) {
+            const std::uint16_t narrow = to_bf16(float_at(from, i));
+            std::memcpy(&to[i * sizeof narrow], &narrow, sizeof narrow);
+        }
+    }
+    // Half a float at the end stays as it is.
+    std::copy(from.begin() + 2 * count, from.begin() + to.size(), to.begin() + 2 * count);
+    return to;
+}
+
+/// Weights are most of the bytes, and one core cannot draw all of the host's memory bandwidth.
+void copy_in_parallel(Bytes source, const Location& to, const Memories& memories, ThreadPool& pool) {
+    constexpr std::size_t piece_bytes = 16384;
+    pool.for_each(divide_up(source.size(), piece_bytes), [&](std::size_t piece, int /*thread*/) {
+        const std::size_t first = piece * piece_bytes, size = std::min(piece_bytes, source.size() - first);
+        for (std::uint8_t tiles = to.tiles; tiles != 0; tiles &= tiles - 1)
+            std::memcpy(memories.cmx(std::countr_zero(tiles), to.offset + first, size).data(), &source[first],
+                        size);
+    });
+}
+
+ValueCounts copy_stream(const DmaDescriptor& dma, const Memories& memories, StreamWriter& writer,
+                        ThreadPool* pool) {
     const std::uint64_t size = dma.source.bytes();
     if (size != dma.destination.bytes() * (dma.conversion == DmaConversion::none ? 1 : 2))
         refuse("it reads {} bytes, which do not make the {} that it writes", size, dma.destination.bytes());
@@ -142,11 +168,17 @@ ValueCounts copy_stream(const DmaDescriptor& dma, const Memories& memories, Stre
     const Bytes source = memories.read({dma.source.at.memory, dma.source.at.tiles, first}, end - first);
     ValueCounts counts;
     if (dma.conversion == DmaConversion::none && dma.source.is_contiguous()) {
-        writer.write(source);
+        const bool is_fetch = dma.source.at.memory == Memory::ddr && dma.destination.at.memory == Memory::cmx;
+        if (pool != nullptr && is_fetch && dma.destination.is_contiguous()) {
+            copy_in_parallel(source, dma.destination.at, memories, *pool);
+        } else {
+            writer.write(source);
+        }
         return counts;
     }
     StreamCursor reader(dma.source, source);
     std::array<std::uint8_t, staging_bytes> staged{};
+    std::array<std::uint8_t, staging_bytes / 2> converted{};
     for (std::uint64_t done = 0; done < size; done += staging_bytes) {
         const std::uint64_t wanted = std::min(staging_bytes, size - done);
         for (std::uint64_t filled = 0; filled < wanted;) {
@@ -154,7 +186,7 @@ ValueCounts copy_stream(const DmaDescriptor& dma, const Memories& memories, Stre
             std::memcpy(&staged[filled], piece.data(), piece.size());
             filled += piece.size();
         }
-        writer.write(convert_staged(dma.conversion, std::span(staged).first(wanted), counts));
+        writer.write(convert_staged(dma.conversion, std::span(staged).first(wanted), converted, counts));
     }
     return counts;
 }
@@ -173,7 +205,7 @@ std::vector<std::uint8_t> expand_source(const DmaDescriptor& dma, Bytes record, 
 }
 
 ValueCounts move_values(const DmaDescriptor& dma, Bytes record, const Memories& memories,
-                        std::optional<WeightCodec> decompressor) {
+                        std::optional<WeightCodec> decompressor, ThreadPool* pool) {
     if (dma.codec == DmaCodec::compress) refuse("the values of a DMA that compresses are not modelled");
     StreamWriter writer(dma.destination, memories);
     if (dma.codec == DmaCodec::decompress) {
@@ -184,7 +216,7 @@ ValueCounts move_values(const DmaDescriptor& dma, Bytes record, const Memories& 
     } else if (dma.gathers) {
         gather_rows(dma, memories, writer);
     } else {
-        return copy_stream(dma, memories, writer);
+        return copy_stream(dma, memories, writer, pool);
     }
     return {};
 }

@@ -3,9 +3,11 @@
 #include <chrono>
 #include <utility>
 
+#include "models/support/units.h"
+
 namespace vpu {
 
-ThreadPool::ThreadPool(int threads) {
+ThreadPool::ThreadPool(int threads) : shares_(threads) {
     for (int thread = 1; thread < threads; ++thread) helpers_.emplace_back([this, thread] { serve(thread); });
 }
 
@@ -17,13 +19,18 @@ ThreadPool::~ThreadPool() {
 }
 
 void ThreadPool::for_each(std::size_t count, const std::function<void(std::size_t, int)>& piece) {
-    piece_ = &piece;
-    unfinished_ = static_cast<std::int64_t>(count);
-    unclaimed_ = static_cast<std::int64_t>(count);
-    if (count > 1) {
-        ++round_;
-        round_.notify_all();
+    if (count <= 1 || helpers_.empty()) {
+        for (std::size_t index = 0; index < count; ++index) piece(index, 0);
+        return;
     }
+    piece_ = &piece;
+    unfinished_ = count;
+    for (std::size_t thread = 0, first = 0; thread < shares_.size(); first = shares_[thread++].end) {
+        shares_[thread].end = divide_up(count * (thread + 1), shares_.size());
+        shares_[thread].unclaimed = shares_[thread].end - first;
+    }
+    ++round_;
+    round_.notify_all();
     take_pieces(0);
     while (unfinished_ > 0) std::this_thread::yield();
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
@@ -41,15 +48,24 @@ void ThreadPool::serve(int thread) {
 }
 
 void ThreadPool::take_pieces(int thread) {
-    for (std::int64_t left = unclaimed_; left > 0; left = unclaimed_) {
-        if (!unclaimed_.compare_exchange_weak(left, left - 1)) continue;
-        try {
-            (*piece_)(left - 1, thread);
-        } catch (...) {
-            const std::scoped_lock lock(failure_mutex_);
-            failure_ = std::current_exception();
+    for (std::size_t step = 0; step < shares_.size(); ++step) {
+        Share& share = shares_[(thread + step) % shares_.size()];
+        std::size_t finished = 0;
+        for (std::size_t left = share.unclaimed; left > 0; left = share.unclaimed) {
+            if (!share.unclaimed.compare_exchange_weak(left, left - 1)) continue;
+            const std::size_t index = share.end - left;
+            try {
+                (*piece_)(index, thread);
+            } catch (...) {
+                const std::scoped_lock lock(failure_mutex_);
+                if (!failure_ || index < failed_piece_) {
+                    failure_ = std::current_exception();
+                    failed_piece_ = index;
+                }
+            }
+            ++finished;
         }
-        --unfinished_;
+        if (finished > 0) unfinished_ -= finished;
     }
 }
 

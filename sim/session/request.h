@@ -22,7 +22,7 @@ struct TensorRequest {
     std::vector<Tensor> expected;  ///< what some of the outputs are compared with, named likewise
     double tolerance = default_tolerance;
     std::vector<std::string> mask_outputs;  ///< that go on to nothing but a softmax
-    bool stacked = false;  ///< every tensor has one more leading axis, of samples
+    bool stacked = false;                   ///< every tensor has one more leading axis, of samples
     std::string weights_path;               ///< of the model that a weightless export was compiled from
     /// If set, each blob is computed a second time, and this stores each layer's output. What it returns is
     /// kept in the result, since it may run in a worker.

@@ -84,7 +84,8 @@ Tensor tensor_for(const BlobTensor& buffer, int items) {
     return tensor;
 }
 
-void write_buffer(const Tensor& tensor, std::int64_t item, const BlobTensor& buffer, std::span<std::uint8_t> memory) {
+void write_buffer(const Tensor& tensor, std::int64_t item, const BlobTensor& buffer,
+                  std::span<std::uint8_t> memory) {
     const std::int64_t count = element_count(buffer.shape);
     if (is_stored_alike(buffer, tensor.type)) {
         const std::int64_t size = count * tensor.type.bytes;

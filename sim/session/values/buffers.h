@@ -24,7 +24,8 @@ Tensor tensor_for(const BlobTensor& buffer, int items = 1);
 Shape batched_shape(const BlobTensor& buffer, int items);
 
 /// The tensor must be of the buffer's kind, real or not. Reals are rounded.
-void write_buffer(const Tensor& tensor, std::int64_t item, const BlobTensor& buffer, std::span<std::uint8_t> memory);
+void write_buffer(const Tensor& tensor, std::int64_t item, const BlobTensor& buffer,
+                  std::span<std::uint8_t> memory);
 
 /// The tensor must be one from `tensor_for`. Its bytes grow to hold the item.
 void read_buffer(Bytes memory, const BlobTensor& buffer, std::int64_t item, Tensor& tensor);

@@ -1,5 +1,7 @@
 #include "sim/session/values/computation.h"
 
+#include <sys/mman.h>
+
 #include <cstring>
 
 #include "models/block/descriptor_errors.h"
@@ -35,9 +37,14 @@ void Computation::place_memories() {
     for (const auto& [name, base, size, constant] : blob_.ddr.regions())
         constant ? ddr_.place(name, blob_.ddr.try_read(base, size)) : ddr_.place_zeroed(name, size);
     written_regions_.resize(ddr_.regions().size());
-    for (int tile = 0; tile < blob_.tiles; ++tile)
-        memories_.tiles.push_back(
-            cmx_.write(cmx_.place_zeroed("CMX", cmx_window_bytes), cmx_window_bytes, "CMX"));
+    for (int tile = 0; tile < blob_.tiles; ++tile) {
+        // A tile is one huge page, where the host gives those, which saves it many faults and look-ups.
+        auto* bytes = static_cast<std::uint8_t*>(std::aligned_alloc(cmx_window_bytes, cmx_window_bytes));
+        if (bytes == nullptr) throw std::bad_alloc();
+        cmx_.emplace_back(bytes, &std::free);
+        madvise(bytes, cmx_window_bytes, MADV_HUGEPAGE);
+        memories_.tiles.emplace_back(bytes, cmx_window_bytes);
+    }
 }
 
 void Computation::clear_memories() {
@@ -58,7 +65,8 @@ void Computation::clear_memories() {
 }
 
 void Computation::load(const std::vector<Tensor>& inputs, std::int64_t item) {
-    ddr_.regions().empty() ? place_memories() : clear_memories();
+    if (ddr_.regions().empty()) place_memories();
+    clear_memories();
     last_shared_call_ = nullptr;
     for (std::size_t index = 0; index < inputs.size(); ++index) {
         const BlobTensor& buffer = blob_.inputs[index];
@@ -96,7 +104,8 @@ void Computation::read_outputs(std::int64_t item, std::vector<Tensor>& outputs) 
         if (item == 0) outputs.push_back(tensor_for(buffer, blob_.batch));
         Tensor& output = outputs[place++];
         if (output.shape != batched_shape(buffer, blob_.batch))
-            refuse("the {} give the output '{}' different shapes", item < blob_.batch ? "items of the batch" : "samples", buffer.name);
+            refuse("the {} give the output '{}' different shapes",
+                   item < blob_.batch ? "items of the batch" : "samples", buffer.name);
         read_buffer(ddr_.read(buffer.address, buffer.bytes, buffer.name), buffer, item, output);
     }
 }
@@ -159,7 +168,8 @@ Computation::Step Computation::checked_step(const TaskEvent& task) const {
         require_modelled_dma(platform, blob_.ddr.read(task.origin, dma_descriptor_bytes(platform), "it"));
     const auto* dpu = std::get_if<DpuWork>(&task.work);
     if (dpu == nullptr) return {task};
-    const Bytes record = blob_.ddr.read(dpu->invariant_origin, dpu_invariant_bytes(platform), "its invariant");
+    const Bytes record =
+        blob_.ddr.read(dpu->invariant_origin, dpu_invariant_bytes(platform), "its invariant");
     require_modelled_variant(platform, blob_.ddr.read(task.origin, dpu_variant_bytes(platform), "it"));
     return {task, {}, decode_arithmetic(platform, record, *dpu->invariant)};
 }
@@ -170,7 +180,7 @@ ValueCounts Computation::compute(const Step& step) {
     return naming_descriptor(task, [&] {
         if (const auto* dma = std::get_if<DmaWork>(&task.work)) {
             const Bytes record = blob_.ddr.read(task.origin, dma_descriptor_bytes(blob_.platform), "it");
-            return move_values(*dma->descriptor, record, memories_, decompressor_);
+            return move_values(*dma->descriptor, record, memories_, decompressor_, &pool_);
         }
         if (const auto* dpu = std::get_if<DpuWork>(&task.work))
             return dpu_.compute(memories_, task.engine.unit, *dpu->invariant, *dpu->variant, step.arithmetic);

@@ -17,7 +17,7 @@ class Computation : public Datapath {
 public:
     struct Step {
         TaskEvent task;
-        ValueCounts counts;  ///< over all the items
+        ValueCounts counts;        ///< over all the items
         DpuArithmetic arithmetic;  ///< of a DPU's task
     };
 
@@ -64,7 +64,7 @@ private:
     Observer observer_;
     DdrImage ddr_;
     std::vector<bool> written_regions_;  ///< of the DDR, since it was last cleared
-    DdrImage cmx_;  ///< a region per tile
+    std::vector<std::unique_ptr<std::uint8_t, decltype(&std::free)>> cmx_;  ///< by tile
     Memories memories_;
     ThreadPool pool_;
     DpuValues dpu_;

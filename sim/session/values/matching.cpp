@@ -41,8 +41,9 @@ struct Ports {
 
     [[noreturn]] void refuse_form(const Tensor& tensor, const BlobTensor& buffer,
                                   std::string_view hint) const {
-        refuse("the {} '{}' is {}, and {} given for it is {} {}{}", noun, buffer.name,
-               form_of(buffer), stacked ? "each sample" : "the tensor", name(tensor.type), shape_text(sample_shape(tensor)), hint);
+        refuse("the {} '{}' is {}, and {} given for it is {} {}{}", noun, buffer.name, form_of(buffer),
+               stacked ? "each sample" : "the tensor", name(tensor.type), shape_text(sample_shape(tensor)),
+               hint);
     }
 
     /// `what` is the thing that has the name.
@@ -174,7 +175,8 @@ std::int64_t count_samples(const TensorRequest& request) {
     if (!request.stacked) return 1;
     if (request.inputs.empty()) refuse("stacked samples need an input");
     const auto samples_in = [&](const Tensor& tensor, std::string_view noun) {
-        const std::string label = fmt::format(fmt::runtime(tensor.name.empty() ? "the {}" : "the {} '{}'"), noun, tensor.name);
+        const std::string label =
+            fmt::format(fmt::runtime(tensor.name.empty() ? "the {}" : "the {} '{}'"), noun, tensor.name);
         if (tensor.shape.empty()) refuse("{} is a scalar, so it has no axis of samples", label);
         if (tensor.shape[0] < 1 || tensor.shape[0] > most_samples)
             refuse("{} has {} samples, and 1 to {} are supported", label, tensor.shape[0], most_samples);
@@ -183,15 +185,18 @@ std::int64_t count_samples(const TensorRequest& request) {
     const auto first = samples_in(request.inputs.front(), "input");
     for (const auto* tensors : {&request.inputs, &request.expected}) {
         for (const Tensor& tensor : *tensors) {
-            const auto [label, samples] = samples_in(tensor, tensors == &request.inputs ? "input" : "expected output");
+            const auto [label, samples] =
+                samples_in(tensor, tensors == &request.inputs ? "input" : "expected output");
             if (samples != first.second)
-                refuse("{} has {}, and {} has {}", first.first, counted(first.second, "sample"), label, samples);
+                refuse("{} has {}, and {} has {}", first.first, counted(first.second, "sample"), label,
+                       samples);
         }
     }
     return first.second;
 }
 
-std::vector<Tensor> match_inputs(Blob& blob, std::vector<Tensor> given, bool stacked, std::vector<std::string>& notices) {
+std::vector<Tensor> match_inputs(Blob& blob, std::vector<Tensor> given, bool stacked,
+                                 std::vector<std::string>& notices) {
     const Ports inputs{"input", blob.inputs, blob.batch, stacked};
     const std::vector<Tensor*> matched = inputs.match(given);
     std::vector<std::string> missing;

@@ -19,7 +19,8 @@ std::int64_t count_samples(const TensorRequest& request);
 /// The given inputs, named and in the blob's order. Refuses a wrong name, shape or type and a missing input.
 /// Adds a notice for each one that will be rounded. Their shapes are set as by `set_shapes`, and a port of
 /// sizes gets an empty tensor.
-std::vector<Tensor> match_inputs(Blob& blob, std::vector<Tensor> given, bool stacked, std::vector<std::string>& notices);
+std::vector<Tensor> match_inputs(Blob& blob, std::vector<Tensor> given, bool stacked,
+                                 std::vector<std::string>& notices);
 
 /// Adds to the analysis's values the elements of those inputs that became infinite in fp16, but for the
 /// negative ones of masks.

@@ -132,8 +132,7 @@ BlobResult simulate_with_tensors(Blob& blob, const NpuParameters& parameters, co
     });
 
     const std::int64_t items = samples * blob.batch;
-    const auto steps =
-        static_cast<std::size_t>(count_steps(blob) * (items + (request.store_layer ? 1 : 0)));
+    const auto steps = static_cast<std::size_t>(count_steps(blob) * (items + (request.store_layer ? 1 : 0)));
     ProgressBar progress("tasks computed", std::chrono::seconds(1));
     Computation computation(
         blob, codec_named(parameters.dma.decompressor), threads,

@@ -29,6 +29,7 @@ public:
         choose_shape(bench, kind);
         choose_operands(bench, kind, floats);
         choose_ppe(bench, kind, floats);
+        if (bench.one_stage() && one_in(3)) choose_lookup_table(bench);
         return bench;
     }
 
@@ -39,7 +40,11 @@ private:
         const int most = kind == elementwise ? 1 : 3;
         const int kernel_x = between(1, most), kernel_y = between(1, most), stride = between(1, most);
         const int left = between(0, kernel_x - 1), top = between(0, kernel_y - 1);
-        const Xyz input{between(3, 13), between(3, 11), kind == first_layer ? 16 : 16 * between(1, 3)};
+        Xyz input{between(3, 13), between(3, 11), kind == first_layer ? 16 : 16 * between(1, 3)};
+        // Enough pixels for several parts, or enough weights for several slices.
+        if (kind != first_layer && one_in(10)) input = {between(20, 24), between(18, 21), 32};
+        if (kind < first_layer && one_in(6))
+            input = {3, 3, 16 * between(8, 1100 / 16 / kernel_x / kernel_y + 8)};
         bench.shape(input, {(input.x + left - kernel_x) / stride + 1, (input.y + top - kernel_y) / stride + 1,
                             kind >= depthwise ? input.z : between(1, 80)});
         bench.set({{bench.task.kernel_x, kernel_x},
@@ -68,6 +73,11 @@ private:
                     {{bench.math.elop_scale_a, between(0, 999)}, {bench.math.elop_scale_b, between(0, 999)}});
             return;
         }
+        // Channels that share their zeros.
+        for (int byte = between(0, 64), step = between(1, 3); byte < 64; byte += step) {
+            for (int channel = 0; channel < 80; ++channel)
+                bench.tiles[0][weight_map_at + 64 * channel + byte] = 0;
+        }
         const int type = floats && one_in(2) ? 0 : between(1, 3);
         bench.set({{task.wmode, type},
                    {bench.math.mpe_wtbias, type == 1 ? between(0, 255) : 0},
@@ -87,7 +97,8 @@ private:
                 bench.set({{math.ppe_scale_lclamp, bits_of(-zero_point)},
                            {math.ppe_scale_hclamp, bits_of(255 - zero_point)}});
         }
-        bench.set({{math.ppe_fp_prelu_en, between(0, 1)},
+        bench.set({{math.ppe_fp16_clamp, between(0, 1)},
+                   {math.ppe_fp_prelu_en, between(0, 1)},
                    {math.ppe_fp_prelu, bits_of(0.25F * between(0, 4))},
                    {math.ppe_prelu_mult, between(0, 3)},
                    {math.ppe_prelu_shift, between(0, 2)}});
@@ -100,6 +111,25 @@ private:
             const int bias = between(-99, 99);
             bench.put<std::uint32_t>(table_at + 16 * channel + 8, {integer_path ? multiplier : bits_of(scale),
                                                                    integer_path ? bias : bits_of(bias)});
+        }
+    }
+
+    /// Its lines are the noise that is there.
+    void choose_lookup_table(DpuBench& bench) {
+        const auto half = [&](int low, int high) { return static_cast<std::uint16_t>(between(low, high)); };
+        bench.set({{bench.task.ppe_mode, 2}});
+        bench.put(lookup_at, std::vector<std::uint16_t>(32));
+        for (int range = 0; range < 8; ++range) {
+            const int low = between(0, 0xF000);
+            bench.put<std::uint16_t>(lookup_at + 6 * range,
+                                     {one_in(3) ? LookupTable::pass_through : half(0, 0x7000), half(low, low),
+                                      half(low, low + 0xFFF)});
+        }
+        bench.put<std::uint16_t>(lookup_at + 48, {half(0, 1)});
+        for (int segment = 0; segment < 64; ++segment) {
+            const int mantissa_bits = between(0, 4);
+            bench.put<std::uint16_t>(lookup_at + 64 + 2 * segment,
+                                     {half(mantissa_bits << 10, mantissa_bits << 10 | 255)});
         }
     }
 

@@ -10,6 +10,7 @@
 #include "models/isa/fused_attributes.h"
 #include "models/shave_kernels/tensor_view.h"
 #include "models/support/error.h"
+#include "models/values/float16.h"
 
 namespace vpu::kernels {
 namespace {
@@ -217,6 +218,40 @@ TEST_CASE("results do not depend on the number of threads") {
     mvn.attributes = encode_attributes(Mvn6Attributes{.axes{1}}, 4);
     const Numbers parallel = mvn.run(3);
     CHECK((parallel == mvn.run(1)));
+}
+
+TEST_CASE("an activation gives the same from its table as for a few values") {
+    const std::string kernel = GENERATE("activation_exp", "activation_gelu", "activation_log");
+    Numbers values;
+    for (int half = 0; half < 1 << 16; half += 65) values.push_back(from_f16(half));
+    const auto run = [&](int copies) {
+        Invocation activation(kernel);
+        Numbers all;
+        for (int copy = 0; copy < copies; ++copy) all.insert(all.end(), values.begin(), values.end());
+        const std::array sizes{1, static_cast<int>(values.size()), copies, 1};
+        activation.add(f16, sizes, all);
+        const auto output = activation.cmx.begin() + static_cast<int>(activation.add(f16, sizes).at.offset);
+        activation.run(3);
+        const auto bytes = 2 * std::ssize(values);
+        return std::tuple(std::vector(output + (copies - 1) * bytes, output + copies * bytes),
+                          activation.counts.overflowed / copies, activation.counts.largest_f16);
+    };
+    CHECK((run(9) == run(1)));
+}
+
+TEST_CASE("an output may overlap the input, which is read first") {
+    const int shift = GENERATE(0, 2, -2);
+    Numbers values, negated;
+    for (int i = 0; i < 30'000; ++i) {
+        values.push_back(i % 999);
+        negated.push_back(-values.back());
+    }
+    Invocation negate("activation_negative");
+    negate.used_bytes = 64;
+    const Address at = negate.add(f16, {30'000, 1, 1, 1}, values).at.offset;
+    negate.add(f16, {30'000, 1, 1, 1}).at.offset = at + shift;
+    CHECK((negate.run(3) == negated));
+    CHECK(negate.counts.written == 30'000);
 }
 
 TEST_CASE("a weight table points at each channel's weights, and holds its scale") {

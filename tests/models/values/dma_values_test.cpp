@@ -134,5 +134,21 @@ TEST_CASE("compression that is not modelled is refused by name") {
     CHECK_THROWS_WITH(bench.move(dma), Catch::Contains("a DMA that compresses"));
 }
 
+TEST_CASE("threads that share a fetch write each tile's bytes and no others") {
+    DmaBench bench;
+    Memory8 ddr(50'001);
+    std::ranges::generate(ddr, std::mt19937());
+    bench.memories.read_ddr = [&](Address, std::size_t size) { return Bytes(ddr).first(size); };
+    const DmaDescriptor dma{.source{{Memory::ddr, 0, ddr_base}, 50'001},
+                            .destination = run_in(0b110, 3, 50'001)};
+    ThreadPool pool(3);
+    move_values(dma, bench.record, bench.memories, std::nullopt, &pool);
+
+    Memory8 expected(1 << 16);
+    std::ranges::copy(ddr, expected.begin() + 3);
+    CHECK((bench.tiles[1] == expected));
+    CHECK((bench.tiles[2] == expected));
+}
+
 }  // namespace
 }  // namespace vpu

@@ -1,1 +1,1 @@
-vpu_tests(vpu::session)
+vpu_tests(vpu::session vpu::dpu_values)
