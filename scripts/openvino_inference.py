@@ -1,7 +1,8 @@
-"""Prints the seconds of OpenVINO's fastest fp32 inference of a ResNet-18 on this CPU, out of N.
+"""Usage: openvino_inference.py MODEL SAMPLES.npy
 
-scripts/benchmark runs it with a Python that has OpenVINO. The weights are random, and each batch
-normalisation is folded into a bias.
+Prints the seconds of OpenVINO's fastest fp32 inference on this CPU, out of two for each stacked sample.
+scripts/benchmark runs it with a Python that has OpenVINO. MODEL is a file, or `resnet18` for one that is
+built here, with random weights and each batch normalisation folded into a bias.
 """
 
 import importlib
@@ -44,10 +45,10 @@ def resnet18() -> Any:
 
 def main() -> None:
     settings = {"INFERENCE_PRECISION_HINT": "f32", "PERFORMANCE_HINT": "LATENCY"}
-    request = openvino.compile_model(resnet18(), "CPU", settings).create_infer_request()
-    image = random.normal(size=IMAGE_SHAPE).astype(np.float32)
+    model = resnet18() if sys.argv[1] == "resnet18" else sys.argv[1]
+    request = openvino.compile_model(model, "CPU", settings).create_infer_request()
     times_s = []
-    for _ in range(int(sys.argv[1])):
+    for image in 2 * list(np.load(sys.argv[2])):
         start_s = time.perf_counter()
         request.infer([image])
         times_s.append(time.perf_counter() - start_s)
