@@ -46,7 +46,8 @@ TensorOptions::TensorOptions(CLI::App& command, RunOptions& options) {
             ->allow_extra_args(false)
             ->check([](const std::string& text) { return text.empty() ? "the value is empty" : ""; });
     };
-    auto* input = add("--input", inputs_, "[NAME=]FILE", "An input, as a .npy file; the outputs are then computed");
+    auto* input =
+        add("--input", inputs_, "[NAME=]FILE", "An input, as a .npy file; the outputs are then computed");
     add("--weights", weights_, "FILE", "For a weightless export: the .bin of the model that it came from");
     add("--output-dir", output_folder_, "DIR", "Write each output to DIR/NAME.npy");
     auto* expect = add("--expect", expected_, "[NAME=]FILE", "Compare an output; exit with 1 if it differs");
@@ -54,7 +55,8 @@ TensorOptions::TensorOptions(CLI::App& command, RunOptions& options) {
         ->transform(number_between(0, 1000))
         ->capture_default_str()
         ->needs(expect);
-    auto* dump = add("--dump-layers", layer_folder_, "DIR", "Write each layer's output, and an index, to DIR");
+    auto* dump =
+        add("--dump-layers", layer_folder_, "DIR", "Write each layer's output, and an index, to DIR");
     command.add_flag("--stacked", stacked_, "Every tensor has one more leading axis, of samples")
         ->group("Tensors")
         ->needs(input)

@@ -255,6 +255,55 @@ def test_a_batch_that_the_plugin_splits_is_computed_item_by_item(compute, conv, 
     alone = [compute(conv / "4000.blob", "--input", saved(item))[0]["output0.npy"] for item in items]
     together = compute(tmp_path / "batched.blob", "--input", saved(np.concatenate(items)))[0]["output0.npy"]
     assert np.array_equal(together, np.concatenate(alone))
+    batches = saved(np.stack([np.concatenate(items), np.concatenate(items[::-1])]))
+    stacked = compute(tmp_path / "batched.blob", "--stacked", "--input", batches)[0]["output0.npy"]
+    assert np.array_equal(stacked, [together, together[::-1]])
+
+
+@pytest.mark.parametrize(
+    "blob",
+    [
+        "ops/encoder/4000.blob",
+        "ops/concat-two-outputs/3720.blob",
+        "options/int8-resblock.4000.activation-sparsity.blob",
+    ],
+)
+def test_stacked_samples_give_what_each_gives_alone(compute, corpus, saved, blob):
+    case = blob.split("/")[1].split(".")[0]
+    samples = [
+        {file.stem: np.load(file) * np.float16(factor) for file in (corpus / "ops" / case).glob("input*.npy")}
+        for factor in (1, 0, -3)
+    ]
+
+    def run(inputs, *options):
+        files = [f"--input={name}={saved(array, f'{name}.npy')}" for name, array in inputs.items()]
+        return compute(corpus / blob, *files, *options)
+
+    alone = [run(sample) for sample in samples]
+    outputs, report = run(
+        {name: np.stack([each[name] for each in samples]) for name in samples[0]}, "--stacked"
+    )
+    assert outputs.keys() == alone[0][0].keys()
+    for name, output in outputs.items():
+        assert np.array_equal(output, np.stack([each[name] for each, _ in alone]))
+    assert report["latency_us"] == alone[0][1]["latency_us"]
+
+
+def test_each_stacked_sample_is_checked_and_counted(vpu_sim, conv, saved):
+    image, reference = (np.load(conv / f"{name}0.npy") for name in ("input", "output"))
+
+    def run(images, *options):
+        return vpu_sim("run", conv / "4000.blob", "--stacked", "--input", saved(images), *options)
+
+    expect = ("--expect", saved(np.stack([reference] * 2), "expected.npy"))
+    assert run(np.stack([image, image]), *expect).returncode == 0
+    assert run(np.stack([image, -image]), *expect).returncode == 1
+    assert "overflow" in run(np.stack([image, np.full_like(image, 60000)])).stderr
+    assert "has 3 samples, and the expected output has 2" in refusal(run(np.stack([image] * 3), *expect))
+    assert "each sample given for it is f16 32x28x28" in refusal(run(image))
+    assert "has 0 samples" in refusal(run(image[None][:0]))
+    assert "no axis of samples" in refusal(run(np.float16(1)))
+    assert "excludes" in run(image[None], "--dump-layers", "layers").stderr
 
 
 def test_tensors_follow_the_strides_that_the_blob_declares(compute, conv, saved, tmp_path):

@@ -19,6 +19,8 @@ def test_a_remote_result_equals_the_local_one(serve):
         request = vpu_sim.exec_async(blob, inputs={"image": image}, set={"dpu.clock_mhz": 900}, target=target)
         assert request.get_result().json == local.json
         np.testing.assert_array_equal(request.get_result().outputs["features"], local.outputs["features"])
+    stacked = vpu_sim.run(BLOB, inputs=np.stack([-image, image]), stacked=True, target=target)
+    np.testing.assert_array_equal(stacked.outputs["features"][1], local.outputs["features"])
 
 
 def test_exceptions_tell_the_job_from_the_server(serve, stalling_blob):
