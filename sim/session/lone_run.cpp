@@ -124,12 +124,12 @@ std::vector<Latencies> simulate_ramp(Request request, const std::vector<Picoseco
 }
 
 BlobResult run_blob(Blob& blob, const Request& request, const RunOptions& options,
-                    std::optional<TensorRequest> tensors) {
+                    const std::optional<TensorRequest>& tensors) {
     const NpuParameters& chip = request.workload.chip;
     const Explanation explanation = request.explains ? explain(blob, chip, options) : Explanation();
     BlobResult result;
     if (tensors) {
-        result = simulate_with_tensors(blob, chip, options, std::move(*tensors));
+        result = simulate_with_tensors(blob, chip, options, *tensors);
     } else {
         result.run = simulate_at_given_shapes(blob, chip, options);
         result.analysis = request.analyses ? analyse(blob, result.run) : sums_of(result.run);

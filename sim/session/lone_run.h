@@ -24,7 +24,7 @@ std::vector<Latencies> simulate_ramp(Request request, const std::vector<Picoseco
 
 /// Simulates one blob of the request, and records what that asks for.
 BlobResult run_blob(Blob& blob, const Request& request, const RunOptions& options,
-                    std::optional<TensorRequest> tensors);
+                    const std::optional<TensorRequest>& tensors);
 
 std::vector<std::string> notices_of(const Blob& blob, const BlobResult& result);
 

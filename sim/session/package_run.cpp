@@ -141,7 +141,7 @@ private:
                         return whole->store_layer(output, number);
                     };
             }
-            return run_blob(*part.blob, request_, options, std::move(own));
+            return run_blob(*part.blob, request_, options, own);
         });
     }
 

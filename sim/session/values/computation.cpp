@@ -64,7 +64,7 @@ void Computation::clear_memories() {
     });
 }
 
-void Computation::load(const std::vector<Tensor>& inputs, std::int64_t item) {
+void Computation::load(const std::vector<const Tensor*>& inputs, std::int64_t item) {
     if (ddr_.regions().empty()) place_memories();
     clear_memories();
     last_shared_call_ = nullptr;
@@ -77,7 +77,7 @@ void Computation::load(const std::vector<Tensor>& inputs, std::int64_t item) {
             const std::vector<std::int32_t> sizes(shape.rbegin(), shape.rend());
             std::memcpy(memory.data(), sizes.data(), std::span(sizes).size_bytes());
         } else {
-            write_buffer(inputs[index], item, packed_as(buffer, buffer.given_shape), memory);
+            write_buffer(*inputs[index], item, packed_as(buffer, buffer.given_shape), memory);
         }
     }
 }

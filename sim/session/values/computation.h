@@ -28,7 +28,7 @@ public:
 
     /// Clears the memories and fills the input buffers with an item. Items run through the batch, and then
     /// through stacked samples.
-    void load(const std::vector<Tensor>& inputs, std::int64_t item);
+    void load(const std::vector<const Tensor*>& inputs, std::int64_t item);
 
     /// The first item adds the model's outputs to the list, at their real shapes.
     void read_outputs(std::int64_t item, std::vector<Tensor>& outputs) const;

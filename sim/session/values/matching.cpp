@@ -65,13 +65,12 @@ struct Ports {
     }
 
     /// For each buffer, the tensor that is meant for it, or null.
-    [[nodiscard]] std::vector<Tensor*> match(std::vector<Tensor>& tensors) const {
-        std::vector<Tensor*> matched(buffers.size());
-        for (Tensor& tensor : tensors) {
+    [[nodiscard]] std::vector<const Tensor*> match(const std::vector<Tensor>& tensors) const {
+        std::vector<const Tensor*> matched(buffers.size());
+        for (const Tensor& tensor : tensors) {
             const std::size_t index = index_of(tensor.name, "tensor");
-            tensor.name = buffers[index].name;
             if (std::exchange(matched[index], &tensor) != nullptr)
-                refuse("the {} '{}' is given twice", noun, tensor.name);
+                refuse("the {} '{}' is given twice", noun, buffers[index].name);
         }
         return matched;
     }
@@ -195,20 +194,18 @@ std::int64_t count_samples(const TensorRequest& request) {
     return first.second;
 }
 
-std::vector<Tensor> match_inputs(Blob& blob, std::vector<Tensor> given, bool stacked,
-                                 std::vector<std::string>& notices) {
-    const Ports inputs{"input", blob.inputs, blob.batch, stacked};
-    const std::vector<Tensor*> matched = inputs.match(given);
+std::vector<const Tensor*> match_inputs(Blob& blob, const TensorRequest& request,
+                                        std::vector<std::string>& notices) {
+    const Ports inputs{"input", blob.inputs, blob.batch, request.stacked};
+    std::vector<const Tensor*> matched = inputs.match(request.inputs);
     std::vector<std::string> missing;
-    std::vector<Tensor> ordered;
     for (std::size_t index = 0; index < matched.size(); ++index) {
         BlobTensor& buffer = blob.inputs[index];
         if (matched[index] == nullptr) {
             if (!buffer.sizes_of) missing.push_back(inputs.described(buffer));
-            ordered.emplace_back();
             continue;
         }
-        const Tensor& tensor = ordered.emplace_back(std::move(*matched[index]));
+        const Tensor& tensor = *matched[index];
         adopt_shape(inputs.sample_shape(tensor), buffer, blob);
         inputs.check_shape(tensor, buffer);
         if (tensor.type.is_real() != element_type_of(buffer).is_real())
@@ -222,17 +219,18 @@ std::vector<Tensor> match_inputs(Blob& blob, std::vector<Tensor> given, bool sta
     if (!missing.empty())
         refuse("no tensor is given for the input{} {}", missing.size() == 1 ? "" : "s",
                fmt::join(missing, ", "));
-    return ordered;
+    return matched;
 }
 
-void add_input_overflows(const Blob& blob, const std::vector<Tensor>& inputs, const std::vector<bool>& masks,
-                         Analysis& analysis) {
+void add_input_overflows(const Blob& blob, const std::vector<const Tensor*>& inputs,
+                         const std::vector<bool>& masks, Analysis& analysis) {
     const std::vector<Layer>& rows = analysis.layers;
     ValueSummary& values = analysis.values.value();
     for (std::size_t index = 0; index < inputs.size(); ++index) {
         const BlobTensor& buffer = blob.inputs[index];
-        const std::int64_t count =
-            buffer.type == DataType::f16 ? count_too_large(inputs[index], buffer, masks[index]) : 0;
+        const std::int64_t count = buffer.type == DataType::f16 && inputs[index] != nullptr
+                                       ? count_too_large(*inputs[index], buffer, masks[index])
+                                       : 0;
         // The row that copies it in. Where engines read it in place, it counts towards the first to compute.
         const auto row = std::ranges::min_element(rows, {}, [&](const Layer& layer) {
             const bool is_own = layer.kind == Purpose::input &&
@@ -241,17 +239,18 @@ void add_input_overflows(const Blob& blob, const std::vector<Tensor>& inputs, co
         });
         if (count == 0 || row == rows.end()) continue;
         const auto layer = static_cast<LayerIndex>(row - rows.begin());
-        values.ranges.push_back({layer, element_count(inputs[index].shape), count});
+        values.ranges.push_back({layer, element_count(inputs[index]->shape), count});
         values.first_overflow = values.first_overflow.value_or(layer);
     }
 }
 
-void match_expected(const Blob& blob, std::vector<Tensor>& expected, bool stacked) {
-    const Ports outputs{"output", blob.outputs, blob.batch, stacked};
-    const std::vector<Tensor*> matched = outputs.match(expected);
+std::vector<const Tensor*> match_expected(const Blob& blob, const TensorRequest& request) {
+    const Ports outputs{"output", blob.outputs, blob.batch, request.stacked};
+    std::vector<const Tensor*> matched = outputs.match(request.expected);
     for (std::size_t index = 0; index < matched.size(); ++index) {
         if (matched[index] != nullptr) outputs.check_shape(*matched[index], blob.outputs[index]);
     }
+    return matched;
 }
 
 }  // namespace vpu

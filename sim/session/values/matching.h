@@ -16,18 +16,18 @@ void set_shapes(Blob& blob, const std::map<std::string, Shape>& shapes);
 /// The size of the first axis of stacked tensors, on which they must agree; 1 if they are not stacked.
 std::int64_t count_samples(const TensorRequest& request);
 
-/// The given inputs, named and in the blob's order. Refuses a wrong name, shape or type and a missing input.
+/// The request's inputs, in the blob's order. Refuses a wrong name, shape or type and a missing input.
 /// Adds a notice for each one that will be rounded. Their shapes are set as by `set_shapes`, and a port of
-/// sizes gets an empty tensor.
-std::vector<Tensor> match_inputs(Blob& blob, std::vector<Tensor> given, bool stacked,
-                                 std::vector<std::string>& notices);
+/// sizes gets null.
+std::vector<const Tensor*> match_inputs(Blob& blob, const TensorRequest& request,
+                                        std::vector<std::string>& notices);
 
 /// Adds to the analysis's values the elements of those inputs that became infinite in fp16, but for the
 /// negative ones of masks.
-void add_input_overflows(const Blob& blob, const std::vector<Tensor>& inputs, const std::vector<bool>& masks,
-                         Analysis& analysis);
+void add_input_overflows(const Blob& blob, const std::vector<const Tensor*>& inputs,
+                         const std::vector<bool>& masks, Analysis& analysis);
 
-/// Names the tensors that outputs will be compared with. Refuses a wrong name or shape.
-void match_expected(const Blob& blob, std::vector<Tensor>& expected, bool stacked);
+/// For each output, the tensor that it will be compared with, or null. Refuses a wrong name or shape.
+std::vector<const Tensor*> match_expected(const Blob& blob, const TensorRequest& request);
 
 }  // namespace vpu

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <deque>
 #include <set>
 
 #include "models/shave_kernels/kernels.h"
@@ -81,12 +82,13 @@ void summarise_ranges(const Computation& computation, const Masks& masks, BlobRe
     if (underflow != values.ranges.end()) values.first_underflow = underflow->layer;
 }
 
-void summarise_outputs(const TensorRequest& request, BlobResult& result) {
-    for (const Tensor& output : result.outputs) {
+void summarise_outputs(const Blob& blob, const std::vector<const Tensor*>& expected, double tolerance,
+                       BlobResult& result) {
+    for (std::size_t index = 0, place = 0; index < blob.outputs.size(); ++index) {
+        if (blob.outputs[index].sizes_of) continue;
+        const Tensor& output = result.outputs[place++];
         OutputSummary summary{output.name, name(output.type), output.shape};
-        const auto expected = std::ranges::find(request.expected, output.name, &Tensor::name);
-        if (expected != request.expected.end())
-            summary.error = output_error(output, *expected, request.tolerance);
+        if (expected[index] != nullptr) summary.error = output_error(output, *expected[index], tolerance);
         result.analysis.values->outputs.push_back(std::move(summary));
     }
 }
@@ -107,12 +109,14 @@ RunResult simulate_at_given_shapes(Blob& blob, const NpuParameters& parameters, 
         return simulate(blob, parameters, options);
     count_steps(blob);
     // Ones are fit to be indices, divisors and masks.
-    std::vector<Tensor> inputs;
+    std::deque<Tensor> ones;
+    std::vector<const Tensor*> inputs;
     for (const BlobTensor& input : blob.inputs)
-        inputs.push_back({input.name,
-                          {ElementType::Kind::natural, 1},
-                          input.shape,
-                          std::vector<std::uint8_t>(element_count(input.shape), 1)});
+        inputs.push_back(
+            &ones.emplace_back(Tensor{input.name,
+                                      {ElementType::Kind::natural, 1},
+                                      input.shape,
+                                      std::vector<std::uint8_t>(element_count(input.shape), 1)}));
     SizeComputation computation(blob, codec_named(parameters.dma.decompressor), threads_of(options),
                                 [](const TaskEvent&) {});
     naming(blob.path, [&] { computation.load(inputs, 0); });
@@ -120,14 +124,15 @@ RunResult simulate_at_given_shapes(Blob& blob, const NpuParameters& parameters, 
 }
 
 BlobResult simulate_with_tensors(Blob& blob, const NpuParameters& parameters, const RunOptions& options,
-                                 TensorRequest request) {
+                                 const TensorRequest& request) {
     const int threads = threads_of(options);
     std::vector<std::string> notices;
+    std::vector<const Tensor*> inputs, expected;
     const std::int64_t samples = count_samples(request);
     naming(blob.path, [&] {
         run_init_schedules(blob, request.weights_path, parameters, threads);
-        request.inputs = match_inputs(blob, std::move(request.inputs), request.stacked, notices);
-        match_expected(blob, request.expected, request.stacked);
+        inputs = match_inputs(blob, request, notices);
+        expected = match_expected(blob, request);
         for (const BlobTensor& output : blob.outputs) element_type_of(output);
     });
 
@@ -137,7 +142,7 @@ BlobResult simulate_with_tensors(Blob& blob, const NpuParameters& parameters, co
     Computation computation(
         blob, codec_named(parameters.dma.decompressor), threads,
         [&, done = std::size_t{0}](const TaskEvent&) mutable { progress.show(++done, steps); });
-    computation.load(request.inputs, 0);
+    computation.load(inputs, 0);
     BlobResult result{simulate(blob, parameters, options, &computation)};
     if (computation.measured_density())
         notices.emplace_back(
@@ -149,7 +154,7 @@ BlobResult simulate_with_tensors(Blob& blob, const NpuParameters& parameters, co
     naming(blob.path, [&] {
         computation.read_outputs(0, result.outputs);
         for (std::int64_t item = 1; item < items; ++item) {
-            computation.load(request.inputs, item);
+            computation.load(inputs, item);
             computation.repeat();
             computation.read_outputs(item, result.outputs);
         }
@@ -158,12 +163,12 @@ BlobResult simulate_with_tensors(Blob& blob, const NpuParameters& parameters, co
         for (Tensor& output : result.outputs) output.shape.insert(output.shape.begin(), samples);
     }
     result.analysis.values.emplace();
-    summarise_outputs(request, result);
+    summarise_outputs(blob, expected, request.tolerance, result);
     const Masks masks = find_masks(blob, result.run.timeline, computation, request.mask_outputs);
-    add_input_overflows(blob, request.inputs, masks.inputs, result.analysis);
+    add_input_overflows(blob, inputs, masks.inputs, result.analysis);
     summarise_ranges(computation, masks, result);
     if (request.store_layer) {
-        computation.load(request.inputs, 0);
+        computation.load(inputs, 0);
         emit_layer_outputs(blob, result.analysis, labels_by_origin(result), computation,
                            [&](const LayerOutput& output) {
                                result.stored_layers[output.index] = request.store_layer(output, std::nullopt);

@@ -10,7 +10,7 @@ namespace vpu {
 /// `simulate`, with real bytes. It reads and writes no file. What cannot be computed is refused, before the
 /// run where that can be known.
 BlobResult simulate_with_tensors(Blob& blob, const NpuParameters& parameters, const RunOptions& options,
-                                 TensorRequest request);
+                                 const TensorRequest& request);
 
 /// `simulate`, at the shapes from `set_shapes`. The schedule itself works out the sizes of its dynamic
 /// tensors, so it is computed on inputs of ones.
