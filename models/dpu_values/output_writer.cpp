@@ -31,8 +31,8 @@ Bytes pack_line(Bytes line, std::size_t value_bytes, std::uint32_t dropped, Writ
 
 using Copies = std::vector<std::pair<OutputCopy, TileView>>;
 
-/// Whether no byte is written twice, so that the order of writing cannot matter.
-bool are_apart(const Copies& copies) {
+/// If so, the order of writing cannot matter.
+bool write_each_byte_once(const Copies& copies) {
     unsigned tiles = 0;
     return std::ranges::all_of(copies, [&](const auto& copy) {
         const OutputCopy& to = copy.first;
@@ -63,7 +63,7 @@ void write_output(const DpuJob& job, const std::uint8_t* values, ThreadPool& poo
                         : value_bytes == 2 ? gather_values<2>
                                            : gather_values<4>;
     const std::size_t line_bytes = std::size_t{1} * box.size.x * value_bytes;
-    const bool apart = !sparse && are_apart(copies);
+    const bool apart = !sparse && write_each_byte_once(copies);
     // Lines that follow one another on both sides are written as one.
     const bool joins_lines =
         apart && std::cmp_equal(steps.y, line_bytes) && steps.x == value_bytes &&

@@ -8,21 +8,20 @@ namespace {
 
 /// Whether a part of the output can be written before the rest of the input is read.
 bool can_stream(Bytes from, Bytes to) {
-    if (from.empty() || from.size() != to.size()) return false;
-    const std::less_equal before;
-    return from.data() == to.data() || before(from.data() + from.size(), to.data()) ||
-           before(to.data() + to.size(), from.data());
+    return !from.empty() && from.size() == to.size() && (from.data() == to.data() || are_apart(from, to));
 }
 
 }  // namespace
 
 void Call::transform_rows(std::size_t length, Callback<void(Values)> change) {
+    constexpr std::size_t passes = 3;  // over each value, at the least
     const std::int64_t elements = element_count(input().shape());
     if (!can_stream(input().packed_f16(), output().packed_f16())) {
         Array array = input().load();
-        pool.for_ranges(elements / length, length, [&](std::size_t first, std::size_t end, int /*thread*/) {
-            change(Values(array.values).subspan(first * length, (end - first) * length));
-        });
+        pool.for_ranges(elements / length, passes * length,
+                        [&](std::size_t first, std::size_t end, int /*thread*/) {
+                            change(Values(array.values).subspan(first * length, (end - first) * length));
+                        });
         return write(array);
     }
 
@@ -31,7 +30,7 @@ void Call::transform_rows(std::size_t length, Callback<void(Values)> change) {
     std::uint8_t* to = output().writable_bytes().data();
     std::vector<std::vector<double>> parts(pool.threads());
     std::vector<ValueCounts> ranges(pool.threads());
-    pool.for_ranges(elements / length, length, [&](std::size_t first, std::size_t end, int thread) {
+    pool.for_ranges(elements / length, passes * length, [&](std::size_t first, std::size_t end, int thread) {
         parts[thread].resize((end - first) * length);
         widen_f16(from + 2 * first * length, Values(parts[thread]));
         change(parts[thread]);

@@ -25,6 +25,18 @@ public:
             run_bytes_ *= stream.loops.at(first_loop_).count;
     }
 
+    [[nodiscard]] Bytes memory() const { return memory_; }
+
+    /// Only from the start.
+    void skip(std::uint64_t bytes) {
+        taken_ = bytes % run_bytes_;
+        for (std::uint64_t i = first_loop_, runs = bytes / run_bytes_; runs != 0;
+             runs /= stream_.loops.at(i++).count) {
+            steps_.at(i) = runs % stream_.loops.at(i).count;
+            run_start_ += std::int64_t{stream_.loops.at(i).stride_bytes} * steps_.at(i);
+        }
+    }
+
     /// The next contiguous bytes, at most `limit` of them.
     std::span<Byte> take(std::uint64_t limit) {
         if (taken_ == run_bytes_) start_next_run();
@@ -61,6 +73,15 @@ public:
             cursors_.emplace_back(stream, memories.write({stream.at.memory, 0, first}, end - first));
         for (std::uint8_t tiles = stream.at.tiles; tiles != 0; tiles &= tiles - 1)
             cursors_.emplace_back(stream, memories.cmx(std::countr_zero(tiles), first, end - first));
+    }
+
+    [[nodiscard]] bool is_apart_from(Bytes bytes) const {
+        return std::ranges::all_of(cursors_,
+                                   [&](const auto& cursor) { return are_apart(cursor.memory(), bytes); });
+    }
+
+    void skip(std::uint64_t bytes) {
+        for (auto& cursor : cursors_) cursor.skip(bytes);
     }
 
     void write(Bytes bytes) {
@@ -147,14 +168,34 @@ Bytes convert_staged(DmaConversion conversion, Bytes from, WritableBytes to, Val
     return to;
 }
 
-/// Weights are most of the bytes, and one core cannot draw all of the host's memory bandwidth.
-void copy_in_parallel(Bytes source, const Location& to, const Memories& memories, ThreadPool& pool) {
-    constexpr std::size_t piece_bytes = 16384;
-    pool.for_each(divide_up(source.size(), piece_bytes), [&](std::size_t piece, int /*thread*/) {
-        const std::size_t first = piece * piece_bytes, size = std::min(piece_bytes, source.size() - first);
-        for (std::uint8_t tiles = to.tiles; tiles != 0; tiles &= tiles - 1)
-            std::memcpy(memories.cmx(std::countr_zero(tiles), to.offset + first, size).data(), &source[first],
-                        size);
+/// Whether each loop steps over all that the loops of shorter steps cover, so that no byte comes twice.
+bool is_nested(DmaStream stream) {
+    const auto step_bytes = [](const DmaStream::Loop& loop) {
+        return std::abs(std::int64_t{loop.stride_bytes});
+    };
+    std::ranges::sort(stream.loops, {}, step_bytes);
+    std::int64_t covered = stream.run_bytes;
+    for (const DmaStream::Loop& loop : stream.loops) {
+        if (loop.count > 1 && step_bytes(loop) < covered) return false;
+        covered += step_bytes(loop) * (loop.count - 1);
+    }
+    return true;
+}
+
+/// For a copy whose order cannot matter.
+void copy_in_parallel(const DmaStream& stream, Bytes source, const StreamWriter& start, ThreadPool& pool) {
+    constexpr std::uint64_t piece_bytes = 16384;
+    const std::uint64_t size = stream.bytes();
+    pool.for_each(divide_up(size, piece_bytes), [&](std::uint64_t piece, int /*thread*/) {
+        StreamCursor reader(stream, source);
+        StreamWriter writer = start;
+        reader.skip(piece * piece_bytes);
+        writer.skip(piece * piece_bytes);
+        for (std::uint64_t left = std::min(piece_bytes, size - piece * piece_bytes); left > 0;) {
+            const Bytes run = reader.take(left);
+            writer.write(run);
+            left -= run.size();
+        }
     });
 }
 
@@ -167,14 +208,15 @@ ValueCounts copy_stream(const DmaDescriptor& dma, const Memories& memories, Stre
     const auto [first, end] = dma.source.bounds();
     const Bytes source = memories.read({dma.source.at.memory, dma.source.at.tiles, first}, end - first);
     ValueCounts counts;
-    if (dma.conversion == DmaConversion::none && dma.source.is_contiguous()) {
-        const bool is_fetch = dma.source.at.memory == Memory::ddr && dma.destination.at.memory == Memory::cmx;
-        if (pool != nullptr && is_fetch && dma.destination.is_contiguous()) {
-            copy_in_parallel(source, dma.destination.at, memories, *pool);
-        } else {
-            writer.write(source);
+    if (dma.conversion == DmaConversion::none) {
+        if (pool != nullptr && writer.is_apart_from(source) && is_nested(dma.destination)) {
+            copy_in_parallel(dma.source, source, writer, *pool);
+            return counts;
         }
-        return counts;
+        if (dma.source.is_contiguous()) {
+            writer.write(source);
+            return counts;
+        }
     }
     StreamCursor reader(dma.source, source);
     std::array<std::uint8_t, staging_bytes> staged{};

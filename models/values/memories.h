@@ -9,6 +9,11 @@ namespace vpu {
 
 using WritableBytes = std::span<std::uint8_t>;
 
+inline bool are_apart(Bytes a, Bytes b) {
+    const std::less_equal before;
+    return before(a.data() + a.size(), b.data()) || before(b.data() + b.size(), a.data());
+}
+
 /// The bytes that a task computes on. It needs no SystemC, so the functions that use it need no kernel to
 /// test.
 struct Memories {

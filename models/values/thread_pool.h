@@ -26,9 +26,9 @@ public:
     /// Calls `piece(first, end, thread)` for ranges of items that are worth handing to another core.
     template <typename Piece>
     void for_ranges(std::size_t items, std::size_t values_each, const Piece& piece) {
-        const std::size_t step = 1 + 8192 / (values_each + 1);
-        for_each((items + step - 1) / step, [&](std::size_t index, int thread) {
-            piece(index * step, std::min(index * step + step, items), thread);
+        const std::size_t step = 1 + 8192 / (values_each + 1), ranges = (items + step - 1) / step;
+        for_each(ranges, [&](std::size_t index, int thread) {
+            piece(items * index / ranges, items * (index + 1) / ranges, thread);
         });
     }
 

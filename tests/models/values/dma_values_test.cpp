@@ -134,20 +134,33 @@ TEST_CASE("compression that is not modelled is refused by name") {
     CHECK_THROWS_WITH(bench.move(dma), Catch::Contains("a DMA that compresses"));
 }
 
-TEST_CASE("threads that share a fetch write each tile's bytes and no others") {
-    DmaBench bench;
-    Memory8 ddr(50'001);
-    std::ranges::generate(ddr, std::mt19937());
-    bench.memories.read_ddr = [&](Address, std::size_t size) { return Bytes(ddr).first(size); };
-    const DmaDescriptor dma{.source{{Memory::ddr, 0, ddr_base}, 50'001},
-                            .destination = run_in(0b110, 3, 50'001)};
+TEST_CASE("threads that share a transfer write what one alone does, even where it overlaps itself") {
+    std::mt19937 random(1);
     ThreadPool pool(3);
-    move_values(dma, bench.record, bench.memories, std::nullopt, &pool);
-
-    Memory8 expected(1 << 16);
-    std::ranges::copy(ddr, expected.begin() + 3);
-    CHECK((bench.tiles[1] == expected));
-    CHECK((bench.tiles[2] == expected));
+    Memory8 noise(1 << 16);
+    std::ranges::generate(noise, random);
+    const auto stream = [&](std::uint8_t tiles) {
+        // 36,000 bytes, in rows that have gaps, touch or overlap, and in planes that may run backwards.
+        DmaStream result = run_in(tiles, random() % 100, random() % 2 == 0 ? 50 : 300);
+        const auto rows = static_cast<int>(6000 / result.run_bytes);
+        const auto row_step = static_cast<int>(result.run_bytes + random() % 3) - 1;
+        result.loops = {{{static_cast<std::uint32_t>(rows), row_step}, {6, rows * row_step}}};
+        if (random() % 3 == 0) {
+            result.at.offset += 40'000;
+            result.loops[1].stride_bytes *= -1;
+        }
+        if (random() % 3 == 0) std::swap(result.loops[0], result.loops[1]);
+        return result;
+    };
+    for (int round = 0; round < 60; ++round) {
+        const DmaDescriptor dma{.source = stream(0b001),
+                                .destination = stream(round % 5 == 0 ? 0b011 : 0b110)};
+        DmaBench alone, shared;
+        for (DmaBench* bench : {&alone, &shared}) std::ranges::copy(noise, bench->tiles[0].begin());
+        alone.move(dma);
+        move_values(dma, shared.record, shared.memories, std::nullopt, &pool);
+        REQUIRE((shared.tiles == alone.tiles));
+    }
 }
 
 }  // namespace
