@@ -58,20 +58,32 @@ void Barriers::reload(int number, TaskId by) {
     }
 }
 
-void Barriers::await(TaskEvent& task, Picoseconds wake) {
-    if (task.barriers().wait.empty()) return;
-    waiting_.push_back(&task);
-    Release opening;
-    for (const int number : task.barriers().wait) {
-        const Barrier& barrier = barriers_[number];
-        while (!barrier.is_open()) wait(barrier.opened);
-        opening.keep_later(barrier.last_producer);
+bool Barriers::pass_open_barriers(Waiter& waiter) {
+    for (; !waiter.left.empty(); ++waiter.left) {
+        Barrier& barrier = barriers_[*waiter.left];
+        if (!barrier.is_open()) {
+            barrier.waiters.push_back(&waiter);
+            return false;
+        }
+        waiter.opening.keep_later(barrier.last_producer);
     }
-    std::erase(waiting_, &task);
+    waiter.task = nullptr;
+    waiter.opening.time += waiter.delay;
+    return true;
+}
 
-    opening.time += from_ns(parameters_.latency_ns) + wake;
-    task.release.keep_later(opening);
-    sleep_until(opening.time);
+void Barriers::await(TaskEvent& task, Picoseconds wake) {
+    if (spare_waiters_.empty()) spare_waiters_.push_back(&waiters_.emplace_back());
+    Waiter& waiter = *spare_waiters_.back();
+    spare_waiters_.pop_back();
+    waiter.task = &task;
+    waiter.left = task.barriers().wait;
+    waiter.delay = from_ns(parameters_.latency_ns) + wake;
+    waiter.opening = {};
+
+    pass_open_barriers(waiter) ? sleep_until(waiter.opening.time) : wait(waiter.may_start);
+    task.release.keep_later(waiter.opening);
+    spare_waiters_.push_back(&waiter);
 }
 
 void Barriers::consume(const TaskEvent& task) {
@@ -113,7 +125,11 @@ void Barriers::changed(int number, BarrierEvent::Change change, TaskId by) {
                                  .consumers = static_cast<std::uint16_t>(counts.consumers),
                                  .change = change});
     VPU_LOG("barrier", SC_FULL, "task {} changes {}", by, state_of(number));
-    if (barrier.is_open()) barrier.opened.notify();
+    if (!barrier.is_open()) return;
+    for (Waiter* waiter : barrier.waiters) {
+        if (pass_open_barriers(*waiter)) notify_at(waiter->may_start, waiter->opening.time);
+    }
+    barrier.waiters.clear();
 }
 
 void Barriers::retire_if_consumed(int number, const TaskEvent& task) {
@@ -149,7 +165,10 @@ std::vector<std::string> Barriers::describe_unconsumed() const {
 }
 
 void Barriers::describe_waits(std::vector<std::string>& lines) const {
-    auto tasks = waiting_;
+    std::vector<const TaskEvent*> tasks;
+    for (const Waiter& waiter : waiters_) {
+        if (waiter.task != nullptr) tasks.push_back(waiter.task);
+    }
     std::ranges::sort(tasks, {}, &TaskEvent::engine);
     for (const TaskEvent* task : tasks) {
         for (const int number : task->barriers().wait) {

@@ -61,12 +61,21 @@ private:
         std::uint32_t virtual_barrier = no_barrier;
     };
 
+    /// A task on its way through its wait barriers, which it passes one by one.
+    struct Waiter {
+        const TaskEvent* task = nullptr;  ///< null once it has passed them all
+        BarrierMask left;
+        Picoseconds delay = 0;
+        Release opening;
+        sc_core::sc_event may_start;
+    };
+
     struct Barrier {
         Use present;
         int uses = 0;
         std::deque<Use> fifo;
         Release last_producer;
-        sc_core::sc_event opened;
+        std::vector<Waiter*> waiters;
 
         [[nodiscard]] bool is_open() const {
             return present.counts.producers == 0 && present.counts.consumers > 0;
@@ -77,6 +86,7 @@ private:
     };
 
     void require(int barrier) const;
+    bool pass_open_barriers(Waiter& waiter);
     void changed(int number, BarrierEvent::Change change, TaskId by);
     void reload(int number, TaskId by);
     void retire_if_consumed(int number, const TaskEvent& task);
@@ -85,7 +95,8 @@ private:
     const BarrierParameters& parameters_;
     Journal& journal_;
     std::vector<Barrier> barriers_;
-    std::vector<const TaskEvent*> waiting_;
+    std::deque<Waiter> waiters_;
+    std::vector<Waiter*> spare_waiters_;
     Interrupt on_consumed_;
     bool final_is_produced_ = false;
 };

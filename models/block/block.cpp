@@ -1,5 +1,7 @@
 #include "models/block/block.h"
 
+#include <alloca.h>
+
 #include <exception>
 #include <utility>
 
@@ -14,8 +16,11 @@ std::exception_ptr& first_failure() {
 }  // namespace
 
 void Block::spawn(const char* name, std::function<void()> body) {
+    // Stacks all end at a page's edge, where their frames would compete for the same few lines of the cache.
+    static std::size_t threads = 0;
     sc_core::sc_spawn(
-        [body = std::move(body)] {
+        [body = std::move(body), stagger_bytes = 1 + ++threads * 576 % 4096] {
+            *static_cast<volatile char*>(alloca(stagger_bytes)) = 0;
             try {
                 body();
             } catch (const sc_core::sc_unwind_exception&) {

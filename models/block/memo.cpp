@@ -5,9 +5,8 @@
 
 namespace vpu {
 
-Digest Digest::of(Bytes bytes, std::uint64_t context) {
-    const XXH128_hash_t hash = XXH3_128bits_withSeed(bytes.data(), bytes.size(), context);
-    return {hash.low64, hash.high64};
+Digest digest_of(Bytes bytes, Digest context) {
+    return XXH3_64bits_withSeed(bytes.data(), bytes.size(), context);
 }
 
 }  // namespace vpu

@@ -30,9 +30,9 @@ void Stepper::run(Picoseconds first_time, const Step& step) {
 }
 
 void Stepper::queue_up() {
-    auto place = waiting.end();
-    while (place != waiting.begin() && place[-1]->time_ <= time_) --place;
-    waiting.insert(place, this);
+    waiting.push_back(this);
+    for (auto place = waiting.end() - 1; place != waiting.begin() && place[-1]->time_ <= time_; --place)
+        std::iter_swap(place, place - 1);
 }
 
 void Stepper::take_due_steps() {

@@ -1,7 +1,8 @@
 #pragma once
 
 #include <bitset>
-#include <unordered_map>
+#include <boost/container/flat_map.hpp>
+#include <memory>
 
 #include "models/support/error.h"
 #include "models/support/units.h"
@@ -13,20 +14,23 @@ class VisitedSet {
 public:
     /// Refuses a descriptor that was added before.
     void add(Address origin) {
-        auto is_visited = pages_[origin / page_bytes][origin % page_bytes / grain_bytes];
+        std::unique_ptr<Page>& page = pages_[origin / page_bytes];
+        if (!page) page = std::make_unique<Page>();
+        auto is_visited = (*page)[origin % page_bytes / grain_bytes];
         if (is_visited) refuse("it is reached a second time, so its list loops");
         is_visited = true;
     }
 
     void clear() {
-        for (auto& [number, page] : pages_) page.reset();
+        for (auto& [number, page] : pages_) page->reset();
     }
 
 private:
-    static constexpr Address page_bytes = 1 << 16;
+    static constexpr Address page_bytes = 1 << 20;
     static constexpr Address grain_bytes = 32;  ///< less than any descriptor
+    using Page = std::bitset<page_bytes / grain_bytes>;
 
-    std::unordered_map<Address, std::bitset<page_bytes / grain_bytes>> pages_;
+    boost::container::flat_map<Address, std::unique_ptr<Page>> pages_;
 };
 
 }  // namespace vpu

@@ -21,7 +21,7 @@ Picoseconds access_memory(const MemorySide& side, Picoseconds time, std::uint64_
     const auto [first, end] = side.bounds;
     Picoseconds done = 0;
     while (bytes > 0) {
-        const Address address = first + before % (end - first);
+        const Address address = first + (before < end - first ? before : before % (end - first));
         const auto piece = static_cast<std::uint32_t>(std::min<std::uint64_t>(bytes, end - address));
         done = fabric.ddr->time_access(side.access, time, address, piece);
         before += piece;
@@ -76,8 +76,7 @@ DmaEngine::Outcome DmaEngine::stream(int lane, const DmaDescriptor& dma, Fabric&
     if (pacer.has_slice()) channel.stepper.run(pacer.time(), std::cref(issue_slice));
     channel.streamed += now() - start;
     channel.taken_at.reset();
-    ++channel.serving;
-    channel.freed.notify();
+    if (++channel.serving != channel.next_ticket) channel.freed.notify();
     return {start, now(), pacer.end(), std::min(cost.stride_penalty, now() - start),
             bottleneck(dma, cost, start - asked, now() - start, pacer.end() - start)};
 }

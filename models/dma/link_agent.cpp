@@ -56,7 +56,7 @@ LinkAgent::Transfer LinkAgent::read_descriptor(Address pointer) {
     naming_descriptor(task, [&] {
         fabric.journal.visit(task);
         // Where a list goes on, and what lies at an address, depend on where the descriptor is.
-        const Known& known = known_.of(Digest::of(record, fabric.ddr->physical(task.origin)),
+        const Known& known = known_.of(digest_of(record, fabric.ddr->physical(task.origin)),
                                        [&] { return decode(record, task.origin); });
         fabric.journal.admit_transfer(known.accesses);
         task.work = DmaWork{known.descriptor, known.role};

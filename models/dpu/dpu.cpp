@@ -31,10 +31,15 @@ Ppe::Drain VariantReader::read(Address pointer) {
         drain.invariant = invariant_address(platform, variant.record, dpu_.unit);
         const Cmx::Descriptor invariant =
             fabric_.cmx->descriptor(drain.invariant, dpu_invariant_bytes(platform));
-        const Digest of_invariant = Digest::of(invariant.record);
-        last_read_ = &variants_.of(of_invariant.then(Digest::of(variant.record)), [&] {
+        // The variants of one task follow one another, and comparing is quicker than digesting.
+        if (!std::equal(invariant.record.begin(), invariant.record.end(), last_invariant_.begin(),
+                        last_invariant_.end())) {
+            last_invariant_.assign(invariant.record.begin(), invariant.record.end());
+            of_invariant_ = digest_of(invariant.record);
+        }
+        last_read_ = &variants_.of(digest_of(variant.record, of_invariant_), [&] {
             DpuWork work{
-                invariants_.of(of_invariant, [&] { return decode_invariant(platform, invariant.record); })};
+                invariants_.of(of_invariant_, [&] { return decode_invariant(platform, invariant.record); })};
             work.variant = decode_variant(platform, variant.record, *work.invariant);
             fabric_.barriers->check(work.variant->barriers);
             return Known{std::move(work)};

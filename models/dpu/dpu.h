@@ -29,6 +29,8 @@ private:
     Fabric& fabric_;
     Memo<Shared<DpuInvariant>> invariants_;
     Memo<Known> variants_;
+    std::vector<std::uint8_t> last_invariant_;
+    Digest of_invariant_ = 0;
     Known* last_read_ = nullptr;
 };
 

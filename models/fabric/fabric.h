@@ -37,15 +37,16 @@ struct Fabric {
 
     /// Waits for the task's barriers, then starts it. `wake` is the engine's own delay after they open.
     void start(TaskEvent& task, Picoseconds wake = 0) {
-        barriers->await(task, wake);
+        const bool waits = !task.barriers().wait.empty();
+        if (waits) barriers->await(task, wake);
         journal.start(task);
-        barriers->consume(task);
+        if (waits) barriers->consume(task);
         if (context.datapath != nullptr) context.datapath->execute(task);
     }
 
     /// Signals the task's barriers and ends it.
     void end(TaskEvent& task, Picoseconds& previous_end) {
-        barriers->produce(task);
+        if (!task.barriers().post.empty()) barriers->produce(task);
         journal.end(task, previous_end);
     }
 };

@@ -99,13 +99,8 @@ DmaDescriptor decode_dma_4000(Platform platform, Bytes record) {
 
 }  // namespace
 
-std::uint64_t DmaStream::bytes() const {
-    std::uint64_t total = run_bytes;
-    for (const Loop& loop : loops) total *= loop.count;
-    return total;
-}
-
 std::uint64_t DmaStream::contiguous_bytes() const {
+    if (bytes() == run_bytes) return run_bytes;
     std::uint64_t run = run_bytes;
     for (const Loop& loop : loops) {
         if (loop.count != 1 && loop.stride_bytes != static_cast<std::int64_t>(run)) break;
@@ -115,7 +110,7 @@ std::uint64_t DmaStream::contiguous_bytes() const {
 }
 
 std::pair<Address, Address> DmaStream::bounds() const {
-    if (bytes() == 0) return {at.offset, at.offset};
+    if (bytes() <= run_bytes) return {at.offset, at.offset + bytes()};
     Address first = at.offset;
     Address end = at.offset + run_bytes;
     for (const Loop& loop : loops) {

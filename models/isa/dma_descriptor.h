@@ -19,7 +19,11 @@ struct DmaStream {
     std::uint32_t run_bytes = 0;
     std::array<Loop, 5> loops{};
 
-    [[nodiscard]] std::uint64_t bytes() const;
+    [[nodiscard]] std::uint64_t bytes() const {
+        const auto& [first, second, third, fourth, fifth] = loops;
+        return std::uint64_t{run_bytes} * first.count * second.count * third.count * fourth.count *
+               fifth.count;
+    }
 
     /// The length of the contiguous pieces, once loops that merely continue a run are folded into it.
     [[nodiscard]] std::uint64_t contiguous_bytes() const;

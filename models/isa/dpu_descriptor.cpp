@@ -214,6 +214,7 @@ DpuVariant decode_variant(Platform platform, Bytes record, const DpuInvariant& i
 
 WeightRow decode_weight_row(Bytes row) {
     using namespace weight_row;
+    row = row.first(WeightRow::bytes);
     return {weights_offset.word(row), map_offset.word(row), scale.word(row), bias.word(row)};
 }
 

@@ -23,7 +23,7 @@ struct Field {
         if (byte + sizeof word <= record.size()) {
             std::memcpy(&word, &record[byte], sizeof word);
         } else {
-            std::memcpy(&word, &record[byte], record.size() - byte);
+            for (std::size_t at = record.size(); at-- > byte;) word = word << 8 | record[at];
         }
         return word >> bit & mask();
     }

@@ -32,12 +32,10 @@ constexpr Box intersection(Box a, const Box& b) {
 
 constexpr Box hull(const Box& a, const Box& b) {
     if (is_empty(a) || is_empty(b)) return is_empty(a) ? b : a;
-    Box either;
-    for (const XyzAxis axis : all_axes) {
-        either.start.*axis = std::min(a.start.*axis, b.start.*axis);
-        either.size.*axis = std::max(end_of(a, axis), end_of(b, axis)) - either.start.*axis;
-    }
-    return either;
+    const Xyz start{std::min(a.start.x, b.start.x), std::min(a.start.y, b.start.y),
+                    std::min(a.start.z, b.start.z)};
+    const auto size = [&](XyzAxis axis) { return std::max(end_of(a, axis), end_of(b, axis)) - start.*axis; };
+    return {start, {size(&Xyz::x), size(&Xyz::y), size(&Xyz::z)}};
 }
 
 /// Innermost first.

@@ -32,16 +32,27 @@ void Ddr::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay
 }
 
 unsigned Ddr::transport_dbg(tlm::tlm_generic_payload& payload) {
-    if (find(payload.get_address(), payload.get_data_length()) == nullptr) return 0;
-    if (payload.get_command() != tlm::TLM_IGNORE_COMMAND) copy(payload);
+    if (!holds(payload.get_address(), payload.get_data_length())) return 0;
+    const bool moves_nothing =
+        payload.get_command() == tlm::TLM_IGNORE_COMMAND ||
+        (payload.get_byte_enable_ptr() != nullptr && payload.get_byte_enable_length() == 1 &&
+         *payload.get_byte_enable_ptr() == TLM_BYTE_DISABLED);
+    if (!moves_nothing) copy(payload);
     return payload.get_data_length();
+}
+
+bool Ddr::holds(Address address, std::uint64_t size) {
+    if (recent_begin_ <= address && address < recent_end_) return size <= recent_end_ - address;
+    const DdrImage::Region* region = find(address, size);
+    if (region == nullptr) return false;
+    recent_begin_ = address - address % ddr_end + region->base;
+    recent_end_ = recent_begin_ + region->size;
+    return true;
 }
 
 void Ddr::copy(tlm::tlm_generic_payload& payload) {
     const Bytes enables(payload.get_byte_enable_ptr(),
                         payload.get_byte_enable_ptr() != nullptr ? payload.get_byte_enable_length() : 0);
-    if (!enables.empty() && std::ranges::count(enables, TLM_BYTE_ENABLED) == 0) return;
-
     const std::size_t size = payload.get_data_length();
     const Address address = payload.get_address();
     const std::uint8_t* from = payload.is_write() ? payload.get_data_ptr() : readable(address, size);

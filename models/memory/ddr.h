@@ -25,12 +25,14 @@ private:
     void b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay);
     unsigned transport_dbg(tlm::tlm_generic_payload& payload);
     bool get_direct_mem_ptr(tlm::tlm_generic_payload& payload, tlm::tlm_dmi& direct);
+    bool holds(Address address, std::uint64_t size);
     void copy(tlm::tlm_generic_payload& payload);
     [[nodiscard]] const DdrImage::Region* find(Address address, std::uint64_t size) const;
     [[nodiscard]] const std::uint8_t* readable(Address address, std::uint64_t size) const;
     std::uint8_t* writable(Address address, std::uint64_t size);
 
     std::vector<DdrImage*> images_;
+    Address recent_begin_ = 0, recent_end_ = 0;  ///< the region of the last access, where the next mostly is
     DdrTiming timing_;
 };
 

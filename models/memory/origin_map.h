@@ -1,7 +1,8 @@
 #pragma once
 
-#include <boost/container/flat_map.hpp>
+#include <array>
 #include <optional>
+#include <vector>
 
 #include "models/support/units.h"
 
@@ -10,9 +11,11 @@ namespace vpu {
 /// Remembers which DDR range each range of a tile is a copy of.
 class OriginMap {
 public:
-    void assign(Address offset, std::uint64_t size, Address origin);
-    void forget(Address offset, std::uint64_t size);
-    void clear() { copies_.clear(); }
+    void assign(Address offset, std::uint64_t size, Address origin) {
+        replace({offset, offset + size, origin - offset});
+    }
+    void forget(Address offset, std::uint64_t size) { replace({offset, offset + size}); }
+    void clear() { ranges_.assign(1, {}); }
 
     /// The copy that holds a byte: where the byte came from, and how many from there on came with it.
     struct Origin {
@@ -22,12 +25,19 @@ public:
     [[nodiscard]] std::optional<Origin> find(Address offset) const;
 
 private:
-    struct Copy {
-        Address end = 0;
-        Address origin = 0;
+    static constexpr Address unknown = Address{1} << 63;
+    static constexpr Address hint_bytes = 4096;
+
+    struct Range {
+        Address begin = 0, end = UINT64_MAX;
+        Address shift = unknown;  ///< from an offset to its origin
     };
 
-    boost::container::flat_map<Address, Copy> copies_;
+    [[nodiscard]] std::size_t place_of(Address offset) const;
+    void replace(const Range& range);
+
+    std::vector<Range> ranges_{Range{}};           ///< in order, and without gaps
+    mutable std::array<std::size_t, 32> hints_{};  ///< where nearby offsets were last found
 };
 
 }  // namespace vpu

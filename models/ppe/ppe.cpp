@@ -3,19 +3,21 @@
 namespace vpu {
 
 Ppe::Ppe(const sc_core::sc_module_name& name, Fabric& fabric) : Block(name), fabric_(fabric) {
-    spawn("drain", [this] { drain_variants(); });
+    spawn("drain", [this] {
+        for (;; draining_.pop()) finish(draining_.oldest());
+    });
 }
 
-void Ppe::drain_variants() {
-    Picoseconds previous_end = 0;
-    for (;;) {
-        auto& [task, variant, invariant, end] = draining_.oldest();
-        fabric_.cmx->check_unchanged(variant, task.origin, dpu_variant_bytes(fabric_.platform));
-        fabric_.cmx->check_unchanged(invariant, std::get<DpuWork>(task.work).invariant_origin,
-                                     dpu_invariant_bytes(fabric_.platform));
-        fabric_.end(task, previous_end);
-        draining_.pop();
-    }
+void Ppe::accept(Drain&& drain) {
+    draining_.size() == 0 && drain.end <= now() ? finish(drain) : draining_.push(std::move(drain));
+}
+
+void Ppe::finish(Drain& drain) {
+    auto& [task, variant, invariant, end] = drain;
+    fabric_.cmx->check_unchanged(variant, task.origin, dpu_variant_bytes(fabric_.platform));
+    fabric_.cmx->check_unchanged(invariant, std::get<DpuWork>(task.work).invariant_origin,
+                                 dpu_invariant_bytes(fabric_.platform));
+    fabric_.end(task, previous_end_);
 }
 
 }  // namespace vpu

@@ -17,13 +17,14 @@ public:
 
     Ppe(const sc_core::sc_module_name& name, Fabric& fabric);
 
-    void accept(Drain&& drain) { draining_.push(std::move(drain)); }
+    void accept(Drain&& drain);
 
 private:
-    void drain_variants();
+    void finish(Drain& drain);
 
     Fabric& fabric_;
     DelayLine<Drain> draining_;
+    Picoseconds previous_end_ = 0;
 };
 
 }  // namespace vpu

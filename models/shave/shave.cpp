@@ -26,8 +26,7 @@ ShaveCost Shave::cost_of(const ShaveCall& call) {
 
 const Shave::CostedCall& Shave::call_of(Bytes invocation_record, Bytes range_record) {
     // The descriptors point to arguments and code, which differ between address spaces.
-    const Digest digest =
-        Digest::of(invocation_record, fabric.ddr->physical(0)).then(Digest::of(range_record));
+    const Digest digest = digest_of(invocation_record, digest_of(range_record, fabric.ddr->physical(0)));
     return calls_.of(digest, [&] {
         const ShaveInvocation invocation = decode_invocation(fabric.platform, invocation_record);
         fabric.barriers->check(invocation.barriers);

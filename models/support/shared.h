@@ -7,7 +7,7 @@
 namespace vpu {
 
 /// A value that never changes, so that all its copies can be one. A timeline holds millions of these, which
-/// is why it is a single pointer.
+/// is why it is a single pointer. Any thread may read it, and only one at a time may make or drop copies.
 template <typename Value>
 class Shared {
 public:
@@ -19,7 +19,7 @@ public:
     const Value* operator->() const { return &**this; }
 
 private:
-    struct Held : boost::intrusive_ref_counter<Held> {
+    struct Held : boost::intrusive_ref_counter<Held, boost::thread_unsafe_counter> {
         explicit Held(Value given) : value(std::move(given)) {}
         Value value;
     };

@@ -24,7 +24,9 @@ struct Engine {
     /// Firmware: 0 is the runtime, 1 the link agent that feeds the 3720's rings, 2 a tile's SHAVE-NN.
     std::uint8_t lane = 0;
 
-    auto operator<=>(const Engine&) const = default;
+    bool operator==(const Engine&) const = default;
+    auto operator<=>(const Engine& other) const { return rank() <=> other.rank(); }
+    [[nodiscard]] int rank() const { return static_cast<int>(kind) << 16 | unit << 8 | lane; }
 };
 
 /// As in `DMA 0 DDR`, `DPU 3`, `SHAVE 3.1`, `firmware`.

@@ -57,18 +57,23 @@ void note_custom_operators(const Timeline& timeline, Analysis& analysis) {
         analysis.notices.push_back(fmt::format("{}: {}.", custom::cost_notice, fmt::join(names, ", ")));
 }
 
+/// The data flow is large, and lives no longer than this.
+Analysis label_tasks(const Blob& blob, const Timeline& timeline, bool stalled) {
+    const DataFlow flow = trace_data_flow(blob, timeline);
+    Analysis analysis = find_rows(blob, timeline, flow, stalled);
+    label_waste(blob, flow, analysis.labels);
+    return analysis;
+}
+
 }  // namespace
 
 Analysis analyse(const Blob& blob, const RunResult& run) {
     const Timeline& timeline = run.timeline;
     const bool stalled = !run.stall.empty();
-    const DataFlow flow = trace_data_flow(blob, timeline);
-
-    Analysis analysis = find_rows(blob, timeline, flow, stalled);
+    Analysis analysis = label_tasks(blob, timeline, stalled);
     note_unknown_kernels(timeline, analysis);
     note_learned_kernels(timeline, analysis);
     note_custom_operators(timeline, analysis);
-    label_waste(blob, flow, analysis.labels);
 
     analysis.path = critical_path(timeline);
     for (const PathSegment& segment : analysis.path)

@@ -42,6 +42,11 @@ Cause cause_of(const TaskEvent& task, Purpose purpose) {
     return {task.engine.kind == EngineKind::dpu ? "DPU" : "SHAVE", task.bound};
 }
 
+/// These point to literals, so equal ones mostly have one address.
+bool is_same(std::string_view one, std::string_view other) {
+    return one.size() == other.size() && (one.data() == other.data() || one == other);
+}
+
 }  // namespace
 
 void fill_bounds(const Timeline& timeline, Analysis& analysis) {
@@ -52,7 +57,7 @@ void fill_bounds(const Timeline& timeline, Analysis& analysis) {
         const Cause cause = cause_of(timeline.tasks[task], label.purpose);
         Causes& known = causes[label.layer];
         const auto found = std::ranges::find_if(known, [&](const Cause& other) {
-            return other.work == cause.work && other.limit == cause.limit;
+            return is_same(other.work, cause.work) && is_same(other.limit, cause.limit);
         });
         return found != known.end() ? *found : known.emplace_back(cause);
     };

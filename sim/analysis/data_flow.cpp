@@ -20,6 +20,13 @@ bool tends_caches(const Blob& blob, const ShaveWork& shave) {
     return shave.call->range.is_cache_operation || (!blob.names.shave.empty() && !shave.invocation->profiled);
 }
 
+bool have_same_weights(const DpuWork& one, const DpuWork& other) {
+    const auto rows = [](const DpuVariant& variant) {
+        return std::tie(variant.weight_offset, variant.weight_swizzle, variant.output.size.z);
+    };
+    return rows(*one.variant) == rows(*other.variant);
+}
+
 class FlowTracer {
 public:
     FlowTracer(const Blob& blob, const Timeline& timeline) : blob_(blob) {
@@ -42,10 +49,14 @@ private:
             begin_step(task);
             trace_dma(*dma->descriptor);
         } else if (dpu != nullptr) {
-            const auto [known, is_new] = dpu_steps_.try_emplace(dpu->invariant_origin, flow_.steps.size());
-            if (is_new) begin_step(task);
-            current_ = known->second;
-            trace_variant(*dpu, task.engine.unit);
+            auto& [before, step] = last_variants_.at(task.engine.unit);
+            const bool goes_on = before != nullptr && before->invariant_origin == dpu->invariant_origin;
+            if (!goes_on)
+                step = dpu_steps_.try_emplace(dpu->invariant_origin, flow_.steps.size()).first->second;
+            if (step == flow_.steps.size()) begin_step(task);
+            current_ = step;
+            trace_variant(*dpu, task.engine.unit, goes_on && have_same_weights(*before, *dpu));
+            before = dpu;
         } else if (shave != nullptr && !tends_caches(blob_, *shave)) {
             begin_step(task);
             trace_kernel(*shave->call);
@@ -85,7 +96,7 @@ private:
         }
     }
 
-    void trace_variant(const DpuWork& work, int tile) {
+    void trace_variant(const DpuWork& work, int tile, bool repeats_weights) {
         const DpuInvariant& invariant = *work.invariant;
         const DpuVariant& variant = *work.variant;
         Step& step = flow_.steps[current_];
@@ -106,7 +117,7 @@ private:
         if (is_elementwise(invariant.operation)) {
             for (const Extent& extent : input_extents(invariant, tile, variant.weight_offset, variant.input))
                 read(extent, 1);
-        } else if (has_weights(invariant.operation)) {
+        } else if (has_weights(invariant.operation) && !repeats_weights) {
             read_weights(work, tile);
         }
 
@@ -119,13 +130,18 @@ private:
         return flat_cmx(tile, swizzle(work.variant->weight_offset + WeightRow::bytes * channel));
     }
 
-    [[nodiscard]] std::optional<WeightRow> row_at(Address row) const {
-        const Bytes bytes = blob_.ddr.try_read(origin_of(row, WeightRow::bytes), WeightRow::bytes);
-        return bytes.empty() ? std::nullopt : std::optional(decode_weight_row(bytes));
+    /// Rows are read in runs, so the copy that held the last one is tried first.
+    std::optional<WeightRow> row_at(Address row) {
+        if (row < table_.begin || row + WeightRow::bytes > table_.begin + table_.bytes.size()) {
+            const WriterMap::Piece copy = writers_.piece_around(row);
+            table_ = {copy.begin, blob_.ddr.try_read(origin_of(copy.begin, 1), copy.end - copy.begin)};
+            if (row + WeightRow::bytes > table_.begin + table_.bytes.size()) return std::nullopt;
+        }
+        return decode_weight_row(table_.bytes.subspan(row - table_.begin, WeightRow::bytes));
     }
 
     /// Padded channels come last, and in sparse weights take no bytes. A lone one does not show.
-    [[nodiscard]] int padded_rows(const DpuWork& work, int tile, const WeightRow& last) const {
+    [[nodiscard]] int padded_rows(const DpuWork& work, int tile, const WeightRow& last) {
         const int channels = work.variant->output.size.z;
         int alike = 1;
         for (; alike < std::min(channel_group, channels); ++alike) {
@@ -137,6 +153,7 @@ private:
 
     /// Only the weight table says where the weights are, so its first and last rows are read from the blob.
     void read_weights(const DpuWork& work, int tile) {
+        table_ = {};
         const auto read_through_row = [&](int channel) -> std::optional<WeightRow> {
             const Address row = row_address(work, tile, channel);
             read({row, row + 1}, 1);
@@ -240,6 +257,11 @@ private:
     std::vector<StepNotes> notes_;
     std::pmr::monotonic_buffer_resource nodes_;
     std::pmr::unordered_map<Address, StepIndex> dpu_steps_{&nodes_};  ///< by the invariant's origin
+    std::array<std::pair<const DpuWork*, StepIndex>, max_tiles> last_variants_{};
+    struct {
+        Address begin = 0;
+        Bytes bytes;
+    } table_;
     WriterMap writers_;
     StepIndex current_ = no_step;
 };

@@ -40,11 +40,11 @@ std::vector<Finding> find_losses(const Blob& blob, const RunResult& run, const A
     const LossMeter meter(blob, run, analysis);
     std::array<std::vector<Picoseconds>, loss_count> by_layer;
     for (const PathSegment& segment : analysis.path) {
-        for (int loss = 0; loss < loss_count; ++loss) {
-            const Picoseconds time = meter.time(static_cast<Loss>(loss), segment);
+        for (const auto& [loss, time] : meter.parts_of(segment)) {
             if (time == 0) continue;
-            by_layer.at(loss).resize(analysis.layers.size());
-            by_layer.at(loss)[analysis.labels[segment.task].layer] += time;
+            std::vector<Picoseconds>& times = by_layer.at(static_cast<std::size_t>(loss));
+            times.resize(analysis.layers.size());
+            times[analysis.labels[segment.task].layer] += time;
         }
     }
 

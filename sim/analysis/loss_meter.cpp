@@ -48,17 +48,22 @@ double LossMeter::share(Loss loss, std::size_t task) const {
     return loss == Loss::idle_tiles ? idle_tile_share(tasks_[task]) : 0;
 }
 
-Picoseconds LossMeter::time(Loss loss, const PathSegment& segment) const {
-    double lost = share(loss, segment.task);
-    if (lost == 0) return 0;
-    // A copy is no wait while something computes, nor is a kernel while a DPU does.
-    switch (tasks_[segment.task].engine.kind) {
-        case EngineKind::dpu: break;
-        case EngineKind::shave: return dpus_.idle(segment.start, segment.end);
-        default: return shaves_and_dpus_.idle(segment.start, segment.end);
+LossMeter::Parts LossMeter::parts_of(const PathSegment& segment) const {
+    const TaskEvent& task = tasks_[segment.task];
+    const Picoseconds length = segment.end - segment.start;
+    const bool is_dpu = task.engine.kind == EngineKind::dpu;
+    if (const std::optional<Loss> whole = whole_loss(task, labels_[segment.task])) {
+        // A copy is no wait while something computes, nor is a kernel while a DPU does.
+        const Occupancy& others = task.engine.kind == EngineKind::shave ? dpus_ : shaves_and_dpus_;
+        return {{*whole, is_dpu ? length : others.idle(segment.start, segment.end)}};
     }
-    if (loss == Loss::idle_tiles) lost *= 1 - share(Loss::padded_channels, segment.task);
-    return static_cast<Picoseconds>(lost * static_cast<double>(segment.end - segment.start));
+    if (!is_dpu) return {};
+    const auto part = [&](double lost) {
+        return static_cast<Picoseconds>(lost * static_cast<double>(length));
+    };
+    const double padding = labels_[segment.task].padding;
+    return {{Loss::padded_channels, part(padding)},
+            {Loss::idle_tiles, part(idle_tile_share(task) * (1 - padding))}};
 }
 
 }  // namespace vpu

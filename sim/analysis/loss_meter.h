@@ -1,5 +1,7 @@
 #pragma once
 
+#include <boost/container/static_vector.hpp>
+
 #include "sim/analysis/analysis.h"
 #include "sim/analysis/findings.h"
 #include "sim/analysis/occupancy.h"
@@ -17,8 +19,9 @@ public:
     /// The share of the task's time that would go if the loss did.
     [[nodiscard]] double share(Loss loss, std::size_t task) const;
 
-    /// The part of the segment that is the loss. Over all losses, these never exceed the segment.
-    [[nodiscard]] Picoseconds time(Loss loss, const PathSegment& segment) const;
+    /// The parts of the segment that are losses. Together they never exceed it.
+    using Parts = boost::container::static_vector<std::pair<Loss, Picoseconds>, 2>;
+    [[nodiscard]] Parts parts_of(const PathSegment& segment) const;
 
 private:
     [[nodiscard]] double idle_tile_share(const TaskEvent& task) const;

@@ -1,15 +1,23 @@
 #include "sim/analysis/occupancy.h"
 
 #include <algorithm>
+#include <map>
 
 namespace vpu {
 
 Occupancy::Occupancy(const Timeline& timeline, std::initializer_list<EngineKind> kinds) {
     std::vector<std::pair<Picoseconds, int>> changes;
+    std::map<Engine, std::size_t> last_ends;
     for (const TaskEvent& task : timeline.tasks) {
         if (std::ranges::find(kinds, task.engine.kind) == kinds.end()) continue;
-        changes.emplace_back(task.end - task.busy, 1);
-        changes.emplace_back(task.end, -1);
+        // Tasks that follow one another without a gap make one span.
+        std::size_t& last_end = last_ends[task.engine];
+        if (last_end == 0 || changes[last_end].first != task.end - task.busy) {
+            changes.emplace_back(task.end - task.busy, 1);
+            last_end = changes.size();
+            changes.emplace_back();
+        }
+        changes[last_end] = {task.end, -1};
     }
     std::ranges::sort(changes);
 

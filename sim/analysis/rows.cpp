@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/algorithm/apply_permutation.hpp>
 #include <map>
 #include <memory_resource>
 #include <numeric>
@@ -17,8 +18,6 @@ constexpr Ownership::Index nobody = Ownership::nobody;
 struct RowKey {
     Purpose kind = Purpose::compute;
     Ownership::Index subject = nobody;
-
-    auto operator<=>(const RowKey&) const = default;
 };
 
 Purpose overhead_of(const TaskEvent& task) {
@@ -79,53 +78,58 @@ public:
           ownership_(ownership),
           owners_(owners_with_dmas(flow, ownership)),
           own_kinds_(own_kinds(flow, ownership)) {
-        rows_.reserve(2 * ownership.owners.size());
+        layers_.reserve(2 * ownership.owners.size());
     }
 
     TaskLabel add(const TaskEvent& task, StepIndex index) {
         const Step* step = index == no_step ? nullptr : &flow_.steps[index];
         const Purpose purpose = step != nullptr ? step->purpose : overhead_of(task);
         const RowKey key = step != nullptr ? key_of(index) : RowKey{purpose};
-        const auto [known, is_new] = row_of_.try_emplace(key, rows_.size());
-        if (is_new) rows_.push_back({.key = key, .layer = {.start = task.start}});
-
-        Row& row = rows_[known->second];
-        if (purpose != Purpose::weights) row.first_work = std::min(row.first_work, task.id);
-        row.layer.end = std::max(row.layer.end, task.end);
-        add_task(row.layer.usage, task);
-        if (step != nullptr && step->task == &task && step->dpu() != nullptr) {
-            ++row.layer.usage.counts.dpu_invariants;
-            row.layer.dpu_tasks.push_back({task.engine.unit, step->ordinal});
+        LayerIndex& row = row_of(key);
+        if (row == no_row) {
+            row = static_cast<LayerIndex>(layers_.size());
+            layers_.push_back({.start = task.start});
+            first_work_.push_back(std::numeric_limits<TaskId>::max());
         }
-        return {known->second, purpose};
+
+        Layer& layer = layers_[row];
+        if (purpose != Purpose::weights) first_work_[row] = std::min(first_work_[row], task.id);
+        layer.end = std::max(layer.end, task.end);
+        add_task(layer.usage, task);
+        if (step != nullptr && step->task == &task && step->dpu() != nullptr) {
+            ++layer.usage.counts.dpu_invariants;
+            layer.dpu_tasks.push_back({task.engine.unit, step->ordinal});
+        }
+        return {row, purpose};
     }
 
     /// Orders the rows by their first work other than a prefetch, and renumbers the labels to match.
     std::vector<Layer> finish(std::vector<TaskLabel>& labels) {
         name_rows();
-        std::vector<LayerIndex> order(rows_.size());
+        std::vector<LayerIndex> order(layers_.size());
         std::iota(order.begin(), order.end(), 0);
-        std::ranges::stable_sort(order, {}, [&](LayerIndex row) { return rows_[row].first_work; });
+        std::ranges::stable_sort(order, {}, [&](LayerIndex row) { return first_work_[row]; });
         std::vector<LayerIndex> place(order.size());
         for (LayerIndex i = 0; i < order.size(); ++i) place[order[i]] = i;
 
-        std::vector<Layer> layers;
-        layers.reserve(order.size());
-        for (const LayerIndex row : order) {
-            Layer& layer = layers.emplace_back(std::move(rows_[row].layer));
+        for (Layer& layer : layers_) {
             if (layer.serves) layer.serves = place[*layer.serves];
             std::ranges::sort(layer.dpu_tasks);
         }
         for (TaskLabel& label : labels) label.layer = place[label.layer];
-        return layers;
+        boost::algorithm::apply_permutation(layers_, order);
+        return std::move(layers_);
     }
 
 private:
-    struct Row {
-        RowKey key;
-        Layer layer;
-        TaskId first_work = std::numeric_limits<TaskId>::max();
-    };
+    static constexpr LayerIndex no_row = std::numeric_limits<LayerIndex>::max();
+
+    LayerIndex& row_of(RowKey key) {
+        std::vector<LayerIndex>& rows = rows_.at(static_cast<std::size_t>(key.kind));
+        const Ownership::Index place = key.subject + 1;
+        if (place >= rows.size()) rows.resize(place + 1, no_row);
+        return rows[place];
+    }
 
     /// An owner's own row has the kind `compute` in its key, whatever it holds.
     [[nodiscard]] RowKey key_of(StepIndex index) const {
@@ -142,21 +146,26 @@ private:
 
     /// The model's own layers choose first, so that only rows of our making can need a number.
     void name_rows() {
-        std::pmr::unordered_set<std::string_view> taken(rows_.size(), &nodes_);
-        for (const auto& [key, index] : row_of_) {
-            Layer& layer = rows_[index].layer;
+        std::pmr::monotonic_buffer_resource nodes;
+        std::pmr::unordered_set<std::string_view> taken(layers_.size(), &nodes);
+        const auto name_row = [&](RowKey key) {
+            if (row_of(key) == no_row) return;
+            Layer& layer = layers_[row_of(key)];
             layer.kind = key.kind;
             layer.type = name(key.kind);
-            const std::string wanted = describe_row(key, layer);
-            layer.name = wanted;
-            for (int repeat = 2; taken.contains(layer.name); ++repeat)
+            const std::string wanted = layer.name = describe_row(key, layer);
+            for (int repeat = 2; !taken.insert(layer.name).second; ++repeat)
                 layer.name = fmt::format("{} #{}", wanted, repeat);
-            taken.insert(layer.name);
+        };
+        for (std::size_t kind = 0; kind < rows_.size(); ++kind) {
+            for (Ownership::Index subject = 0; subject + 1 < rows_.at(kind).size(); ++subject)
+                name_row({static_cast<Purpose>(kind), subject});
+            name_row({static_cast<Purpose>(kind), nobody});
         }
     }
 
     /// Gives the row's name, and sets what else follows from its subject.
-    std::string describe_row(RowKey key, Layer& layer) const {
+    std::string describe_row(RowKey key, Layer& layer) {
         const std::string_view what = name(key.kind);
         if (key.kind == Purpose::input || key.kind == Purpose::output) {
             const std::string& tensor =
@@ -171,8 +180,7 @@ private:
             layer.type = owner.type;
             return owner.name;
         }
-        if (const auto own = row_of_.find({Purpose::compute, key.subject}); own != row_of_.end())
-            layer.serves = own->second;
+        if (const LayerIndex own = row_of({Purpose::compute, key.subject}); own != no_row) layer.serves = own;
         return fmt::format("{} ({})", owner.name, what);
     }
 
@@ -181,9 +189,10 @@ private:
     const Ownership& ownership_;
     std::vector<Ownership::Index> owners_;  ///< of each step
     std::vector<Purpose> own_kinds_;        ///< of each owner
-    std::vector<Row> rows_;
-    std::pmr::monotonic_buffer_resource nodes_;
-    std::pmr::map<RowKey, LayerIndex> row_of_{&nodes_};
+    std::vector<Layer> layers_;
+    std::vector<TaskId> first_work_;  ///< of each layer
+    /// By kind, and then by subject after `nobody`.
+    std::array<std::vector<LayerIndex>, static_cast<std::size_t>(Purpose::profiling) + 1> rows_;
 };
 
 }  // namespace

@@ -21,6 +21,9 @@ public:
     /// From `begin` to the next write's edge. A byte that nothing has written is labelled with its address.
     [[nodiscard]] Piece piece_at(Address begin) const;
 
+    /// The whole piece that holds the byte; an empty one if nothing has written that.
+    [[nodiscard]] Piece piece_around(Address byte) const;
+
     /// Calls `visit(writer)` for the pieces that overlap the extent, lowest first and at most `limit` times.
     template <typename Visit>
     void for_each_writer(const Extent& extent, std::size_t limit, Visit visit) const {

@@ -45,7 +45,7 @@ int fail(std::string_view message) {
 }
 
 bool is_served_job(const CLI::App& program) {
-    return program.get_subcommand("run")->count("--uploaded-as") > 0;
+    return program.got_subcommand("run") && program.get_subcommand("run")->count("--uploaded-as") > 0;
 }
 
 /// Python names itself, since it may be ended in a thread that cannot clean up after it.
@@ -72,6 +72,8 @@ int run_program(int argc, char** argv) {
     std::map<const CLI::App*, Action> actions;
     for (const Command& command : commands) {
         CLI::App* options = program.add_subcommand(command.name, command.summary);
+        // Declaring every command's options would be a noticeable part of a short run.
+        if (std::ranges::count(std::span(argv, argc), std::string_view(command.name)) == 0) continue;
         actions[options] = command.declare(*options);
         if (takes_operators(command.name)) actions[options] = with_operators(*options, actions[options]);
         actions[options] = with_log(*options, actions[options]);

@@ -64,10 +64,10 @@ private:
         }
         const Bytes parent = blob_.ddr.read(parent_origin, parent_bytes(kind), "its parent");
         if (kind == EngineKind::dpu) {
-            const Digest of_invariant = Digest::of(parent);
+            const Digest of_invariant = digest_of(parent);
             const auto& invariant =
                 invariants_.of(of_invariant, [&] { return decode_invariant(platform_, parent); });
-            const auto& variant = variants_.of(of_invariant.then(Digest::of(record)),
+            const auto& variant = variants_.of(digest_of(record, of_invariant),
                                                [&] { return decode_variant(platform_, record, *invariant); });
             task.work = DpuWork{invariant, variant, parent_origin};
             return variant->next_offset;

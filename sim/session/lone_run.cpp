@@ -40,9 +40,11 @@ Scenario counted_loop(const Request& request, const std::vector<Picoseconds>& cp
 /// The recorder takes a blob's every event, and of a package only its requests.
 RunResult record(Request request, const std::vector<Picoseconds>& cpu_times, Datapath* datapath) {
     const RunOptions& options = request.options = settled(request.options, request.workload.chip.power);
-    Recorder recorder(options.requests, options.iterations);
+    const CompiledModel& model = request.workload.model;
+    Recorder recorder(options.requests, options.iterations,
+                      model.is_package ? nullptr : model.blobs().front());
     Instruments instruments{&recorder, jitter_of(options), datapath, &options.time_scales};
-    if (request.workload.model.is_package) {
+    if (model.is_package) {
         instruments.sink = nullptr;
         instruments.on_request = [&](const InferenceEvent& whole) {
             recorder.record(whole);

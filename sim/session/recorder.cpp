@@ -5,6 +5,9 @@
 namespace vpu {
 namespace {
 
+/// An inference reads each descriptor once, and those of a huge one would fill more memory than its timeline.
+constexpr TaskId tasks_per_release = 1 << 16;
+
 /// The firmware may still be serving barriers after the final one, which is no part of the device latency.
 void cut_firmware_at_device_end(Timeline& timeline) {
     const Picoseconds device_end = timeline.inference.device_end;
@@ -18,22 +21,30 @@ void cut_firmware_at_device_end(Timeline& timeline) {
 
 }  // namespace
 
-Recorder::Recorder(int requests, int iterations)
-    : requests_(requests),
+Recorder::Recorder(int requests, int iterations, const Blob* blob)
+    : blob_(blob),
+      requests_(requests),
       steady_first_(requests == 1 ? 1 : 2 * requests),
       steady_end_(requests == 1 ? iterations : std::max(iterations - requests, 0)),
       reported_(steady_first_ < steady_end_ ? steady_end_ - 1 : iterations - 1) {}
 
 Timeline& Recorder::timeline_of(std::uint32_t inference) {
+    if (latest_ != nullptr && latest_->first == inference) return latest_->second;
     const auto [entry, is_new] = in_flight_.try_emplace(inference);
     if (is_new) std::swap(entry->second, spare_);
+    latest_ = &*entry;
     return entry->second;
 }
 
 void Recorder::record(const TaskEvent& event) {
     std::vector<TaskEvent>& tasks = timeline_of(event.inference).tasks;
-    if (event.id > tasks.size()) tasks.resize(event.id);
-    tasks[event.id - 1] = event;
+    if (event.id % tasks_per_release == 0) release_pages(blob_->file);
+    if (event.id <= tasks.size()) {
+        tasks[event.id - 1] = event;
+    } else {
+        tasks.resize(event.id - 1);
+        tasks.push_back(event);
+    }
 }
 
 void Recorder::record(const BarrierEvent& event) { timeline_of(event.inference).barriers.push_back(event); }
@@ -47,6 +58,7 @@ void Recorder::record(const InferenceEvent& event) {
     if (steady_first_ <= event.inference && event.inference < steady_end_) steady_.add(latencies_of(event));
     Timeline& timeline = timeline_of(event.inference);
     if (event.inference == reported_) {
+        if (timeline.tasks.size() >= tasks_per_release) release_pages(blob_->file);
         timeline_ = std::move(timeline);
         timeline_.inference = event;
         cut_firmware_at_device_end(timeline_);
@@ -57,6 +69,7 @@ void Recorder::record(const InferenceEvent& event) {
         spare_ = std::move(timeline);
     }
     in_flight_.erase(event.inference);
+    latest_ = nullptr;
 }
 
 Timeline Recorder::take_stalled_inference() {

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "sim/analysis/run_result.h"
+#include "sim/input/blob/blob.h"
 
 namespace vpu {
 
@@ -10,7 +11,8 @@ namespace vpu {
 /// run needs no more memory than a short one.
 class Recorder : public Sink {
 public:
-    Recorder(int requests, int iterations);
+    /// `blob` is the one whose tasks are recorded, if any are.
+    Recorder(int requests, int iterations, const Blob* blob = nullptr);
 
     void record(const TaskEvent& event) override;
     void record(const BarrierEvent& event) override;
@@ -24,12 +26,14 @@ private:
     Timeline& timeline_of(std::uint32_t inference);
     Timeline take_stalled_inference();
 
+    const Blob* blob_;
     int requests_;
     /// The inferences that see neither cold caches nor an emptying queue. There may be none.
     std::uint32_t steady_first_, steady_end_;
     std::uint32_t reported_;
 
     std::map<std::uint32_t, Timeline> in_flight_;  ///< any of these may yet stall
+    std::pair<const std::uint32_t, Timeline>* latest_ = nullptr;
     Timeline timeline_;
     Timeline spare_;  ///< an empty one whose memory the next inference takes over
     Latencies first_;

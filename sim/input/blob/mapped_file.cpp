@@ -19,6 +19,13 @@ namespace {
     refuse("the file cannot be {} ({})", action, std::generic_category().message(errno));
 }
 
+struct Mapping {
+    void* start;
+    std::size_t size;
+
+    void operator()(void* /*start*/) const { munmap(start, size); }
+};
+
 }  // namespace
 
 SharedBytes map_file(const std::string& path) {
@@ -38,7 +45,12 @@ SharedBytes map_file(const std::string& path) {
     void* const start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
     if (start == MAP_FAILED) refuse_with_errno("mapped");
     return {{static_cast<const std::uint8_t*>(start), size},
-            std::shared_ptr<void>(start, [size](void* mapping) { munmap(mapping, size); })};
+            std::shared_ptr<void>(start, Mapping{start, size})};
+}
+
+void release_pages(const std::shared_ptr<const void>& owner) {
+    if (const auto* mapping = std::get_deleter<Mapping>(owner))
+        madvise(mapping->start, mapping->size, MADV_DONTNEED);
 }
 
 }  // namespace vpu

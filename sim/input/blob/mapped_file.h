@@ -18,4 +18,8 @@ struct SharedBytes {
 /// Maps a regular file, read-only. Refuses an empty one. The caller adds the path to a refusal.
 SharedBytes map_file(const std::string& path);
 
+/// If `owner` is a mapping, takes the pages that were read out of this process's memory, until they are read
+/// again.
+void release_pages(const std::shared_ptr<const void>& owner);
+
 }  // namespace vpu
