@@ -1,7 +1,7 @@
 #pragma once
 
 #include <deque>
-#include <unordered_map>
+#include <vector>
 
 #include "models/support/units.h"
 
@@ -23,24 +23,40 @@ public:
     Value& of(Digest digest, WorkOut work_out) {
         // Descriptors mostly come in the order in which they came before.
         if (next_ == entries_.size() || entries_[next_].digest != digest) {
-            auto place = places_.find(digest);
-            if (place == places_.end()) {
-                entries_.push_back({digest, work_out()});
-                place = places_.emplace(digest, entries_.size() - 1).first;
-            }
-            next_ = place->second;
+            if (slot_of(digest) == none) add({digest, work_out()});
+            next_ = slot_of(digest);
         }
         return entries_[next_++].value;
     }
 
 private:
+    static constexpr std::uint32_t none = UINT32_MAX;
+
     struct Entry {
         Digest digest = 0;
         Value value;
     };
 
+    std::uint32_t& slot_of(Digest digest) {
+        for (Digest place = digest;; ++place) {
+            std::uint32_t& slot = slots_[place & (slots_.size() - 1)];
+            if (slot == none || entries_[slot].digest == digest) return slot;
+        }
+    }
+
+    void add(Entry&& entry) {
+        entries_.push_back(std::move(entry));
+        std::size_t unlisted = entries_.size() - 1;
+        if (2 * entries_.size() > slots_.size()) {
+            slots_.assign(4 * slots_.size(), none);
+            unlisted = 0;
+        }
+        for (; unlisted < entries_.size(); ++unlisted) slot_of(entries_[unlisted].digest) = unlisted;
+    }
+
     std::deque<Entry> entries_;
-    std::unordered_map<Digest, std::size_t> places_;
+    std::vector<std::uint32_t> slots_{
+        none};  ///< places in `entries_`; a node for each would cost more than it
     std::size_t next_ = 0;
 };
 

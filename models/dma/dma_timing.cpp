@@ -56,11 +56,10 @@ DmaPacer::DmaPacer(const DmaParameters& parameters)
     : window_bytes_(static_cast<std::uint64_t>(parameters.outstanding_bursts) * parameters.burst_bytes),
       slice_bytes_(std::min<std::uint64_t>(parameters.slice_bytes, window_bytes_)) {}
 
-std::uint64_t DmaPacer::Shares::next() {
-    owed += left_over;
-    if (owed < count) return each;
-    owed -= count;
-    return each + 1;
+std::uint64_t DmaPacer::Shares::next(std::uint64_t shares) {
+    std::uint64_t amount = shares * each;
+    for (owed += shares * left_over; owed >= count; owed -= count) ++amount;
+    return amount;
 }
 
 void DmaPacer::begin(Picoseconds start, const DmaCost& cost) {
@@ -76,8 +75,13 @@ void DmaPacer::begin(Picoseconds start, const DmaCost& cost) {
 }
 
 void DmaPacer::cut_slice() {
-    slice_.read_before += std::exchange(slice_.read_bytes, read_.next());
-    slice_.written_before += std::exchange(slice_.written_bytes, written_.next());
+    // Others wait for the end of a transfer, so its last slices go one by one. Those before go in pairs,
+    // which halves the work, unless the window is too small to hide that.
+    constexpr std::uint64_t last_slices = 4, least_window_slices = 8;
+    slices_joined_ =
+        slices_left_ > last_slices && window_bytes_ >= least_window_slices * slice_bytes_ ? 2 : 1;
+    slice_.read_before += std::exchange(slice_.read_bytes, read_.next(slices_joined_));
+    slice_.written_before += std::exchange(slice_.written_bytes, written_.next(slices_joined_));
     while (!pending_.empty() && pending_bytes_ + slice_.bytes() > window_bytes_) {
         time_ = std::max(time_, pending_.front().done);
         pending_bytes_ -= pending_.front().bytes;
@@ -89,8 +93,9 @@ void DmaPacer::advance(Picoseconds done) {
     done_ = std::max(done_, done);
     pending_.push_back({done_, slice_.bytes()});
     pending_bytes_ += slice_.bytes();
-    time_ += static_cast<Picoseconds>(streamed_.next());
-    if (--slices_left_ > 0) cut_slice();
+    time_ += static_cast<Picoseconds>(streamed_.next(slices_joined_));
+    slices_left_ -= slices_joined_;
+    if (has_slice()) cut_slice();
 }
 
 }  // namespace vpu

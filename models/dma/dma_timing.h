@@ -51,7 +51,7 @@ private:
         static Shares of(std::uint64_t total, std::uint64_t count) {
             return {total / count, total % count, count};
         }
-        std::uint64_t next();
+        std::uint64_t next(std::uint64_t shares);
     };
 
     struct Pending {
@@ -66,7 +66,7 @@ private:
     std::deque<Pending> pending_;
     std::uint64_t pending_bytes_ = 0;
 
-    std::uint64_t slices_left_ = 0;
+    std::uint64_t slices_left_ = 0, slices_joined_ = 1;
     Shares read_, written_, streamed_;
     DmaSlice slice_;
     Picoseconds time_ = 0, done_ = 0, latency_ = 0;

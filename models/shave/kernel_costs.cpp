@@ -16,10 +16,13 @@ using KernelCosts = std::map<std::string, KernelCost, std::less<>>;
 /// `read_line` gets the words of each line that is no comment, and says whether they were well-formed.
 void read_table(std::string_view file, const std::function<bool(std::istream&)>& read_line) {
     std::istringstream text{std::string(shave_table(file).value_or(""))};
+    std::istringstream words;
     int number = 1;
     for (std::string line; std::getline(text, line); ++number) {
-        std::istringstream words(line);
-        if (!line.empty() && !line.starts_with('#') && !read_line(words))
+        if (line.empty() || line.starts_with('#')) continue;
+        words.clear();
+        words.str(line);
+        if (!read_line(words))
             refuse("configs/shave/{}:{}: the line does not fit the table's heading", file, number);
     }
 }

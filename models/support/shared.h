@@ -15,6 +15,16 @@ public:
     Shared() = default;
     Shared(Value value) : held_(new Held(std::move(value))) {}  // NOLINT(*-explicit-*): it is that value
 
+    // Where a copy replaces an equal one, the count is left alone: it mostly lies outside the cache.
+    Shared(const Shared&) = default;
+    Shared(Shared&&) noexcept = default;
+    Shared& operator=(Shared&&) noexcept = default;
+    Shared& operator=(const Shared& other) {
+        if (held_ != other.held_) held_ = other.held_;
+        return *this;
+    }
+    ~Shared() = default;
+
     const Value& operator*() const { return held_ ? held_->value : blank; }
     const Value* operator->() const { return &**this; }
 

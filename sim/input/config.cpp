@@ -11,8 +11,8 @@
 #include "embedded/platform_file.h"
 #include "models/support/error.h"
 #include "models/support/limits.h"
+#include "sim/input/built_in_yaml.h"
 #include "sim/io/text.h"
-#include "sim/io/yaml.h"
 
 namespace vpu {
 namespace {
@@ -72,7 +72,7 @@ public:
 private:
     void set_from_entry(const YamlNode& entry, std::map<std::size_t, const YamlNode*>& seen) {
         const bool has_keys = entry.kind() == YamlNode::Kind::map && !entry.entries().empty();
-        if (is_section(entry) || (has_keys && !rows_by_key_.contains(fold_name(entry.path())))) {
+        if (!rows_by_key_.contains(fold_name(entry.path())) && (has_keys || is_section(entry))) {
             for (const YamlNode& inner : entry.entries()) set_from_entry(inner, seen);
         } else if (const auto [first, is_new] = seen.emplace(set(entry), &entry); !is_new) {
             entry.reject("is given twice, first at " + first->second->place());
@@ -103,23 +103,11 @@ struct ConfigFile {
     YamlNode root;
 };
 
-/// Comments are half of a built-in file, and the parser's time is a noticeable part of a short run. No value
-/// in these files holds a `#`.
-std::string without_comments(std::string_view text) {
-    std::string kept;
-    bool in_comment = false;
-    for (const char letter : text) {
-        in_comment = letter == '#' || (in_comment && letter != '\n');
-        if (!in_comment) kept += letter;
-    }
-    return kept;
-}
-
 /// `prefix` says where the name was written.
 ConfigFile open_config(const std::string& name, const std::string& path, const std::string& prefix) {
     const std::string file_name = name + ".yaml";
     if (const auto text = platform_file(file_name)) {
-        return {name, true, YamlNode::parse(without_comments(*text), "configs/platforms/" + file_name)};
+        return {name, true, parse_built_in(*text, "configs/platforms/" + file_name)};
     }
     std::error_code error;
     if (!std::filesystem::exists(path, error) && !error && path != "-") {
@@ -168,8 +156,7 @@ YamlNode parse_override(std::string_view assignment) {
 void read_config(const ConfigChoice& choice, const ParameterTable& table, std::string_view common) {
     const std::vector<ConfigFile> chain = open_config_chain(choice.name_or_file);
     ParameterSetter setter(table);
-    if (!common.empty())
-        setter.set_from_file(YamlNode::parse(without_comments(common), "configs/common.yaml"));
+    if (!common.empty()) setter.set_from_file(parse_built_in(common, "configs/common.yaml"));
     for (auto file = chain.rbegin(); file != chain.rend(); ++file) setter.set_from_file(file->root);
     for (const std::string& assignment : choice.overrides) setter.set(parse_override(assignment));
 

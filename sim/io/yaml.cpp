@@ -27,6 +27,15 @@ YamlNode YamlNode::scalar(std::string source, std::string key, std::string text)
     return node;
 }
 
+YamlNode YamlNode::flat_map(const std::string& source,
+                            std::vector<std::pair<std::string, std::string>> values) {
+    YamlNode map = scalar(source, "", "");
+    map.kind_ = Kind::map;
+    map.children_.reserve(values.size());
+    for (auto& [key, text] : values) map.children_.push_back(scalar(source, std::move(key), std::move(text)));
+    return map;
+}
+
 std::string YamlNode::place() const { return line_ > 0 ? fmt::format("{}:{}", *source_, line_) : *source_; }
 
 const std::string& YamlNode::text() const {

@@ -20,6 +20,8 @@ public:
     static YamlNode parse(std::string_view text, std::string source);
     /// A value from outside any file, such as the command line.
     static YamlNode scalar(std::string source, std::string key, std::string text);
+    static YamlNode flat_map(const std::string& source,
+                             std::vector<std::pair<std::string, std::string>> values);
 
     [[nodiscard]] Kind kind() const { return kind_; }
     /// `file:line`

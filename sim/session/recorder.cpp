@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "models/support/limits.h"
+
 namespace vpu {
 namespace {
 
@@ -17,6 +19,12 @@ void cut_firmware_at_device_end(Timeline& timeline) {
         task.start = std::min(task.start, device_end);
         task.end = device_end;
     }
+}
+
+/// Drops the places of tasks that never ended, and what an earlier inference has left in its memory.
+void drop_leftovers(Timeline& timeline, std::uint32_t inference) {
+    std::erase_if(timeline.tasks,
+                  [&](const TaskEvent& task) { return task.id == no_task || task.inference != inference; });
 }
 
 }  // namespace
@@ -38,13 +46,15 @@ Timeline& Recorder::timeline_of(std::uint32_t inference) {
 
 void Recorder::record(const TaskEvent& event) {
     std::vector<TaskEvent>& tasks = timeline_of(event.inference).tasks;
-    if (event.id % tasks_per_release == 0) release_pages(blob_->file);
-    if (event.id <= tasks.size()) {
-        tasks[event.id - 1] = event;
-    } else {
-        tasks.resize(event.id - 1);
-        tasks.push_back(event);
+    if (event.id % tasks_per_release == 0) {
+        release_pages(blob_->file);
+        // Growing by steps would hold the tasks twice at each. Room that stays unused costs nothing.
+        std::uint64_t blob_bytes = 0;
+        for (const BlobSection& section : blob_->sections) blob_bytes += section.bytes;
+        tasks.reserve(std::min<std::uint64_t>(blob_bytes / sizeof event, limits::tasks));
     }
+    if (event.id > tasks.size()) tasks.resize(event.id);
+    tasks[event.id - 1] = event;
 }
 
 void Recorder::record(const BarrierEvent& event) { timeline_of(event.inference).barriers.push_back(event); }
@@ -58,12 +68,12 @@ void Recorder::record(const InferenceEvent& event) {
     if (steady_first_ <= event.inference && event.inference < steady_end_) steady_.add(latencies_of(event));
     Timeline& timeline = timeline_of(event.inference);
     if (event.inference == reported_) {
+        drop_leftovers(timeline, event.inference);
         if (timeline.tasks.size() >= tasks_per_release) release_pages(blob_->file);
         timeline_ = std::move(timeline);
         timeline_.inference = event;
         cut_firmware_at_device_end(timeline_);
     } else {
-        timeline.tasks.clear();
         timeline.barriers.clear();
         timeline.fifos.clear();
         spare_ = std::move(timeline);
@@ -73,6 +83,7 @@ void Recorder::record(const InferenceEvent& event) {
 }
 
 Timeline Recorder::take_stalled_inference() {
+    for (auto& [number, timeline] : in_flight_) drop_leftovers(timeline, number);
     // A fault stops the other inferences too, so this takes the one that was active last.
     const auto last_task = [](const Timeline& events) {
         return std::ranges::max_element(events.tasks, {}, &TaskEvent::end);
@@ -81,7 +92,6 @@ Timeline Recorder::take_stalled_inference() {
         return entry.second.tasks.empty() ? 0 : last_task(entry.second)->end;
     };
     auto& [number, timeline] = *std::ranges::max_element(in_flight_, {}, last_end);
-    std::erase_if(timeline.tasks, [](const TaskEvent& task) { return task.id == no_task; });
     InferenceEvent& inference = timeline.inference;
     inference = {.inference = number, .cold = number == 0};
     if (!timeline.tasks.empty()) {

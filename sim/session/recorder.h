@@ -35,7 +35,7 @@ private:
     std::map<std::uint32_t, Timeline> in_flight_;  ///< any of these may yet stall
     std::pair<const std::uint32_t, Timeline>* latest_ = nullptr;
     Timeline timeline_;
-    Timeline spare_;  ///< an empty one whose memory the next inference takes over
+    Timeline spare_;  ///< whose tasks the next inference overwrites
     Latencies first_;
     LatencySpread steady_;
     Picoseconds last_completion_ = 0;
