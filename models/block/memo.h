@@ -3,6 +3,7 @@
 #include <deque>
 #include <vector>
 
+#include "models/support/prefetch.h"
 #include "models/support/units.h"
 
 namespace vpu {
@@ -26,7 +27,13 @@ public:
             if (slot_of(digest) == none) add({digest, work_out()});
             next_ = slot_of(digest);
         }
+        if (next_ + 2 < entries_.size()) prefetch(&entries_[next_ + 2], sizeof(Entry));
         return entries_[next_++].value;
+    }
+
+    /// The value that will probably be asked for next, or null.
+    [[nodiscard]] const Value* upcoming() const {
+        return next_ < entries_.size() ? &entries_[next_].value : nullptr;
     }
 
 private:

@@ -29,7 +29,7 @@ void Stepper::run(Picoseconds first_time, const Step& step) {
     sleep_until(time_);
 }
 
-void Stepper::queue_up() {
+inline void Stepper::queue_up() {
     waiting.push_back(this);
     for (auto place = waiting.end() - 1; place != waiting.begin() && place[-1]->time_ <= time_; --place)
         std::iter_swap(place, place - 1);

@@ -3,32 +3,27 @@
 namespace vpu {
 namespace {
 
-/// One side of a transfer.
+/// One side of a transfer. A strided stream is presented as a walk through its bounds. One that repeats bytes
+/// has more than they hold.
 struct MemorySide {
     Access access;
-    const DmaStream& stream;
-    std::pair<Address, Address> bounds = stream.bounds();
-};
+    Location at;
+    std::pair<Address, Address> bounds;
+    Address next = bounds.first;
 
-Picoseconds access_memory(const MemorySide& side, Picoseconds time, std::uint64_t before, std::uint32_t bytes,
-                          Fabric& fabric) {
-    const Location& at = side.stream.at;
-    if (bytes == 0 || at.memory == Memory::registers) return time;
-    if (at.memory == Memory::cmx) return fabric.cmx->time_access(side.access, time, at.tiles, bytes);
-
-    // A strided stream is presented as a walk through its bounds. One that repeats bytes has more than they
-    // hold.
-    const auto [first, end] = side.bounds;
-    Picoseconds done = 0;
-    while (bytes > 0) {
-        const Address address = first + (before < end - first ? before : before % (end - first));
-        const auto piece = static_cast<std::uint32_t>(std::min<std::uint64_t>(bytes, end - address));
-        done = fabric.ddr->time_access(side.access, time, address, piece);
-        before += piece;
-        bytes -= piece;
+    Picoseconds carry(Picoseconds time, std::uint32_t bytes, Fabric& fabric) {
+        if (bytes == 0 || at.memory == Memory::registers) return time;
+        if (at.memory == Memory::cmx) return fabric.cmx->time_access(access, time, at.tiles, bytes);
+        for (;; next = bounds.first) {
+            const auto piece =
+                static_cast<std::uint32_t>(std::min<std::uint64_t>(bytes, bounds.second - next));
+            const Picoseconds done = piece > 0 ? fabric.ddr->time_access(access, time, next, piece) : time;
+            next += piece;
+            bytes -= piece;
+            if (bytes == 0) return done;
+        }
     }
-    return done;
-}
+};
 
 std::string_view bottleneck(const DmaDescriptor& dma, const DmaCost& cost, Picoseconds queued,
                             Picoseconds streamed, Picoseconds total) {
@@ -62,13 +57,13 @@ DmaEngine::Outcome DmaEngine::stream(int lane, const DmaDescriptor& dma, Fabric&
 
     const Picoseconds start = now();
     channel.taken_at = start;
-    const std::array<MemorySide, 2> sides{{{Access::read, dma.source}, {Access::write, dma.destination}}};
+    MemorySide source{Access::read, dma.source.at, dma.source.bounds()};
+    MemorySide destination{Access::write, dma.destination.at, dma.destination.bounds()};
     DmaPacer& pacer = channel.pacer;
     const auto issue_slice = [&](Picoseconds& time) {
         const DmaSlice& slice = pacer.slice();
-        const Picoseconds read = access_memory(sides[0], time, slice.read_before, slice.read_bytes, fabric);
-        pacer.advance(
-            std::max(read, access_memory(sides[1], time, slice.written_before, slice.written_bytes, fabric)));
+        const Picoseconds read = source.carry(time, slice.read_bytes, fabric);
+        pacer.advance(std::max(read, destination.carry(time, slice.written_bytes, fabric)));
         time = pacer.time();
         return pacer.has_slice();
     };

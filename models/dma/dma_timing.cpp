@@ -1,7 +1,6 @@
 #include "models/dma/dma_timing.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace vpu {
 namespace {
@@ -56,7 +55,7 @@ DmaPacer::DmaPacer(const DmaParameters& parameters)
     : window_bytes_(static_cast<std::uint64_t>(parameters.outstanding_bursts) * parameters.burst_bytes),
       slice_bytes_(std::min<std::uint64_t>(parameters.slice_bytes, window_bytes_)) {}
 
-std::uint64_t DmaPacer::Shares::next(std::uint64_t shares) {
+inline std::uint64_t DmaPacer::Shares::next(std::uint64_t shares) {
     std::uint64_t amount = shares * each;
     for (owed += shares * left_over; owed >= count; owed -= count) ++amount;
     return amount;
@@ -70,18 +69,17 @@ void DmaPacer::begin(Picoseconds start, const DmaCost& cost) {
     read_ = Shares::of(cost.read_bytes, slices_left_);
     written_ = Shares::of(cost.written_bytes, slices_left_);
     streamed_ = Shares::of(cost.stream, slices_left_);
-    slice_ = {};
     cut_slice();
 }
 
-void DmaPacer::cut_slice() {
+inline void DmaPacer::cut_slice() {
     // Others wait for the end of a transfer, so its last slices go one by one. Those before go in pairs,
     // which halves the work, unless the window is too small to hide that.
     constexpr std::uint64_t last_slices = 4, least_window_slices = 8;
     slices_joined_ =
         slices_left_ > last_slices && window_bytes_ >= least_window_slices * slice_bytes_ ? 2 : 1;
-    slice_.read_before += std::exchange(slice_.read_bytes, read_.next(slices_joined_));
-    slice_.written_before += std::exchange(slice_.written_bytes, written_.next(slices_joined_));
+    slice_.read_bytes = read_.next(slices_joined_);
+    slice_.written_bytes = written_.next(slices_joined_);
     while (!pending_.empty() && pending_bytes_ + slice_.bytes() > window_bytes_) {
         time_ = std::max(time_, pending_.front().done);
         pending_bytes_ -= pending_.front().bytes;

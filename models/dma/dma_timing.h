@@ -19,7 +19,6 @@ DmaCost dma_cost(const DmaDescriptor& dma, const DmaParameters& parameters, doub
 
 /// A share of a transfer that goes to the memories at once.
 struct DmaSlice {
-    std::uint64_t read_before = 0, written_before = 0;
     std::uint32_t read_bytes = 0, written_bytes = 0;
 
     [[nodiscard]] std::uint64_t bytes() const { return std::max(read_bytes, written_bytes); }

@@ -61,6 +61,8 @@ LinkAgent::Transfer LinkAgent::read_descriptor(Address pointer) {
         fabric.journal.admit_transfer(known.accesses);
         task.work = DmaWork{known.descriptor, known.role};
     });
+    prefetch(std::to_address(record.end()), size);
+    if (const Known* next = known_.upcoming()) next->descriptor.prefetch();
 
     // The read began when the transfer before this one started, so it hides behind all but short ones.
     sleep_until(std::max(next_read_from_, enqueued_at_) +

@@ -45,7 +45,14 @@ Ppe::Drain VariantReader::read(Address pointer) {
             return Known{std::move(work)};
         });
         drain.task.work.emplace<DpuWork>(last_read_->work).invariant_origin = invariant.origin;
+        prefetch(std::to_address(invariant.record.end()), invariant.record.size());
     });
+    prefetch(std::to_address(variant.record.end()), variant.record.size());
+    if (const Known* next = variants_.upcoming()) {
+        next->work.invariant.prefetch();
+        next->work.variant.prefetch();
+        next->work.effort.prefetch();
+    }
     return drain;
 }
 

@@ -11,16 +11,20 @@ DdrPort::DdrPort(const sc_core::sc_module_name& name)
     socket.register_invalidate_direct_mem_ptr(this, &DdrPort::forget_grants);
 }
 
+std::unique_ptr<tlm::tlm_generic_payload> DdrPort::make_payload() {
+    auto payload = std::make_unique<tlm::tlm_generic_payload>();
+    payload->set_data_ptr(unused_data_.get());
+    payload->set_byte_enable_ptr(&disabled_);
+    payload->set_byte_enable_length(1);
+    return payload;
+}
+
 Picoseconds DdrPort::time_access(Access access, Picoseconds time, Address address, std::uint32_t bytes) {
-    std::uint8_t disabled = TLM_BYTE_DISABLED;
-    auto payload = spare_payload_ ? std::move(spare_payload_) : std::make_unique<tlm::tlm_generic_payload>();
+    auto payload = spare_payload_ ? std::move(spare_payload_) : make_payload();
     payload->set_command(access == Access::read ? tlm::TLM_READ_COMMAND : tlm::TLM_WRITE_COMMAND);
     payload->set_address(address);
-    payload->set_data_ptr(unused_data_.get());
     payload->set_data_length(bytes);
     payload->set_streaming_width(bytes);
-    payload->set_byte_enable_ptr(&disabled);
-    payload->set_byte_enable_length(1);
     payload->set_dmi_allowed(false);
     payload->set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
 

@@ -28,7 +28,9 @@ public:
 
 private:
     void forget_grants(sc_dt::uint64 /*first*/, sc_dt::uint64 /*last*/) { grants_.clear(); }
+    std::unique_ptr<tlm::tlm_generic_payload> make_payload();
 
+    std::uint8_t disabled_ = TLM_BYTE_DISABLED;
     std::vector<tlm::tlm_dmi> grants_;
     std::unique_ptr<tlm::tlm_generic_payload> spare_payload_;  ///< null while a memory that waits has it
     std::unique_ptr<std::uint8_t[]>

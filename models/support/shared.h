@@ -4,6 +4,8 @@
 #include <boost/smart_ptr/intrusive_ref_counter.hpp>
 #include <utility>
 
+#include "models/support/prefetch.h"
+
 namespace vpu {
 
 /// A value that never changes, so that all its copies can be one. A timeline holds millions of these, which
@@ -27,6 +29,9 @@ public:
 
     const Value& operator*() const { return held_ ? held_->value : blank; }
     const Value* operator->() const { return &**this; }
+    void prefetch() const {
+        if (held_) vpu::prefetch(held_.get(), sizeof(Held));
+    }
 
 private:
     struct Held : boost::intrusive_ref_counter<Held, boost::thread_unsafe_counter> {

@@ -55,6 +55,7 @@ void Recorder::record(const TaskEvent& event) {
     }
     if (event.id > tasks.size()) tasks.resize(event.id);
     tasks[event.id - 1] = event;
+    if (const std::size_t soon = event.id + 16; soon < tasks.size()) prefetch(&tasks[soon], sizeof event);
 }
 
 void Recorder::record(const BarrierEvent& event) { timeline_of(event.inference).barriers.push_back(event); }
