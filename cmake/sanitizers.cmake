@@ -8,7 +8,7 @@ set(ignorelist ${CMAKE_CURRENT_LIST_DIR}/sanitizer_ignorelist.txt)
 add_compile_options(${sanitizers} -gline-tables-only
                     -fsanitize-ignorelist=${ignorelist} -fsanitize-coverage-ignorelist=${ignorelist})
 add_link_options(${sanitizers} -fuse-ld=lld)
-add_compile_definitions(_GLIBCXX_ASSERTIONS)
+add_compile_definitions(_GLIBCXX_ASSERTIONS VPU_SIM_SANITIZE)
 # Optimising instrumented code takes longer than the tests then save.
 set(CMAKE_CXX_FLAGS_RELEASE "-O0")
 # Each test starts a process, which would first relocate all the sanitizers' tables.

@@ -46,7 +46,7 @@ struct Fabric {
 
     /// Signals the task's barriers and ends it.
     void end(TaskEvent& task, Picoseconds& previous_end) {
-        if (!task.barriers().post.empty()) barriers->produce(task);
+        barriers->produce(task);
         journal.end(task, previous_end);
     }
 };

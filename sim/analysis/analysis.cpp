@@ -59,7 +59,7 @@ void note_custom_operators(const Timeline& timeline, Analysis& analysis) {
 
 /// The data flow is large, and lives no longer than this.
 Analysis label_tasks(const Blob& blob, const Timeline& timeline, bool stalled) {
-    const DataFlow flow = trace_data_flow(blob, timeline);
+    DataFlow flow = trace_data_flow(blob, timeline);
     Analysis analysis = find_rows(blob, timeline, flow, stalled);
     label_waste(blob, flow, analysis.labels);
     return analysis;

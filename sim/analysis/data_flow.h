@@ -15,25 +15,25 @@ constexpr StepIndex no_step = std::numeric_limits<StepIndex>::max();
 
 /// A node of the data flow: a DMA of data, a SHAVE invocation, or a DPU task with all of its variants.
 struct Step {
-    const TaskEvent* task = nullptr;  ///< a DPU task's first variant
-    Purpose purpose = Purpose::compute;
+    const TaskEvent* task = nullptr;              ///< a DPU task's first variant
     std::uint32_t first_read = 0, last_read = 0;  ///< its range of `DataFlow::reads`
 
     /// The most computing steps on any chain that ends here. The pieces of one layer have the same depth.
     int depth = 0;
     StepIndex source = no_step;  ///< the deepest computing step whose result it reads, through any DMAs
     StepIndex reader = no_step;  ///< the shallowest computing step that reads its result, through any DMAs
-    bool is_read = false;        ///< false for the spare copies of work that is repeated on every tile
-    bool constant = false;       ///< a DMA whose data does not depend on the inputs
     int from_input = -1;         ///< the network's input that it reads, through any DMAs
     int to_output = -1;          ///< the network's output that a DMA writes
+    Purpose purpose = Purpose::compute;
+    bool is_read = false;   ///< false for the spare copies of work that is repeated on every tile
+    bool constant = false;  ///< a DMA whose data does not depend on the inputs
 
     // DPU only.
+    bool computed_weights = false;  ///< a product of two activations
     int ordinal = 0;                ///< its place among its tile's tasks in the blob
+    int padded_rows = 0;            ///< output channels that its weight table shows to be padding
     Box input, output;              ///< around those of the variants
     Address weights_origin = 0;     ///< where in DDR the first channel's weights are, if they are constants
-    int padded_rows = 0;            ///< output channels that its weight table shows to be padding
-    bool computed_weights = false;  ///< a product of two activations
 
     [[nodiscard]] const DmaWork* dma() const { return std::get_if<DmaWork>(&task->work); }
     [[nodiscard]] const DpuWork* dpu() const { return std::get_if<DpuWork>(&task->work); }

@@ -1,7 +1,7 @@
 #include "sim/analysis/grouping.h"
 
 #include <algorithm>
-#include <boost/container/static_vector.hpp>
+#include <boost/container/small_vector.hpp>
 #include <boost/pending/disjoint_sets.hpp>
 #include <map>
 #include <numeric>
@@ -37,6 +37,9 @@ Signature signature_of(const Step& step) {
 
 /// An operand of a group, which one of its steps stands for, or the output with that number.
 using Use = std::pair<StepIndex, int>;
+
+/// A few are enough to tell steps apart.
+constexpr std::size_t max_uses = 8;
 
 class Grouper {
 public:
@@ -114,7 +117,7 @@ private:
 
     void add_use(StepIndex index, Use use) {
         auto& uses = uses_[index];
-        if (uses.size() < uses.capacity() && std::ranges::find(uses, use) == uses.end()) uses.push_back(use);
+        if (uses.size() < max_uses && std::ranges::find(uses, use) == uses.end()) uses.push_back(use);
     }
 
     Grouping number_groups(std::span<const StepIndex> ranked) {
@@ -148,7 +151,7 @@ private:
 
     const DataFlow& flow_;
     boost::disjoint_sets_with_storage<> sets_;
-    std::vector<boost::container::static_vector<Use, 8>> uses_;  ///< a few are enough to tell steps apart
+    std::vector<boost::container::small_vector<Use, 2>> uses_;
 };
 
 }  // namespace

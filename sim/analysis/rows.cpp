@@ -197,7 +197,7 @@ private:
 
 }  // namespace
 
-Analysis find_rows(const Blob& blob, const Timeline& timeline, const DataFlow& flow, bool stalled) {
+Analysis find_rows(const Blob& blob, const Timeline& timeline, DataFlow& flow, bool stalled) {
     Analysis analysis;
     std::optional<Ownership> ownership;
     if (!blob.names.empty() || blob.profiling_output) {
@@ -208,6 +208,7 @@ Analysis find_rows(const Blob& blob, const Timeline& timeline, const DataFlow& f
     }
     analysis.named = ownership.has_value();
     if (!ownership) ownership = recovered_layers(blob, flow);
+    flow.reads = std::vector<Read>();  // the rows are the peak of a large run's memory
 
     RowBuilder rows(blob, flow, *ownership);
     analysis.labels.reserve(timeline.tasks.size());

@@ -9,7 +9,8 @@
 namespace vpu {
 
 /// Puts every task in a row. Gives `named`, `labels`, and `layers` but for their latency and bound.
-Analysis find_rows(const Blob& blob, const Timeline& timeline, const DataFlow& flow, bool stalled);
+/// It uses up the flow's reads.
+Analysis find_rows(const Blob& blob, const Timeline& timeline, DataFlow& flow, bool stalled);
 
 /// Sets each layer's `bound`, from the labels and the path.
 void fill_bounds(const Timeline& timeline, Analysis& analysis);

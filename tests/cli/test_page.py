@@ -92,8 +92,9 @@ def test_the_page_shows_the_reports_figures(visit, example):
     for level, latency in report["latency_us"].items():
         shown = page.locator(f"#{level} strong").inner_text()
         assert float(shown.replace(",", "")) == pytest.approx(latency, abs=0.051)
-    for level, (low, high) in report["range_us"].items():
-        expect(page.locator(f"#{level} .range")).to_contain_text(f"{low:,.1f} to {high:,.1f} µs")
+    for level, bounds in report["range_us"].items():
+        low, _, high = page.locator(f"#{level} .range").inner_text().replace(",", "").split()[:3]
+        assert [float(low), float(high)] == pytest.approx(bounds, abs=0.051)
     for item in report["latency_items"]:
         shown = page.locator(f"#{item['level']} li", has_text=item["item"]).locator("b").inner_text()
         assert float(shown.replace(",", "")) == pytest.approx(item["time_us"], abs=0.051)

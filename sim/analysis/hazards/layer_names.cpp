@@ -36,7 +36,8 @@ std::vector<std::string> layer_names(const Plan& plan, const Walk& walk) {
         task.start = task.end = task.id;
     }
 
-    const Analysis analysis = find_rows(plan.blob, timeline, trace_data_flow(plan.blob, timeline), true);
+    DataFlow flow = trace_data_flow(plan.blob, timeline);
+    const Analysis analysis = find_rows(plan.blob, timeline, flow, true);
 
     std::vector<std::string> names(order.size());
     for (std::size_t i = 0; i < order.size(); ++i)

@@ -118,4 +118,34 @@ TEST_CASE("two DMA channels share DDR slice by slice") {
     CHECK(bench.run() == Spans{{0, 750}, {1, 850}});
 }
 
+namespace {
+
+/// A long transfer that keeps DDR busy, and a short one that comes in its middle.
+void check_busy_channels() {
+    NpuParameters chip = round_parameters();
+    chip.ddr.bandwidth_gb_s = 10;
+    DmaBench bench(chip);
+    bench.list_at(0, 0, {bench.load(8000)});
+    bench.list_at(450, 1, {bench.load(1000)});
+    // Its slices reach DDR at 0 and 200 ns in pairs, and then at 400, 500, 600 and 700 ns.
+    CHECK(bench.run() == Spans{{450, 600 + 50}, {0, 900 + 50}});
+}
+
+}  // namespace
+
+TEST_CASE("a late DMA gets its turn among the slices of a long one") { check_busy_channels(); }
+
+TEST_CASE("a late DMA gets the same turn where slices are issued ahead of time") {
+    tlm::tlm_global_quantum::instance().set(to_sc_time(max_simulated_time));
+    check_busy_channels();
+}
+
+TEST_CASE("a DMA that nothing disturbs needs no event for each slice") {
+    tlm::tlm_global_quantum::instance().set(to_sc_time(max_simulated_time));
+    DmaBench bench;
+    bench.list_at(0, 0, {bench.load(400'000)});
+    CHECK(bench.run() == Spans{{0, 40'000 + 50}});
+    CHECK(sc_core::sc_delta_count() < 10);
+}
+
 }  // namespace vpu::test

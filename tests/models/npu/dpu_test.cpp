@@ -62,6 +62,30 @@ TEST_CASE("the DPU faults on an invariant whose last byte is overwritten early")
     CHECK_THROWS_WITH(run_simulation(), Contains("0x1000 of tile 0, is overwritten while its task runs"));
 }
 
+TEST_CASE("the DPU runs what a slot holds now and not what it held before") {
+    TileBench bench;
+    const Address origin = bench.fetch(0x2000, variant_record(bench.platform));
+    const auto run_at = [&](double time_ns, const Record& invariant, const Record& variant) {
+        at_ns(time_ns, [=, &bench] {
+            bench.journal.begin_inference(0);
+            bench.cmx.store({Memory::cmx, 1, invariant_slot}, invariant, origin + 0x1000);
+            bench.cmx.store({Memory::cmx, 1, 0x2000}, variant, origin);
+        });
+        bench.enqueue_at(time_ns + 1, make_engine(EngineKind::dpu), 0x2000);
+    };
+    const Record invariant = invariant_record(bench.platform), variant = variant_record(bench.platform);
+    run_at(0, invariant, variant);
+    run_at(1e5, with(invariant, {{invariant_4000.kernel_x, 3}}), variant);
+    run_at(2e5, invariant, with(variant, {{variant_4000.te_end.x, 7}}));
+    run_at(3e5, invariant, variant);
+    run_simulation();
+
+    std::vector<std::int64_t> macs;
+    for (const TaskEvent& task : bench.log.tasks) macs.push_back(std::get<DpuWork>(task.work).effort->macs);
+    constexpr std::int64_t plain = 16 * 16 * 64 * 64;
+    CHECK(macs == std::vector{plain, 3 * plain, plain / 2, plain});
+}
+
 TEST_CASE("the DPU flags a density that it had to assume") {
     TileBench bench;
     start_convolution(bench, {{invariant_4000.wt_dense, 0}});

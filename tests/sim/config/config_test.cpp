@@ -2,9 +2,13 @@
 
 #include <catch2/catch.hpp>
 #include <filesystem>
+#include <functional>
+#include <map>
 #include <set>
 
 #include "models/support/error.h"
+#include "sim/input/built_in_yaml.h"
+#include "sim/io/text_file.h"
 #include "support/scratch_folder.h"
 
 namespace vpu {
@@ -124,6 +128,23 @@ TEST_CASE("every platform file is built in") {
         if (file.path().extension() == ".yaml") stems.insert(file.path().stem());
     }
     CHECK(built_in_configs() == std::vector(stems.begin(), stems.end()));
+}
+
+TEST_CASE("a built-in file reads as it does in YAML") {
+    using Values = std::map<std::string, std::string>;
+    const std::function<void(const YamlNode&, Values&)> collect = [&](const YamlNode& node, Values& values) {
+        if (node.kind() == YamlNode::Kind::scalar) return void(values[node.path()] = node.text());
+        for (const YamlNode& entry : node.entries()) collect(entry, values);
+    };
+    std::vector<std::string> paths{VPU_SIM_SOURCE_DIR "/configs/common.yaml"};
+    for (const std::string& name : built_in_configs())
+        paths.push_back(VPU_SIM_SOURCE_DIR "/configs/platforms/" + name + ".yaml");
+    for (const std::string& path : paths) {
+        Values built_in, parsed;
+        collect(parse_built_in(read_text_file(path, 1 << 20), path), built_in);
+        collect(YamlNode::read_file(path), parsed);
+        CHECK(built_in == parsed);
+    }
 }
 
 }  // namespace vpu

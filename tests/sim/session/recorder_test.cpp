@@ -66,6 +66,18 @@ TEST_CASE("the recorder says when a run is too short for a steady state") {
     CHECK(result.notices.size() == 1);
 }
 
+TEST_CASE("the recorder keeps no task of an earlier inference") {
+    const bool stalls = GENERATE(false, true);
+    Recorder recorder(1, 2);
+    recorder.record(TaskEvent{.id = 2});
+    record_inference(recorder, 0, 0, 500);
+    stalls ? record_task(recorder, 1, 500, 600) : record_inference(recorder, 1, 500, 600);
+    RunResult result;
+    if (stalls) result.stall = {"stalled"};
+    recorder.finish(result);
+    CHECK(result.timeline.tasks.size() == 1);
+}
+
 TEST_CASE("the recorder gives the inference that stalled whichever it is") {
     const std::uint32_t stalled = GENERATE(0, 1, 5, 7);
     Recorder recorder(2, 8);
