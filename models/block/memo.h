@@ -62,8 +62,7 @@ private:
     }
 
     std::deque<Entry> entries_;
-    std::vector<std::uint32_t> slots_{
-        none};  ///< places in `entries_`; a node for each would cost more than it
+    std::vector<std::uint32_t> slots_{none};  ///< a hash table of places in `entries_`
     std::size_t next_ = 0;
 };
 

@@ -1,7 +1,6 @@
 #include "models/block/stepper.h"
 
 #include <algorithm>
-#include <tlm>
 #include <vector>
 
 namespace vpu {
@@ -10,16 +9,15 @@ namespace {
 /// The steppers that have steps left, the next one last. Only that one's thread has a time to wake at.
 std::vector<Stepper*> waiting;
 
-Picoseconds next_event_time() {
-    const sc_core::sc_time& quantum = tlm::tlm_global_quantum::instance().get();
-    return now() + from_sc_time(std::min(sc_core::sc_time_to_pending_activity(), quantum));
-}
-
 }  // namespace
 
 void Stepper::run(Picoseconds first_time, const Step& step) {
-    step_ = &step;
     time_ = first_time;
+    if (!may_run_ahead_) {
+        for (sleep_until(time_); step(time_);) sleep_until(time_);
+        return sleep_until(time_);
+    }
+    step_ = &step;
     if (!waiting.empty()) waiting.back()->turn_.cancel();
     queue_up();
     while (step_ != nullptr) {
@@ -36,11 +34,12 @@ inline void Stepper::queue_up() {
 }
 
 void Stepper::take_due_steps() {
-    Picoseconds horizon = next_event_time();
+    const sc_core::sc_time quiet =
+        std::min(sc_core::sc_time_to_pending_activity(), to_sc_time(max_simulated_time));
+    Picoseconds horizon = now() + from_sc_time(quiet);
     while (!waiting.empty() && (waiting.back()->time_ < horizon || waiting.back()->time_ <= now())) {
         Stepper& next = *waiting.back();
         waiting.pop_back();
-        next.time_ = std::max(next.time_, now());  // a memory may have waited
         if ((*next.step_)(next.time_)) {
             next.queue_up();
             continue;

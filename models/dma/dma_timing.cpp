@@ -1,6 +1,7 @@
 #include "models/dma/dma_timing.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace vpu {
 namespace {
@@ -48,12 +49,14 @@ DmaCost dma_cost(const DmaDescriptor& dma, const DmaParameters& parameters, doub
         .stride_penalty = strided ? from_cycles(std::max(cycles - contiguous_cycles, 0.0), fabric_mhz) : 0,
         .latency = from_cycles(route.latency_cycles + filled * route.fill_cycles, fabric_mhz),
         .read_bytes = traffic_bytes(source, parameters.line_bytes),
-        .written_bytes = traffic_bytes(dma.destination, parameters.line_bytes)};
+        .written_bytes = traffic_bytes(dma.destination, parameters.line_bytes),
+        .reads_ddr = source.at.memory == Memory::ddr};
 }
 
 DmaPacer::DmaPacer(const DmaParameters& parameters)
     : window_bytes_(static_cast<std::uint64_t>(parameters.outstanding_bursts) * parameters.burst_bytes),
-      slice_bytes_(std::min<std::uint64_t>(parameters.slice_bytes, window_bytes_)) {}
+      slice_bytes_(std::min<std::uint64_t>(parameters.slice_bytes, window_bytes_)),
+      spare_slices_(std::max<std::uint64_t>(window_bytes_ / slice_bytes_, 2) - 2) {}
 
 inline std::uint64_t DmaPacer::Shares::next(std::uint64_t shares) {
     std::uint64_t amount = shares * each;
@@ -64,6 +67,7 @@ inline std::uint64_t DmaPacer::Shares::next(std::uint64_t shares) {
 void DmaPacer::begin(Picoseconds start, const DmaCost& cost) {
     time_ = done_ = start;
     latency_ = cost.latency;
+    reads_ddr_ = cost.reads_ddr;
     slices_left_ = divide_up(std::max(cost.read_bytes, cost.written_bytes), slice_bytes_);
     if (!has_slice()) return;
     read_ = Shares::of(cost.read_bytes, slices_left_);
@@ -72,12 +76,16 @@ void DmaPacer::begin(Picoseconds start, const DmaCost& cost) {
     cut_slice();
 }
 
+/// Two slices as one are half the work to simulate. That must not show: others wait for a transfer's last
+/// slices, and where the window barely covers the memory's round trip, each slice counts.
+inline bool DmaPacer::may_join_slices() const {
+    constexpr std::uint64_t last_slices = 4;
+    const std::uint64_t covered = spare_slices_ * streamed_.each;
+    return slices_left_ > last_slices && std::cmp_greater_equal(covered, round_trips_.at(reads_ddr_ ? 1 : 0));
+}
+
 inline void DmaPacer::cut_slice() {
-    // Others wait for the end of a transfer, so its last slices go one by one. Those before go in pairs,
-    // which halves the work, unless the window is too small to hide that.
-    constexpr std::uint64_t last_slices = 4, least_window_slices = 8;
-    slices_joined_ =
-        slices_left_ > last_slices && window_bytes_ >= least_window_slices * slice_bytes_ ? 2 : 1;
+    slices_joined_ = may_join_slices() ? 2 : 1;
     slice_.read_bytes = read_.next(slices_joined_);
     slice_.written_bytes = written_.next(slices_joined_);
     while (!pending_.empty() && pending_bytes_ + slice_.bytes() > window_bytes_) {
@@ -88,6 +96,8 @@ inline void DmaPacer::cut_slice() {
 }
 
 void DmaPacer::advance(Picoseconds done) {
+    Picoseconds& round_trip = round_trips_.at(reads_ddr_ ? 1 : 0);
+    round_trip = std::min(round_trip, done - time_);
     done_ = std::max(done_, done);
     pending_.push_back({done_, slice_.bytes()});
     pending_bytes_ += slice_.bytes();

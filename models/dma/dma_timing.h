@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <deque>
 
 #include "models/dma/dma_parameters.h"
@@ -13,6 +15,7 @@ struct DmaCost {
     Picoseconds stride_penalty = 0;                   ///< the part of that which short runs cause
     Picoseconds latency = 0;                          ///< after the last byte; the channel is free by then
     std::uint64_t read_bytes = 0, written_bytes = 0;  ///< as the memories see them
+    bool reads_ddr = false;
 };
 
 DmaCost dma_cost(const DmaDescriptor& dma, const DmaParameters& parameters, double fabric_mhz);
@@ -58,10 +61,12 @@ private:
         std::uint64_t bytes = 0;
     };
 
+    [[nodiscard]] bool may_join_slices() const;
     void cut_slice();
 
     std::uint64_t window_bytes_;
     std::uint64_t slice_bytes_;
+    std::uint64_t spare_slices_;  ///< that the window holds beside a pair
     std::deque<Pending> pending_;
     std::uint64_t pending_bytes_ = 0;
 
@@ -69,6 +74,9 @@ private:
     Shares read_, written_, streamed_;
     DmaSlice slice_;
     Picoseconds time_ = 0, done_ = 0, latency_ = 0;
+    bool reads_ddr_ = false;
+    /// The shortest that any slice has taken, without and with a read of DDR.
+    std::array<Picoseconds, 2> round_trips_{max_simulated_time, max_simulated_time};
 };
 
 }  // namespace vpu

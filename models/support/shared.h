@@ -1,5 +1,8 @@
 #pragma once
 
+#include <sys/single_threaded.h>
+
+#include <atomic>
 #include <boost/smart_ptr/intrusive_ptr.hpp>
 #include <boost/smart_ptr/intrusive_ref_counter.hpp>
 #include <utility>
@@ -8,8 +11,19 @@
 
 namespace vpu {
 
+/// Counts atomically only once the process has a second thread, as `std::shared_ptr` does.
+struct ShareCounter {
+    using type = int;
+
+    static int add(int& count, int change) {
+        return __libc_single_threaded != 0 ? count += change : std::atomic_ref(count) += change;
+    }
+    static void increment(int& count) { add(count, 1); }
+    static int decrement(int& count) { return add(count, -1); }
+};
+
 /// A value that never changes, so that all its copies can be one. A timeline holds millions of these, which
-/// is why it is a single pointer. Any thread may read it, and only one at a time may make or drop copies.
+/// is why it is a single pointer.
 template <typename Value>
 class Shared {
 public:
@@ -34,7 +48,7 @@ public:
     }
 
 private:
-    struct Held : boost::intrusive_ref_counter<Held, boost::thread_unsafe_counter> {
+    struct Held : boost::intrusive_ref_counter<Held, ShareCounter> {
         explicit Held(Value given) : value(std::move(given)) {}
         Value value;
     };

@@ -78,8 +78,6 @@ private:
                 if (command_.count(option) > 0) refuse_for_scenario(option);
             }
         } else if (workload.model.is_package) {
-            if (command_.count("--stacked") > 0)
-                refuse("--stacked does not apply to a package; run it once for each sample");
             for (const char* option : {"--shape", "--weights"}) {
                 if (command_.count(option) > 0)
                     refuse(

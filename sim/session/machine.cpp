@@ -50,8 +50,7 @@ Machine::Machine(const sc_core::sc_module_name& name, const Scenario& scenario,
       scenario_(scenario),
       instruments_(instruments),
       cores_(scenario_.host_cores, scenario_.measured) {
-    // These memories honour an access's delay, so DMAs may run as far ahead as they can.
-    tlm::tlm_global_quantum::instance().set(to_sc_time(max_simulated_time));
+    Stepper::allow_running_ahead();
     for (const Scenario::Model& model : scenario_.models) {
         for (const Scenario::Stage& stage : model.stages) {
             for (Blob* blob : stage.model.blobs()) residents_.push_back(blob);

@@ -46,9 +46,9 @@ Timeline& Recorder::timeline_of(std::uint32_t inference) {
 
 void Recorder::record(const TaskEvent& event) {
     std::vector<TaskEvent>& tasks = timeline_of(event.inference).tasks;
-    if (event.id % tasks_per_release == 0) {
+    if (blob_ != nullptr && event.id % tasks_per_release == 0) {
         release_pages(blob_->file);
-        // Growing by steps would hold the tasks twice at each. Room that stays unused costs nothing.
+        // Growing by steps would hold the tasks twice at each. Unused room takes only addresses.
         std::uint64_t blob_bytes = 0;
         for (const BlobSection& section : blob_->sections) blob_bytes += section.bytes;
         tasks.reserve(std::min<std::uint64_t>(blob_bytes / sizeof event, limits::tasks));
@@ -70,7 +70,7 @@ void Recorder::record(const InferenceEvent& event) {
     Timeline& timeline = timeline_of(event.inference);
     if (event.inference == reported_) {
         drop_leftovers(timeline, event.inference);
-        if (timeline.tasks.size() >= tasks_per_release) release_pages(blob_->file);
+        if (blob_ != nullptr && timeline.tasks.size() >= tasks_per_release) release_pages(blob_->file);
         timeline_ = std::move(timeline);
         timeline_.inference = event;
         cut_firmware_at_device_end(timeline_);

@@ -21,6 +21,15 @@ TEST_CASE("a DMA channel has no more than its window under way") {
     CHECK(bench.run() == Spans{{0, 3 * 200 + 50}});
 }
 
+TEST_CASE("a long DMA that DDR's latency holds back moves a window in each round trip") {
+    NpuParameters chip = round_parameters();
+    chip.dma.outstanding_bursts = 16;
+    chip.ddr = {.bandwidth_gb_s = 10, .npu_share = 1, .read_latency_ns = 900};
+    DmaBench bench(chip);
+    bench.list_at(0, 0, {bench.load(10 * 8000)});
+    CHECK(bench.run() == Spans{{0, 10 * (100 + 900) + 7 * 100 + 50}});
+}
+
 TEST_CASE("a DMA from CHW to HWC moves one element a cycle") {
     using namespace dma_4000;
     DmaBench bench;
@@ -127,7 +136,7 @@ void check_busy_channels() {
     DmaBench bench(chip);
     bench.list_at(0, 0, {bench.load(8000)});
     bench.list_at(450, 1, {bench.load(1000)});
-    // Its slices reach DDR at 0 and 200 ns in pairs, and then at 400, 500, 600 and 700 ns.
+    // Its slices reach DDR at 0 ns, in pairs at 100 and 300, and then at 500, 600 and 700.
     CHECK(bench.run() == Spans{{450, 600 + 50}, {0, 900 + 50}});
 }
 
@@ -136,12 +145,12 @@ void check_busy_channels() {
 TEST_CASE("a late DMA gets its turn among the slices of a long one") { check_busy_channels(); }
 
 TEST_CASE("a late DMA gets the same turn where slices are issued ahead of time") {
-    tlm::tlm_global_quantum::instance().set(to_sc_time(max_simulated_time));
+    Stepper::allow_running_ahead();
     check_busy_channels();
 }
 
 TEST_CASE("a DMA that nothing disturbs needs no event for each slice") {
-    tlm::tlm_global_quantum::instance().set(to_sc_time(max_simulated_time));
+    Stepper::allow_running_ahead();
     DmaBench bench;
     bench.list_at(0, 0, {bench.load(400'000)});
     CHECK(bench.run() == Spans{{0, 40'000 + 50}});
