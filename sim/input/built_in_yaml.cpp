@@ -31,8 +31,9 @@ YamlNode parse_built_in(std::string_view text, const std::string& source) {
             prefixes.push_back(path + '.');
         } else if (value.starts_with('{')) {
             for (value = value.substr(1, value.size() - 2); !value.empty();) {
-                const std::string key(trim_blanks(take_until(value, ':')));
-                values.emplace_back(path + '.' + key, trim_blanks(take_until(value, ',')));
+                std::string key = path + '.';
+                key += trim_blanks(take_until(value, ':'));
+                values.emplace_back(std::move(key), trim_blanks(take_until(value, ',')));
             }
         } else if (value == ">-") {
             std::string& folded = values.emplace_back(path, "").second;
