@@ -299,7 +299,7 @@ def test_a_failure_on_the_cpu_names_its_part():
     ("arguments", "message"),
     [
         (["run", "m.vpkg", "--weights=m.onnx"], "--weights does not apply to a package"),
-        (["run", "m.vpkg", "--stacked", "--input=x.npy"], "--stacked does not apply to a package"),
+        (["run", "m.vpkg", "--stacked", *INPUTS], "--stacked does not apply to a package"),
         (["run", "m.vpkg", "--json=m.vpkg"], "m.vpkg"),
         (["compile", "m.onnx", "-o", "m.blob"], "-o MODEL.vpkg"),
         (["compile", "m.onnx", "-o", "m.blob", "--pin=a=cpu"], "need a package"),
