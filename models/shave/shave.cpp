@@ -24,11 +24,11 @@ ShaveCost Shave::cost_of(const ShaveCall& call) {
                       fabric.context.tiles * shaves_per_tile);
 }
 
-const Shave::CostedCall& Shave::call_of(Bytes invocation_record, Bytes range_record) {
+const Shave::CostedCall& Shave::call_of(const ShaveInvocation& invocation, Bytes invocation_record,
+                                        Bytes range_record) {
     // The descriptors point to arguments and code, which differ between address spaces.
     const Digest digest = digest_of(invocation_record, digest_of(range_record, fabric.ddr->physical(0)));
     return calls_.of(digest, [&] {
-        const ShaveInvocation invocation = decode_invocation(fabric.platform, invocation_record);
         fabric.barriers->check(invocation.barriers);
         auto call = std::make_shared<const ShaveCall>(
             read_call(fabric.platform, invocation, range_record, fabric.ddr->reader()));
@@ -58,7 +58,7 @@ Address Shave::run_task(Address pointer) {
     const CostedCall* costed = naming_descriptor(task, [&] {
         fabric.journal.visit(task);
         range = fabric.cmx->descriptor(range_address, shave_range_bytes(fabric.platform));
-        return &call_of(descriptor.record, range.record);
+        return &call_of(invocation, descriptor.record, range.record);
     });
     auto& work = task.work.emplace<ShaveWork>(costed->work);
 

@@ -22,7 +22,7 @@ private:
 
     Address run_task(Address pointer) override;
     ShaveCost cost_of(const ShaveCall& call);
-    const CostedCall& call_of(Bytes invocation_record, Bytes range_record);
+    const CostedCall& call_of(const ShaveInvocation& invocation, Bytes invocation_record, Bytes range_record);
     Picoseconds cold_time(const CostedCall& costed);
 
     const ShaveParameters& parameters_;

@@ -30,6 +30,7 @@ constexpr std::uint64_t dma_accesses_per_transfer = 1024;
 constexpr int requests = 256;
 /// Of one row of network figures; as many warm-ups may come before them.
 constexpr int samples = 1'000'000;
+constexpr std::int64_t stacked_samples = 1'000'000;
 
 constexpr std::size_t text_file_bytes = 64 * mib;
 constexpr std::size_t csv_columns = 1024;

@@ -170,15 +170,15 @@ void set_shapes(Blob& blob, const std::map<std::string, Shape>& shapes) {
 }
 
 std::int64_t count_samples(const TensorRequest& request) {
-    constexpr std::int64_t most_samples = 1'000'000;
     if (!request.stacked) return 1;
     if (request.inputs.empty()) refuse("stacked samples need an input");
     const auto samples_in = [&](const Tensor& tensor, std::string_view noun) {
         const std::string label =
             fmt::format(fmt::runtime(tensor.name.empty() ? "the {}" : "the {} '{}'"), noun, tensor.name);
         if (tensor.shape.empty()) refuse("{} is a scalar, so it has no axis of samples", label);
-        if (tensor.shape[0] < 1 || tensor.shape[0] > most_samples)
-            refuse("{} has {} samples, and 1 to {} are supported", label, tensor.shape[0], most_samples);
+        if (tensor.shape[0] < 1 || tensor.shape[0] > limits::stacked_samples)
+            refuse("{} has {} samples, and 1 to {} are supported", label, tensor.shape[0],
+                   limits::stacked_samples);
         return std::pair(label, tensor.shape[0]);
     };
     const auto first = samples_in(request.inputs.front(), "input");

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cstring>
 
+#include "models/block/memo.h"
 #include "models/dpu_values/tile_view.h"
 #include "models/isa/dpu_arithmetic.h"
 #include "models/isa/geometry.h"
-#include "sim/input/blob/byte_reader.h"
 #include "sim/session/values/buffers.h"
 
 namespace vpu {
@@ -59,8 +59,6 @@ Tensor read_output_box(const DpuInvariant& task, const Box& box, int dropped_val
     });
     return tensor;
 }
-
-std::size_t digest_of(Bytes bytes) { return std::hash<std::string_view>()(as_text(bytes)); }
 
 std::size_t weights_digest(const DpuInvariant& task, const DpuVariant& variant, const TileView& memory) {
     // Each channel's weights are padded to this, so these bytes are never stale.
