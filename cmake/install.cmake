@@ -49,7 +49,7 @@ install(TARGETS vpu-sim)
 install(FILES sim/input/operators/vpu_sim_operator.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 # Laid out as in the checkout, since scenarios and suites name their blobs by relative paths.
 install(DIRECTORY configs examples traces DESTINATION ${data_folder})
-install(DIRECTORY sim/python DESTINATION ${data_folder} PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY sim/python/vpu_sim DESTINATION ${data_folder}/python PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)

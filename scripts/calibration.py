@@ -15,8 +15,8 @@ import numpy as np
 import numpy.typing as npt
 from scipy.optimize import least_squares
 
-from intel_compiler import ToolError
 from scatter_plot import Panel
+from vpu_sim._intel.tools import ToolError
 
 Floats = npt.NDArray[np.float64]
 Mask = npt.NDArray[np.bool_]

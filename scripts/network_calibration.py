@@ -24,7 +24,7 @@ from calibration import (
     settings_at,
     table_of,
 )
-from intel_compiler import ToolError
+from vpu_sim._intel.tools import ToolError
 
 SCHEDULER_SUM, OUTER_SUM = "job scheduler (µs)", "other host layers and waking (µs)"
 OUTER_KEYS = ("host.framework.*", "host.user_driver.*", "host.os.*", "host.kernel_driver.*", "power.wake_us")

@@ -5,7 +5,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from intel_compiler import DEFAULT_VERSION, TILES, Options, ToolError
+from vpu_sim._intel.options import TILES, Options
+from vpu_sim._intel.releases import DEFAULT_VERSION
+from vpu_sim._intel.tools import ToolError
 
 TABLE = Path(__file__).resolve().parents[2] / "measurements" / "validation.csv"
 TIMELINE_BLOBS = ("ops/age-gender-head/3720.profiled.blob", "ops/age-gender-head/4000.profiled.blob")

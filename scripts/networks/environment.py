@@ -4,8 +4,9 @@ import fcntl
 import sys
 from pathlib import Path
 
-from intel_compiler import ToolError, cache_folder, run
 from networks.recipes import recipe_of
+from vpu_sim._intel.cache import cache_folder
+from vpu_sim._intel.tools import ToolError, run
 
 REQUIREMENTS = Path(__file__).resolve().with_name("requirements.txt")
 OFFLINE = {

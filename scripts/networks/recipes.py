@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from intel_compiler import ToolError
+from vpu_sim._intel.tools import ToolError
 
 Precision = Literal["fp32", "fp16", "int8"]
 

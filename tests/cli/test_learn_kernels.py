@@ -122,7 +122,11 @@ def test_commands_at_the_same_time_lose_nothing(vpu_sim_binary, table):
 
 @pytest.mark.parametrize(
     ("source", "reason"),
-    [("net.onnx", "no SHAVE kernels"), ("2026.dll", "no such file"), ("2099.2.0", "pip cannot download")],
+    [
+        ("net.onnx", "no SHAVE kernels"),
+        ("2026.dll", "no such file"),
+        ("2099.2.0", "downloading OpenVINO 2099.2.0 failed"),
+    ],
 )
 def test_a_source_without_kernels_is_refused(vpu_sim, table, source, reason):
     Path("net.onnx").write_text("model")

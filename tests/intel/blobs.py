@@ -8,7 +8,9 @@ from pathlib import Path
 import numpy as np
 import openvino as ov
 
-from intel_compiler import DEFAULT_VERSION, ToolError, compile_model
+from vpu_sim._intel.compiler import compile_model
+from vpu_sim._intel.releases import DEFAULT_VERSION
+from vpu_sim._intel.tools import ToolError
 
 CACHE = Path(__file__).resolve().parents[2] / "build" / "intel-blobs"
 

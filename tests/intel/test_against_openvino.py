@@ -8,7 +8,7 @@ from blobs import CompilerRefused, Refused, blob_of, outputs_of
 from miscompiled import MISCOMPILED
 from random_models import random_model
 
-from intel_compiler import TILES, Options
+from vpu_sim._intel.options import TILES, Options
 
 PLATFORMS = list(TILES)
 SEEDS = 2200

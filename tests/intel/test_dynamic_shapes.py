@@ -9,8 +9,8 @@ from blobs import blob_of
 from kernel_cases.shapes import bounded_batch
 from openvino_graph import Graph
 
-from intel_compiler import Options
 from vpu_sim import run
+from vpu_sim._intel.options import Options
 
 
 class Compiled:

@@ -8,7 +8,7 @@ from openvino import opset14 as ops
 from openvino_graph import Graph
 from random_operators import real
 
-from intel_compiler import Options
+from vpu_sim._intel.options import Options
 
 LOWEST = np.finfo(np.float32).min
 

@@ -9,7 +9,7 @@ from older_blob import with_driver_relocations
 from openvino import opset14 as ops
 from openvino_graph import Graph
 
-from intel_compiler import Options
+from vpu_sim._intel.options import Options
 
 MINOR_RELEASES = ["2026.0.0", "2026.1.0", "2026.2.1", "2026.3.0", "2026.4.1", "2026.5.1"]
 WITHOUT_MANAGEMENT = ["optimization-level=0"]  # in 2026.0.0

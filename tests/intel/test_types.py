@@ -9,7 +9,7 @@ from blobs import Refused, blob_of, outputs_of
 from openvino import opset14 as ops
 from openvino_graph import Graph
 
-from intel_compiler import Options
+from vpu_sim._intel.options import Options
 
 slow = pytest.mark.slow
 FP8 = ["f8e4m3", "f8e5m2"]

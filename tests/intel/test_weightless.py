@@ -13,7 +13,8 @@ from openvino_graph import Graph
 from test_releases import lstm, residual_blocks, transformer_block
 
 import vpu_sim as api
-from intel_compiler import Options, compile_model
+from vpu_sim._intel.compiler import compile_model
+from vpu_sim._intel.options import Options
 
 WEIGHTLESS = {"ENABLE_WEIGHTLESS": "YES", "CACHE_MODE": "OPTIMIZE_SIZE"}
 

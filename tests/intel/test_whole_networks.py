@@ -9,8 +9,9 @@ from blobs import CACHE, blob_of, outputs_of
 from openvino import opset14 as ops
 from openvino_graph import CORE, IN_FP32
 
-from intel_compiler import Options, run
 from networks import environment
+from vpu_sim._intel.options import Options
+from vpu_sim._intel.tools import run
 
 pytestmark = [pytest.mark.slow, pytest.mark.parametrize("platform", ["3720", "4000", "5010"])]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from intel_compiler import compiler_library, windows_package
+from vpu_sim._intel.releases import compiler_library, windows_package
 
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLES = sorted((ROOT / "traces").glob("*.blob"))
@@ -93,7 +93,7 @@ def test_options_reach_the_compiler(native, work):
         ("net.onnx -o old.blob --platform 3720 --tiles 3", "from 1 to 2 on 3720"),
         ("net.onnx -o .", "it is a folder"),
         ("net.onnx -o old.blob --set NPU_TILES", "is not KEY=VALUE"),
-        ("net.onnx -o old.blob --openvino 2026.0.0", "apt install wine wine64 gcc-mingw-w64"),
+        ("net.onnx -o old.blob --openvino 2026.0.0", "apt install wine wine64"),
     ],
 )
 def test_a_failure_says_why_and_changes_nothing(native, work, arguments, reason):

@@ -3,53 +3,18 @@
 Every call runs the `vpu-sim` program in a process of its own, so calls can be repeated and made from threads.
 """
 
-from ._background import Request, exec_async, get_result
-from ._commands import check, deploy, run
-from ._errors import BadInput, Crash, Error, ServerError, Stall
-from ._operator_registry import OperatorCall, TensorType
-from ._operators import load_operators, operator, remove_operator
-from ._package import Package, compile, load
-from ._results import (
-    CheckResult,
-    DeployResult,
-    Engine,
-    Finding,
-    Hazard,
-    Latencies,
-    Layer,
-    RunResult,
-    SweepResult,
-)
-from ._sweep import sweep
+import importlib
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "BadInput",
-    "CheckResult",
-    "Crash",
-    "DeployResult",
-    "Engine",
-    "Error",
-    "Finding",
-    "Hazard",
-    "Latencies",
-    "Layer",
-    "OperatorCall",
-    "Package",
-    "Request",
-    "RunResult",
-    "ServerError",
-    "Stall",
-    "SweepResult",
-    "TensorType",
-    "check",
-    "compile",
-    "deploy",
-    "exec_async",
-    "get_result",
-    "load",
-    "load_operators",
-    "operator",
-    "remove_operator",
-    "run",
-    "sweep",
-]
+# Loaded on first use, since the modules that the program starts should not wait for NumPy.
+if TYPE_CHECKING:
+    from ._public import *  # noqa: F403
+else:
+
+    def __getattr__(name):
+        if name == "__all__" or (not name.startswith("_") and name in __getattr__("__all__")):
+            return getattr(importlib.import_module("._public", __name__), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__():
+        return [*globals(), *__getattr__("__all__")]

@@ -1,8 +1,6 @@
 """Fetches Intel's compiler for `vpu-sim learn-kernels`: the other end of sim/input/kernels."""
 
 import fnmatch
-import subprocess
-import sys
 import tempfile
 import zipfile
 from pathlib import Path
@@ -10,6 +8,7 @@ from pathlib import Path
 from ._channel import Answer, Json, answer_questions
 from ._cleanup import temporary_path
 from ._errors import BadInput
+from ._intel.releases import download_wheel
 
 
 def library_in(wheel: Path) -> bytes:
@@ -25,14 +24,9 @@ def library_in(wheel: Path) -> bytes:
 
 def answer(question: Json, _: list[bytearray]) -> Answer:
     with temporary_path(Path(tempfile.gettempdir()), "vpu-sim-") as folder:
-        # The Linux wheels leave the compiler out.
-        wheel = ["--platform=win_amd64", "--only-binary=:all:", f"openvino=={question['release']}"]
-        pip = [sys.executable, "-m", "pip", "download", "--no-deps", "--dest", str(folder), *wheel]
-        done = subprocess.run(pip, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
-        if done.returncode != 0:
-            raise BadInput(f"pip cannot download this release of OpenVINO:\n{done.stderr.strip()}")
+        folder.mkdir()
         try:
-            return {}, [library_in(next(folder.glob("*.whl")))]
+            return {}, [library_in(download_wheel(question["release"], folder))]
         except zipfile.BadZipFile as error:
             raise BadInput(f"its wheel is damaged: {error}") from error
 

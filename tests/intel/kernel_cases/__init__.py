@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from intel_compiler import DEFAULT_VERSION, Options
+from vpu_sim._intel.options import Options
+from vpu_sim._intel.releases import DEFAULT_VERSION
 
 CASES = []
 

@@ -1,0 +1,82 @@
+"""The releases of OpenVINO that hold the compiler: the installed one, or a Windows wheel."""
+
+import importlib.util
+import re
+import shutil
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+
+from .cache import cache_folder, setting_up
+from .tools import ToolError, run, say
+
+DEFAULT_VERSION = "2026.5.1"
+DOWNLOAD_SIZE = "about 90 MB, and 260 MB unpacked"
+PIP_FIX = f"{sys.executable} -m ensurepip, or on Debian: sudo apt install python3-pip"
+
+
+def pip_command() -> list[str] | None:
+    """An environment that uv made has no pip of its own."""
+    if importlib.util.find_spec("pip"):
+        return [sys.executable, "-m", "pip"]
+    return next((words for words in (["pip3"], ["uv", "tool", "run", "pip"]) if shutil.which(words[0])), None)
+
+
+def download_wheel(version: str, folder: Path) -> Path:
+    pip = pip_command()
+    if pip is None:
+        raise ToolError(f"downloading Intel's compiler needs pip or uv; run {PIP_FIX}")
+    wheel = ["--platform=win_amd64", "--python-version=3.11", "--only-binary=:all:", f"openvino=={version}"]
+    options = ["--no-deps", "--disable-pip-version-check", f"--dest={folder}"]
+    run(f"downloading OpenVINO {version}", [*pip, "download", *options, *wheel], TMPDIR=str(folder))
+    return next(folder.glob("*.whl"))
+
+
+def package_folder(version: str) -> Path:
+    if not re.fullmatch(r"\d[\w.]*", version):
+        raise ToolError(f"'{version}' is not a release of OpenVINO, such as {DEFAULT_VERSION}")
+    return cache_folder() / f"openvino-{version}"
+
+
+def windows_package(version: str = DEFAULT_VERSION) -> Path:
+    """The `openvino` folder of a Windows wheel, downloaded on first use."""
+    package = package_folder(version)
+    if package.is_dir():
+        return package
+    with setting_up("download"):
+        if package.is_dir():  # another run was quicker
+            return package
+        say(
+            f"downloading Intel's compiler with pip, once: OpenVINO {version} for Windows ({DOWNLOAD_SIZE}) "
+            f"into {package}"
+        )
+        for abandoned in package.parent.glob(".partial-*"):
+            shutil.rmtree(abandoned, ignore_errors=True)
+        with tempfile.TemporaryDirectory(prefix=".partial-", dir=package.parent) as staging:
+            try:
+                with zipfile.ZipFile(download_wheel(version, Path(staging))) as archive:
+                    archive.extractall(staging)
+            except zipfile.BadZipFile as error:
+                raise ToolError(f"the wheel of OpenVINO {version} is damaged: {error}") from error
+            unpacked = Path(staging, "openvino")
+            if compiler_library(unpacked) is None:
+                raise ToolError(f"OpenVINO {version} has no NPU compiler in its wheel; try {DEFAULT_VERSION}")
+            unpacked.rename(package)
+    return package
+
+
+def compiler_library(package: Path) -> Path | None:
+    """The compiler in an `openvino` folder: the largest match, as a small loader has a similar name."""
+    matches = package.glob("libs/*npu*compiler*")
+    return max(matches, key=lambda path: path.stat().st_size, default=None)
+
+
+def installed_release() -> str | None:
+    """That of the OpenVINO which this Python imports, if it has the compiler."""
+    spec = importlib.util.find_spec("openvino")
+    if spec is None or spec.origin is None or compiler_library(Path(spec.origin).parent) is None:
+        return None
+    from importlib import metadata  # slow to import
+
+    return metadata.version("openvino")
