@@ -5,7 +5,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from vpu_sim._intel.options import TILES, Options
+from platform_tiles import TILES
+from vpu_sim._intel.options import Options
 from vpu_sim._intel.releases import DEFAULT_VERSION
 from vpu_sim._intel.tools import ToolError
 

@@ -80,7 +80,7 @@ Finding advise(Loss loss, const Blob& blob, const RunResult& run) {
         case Loss::management: return {"management", "Start-up and task management", management_advice(run)};
         case Loss::profiling:
             return {"profiling", "Profiling",
-                    "Compile without PERF_COUNT (scripts/compile-model without --profile) for deployment."};
+                    "Compile without PERF_COUNT (here, without --profile) for deployment."};
         default: return {"host", "Drivers, OS and framework", host_advice(run)};
     }
 }

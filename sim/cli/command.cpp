@@ -1,6 +1,7 @@
 #include "sim/cli/command.h"
 
 #include "sim/cli/log.h"
+#include "sim/cli/number_option.h"
 #include "sim/io/user_text.h"
 
 namespace vpu {
@@ -12,18 +13,48 @@ void tell(std::string_view message, const std::vector<std::string>& details) {
 
 void add_workload_options(CLI::App& command, WorkloadChoice& choice) {
     command
-        .add_option("BLOB", choice.path, "A blob in any of its containers, a package, or a scenario (.yaml)")
+        .add_option("BLOB", choice.path,
+                    "A blob in any of its containers, a model (ONNX, OpenVINO IR or TFLite), a package, or a "
+                    "scenario (.yaml)")
         ->required();
     add_blob_index_option(command, choice.blob_index);
     add_config_options(command, choice.config);
+    add_model_options(command, choice);
+}
+
+void add_model_options(CLI::App& command, WorkloadChoice& choice) {
+    const auto add = [&](const char* option, auto& value, const char* type, const std::string& help) {
+        return command.add_option(option, value, help)
+            ->type_name(type)
+            ->group(model_group)
+            ->allow_extra_args(false);
+    };
+    CompileChoice& compile = choice.compile;
+    add("--platform", choice.platform, "P",
+        fmt::format("One of {} (default: that of --config, or {})", platform_list(),
+                    number(encoded_platform)));
+    add_shape_option(command, compile.shapes)->group(model_group);
+    add("--input-type", compile.input_types, "[NAME=]TYPE",
+        "The type in which you give an input, such as u8");
+    add("--input-layout", compile.input_layouts, "[NAME=]LAYOUT",
+        "The order in which you give an input, such as NHWC");
+    add("--tiles", compile.tiles, "N", "Tiles to use (default: the compiler's choice)")
+        ->transform(integer_between(1, max_tiles));
+    command.add_flag("--profile", compile.profile, "Keep the layers' names; this adds profiling tasks")
+        ->group(model_group);
+    add("--property", compile.properties, "KEY=VALUE",
+        "An OpenVINO property, as in PERFORMANCE_HINT=THROUGHPUT");
+    add("--parameter", compile.parameters, "KEY=VALUE",
+        "A parameter of the compiler, as in dma-profiling=true");
+    add("--openvino", compile.release, "RELEASE", "The release of OpenVINO whose compiler to use");
 }
 
 void add_blob_index_option(CLI::App& command, std::optional<int>& index) {
     command.add_option("--blob", index, "Which blob of a file that holds several, from 0")->type_name("N");
 }
 
-void add_shape_option(CLI::App& command, std::vector<std::string>& shapes) {
-    command.add_option("--shape", shapes, "Fix an input's dynamic sizes, as in image=1x3x224x224")
+CLI::Option* add_shape_option(CLI::App& command, std::vector<std::string>& shapes) {
+    return command.add_option("--shape", shapes, "Fix an input's dynamic sizes, as in image=1x3x224x224")
         ->type_name("[NAME=]SIZES")
         ->allow_extra_args(false);
 }

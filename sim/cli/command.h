@@ -34,6 +34,7 @@ Action compile_command(CLI::App& command);
 Action serve_command(CLI::App& command);
 Action operators_command(CLI::App& command);
 Action learn_kernels_command(CLI::App& command);
+Action doctor_command(CLI::App& command);
 Action config_command(CLI::App& command);
 
 /// Adds the options of the log, if the command simulates.
@@ -42,10 +43,14 @@ Action with_log(CLI::App& command, Action action);
 /// A message on standard error, with its details indented below it. No name in them can steer the terminal.
 void tell(std::string_view message, const std::vector<std::string>& details = {});
 
-/// The file, `--blob`, `--config` and `--set`.
+/// The file, `--blob`, `--config`, `--set` and the options for a model.
 void add_workload_options(CLI::App& command, WorkloadChoice& choice);
+
+inline constexpr const char* model_group = "Models for Intel's compiler";
+/// `--platform`, `--shape`, and the others that say how to compile a model.
+void add_model_options(CLI::App& command, WorkloadChoice& choice);
 void add_blob_index_option(CLI::App& command, std::optional<int>& index);
-void add_shape_option(CLI::App& command, std::vector<std::string>& shapes);
+CLI::Option* add_shape_option(CLI::App& command, std::vector<std::string>& shapes);
 void add_config_options(CLI::App& command, ConfigChoice& choice);
 
 /// All that no output may replace.

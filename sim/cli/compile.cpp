@@ -24,14 +24,18 @@ namespace {
 class CompileCommand {
 public:
     explicit CompileCommand(CLI::App& command)
-        : blob_(outputs_.add(command, "-o,--output", "the blob, or a package if the name ends in .vpkg")) {
-        command.add_option("MODEL", source_.path, "An ONNX model, float or quantised as QDQ");
-        add_config_options(command, config_);
-        command.add_option("--tiles", tiles_, "Tiles to use (default: 4, or as many as your config sets)")
-            ->check(CLI::Range(1, compiler::most_tiles));
+        : command_(command),
+          blob_(outputs_.add(command, "-o,--output", "the blob, or a package if the name ends in .vpkg")) {
+        command.add_option(
+            "MODEL", model_.path,
+            "An ONNX model, float or quantised as QDQ; for Intel's compiler also OpenVINO IR or TFLite");
+        add_config_options(command, model_.config);
+        add_model_options(command, model_);
+        command.get_option("--shape")->group("Options");
+        command.get_option("--tiles")->group("Options")->description(
+            "Tiles to use (default: 4, or as many as your config sets; Intel's compiler chooses)");
         command.add_option("--management", management_, "Workload management (default: full)")
             ->transform(CLI::IsMember({"partial", "full"}, CLI::ignore_case));
-        add_shape_option(command, source_.shapes);
         command.add_option("--disable", disabled_, "Turn an optimisation off")
             ->type_name("PASS")
             ->allow_extra_args(false);
@@ -60,8 +64,10 @@ public:
         command.add_option("--refusals", refusals_path_, "Where to list the refused nodes, as JSON")
             ->group("");
         command.footer(
-            "A package leaves to the CPU what the NPU cannot run. "
-            "The blob holds no SHAVE machine code, so it is for the simulator only.");
+            "With --platform or another option of its group, or for a model that is not ONNX, Intel's "
+            "compiler writes the blob that an NPU would run. "
+            "The reference compiler's blob holds no SHAVE machine code, so it is for the simulator only. "
+            "A package leaves to the CPU what the NPU cannot run.");
     }
 
     ExitStatus operator()() const {
@@ -70,14 +76,18 @@ public:
             return ExitStatus::fine;
         }
         const bool prints = level_ || ablate_;
-        if (source_.path.empty()) refuse("MODEL is required (see --help)");
+        if (model_.path.empty()) refuse("MODEL is required (see --help)");
         if (blob_.empty() && !prints) refuse("compile needs -o BLOB, --dump or --ablate (see --help)");
         if (outputs_.takes_stdout() && prints)
             refuse("the blob and the text cannot both go to standard output");
-        outputs_.check({source_.path, config_.name_or_file});
+        outputs_.check({model_.path, model_.config.name_or_file});
+        if (is_for_intels_compiler()) {
+            write_intels_blob();
+            return ExitStatus::fine;
+        }
 
         const compiler::PassChoice passes = compiler::parse_passes(disabled_, enabled_);
-        compiler::Target target = compiler::choose_target(config_, tiles_);
+        compiler::Target target = compiler::choose_target(model_.config, model_.compile.tiles);
         target.full_management = management_ == "full";
         if (package_ || boost::iends_with(blob_, ".vpkg")) {
             if (prints) refuse("--dump and --ablate apply to a blob, not to a package");
@@ -88,13 +98,39 @@ public:
             refuse("--pin and --min-ops-per-byte need a package: -o MODEL.vpkg");
         if (level_)
             write_output("-", terminal_safe_lines(compiler::dump_level(compiler::parse_level(*level_),
-                                                                       source_, target, passes)));
-        if (ablate_) write_output("-", ablation_text(compiler::ablate(source_, target, passes), passes));
+                                                                       source(), target, passes)));
+        if (ablate_) write_output("-", ablation_text(compiler::ablate(source(), target, passes), passes));
         if (!blob_.empty()) write_blob(target, passes);
         return ExitStatus::fine;
     }
 
 private:
+    [[nodiscard]] compiler::Source source() const { return {model_.path, model_.compile.shapes}; }
+
+    [[nodiscard]] bool is_for_intels_compiler() const {
+        WorkloadChoice beyond_tiles = model_;
+        beyond_tiles.compile.tiles.reset();
+        const SourceFormat format = source_format_of(model_.path);
+        return beyond_tiles.asks_for_intels_compiler() || format == SourceFormat::openvino_ir ||
+               format == SourceFormat::tflite;
+    }
+
+    void write_intels_blob() const {
+        for (const char* option : {"--management", "--disable", "--enable", "--dump", "--ablate", "--package",
+                                   "--pin", "--min-ops-per-byte", "--operators"}) {
+            if (command_.count(option) > 0)
+                refuse("{} is for the reference compiler, and not for Intel's", option);
+        }
+        if (boost::iends_with(blob_, ".vpkg")) refuse("Intel's compiler writes a blob, and not a package");
+        outputs_.check(weight_files_of(model_.path));
+        const NpuParameters chip = model_.chip_for_source();
+        write_output(
+            blob_,
+            as_text(compile_source(model_.path, model_.compile, {chip.platform, chip.tiles}).blob.bytes));
+        tell(fmt::format("wrote {} for platform {} with Intel's compiler",
+                         blob_ == "-" ? "the blob" : terminal_safe(blob_), chip.platform));
+    }
+
     void write_refusals(const compiler::Refusal& refusal) const {
         if (refusals_path_.empty()) return;
         nlohmann::json nodes = nlohmann::json::array();
@@ -105,7 +141,7 @@ private:
 
     void write_blob(const compiler::Target& target, const compiler::PassChoice& passes) const {
         try {
-            const compiler::LoweredModel model = compiler::lower_model(source_, passes);
+            const compiler::LoweredModel model = compiler::lower_model(source(), passes);
             outputs_.check(model.files);
             write_output(blob_, compiler::compile(model.network, target, passes));
         } catch (const compiler::UnsupportedNodes& refusal) {
@@ -123,16 +159,17 @@ private:
     }
 
     void write_package(const compiler::Target& target) const {
-        const auto [content, files] = compile_package({.model_path = source_.path,
-                                                       .shapes = compiler::parse_shapes(source_.shapes),
-                                                       .pins = pins_,
-                                                       .min_ops_per_byte = min_ops_per_byte_,
-                                                       .overrides = changes_from_stock(target.chip),
-                                                       .tiles = target.tiles,
-                                                       .management = management_,
-                                                       .disabled = disabled_,
-                                                       .enabled = enabled_,
-                                                       .operator_files = custom::loaded_files()});
+        const auto [content, files] =
+            compile_package({.model_path = model_.path,
+                             .shapes = compiler::parse_shapes(model_.compile.shapes),
+                             .pins = pins_,
+                             .min_ops_per_byte = min_ops_per_byte_,
+                             .overrides = changes_from_stock(target.chip),
+                             .tiles = target.tiles,
+                             .management = management_,
+                             .disabled = disabled_,
+                             .enabled = enabled_,
+                             .operator_files = custom::loaded_files()});
         outputs_.check(files);
         const CompiledModel package = read_package({as_bytes(content)}, blob_);
         write_output(blob_, content);
@@ -142,9 +179,8 @@ private:
         log_message(placement_table(package, false));
     }
 
-    compiler::Source source_;
-    ConfigChoice config_;
-    std::optional<int> tiles_;
+    const CLI::App& command_;
+    WorkloadChoice model_;
     std::string management_ = "full", refusals_path_;
     std::vector<std::string> disabled_, enabled_, pins_;
     std::optional<double> min_ops_per_byte_;

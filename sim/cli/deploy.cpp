@@ -3,7 +3,6 @@
 #include "models/support/limits.h"
 #include "sim/cli/number_option.h"
 #include "sim/cli/report_files.h"
-#include "sim/io/text_file.h"
 #include "sim/session/session.h"
 
 namespace vpu {
@@ -14,10 +13,11 @@ public:
     explicit Deploy(CLI::App& command) : files_(command, outputs_) {
         command
             .add_option("SCENARIO", choice_.path,
-                        "A YAML file of devices, models and their arrivals; or a blob or a package")
+                        "A YAML file of devices, models and their arrivals; or a blob, a model or a package")
             ->required();
         add_blob_index_option(command, choice_.blob_index);
         add_config_options(command, choice_.config);
+        add_model_options(command, choice_);
         command
             .add_option("--requests", requests_,
                         "Of a blob or a package: requests always in flight (default: 4)")
@@ -27,7 +27,7 @@ public:
     ExitStatus operator()() {
         std::error_code ignored;
         choice_.is_scenario =
-            first_letter_of_text(choice_.path) || !std::filesystem::is_regular_file(choice_.path, ignored);
+            holds_scenario(choice_.path) || !std::filesystem::is_regular_file(choice_.path, ignored);
         Request request{open_workload(choice_), {.requests = requests_.value_or(default_requests_per_pe)}};
         if (request.workload.scenario && requests_) refuse_for_scenario("--requests");
         files_.check(files_read(request.workload, choice_));

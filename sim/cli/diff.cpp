@@ -11,7 +11,8 @@ namespace {
 class Diff {
 public:
     explicit Diff(CLI::App& command) : json_(outputs_.add(command, "--json", "the changes as JSON")) {
-        add_config_options(command, shared_);
+        add_config_options(command, shared_.config);
+        add_model_options(command, shared_);
         command.add_option("--requests", requests_, "Inferences in flight")
             ->transform(integer_between(1, 256));
         add_side(command, "A", "-a", a_);
@@ -25,10 +26,12 @@ public:
     ExitStatus operator()() const {
         std::vector<std::string> inputs = inputs_of(a_);
         std::ranges::copy(inputs_of(b_), std::back_inserter(inputs));
-        inputs.push_back(shared_.name_or_file);
+        inputs.push_back(shared_.config.name_or_file);
         outputs_.check(inputs);
         if ((is_chosen(shared_) || requests_) && holds_json(a_.path) && holds_json(b_.path))
-            refuse("--config, --set and --requests apply to a blob, and neither side is one");
+            refuse("--platform, --config, --set and --requests apply to a blob, and neither side is one");
+        if (!is_source_model(a_.path) && !is_source_model(b_.path))
+            refuse_compile_options(a_.path, shared_.compile);
         const DiffSide a{a_.path, measure(a_)};
         const DiffSide b{b_.path, measure(b_)};
         if (report_stall(a) || report_stall(b)) return ExitStatus::finding;
@@ -43,9 +46,10 @@ private:
     static void add_side(CLI::App& command, const std::string& letter, const std::string& suffix,
                          WorkloadChoice& side) {
         command
-            .add_option(letter, side.path,
-                        "A blob, a package, a scenario, a report of 'run --json', or one of Intel's Trace "
-                        "Event files")
+            .add_option(
+                letter, side.path,
+                "A blob, a model, a package, a scenario, a report of 'run --json', or one of Intel's Trace "
+                "Event files")
             ->required();
         command.add_option("--config" + suffix, side.config.name_or_file, "The chip of " + letter + " alone")
             ->type_name("NAME_OR_FILE");
@@ -54,14 +58,24 @@ private:
                         "Change one parameter of " + letter + " alone")
             ->type_name("KEY=VALUE")
             ->allow_extra_args(false);
+        command.add_option("--platform" + suffix, side.platform, "The platform of " + letter + " alone")
+            ->type_name("P")
+            ->group(model_group);
+        command
+            .add_option("--property" + suffix, side.compile.properties,
+                        "An OpenVINO property of " + letter + " alone")
+            ->type_name("KEY=VALUE")
+            ->group(model_group)
+            ->allow_extra_args(false);
         command
             .add_option("--blob" + suffix, side.blob_index,
                         "Which blob of " + letter + ", if it holds several")
             ->type_name("N");
     }
 
-    static bool is_chosen(const ConfigChoice& config) {
-        return !config.name_or_file.empty() || !config.overrides.empty();
+    static bool is_chosen(const WorkloadChoice& choice) {
+        return !choice.config.name_or_file.empty() || !choice.config.overrides.empty() ||
+               !choice.platform.empty();
     }
 
     static bool report_stall(const DiffSide& side) {
@@ -72,18 +86,27 @@ private:
 
     [[nodiscard]] Measurement measure(WorkloadChoice side) const {
         if (holds_json(side.path)) {
-            if (is_chosen(side.config) || side.blob_index)
-                refuse("{} is not a blob, so it takes no --config, --set or --blob of its own", side.path);
+            if (is_chosen(side) || side.blob_index)
+                refuse("{} is not a blob, so it takes no --platform, --config, --set or --blob of its own",
+                       side.path);
+            refuse_compile_options(side.path, side.compile);
             return read_measurement(side.path);
         }
         ConfigChoice& config = side.config;
-        if (config.name_or_file.empty()) config.name_or_file = shared_.name_or_file;
-        config.overrides.insert(config.overrides.begin(), shared_.overrides.begin(), shared_.overrides.end());
+        if (config.name_or_file.empty() && side.platform.empty()) {
+            config.name_or_file = shared_.config.name_or_file;
+            side.platform = shared_.platform;
+        }
+        if (is_source_model(side.path)) {
+            const CompileChoice own = std::exchange(side.compile, shared_.compile);
+            std::ranges::copy(own.properties, std::back_inserter(side.compile.properties));
+        }
+        config.overrides.insert(config.overrides.begin(), shared_.config.overrides.begin(),
+                                shared_.config.overrides.end());
         return measure_runs({{side, requests_.value_or(1)}}).front().get();
     }
 
-    WorkloadChoice a_, b_;
-    ConfigChoice shared_;
+    WorkloadChoice a_, b_, shared_;
     std::optional<int> requests_;
     std::string layer_metric_{default_layer_metric};
     bool all_ = false;

@@ -23,7 +23,7 @@ struct Command {
 
 constexpr Command commands[] = {
     // NOLINT(*-avoid-c-arrays): sized by its rows
-    {"run", "Simulate a blob, a package or a scenario, and show where its time goes", run_command},
+    {"run", "Simulate a model, a blob, a package or a scenario, and show where its time goes", run_command},
     {"diff", "Compare two runs, reports or Intel traces, layer by layer", diff_command},
     {"kpi", "Check a suite of runs against their baselines and budgets", kpi_command},
     {"deploy", "Simulate an application: models, PEs, host stages and arrivals", deploy_command},
@@ -32,10 +32,11 @@ constexpr Command commands[] = {
     {"inspect", "Show a blob's versions, tensors, sections and descriptors", inspect_command},
     {"weights", "Show each layer's weights: size, sparsity and size under each codec", weights_command},
     {"check", "Look for deadlocks and races under every timing", check_command},
-    {"compile", "Compile an ONNX model into a blob for the simulator", compile_command},
+    {"compile", "Compile a model into a blob, with the reference compiler or with Intel's", compile_command},
     {"serve", "Run blobs and packages for remote clients, over HTTP", serve_command},
     {"operators", "List the custom operators of a .py file or a plug-in", operators_command},
     {"learn-kernels", "Learn the SHAVE kernels of a release of Intel's compiler", learn_kernels_command},
+    {"doctor", "Show what this machine lacks, and the commands that fix it", doctor_command},
     {"config", "List the built-in chips, or print one with all its parameters", config_command},
 };
 

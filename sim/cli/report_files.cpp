@@ -12,27 +12,29 @@ namespace vpu {
 
 namespace {
 
-ExitStatus report_mismatches(const std::vector<OutputSummary>& outputs) {
+ExitStatus report_mismatches(const std::vector<OutputSummary>& outputs, std::string_view lead) {
     ExitStatus status = ExitStatus::fine;
     for (const auto& [name, type, shape, error] : outputs) {
         if (!error || error->matches()) continue;
         const std::string whole = fmt::format("its relative L2 error is {:.3g}, and {:g} is allowed",
                                               error->relative_l2, error->tolerance);
-        tell(fmt::format("the output '{}' is not as expected: {}", name,
+        tell(fmt::format("{}the output '{}' is not as expected: {}", lead, name,
                          error->wrong_part.empty() ? whole : error->wrong_part));
         status = ExitStatus::finding;
     }
     return status;
 }
 
-ExitStatus report_values(const Analysis& analysis) {
+ExitStatus report_values(const Analysis& analysis, std::string_view lead) {
     if (!analysis.values) return ExitStatus::fine;
     const auto warn_of = [&](std::string_view fault, std::optional<LayerIndex> layer) {
-        if (layer) tell(fmt::format("values {} the NPU's fp16 in '{}'", fault, analysis.layers[*layer].name));
+        if (layer)
+            tell(
+                fmt::format("{}values {} the NPU's fp16 in '{}'", lead, fault, analysis.layers[*layer].name));
     };
     warn_of("overflow", analysis.values->first_overflow);
     warn_of("underflow", analysis.values->first_underflow);
-    return report_mismatches(analysis.values->outputs);
+    return report_mismatches(analysis.values->outputs, lead);
 }
 
 ExitStatus report_stall(const Report& report) {
@@ -80,9 +82,13 @@ ExitStatus ReportFiles::write(const Report& report) const {
         if (const std::string layout = layout_path_beside(vcd_); !layout.empty())
             write_output(layout, to_gtkwave_layout(waveform, vcd_));
     }
+    if (report.result.stall.empty() && !outputs_.takes_stdout()) write_output("-", to_table(report, all_));
+    return report_findings(report);
+}
+
+ExitStatus report_findings(const Report& report, std::string_view lead) {
     if (!report.result.stall.empty()) return report_stall(report);
-    if (!outputs_.takes_stdout()) write_output("-", to_table(report, all_));
-    return report.result.deployment ? ExitStatus::fine : report_values(report.result.analysis());
+    return report.result.deployment ? ExitStatus::fine : report_values(report.result.analysis(), lead);
 }
 
 }  // namespace vpu

@@ -1,5 +1,9 @@
 #include <fmt/core.h>
 
+#include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/split.hpp>
+#include <set>
+
 #include "models/support/limits.h"
 #include "sim/cli/number_option.h"
 #include "sim/cli/report_files.h"
@@ -8,9 +12,12 @@
 #include "sim/cli/tensor_options.h"
 #include "sim/compiler/driver/options.h"
 #include "sim/io/naming.h"
+#include "sim/io/output.h"
 #include "sim/io/text.h"
+#include "sim/report/side_by_side.h"
 #include "sim/serve/uploaded_model.h"
 #include "sim/session/values/matching.h"
+#include "sim/study/gate/source.h"
 
 namespace vpu {
 namespace {
@@ -47,30 +54,90 @@ public:
         add_workload_options(command, choice_);
         add_setting_options(command, choice_.config);
         add_run_options(command, request_.options);
-        add_shape_option(command, shapes_);
+        CLI::Option* platform = command.get_option("--platform");
+        platform->description(platform->get_description() + "; several, with commas, go side by side");
         command.add_flag("--explain", request_.explains,
                          "Simulate again without each cost, for its true saving");
         // A server's jobs have this: reports show the client's name for the file, which must stand alone.
         command.add_option("--uploaded-as", uploaded_as_)->group("");
     }
 
+    [[nodiscard]] const WorkloadChoice& choice() const { return choice_; }
+
     ExitStatus operator()() {
         if (!uploaded_as_.empty()) require_self_contained(choice_.path);
-        request_.workload = open_workload(choice_);
-        CompiledModel& model = request_.workload.model;
-        fit_options_to(request_.workload);
-        const std::vector<std::string> inputs = tensors_.with_files(files_read(request_.workload, choice_));
-        tensors_.add_outputs(model, outputs_);
-        files_.check(inputs);
-        request_.tensors = tensors_.request(inputs);
-
-        const Result result = simulate(request_);
-        if (!uploaded_as_.empty()) model.path = uploaded_as_;
+        if (choice_.platform.find(',') != std::string::npos) return run_side_by_side();
+        const Result result = open_and_simulate();
+        if (!uploaded_as_.empty()) request_.workload.model.path = uploaded_as_;
         tensors_.write(result);
         return files_.write({request_, result});
     }
 
 private:
+    Result open_and_simulate() {
+        // A blob's shapes are those of this run.
+        if (!choice_.compile.shapes.empty() && !is_source_model(choice_.path))
+            shapes_.swap(choice_.compile.shapes);
+        request_.workload = open_workload(choice_);
+        fit_options_to(request_.workload);
+        const std::vector<std::string> inputs = tensors_.with_files(files_read(request_.workload, choice_));
+        tensors_.add_outputs(request_.workload.model, outputs_);
+        files_.check(inputs);
+        request_.tensors = tensors_.request(inputs);
+        return simulate(request_);
+    }
+
+    std::vector<std::string> checked_platforms() {
+        for (const char* option : {"--config", "--csv", "--html", "--perfetto", "--vcd", "--all",
+                                   "--output-dir", "--dump-layers"}) {
+            if (command_.count(option) > 0)
+                refuse("{} is for one platform, and --platform names several", option);
+        }
+        std::vector<std::string> platforms;
+        boost::split(platforms, choice_.platform, boost::is_any_of(", "), boost::token_compress_on);
+        std::erase(platforms, "");
+        if (platforms.empty()) refuse("--platform names no platform");
+        for (const std::string& platform : platforms)
+            std::ignore = WorkloadChoice{.config = choice_.config, .platform = platform}.chip_for_source();
+        naming(choice_.path, [&] {
+            if (source_format_of(choice_.path, map_file(choice_.path).bytes) == SourceFormat::none)
+                refuse(
+                    "several platforms need a model that is still to be compiled: ONNX, OpenVINO IR or "
+                    "TFLite");
+        });
+        return platforms;
+    }
+
+    ExitStatus run_side_by_side() {
+        const std::vector<std::string> platforms = checked_platforms();
+        files_.check(tensors_.with_files(inputs_of(choice_)));
+        auto outcomes = in_workers(platforms.size(), [&](std::size_t index) {
+            choice_.platform = platforms[index];
+            const Result result = open_and_simulate();
+            PlatformRun run = platform_run(choice_.platform, {request_, result});
+            run.has_finding =
+                report_findings({request_, result}, "on " + run.platform + ", ") != ExitStatus::fine;
+            return run;
+        });
+
+        ExitStatus status = ExitStatus::fine;
+        std::vector<PlatformRun> runs;
+        std::set<std::string> told;
+        for (auto& [run, failure] : outcomes) {
+            if (failure) run = {.platform = platforms[runs.size()], .error = failure->message};
+            if (failure && told.insert(run.error).second) tell(run.error);
+            status = std::max(status, failure           ? ExitStatus::bad_input
+                                      : run.has_finding ? ExitStatus::finding
+                                                        : status);
+            runs.push_back(std::move(run));
+        }
+        if (std::ranges::count(runs, "", &PlatformRun::error) == 0) return status;
+        if (!files_.json_path().empty())
+            write_output(files_.json_path(), side_by_side_json(choice_.path, runs));
+        if (!outputs_.takes_stdout()) write_output("-", side_by_side_text(choice_.path, runs));
+        return status;
+    }
+
     void fit_options_to(const Workload& workload) const {
         if (workload.scenario) {
             for (const char* option : {"--requests", "--iterations", "--explain", "--shape", "--input",
@@ -104,6 +171,9 @@ private:
 
 }  // namespace
 
-Action run_command(CLI::App& command) { return with_target(command, make_action<Run>(command)); }
+Action run_command(CLI::App& command) {
+    const auto run = std::make_shared<Run>(command);
+    return with_target(command, run->choice(), [run] { return (*run)(); });
+}
 
 }  // namespace vpu

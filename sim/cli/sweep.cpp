@@ -15,26 +15,27 @@ public:
         : csv_(outputs_.add(command, "--csv", "a row for each point")),
           json_(outputs_.add(command, "--json", "the rows as JSON")),
           html_(outputs_.add(command, "--html", "a page of plots")) {
-        command
-            .add_option("INPUT", request_.inputs,
-                        "Blobs, packages, scenarios, or ONNX models to compile for each point")
-            ->required();
+        command.add_option("INPUT", request_.inputs, "Blobs, packages, scenarios or models")->required();
         command
             .add_option("--vary", request_.axes,
                         "A key and its values: A,B,C or FROM:TO:STEP or FROM:TO:xFACTOR")
             ->type_name("KEY=VALUES")
             ->allow_extra_args(false);
-        add_config_options(command, request_.options.config);
+        add_config_options(command, request_.options.workload.config);
         command.add_option("--requests", request_.options.requests, "Inferences of a blob in flight")
             ->transform(integer_between(1, 256));
-        add_blob_index_option(command, request_.options.blob_index);
-        add_shape_option(command, request_.options.shapes);
+        add_blob_index_option(command, request_.options.workload.blob_index);
+        add_model_options(command, request_.options.workload);
         command.add_option("--jobs", jobs_, "Points at a time (default: one for each core)")
             ->transform(integer_between(1, 1024));
         command
             .add_option("--points", request_.points, "Only the points with these numbers, as in 0,5,10:19")
             ->type_name("NUMBERS");
         command.add_flag("--list", list_, "List the points without simulating them")->excludes("--html");
+        command.footer(
+            "The reference compiler compiles an ONNX model for each point, unless --platform or another "
+            "option "
+            "of that group but --shape asks for Intel's.");
     }
 
     ExitStatus operator()() {
@@ -74,7 +75,7 @@ private:
 
     [[nodiscard]] std::vector<std::string> files_read(const Sweep& sweep) const {
         std::vector<std::string> all = request_.inputs;
-        all.push_back(request_.options.config.name_or_file);
+        all.push_back(request_.options.workload.config.name_or_file);
         for (const auto& [input, files] : sweep.files()) all.insert(all.end(), files.begin(), files.end());
         return all;
     }

@@ -13,6 +13,7 @@
 #include "sim/io/user_text.h"
 #include "sim/report/trace/formats.h"
 #include "sim/serve/client.h"
+#include "sim/serve/uploaded_model.h"
 
 namespace vpu {
 namespace {
@@ -81,7 +82,8 @@ const ResultKind* result_kind_of(const std::string& option, const std::string& p
 /// Turns a parsed `run` into a job. An option that the protocol does not carry is refused, never dropped.
 class RemoteRun {
 public:
-    explicit RemoteRun(const CLI::App& command) {
+    RemoteRun(const CLI::App& command, const WorkloadChoice& choice)
+        : model_(choice), files_read_{choice.path, choice.config.name_or_file} {
         for (const CLI::Option* option : command.get_options()) {
             if (option->count() > 0) take(*option);
         }
@@ -90,8 +92,8 @@ public:
     ExitStatus run_on(const std::string& url, const std::string& token) {
         if (model_.names_scenario())
             refuse("a scenario cannot be used with --target: it names other files, and a server opens none");
-        job_.add_model(model_.path, model_.blob_index);
-        job_.add_config(model_.config);
+        job_.add_model(model_.path, is_source_model(model_.path) ? compile_here() : blob_to_upload());
+        job_.add_config(model_.chosen_config());
         for (const auto& [name, path] : inputs_) job_.request.inputs.push_back(job_.add_tensor(name, path));
         for (const auto& [name, path] : expected_)
             job_.request.expected.push_back(job_.add_tensor(name, path));
@@ -104,31 +106,38 @@ public:
     }
 
 private:
+    /// A server compiles nothing.
+    SharedBytes compile_here() {
+        const NpuParameters chip = model_.chip_for_source();
+        CompiledSource compiled = compile_source(model_.path, model_.compile, {chip.platform, chip.tiles});
+        std::ranges::copy(compiled.weight_files, std::back_inserter(files_read_));
+        return std::move(compiled.blob);
+    }
+
+    SharedBytes blob_to_upload() {
+        job_.request.shapes.swap(model_.compile.shapes);
+        refuse_compile_options(model_.path, model_.compile);
+        if (!model_.platform.empty() && !model_.config.name_or_file.empty())
+            std::ignore = model_.chip_for_source();  // the two must agree
+        return self_contained_model(model_.path, model_.blob_index);
+    }
+
     void take(const CLI::Option& option) {
         const std::string& bare = option.get_single_name();
         const std::string name = "--" + bare;
         const std::string& value = option.results().front();
-        if (name == "--target" || name == "--token") return;
-        if (option.get_positional()) {
-            model_.path = files_read_.emplace_back(value);
-        } else if (name == "--token-file") {
+        const bool is_in_model = option.get_positional() || name == "--config" || name == "--set" ||
+                                 option.get_group() == model_group ||
+                                 std::ranges::count(setting_options, name, &SettingOption::name) > 0;
+        if (is_in_model || name == "--target" || name == "--token") return;
+        if (name == "--token-file") {
             files_read_.push_back(value);
-        } else if (name == "--config") {
-            model_.config.name_or_file = files_read_.emplace_back(value);
-        } else if (name == "--set") {
-            model_.config.overrides = option.results();
-        } else if (name == "--shape") {
-            job_.request.shapes = option.results();
-        } else if (const auto* setting = std::ranges::find(setting_options, name, &SettingOption::name);
-                   setting != setting_options.end()) {
-            model_.config.overrides.push_back(setting->assignment(value));
         } else if (name == "--input" || name == "--expect") {
             for (const std::string& text : option.results()) {
                 auto& tensors = name == "--input" ? inputs_ : expected_;
                 files_read_.push_back(tensors.emplace_back(split_tensor_argument(text)).path);
             }
         } else if (std::ranges::count(job_number_options, bare) > 0) {
-            if (name == "--blob") model_.blob_index = option.as<int>();
             job_.request.numbers[bare] = name == "--blob" ? option.as<int>() : option.as<double>();
         } else if (std::ranges::count(job_flag_options, bare) > 0) {
             if (option.as<bool>()) job_.request.flags.insert(bare);
@@ -153,14 +162,14 @@ private:
 
 }  // namespace
 
-Action with_target(CLI::App& command, Action local) {
+Action with_target(CLI::App& command, const WorkloadChoice& choice, Action local) {
     auto* target = command.add_option("--target", "Run on the vpu-sim serve at this address");
     target->type_name("http://HOST:PORT")->group("Remote");
     const auto token = std::make_shared<TokenOptions>(command, "Remote");
     for (const char* option : {"--token", "--token-file"}) command.get_option(option)->needs(target);
-    return [&command, target, token, run_here = std::move(local)] {
+    return [&command, &choice, target, token, run_here = std::move(local)] {
         if (target->count() == 0) return run_here();
-        return RemoteRun(command).run_on(target->results().front(), token->read());
+        return RemoteRun(command, choice).run_on(target->results().front(), token->read());
     };
 }
 

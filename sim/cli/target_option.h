@@ -5,6 +5,6 @@
 namespace vpu {
 
 /// Gives `run` the option `--target`. With it, the result has a server do the run in place of `local`.
-Action with_target(CLI::App& command, Action local);
+Action with_target(CLI::App& command, const WorkloadChoice& choice, Action local);
 
 }  // namespace vpu

@@ -4,7 +4,6 @@
 #include "sim/cli/outputs.h"
 #include "sim/compiler/driver/options.h"
 #include "sim/compiler/graph/graph_level.h"
-#include "sim/input/parameters.h"
 #include "sim/io/output.h"
 #include "sim/io/text.h"
 #include "sim/report/contents.h"
@@ -22,7 +21,7 @@ public:
                         "An .onnx model, a blob in any of its containers, a package or a scenario")
             ->required();
         add_blob_index_option(command, file_.blob_index);
-        add_shape_option(command, shapes_);
+        add_shape_option(command, file_.compile.shapes);
         add_config_options(command, file_.config);
         CLI::Option* dump =
             command.add_option("--dump", layer_, "Print a layer's compressed stream, field by field")
@@ -40,16 +39,13 @@ public:
     ExitStatus operator()() const {
         outputs_.check({file_.path, file_.config.name_or_file});
         if (!is_model()) {
-            if (!shapes_.empty()) refuse("--shape is for a model, and {} is a blob", file_.path);
             const Workload workload = open_workload(file_);
             outputs_.check(workload.files());
             show(weights_of(workload), workload.devices().front().chip);
         } else {
-            const NpuParameters chip = file_.config.name_or_file.empty()
-                                           ? load_parameters(encoded_platform, file_.config)
-                                           : load_parameters(file_.config);
+            const NpuParameters chip = file_.chip_for_source();
             const compiler::Graph graph =
-                compiler::read_graph(file_.path, compiler::parse_shapes(shapes_), {});
+                compiler::read_graph(file_.path, compiler::parse_shapes(file_.compile.shapes), {});
             show(weights_of(graph, file_.path, static_cast<Platform>(chip.platform)), chip);
         }
         return ExitStatus::fine;
@@ -82,7 +78,6 @@ private:
     }
 
     WorkloadChoice file_;
-    std::vector<std::string> shapes_;
     std::optional<std::string> layer_;
     std::string codec_;
     int fields_ = 200;

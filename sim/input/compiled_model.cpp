@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "models/support/error.h"
 #include "sim/input/blob/containers/package_file.h"
 #include "sim/input/package.h"
 #include "sim/io/naming.h"
@@ -66,8 +67,26 @@ CompiledModel model_borrowing(Blob& blob) {
     return {blob.path, {{std::shared_ptr<Blob>(std::shared_ptr<void>(), &blob)}}};
 }
 
-CompiledModel load_model(const std::string& path, std::optional<int> blob_index) {
+void refuse_compile_options(const std::string& path, const CompileChoice& compile) {
+    if (const auto options = compile.options(); !options.empty())
+        refuse("{}: {} is for a model that is still to be compiled", path, options.front());
+}
+
+CompiledModel load_model(const std::string& path, std::optional<int> blob_index, const CompileChoice& compile,
+                         const std::function<CompileTarget()>& target) {
     const SharedBytes file = naming(path, [&] { return map_file(path); });
+    if (source_format_of(path, file.bytes) != SourceFormat::none) {
+        if (blob_index) refuse("{}: --blob is for files of blobs, and this is a model to compile", path);
+        CompiledSource compiled = compile_source(path, compile, target());
+        // If the blob is refused, the fault is its own and not the model's.
+        Blob blob = load_blob(compiled.blob, fmt::format("{}, compiled into {}", path, compiled.cache_path));
+        blob.path = path;
+        CompiledModel model = model_of(std::move(blob));
+        model.cache_path = std::move(compiled.cache_path);
+        model.weight_files = std::move(compiled.weight_files);
+        return model;
+    }
+    refuse_compile_options(path, compile);
     if (!is_package_file(file.bytes)) return model_of(load_blob(path, blob_index));
     CompiledModel package = read_package(file, path);
     if (!blob_index) return package;

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "sim/input/blob/blob.h"
 #include "sim/input/blob/mapped_file.h"
 #include "sim/input/config.h"
+#include "sim/input/source_model.h"
 #include "sim/input/tensor.h"
 
 namespace vpu {
@@ -49,6 +51,10 @@ struct CompiledModel {
     std::string path;
     std::vector<Part> parts;
 
+    // If `path` is a model that Intel's compiler made the blob of.
+    std::string cache_path;
+    std::vector<std::string> weight_files;
+
     // From a package's manifest. One blob that is chosen from a package keeps the chip and the nodes.
     bool is_package = false;
     std::string source_name;
@@ -74,7 +80,12 @@ CompiledModel model_of(Blob blob);
 /// The blob must outlive the model.
 CompiledModel model_borrowing(Blob& blob);
 
-/// A package, or a blob in any container. `blob_index` chooses one blob of either.
-CompiledModel load_model(const std::string& path, std::optional<int> blob_index);
+/// A package, a blob in any container, or a model to compile, for which alone `target` is called.
+/// `blob_index` chooses one blob of a file.
+CompiledModel load_model(const std::string& path, std::optional<int> blob_index, const CompileChoice& compile,
+                         const std::function<CompileTarget()>& target);
+
+/// For an option that only a model which is still to be compiled takes.
+void refuse_compile_options(const std::string& path, const CompileChoice& compile);
 
 }  // namespace vpu

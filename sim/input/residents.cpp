@@ -24,6 +24,13 @@ std::uint64_t port_bytes(const CompiledModel& model, bool of_inputs) {
 
 bool runs_model(const Scenario::Stage& stage) { return stage.kind == Scenario::Stage::Kind::blob; }
 
+/// One blob serves all the stage's PEs, so it must fit the smallest.
+CompileTarget target_of(const Scenario::Stage& stage, const Scenario& scenario) {
+    CompileTarget target{scenario.device_of(stage.pes.at(0)).chip.platform, max_tiles};
+    for (const int pe : stage.pes) target.tiles = std::min(target.tiles, scenario.pes[pe].tiles);
+    return target;
+}
+
 void check_placement(const Blob& blob, const Scenario::Stage& stage, const Scenario& scenario) {
     for (const int index : stage.pes) {
         const Scenario::Pe& pe = scenario.pes[index];
@@ -114,7 +121,10 @@ void load_residents(Scenario& scenario) {
     for (Scenario::Model& model : scenario.models) {
         for (Scenario::Stage& stage : model.stages) {
             if (!runs_model(stage)) continue;
-            stage.model = naming(stage.place, [&] { return load_model(stage.model.path, stage.blob_index); });
+            stage.model = naming(stage.place, [&] {
+                return load_model(stage.model.path, stage.blob_index, stage.compile,
+                                  [&] { return target_of(stage, scenario); });
+            });
             for (const Blob* blob : stage.model.blobs()) {
                 for (const std::string& notice : blob->notices)
                     scenario.notices.push_back(fmt::format("{}, {}: {}", model.name, stage.name, notice));

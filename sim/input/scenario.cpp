@@ -134,11 +134,12 @@ Scenario::Stage read_stage(const ScenarioSection& section, std::vector<std::stri
     };
     Stage stage{.place = node.place()};
     if (node.find("blob") != nullptr) {
-        allow({"queue", "blob", "blob_index", "pes", "requests"});
+        allow({"queue", "blob", "blob_index", "compile", "pes", "requests"});
         stage.kind = Stage::Kind::blob;
         stage.model.path = section.at("blob").file_path();
         if (const YamlNode* index = section.find("blob_index"))
             stage.blob_index = index->integer(0, INT32_MAX);
+        if (const YamlNode* compile = node.find("compile")) stage.compile = read_compile_choice(*compile);
         stage.pes = read_placement(section.find("pes"), scenario);
         const int enough = default_requests_per_pe * static_cast<int>(stage.pes.size());
         stage.threads = section.integer("requests", 1, most_threads_of_a_stage, enough);
@@ -280,7 +281,10 @@ std::vector<std::string> files_of(const Scenario& scenario) {
     }
     for (const Scenario::Model& model : scenario.models) {
         files.push_back(model.arrivals.path);
-        for (const Scenario::Stage& stage : model.stages) files.push_back(stage.model.path);
+        for (const Scenario::Stage& stage : model.stages) {
+            files.push_back(stage.model.path);
+            files.insert(files.end(), stage.model.weight_files.begin(), stage.model.weight_files.end());
+        }
     }
     std::erase(files, "");
     return files;

@@ -63,6 +63,7 @@ struct Scenario {
 
         CompiledModel model;  ///< blob: a blob or a package, whose parts a thread runs in their order
         std::optional<int> blob_index;
+        CompileChoice compile;
         std::vector<int> pes;
         std::vector<Picoseconds> cpu_times;  ///< for each part of a package, once they are measured
     };

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <map>
 
+#include "models/isa/traits.h"
 #include "models/support/error.h"
 #include "sim/input/parameters.h"
 #include "sim/input/residents.h"
@@ -10,6 +11,43 @@
 #include "sim/io/text_file.h"
 
 namespace vpu {
+namespace {
+
+void check_platform(const WorkloadChoice& choice, const NpuParameters& chip) {
+    if (choice.platform.empty() || choice.config.name_or_file.empty()) return;
+    if (load_parameters({choice.platform}).platform != chip.platform)
+        refuse("--platform is {}, and the config '{}' is for platform {}", choice.platform,
+               choice.config.name_or_file, chip.platform);
+}
+
+}  // namespace
+
+std::string platform_list() {
+    std::string list;
+    for (const Traits& generation : generations)
+        list += (list.empty() ? "" : ", ") + std::to_string(number(generation.platform));
+    return list;
+}
+
+ConfigChoice WorkloadChoice::chosen_config() const {
+    if (platform.empty()) return config;
+    if (std::ranges::count(built_in_configs(), platform) == 0) {
+        if (platform.find(',') != platform.npos) refuse("only a local run takes several platforms");
+        refuse("there is no platform {}: choose {}, or a chip that 'vpu-sim config' lists",
+               in_quotes(platform), platform_list());
+    }
+    return {config.name_or_file.empty() ? platform : config.name_or_file, config.overrides};
+}
+
+NpuParameters WorkloadChoice::chip_for_source() const {
+    const ConfigChoice chosen = chosen_config();
+    NpuParameters chip =
+        chosen.name_or_file.empty() ? load_parameters(encoded_platform, chosen) : load_parameters(chosen);
+    check_platform(*this, chip);
+    return chip;
+}
+
+bool holds_scenario(const std::string& path) { return first_letter_of_text(path) && !is_source_model(path); }
 
 bool WorkloadChoice::names_scenario() const {
     const std::string extension = fold_name(std::filesystem::path(path).extension().string());
@@ -33,8 +71,10 @@ std::vector<PlacedBlob> Workload::blobs() const {
     std::map<std::pair<std::string, std::optional<int>>, const CompiledModel*> first_loaded;
     for (const Scenario::Model& pipeline : scenario->models) {
         for (const Scenario::Stage& stage : pipeline.stages) {
+            const std::string& file =
+                stage.model.cache_path.empty() ? stage.model.path : stage.model.cache_path;
             const CompiledModel& own =
-                *first_loaded.try_emplace({stage.model.path, stage.blob_index}, &stage.model).first->second;
+                *first_loaded.try_emplace({file, stage.blob_index}, &stage.model).first->second;
             for (const int pe : stage.pes)
                 place(own, scenario->device_of(pe).chip, scenario->device_of(pe).name);
         }
@@ -47,18 +87,28 @@ std::vector<Scenario::Device> Workload::devices() const {
 }
 
 std::vector<std::string> Workload::files() const {
-    return scenario ? files_of(*scenario) : std::vector{model.path};
+    std::vector<std::string> files = scenario ? files_of(*scenario) : std::vector{model.path};
+    files.insert(files.end(), model.weight_files.begin(), model.weight_files.end());
+    return files;
 }
 
 Workload open_workload(const WorkloadChoice& choice) {
     Workload workload;
+    ConfigChoice config = choice.chosen_config();
     if (choice.names_scenario()) {
         if (choice.blob_index) refuse_for_scenario("--blob");
-        load_residents(workload.scenario.emplace(read_scenario(choice.path, choice.config)));
+        if (const auto options = choice.compile.options(); !options.empty())
+            refuse_for_scenario(options.front());
+        load_residents(workload.scenario.emplace(read_scenario(choice.path, config)));
+        check_platform(choice, workload.scenario->devices.front().chip);
         return workload;
     }
-    const CompiledModel& model = workload.model = load_model(choice.path, choice.blob_index);
-    ConfigChoice config = choice.config;
+    const CompiledModel& model = workload.model =
+        load_model(choice.path, choice.blob_index, choice.compile, [&] {
+            workload.chip = choice.chip_for_source();
+            return CompileTarget{workload.chip.platform, workload.chip.tiles};
+        });
+    if (!model.cache_path.empty()) return workload;
     if (config.name_or_file.empty()) {
         config.name_or_file = model.chip.name_or_file;
         config.overrides.insert(config.overrides.begin(), model.chip.overrides.begin(),
@@ -66,6 +116,7 @@ Workload open_workload(const WorkloadChoice& choice) {
     }
     workload.chip = model.is_package ? load_parameters(config)
                                      : load_parameters(model.parts.front().blob->platform, config);
+    check_platform(choice, workload.chip);
     return workload;
 }
 

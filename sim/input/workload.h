@@ -14,8 +14,18 @@ struct WorkloadChoice {
     /// the config of every device, and an override may also change a key of the scenario.
     ConfigChoice config;
     bool is_scenario = false;  ///< whatever its name; otherwise only a `.yaml` or `.yml` file is one
+    std::string platform;      ///< the built-in config that stands in if `config` names none
+    CompileChoice compile;
 
     [[nodiscard]] bool names_scenario() const;
+    /// `config`, with the platform's name if it has none of its own.
+    [[nodiscard]] ConfigChoice chosen_config() const;
+    /// Whether an option is given that the reference compiler lacks, where a command has both.
+    [[nodiscard]] bool asks_for_intels_compiler() const {
+        return !platform.empty() || compile.options().size() > compile.shapes.size();
+    }
+    /// The chip that a model is compiled for.
+    [[nodiscard]] NpuParameters chip_for_source() const;
 };
 
 /// One blob of a workload, with the chip that runs it.
@@ -40,7 +50,13 @@ struct Workload {
     [[nodiscard]] std::vector<std::string> files() const;
 };
 
-/// Reads and checks every file.
+/// Their numbers, with commas between them.
+std::string platform_list();
+
+/// Whether the content is text, and no model: a scenario, whatever its name.
+bool holds_scenario(const std::string& path);
+
+/// Reads and checks every file, and compiles the models among them.
 Workload open_workload(const WorkloadChoice& choice);
 
 /// For an option that shapes the run of one model.

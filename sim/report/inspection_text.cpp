@@ -24,7 +24,7 @@ std::string summary_text(const Blob& blob, const Schedule& schedule) {
                                      name(schedule.inference.management))) +
         fact("Versions", fmt::format("{}", fmt::join(versions, ", "))) +
         fact("Barriers", fmt::format("{} virtual", schedule.inference.barriers.size())) +
-        fact("Names", blob.names.empty() ? "none; compile with scripts/compile-model --profile to get them"
+        fact("Names", blob.names.empty() ? "none; give the model itself and --profile to get them"
                                          : "of tasks and layers");
     if (blob.compiler_estimate_us)
         text += fact("Compiler", fmt::format("estimates {:.1f} us", *blob.compiler_estimate_us));

@@ -228,8 +228,9 @@ std::string layer_section(const Report& report, bool all) {
         legend += " These are the largest rows; --all lists every row in the order in which they run.";
     if (!analysis.named)
         legend +=
-            " The layers were recovered from the blob's descriptors; for the model's own names, compile it "
-            "with scripts/compile-model --profile.";
+            " The layers were recovered from the blob's descriptors; for the model's own names, run the "
+            "model "
+            "with --profile.";
     return lay_out(columns, rows, all ? std::string::npos : terminal_columns) + '\n' + wrapped("", legend);
 }
 

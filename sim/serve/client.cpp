@@ -11,7 +11,6 @@
 #include "sim/io/naming.h"
 #include "sim/serve/connection.h"
 #include "sim/serve/sha256.h"
-#include "sim/serve/uploaded_model.h"
 
 namespace vpu {
 namespace {
@@ -168,8 +167,8 @@ JobFile RemoteJob::add(const std::string& path, SharedBytes content) {
     return file;
 }
 
-void RemoteJob::add_model(const std::string& path, std::optional<int> blob_index) {
-    request.model = add(path, self_contained_model(path, blob_index));
+void RemoteJob::add_model(const std::string& path, SharedBytes content) {
+    request.model = add(path, std::move(content));
 }
 
 JobFile RemoteJob::add_tensor(const std::string& tensor, const std::string& path) {

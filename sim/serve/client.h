@@ -20,7 +20,7 @@ class RemoteJob {
 public:
     JobRequest request;
 
-    void add_model(const std::string& path, std::optional<int> blob_index);
+    void add_model(const std::string& path, SharedBytes content);
     JobFile add_tensor(const std::string& tensor, const std::string& path);
     /// A file is resolved here, with all that it extends.
     void add_config(const ConfigChoice& choice);

@@ -6,6 +6,7 @@
 #include "sim/input/blob/byte_reader.h"
 #include "sim/input/blob/containers/containers.h"
 #include "sim/input/blob/containers/formats.h"
+#include "sim/input/source_model.h"
 #include "sim/io/naming.h"
 
 namespace vpu {
@@ -39,6 +40,7 @@ SharedBytes self_contained_model(const std::string& path, std::optional<int> blo
 
 void require_self_contained(const std::string& path) {
     naming(path, [&] {
+        if (is_source_model(path)) refuse("a server compiles nothing; upload a blob, or use run --target");
         if (names_another_file(map_file(path)))
             refuse("an uploaded model cannot keep its blob in another file; embed it, or use run --target");
     });

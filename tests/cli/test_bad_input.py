@@ -113,12 +113,10 @@ def test_encrypted_export(refuses):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"\x08\x08\x12\x04test\x3a\x0a\x0a\x06\x22\x04Relu\x12\x00\x42\x02\x10\x0d", "ONNX model"),
-        (b'<?xml version="1.0"?>\n<net name="model" version="11"></net>\n', "OpenVINO IR"),
         (b"Just some text.\n", "not an NPU blob"),
         (bytes(4096), "not an NPU blob"),
     ],
-    ids=["onnx", "openvino-ir", "text", "zeros"],
+    ids=["text", "zeros"],
 )
 def test_foreign_file(refuses, content, cause):
     refuses(content, cause)

@@ -117,7 +117,7 @@ def test_a_dynamic_model_takes_a_shape(vpu_sim, report, ones):
     model.graph.input[0].type.tensor_type.shape.dim[0].dim_param = "batch"
     onnx.save(model, ones)
     assert report(ones, "--shape", "input0=1,16,8,8")["total"]["bytes"] == 4608
-    assert "is a blob" in vpu_sim("weights", BLOB, "--shape", "input0=1").stderr
+    assert "is for a model" in vpu_sim("weights", BLOB, "--shape", "input0=1").stderr
 
 
 def test_weights_have_the_same_zeros_whether_stored_sparse_or_dense(report, corpus):

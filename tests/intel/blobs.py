@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -25,8 +24,6 @@ class Refused(Exception):
 
 def blob_of(model, options, folder, release=DEFAULT_VERSION):
     """Compiling takes most of a test's time, so blobs are kept."""
-    if model.is_dynamic():  # OpenVINO would choose a mode whose blob is a program for the host
-        options = replace(options, overrides={"NPU_COMPILATION_MODE": "DefaultHW"} | options.overrides)
     path = folder / "model.xml"
     ov.save_model(model, path, compress_to_fp16=False)
     # Nodes are numbered by a counter of the process.

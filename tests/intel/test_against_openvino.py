@@ -8,7 +8,8 @@ from blobs import CompilerRefused, Refused, blob_of, outputs_of
 from miscompiled import MISCOMPILED
 from random_models import random_model
 
-from vpu_sim._intel.options import TILES, Options
+from platform_tiles import TILES
+from vpu_sim._intel.options import Options
 
 PLATFORMS = list(TILES)
 SEEDS = 2200

@@ -26,10 +26,16 @@ echo "$1" $3 >"$2"
 
 # Its blob is the model and the properties that it was given.
 COMPILER = """
-import json, pathlib
+import json
 class Core:
+    inputs = []
+    def get_versions(self, device):
+        return {}
+    def read_model(self, path):
+        self.path = path
+        return self
     def compile_model(self, model, device, properties):
-        self.blob = {"model": pathlib.Path(model).read_text().strip(), **properties}
+        self.blob = {"model": model.path.read_text().strip(), **properties}
         if self.blob["model"] == "resnet18":
             raise RuntimeError("unsupported operator")
         return self

@@ -17,7 +17,14 @@ EXAMPLES = sorted((ROOT / "traces").glob("*.blob"))
 STAND_IN = """
 import json, os, pathlib, signal
 class Core:
-    def compile_model(self, model, device, properties):
+    inputs = []
+    def get_versions(self, device):
+        return {}
+    def read_model(self, path):
+        self.path = path
+        return self
+    def compile_model(self, _, device, properties):
+        model = self.path
         if pathlib.Path(model).read_bytes() == b"broken":
             raise RuntimeError("unsupported operator")
         if pathlib.Path(model).read_bytes() == b"interrupted":

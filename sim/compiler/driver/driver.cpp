@@ -54,6 +54,4 @@ std::vector<LevelPass> all_passes() {
     return all;
 }
 
-bool is_source_model(const std::string& path) { return holds_graph(path); }
-
 }  // namespace vpu::compiler

@@ -53,7 +53,4 @@ struct LevelPass {
 /// In the order of the levels, from the graph down.
 std::vector<LevelPass> all_passes();
 
-/// Whether the file is an ONNX model to compile, and not one that only carries a blob.
-bool is_source_model(const std::string& path);
-
 }  // namespace vpu::compiler

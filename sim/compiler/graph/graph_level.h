@@ -11,9 +11,6 @@ namespace vpu::compiler {
 Graph read_graph(const std::string& path, const std::map<std::string, Shape>& shapes,
                  const PassChoice& passes);
 
-/// False for any file but an ONNX model, and for one that only carries a compiled blob.
-bool holds_graph(const std::string& path);
-
 std::span<const Pass> graph_passes();
 std::string dump(const Graph& graph);
 

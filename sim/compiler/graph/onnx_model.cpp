@@ -213,19 +213,6 @@ private:
 
 }  // namespace
 
-bool holds_graph(const std::string& path) {
-    try {
-        const SharedBytes file = map_file(path);
-        const auto nodes =
-            OnnxMessage(as_text(file.bytes)).child(model_proto::graph).texts(graph_proto::node);
-        return !nodes.empty() && std::ranges::none_of(nodes, [](std::string_view node) {
-            return OnnxMessage(node).text(node_proto::op_type) == "EPContext";
-        });
-    } catch (const BadInput&) {
-        return false;
-    }
-}
-
 OnnxModel read_onnx(const std::string& path, const std::map<std::string, Shape>& shapes) {
     const SharedBytes file = map_file(path);
     const OnnxMessage model(as_text(file.bytes));

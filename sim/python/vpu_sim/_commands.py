@@ -3,8 +3,10 @@
 import inspect
 import warnings
 from collections.abc import Mapping, Sequence
+from typing import Unpack
 
 from ._errors import BadInput
+from ._model_options import ModelOptions, model_arguments
 from ._results import CheckResult, DeployResult, RunResult
 from ._tensors import Inputs, read_outputs, shape_arguments, write_inputs
 from ._workspace import Blob, File, Json, Value, open_workspace, options
@@ -47,8 +49,9 @@ def run(
     vcd: File | None = None,
     target: str | None = None,
     token: str | None = None,
+    **model: Unpack[ModelOptions],
 ) -> RunResult:
-    """Simulates a blob or a package, given as a path or as bytes.
+    """Simulates a blob, a package or a model for Intel's compiler, given as a path or as bytes.
 
     With `inputs`, arrays by name or one bare array, it also computes the result's `outputs`, and gives
     a `RuntimeWarning` if values overflow or underflow fp16.
@@ -72,6 +75,7 @@ def run(
             *options(dump_layers=dump_layers, csv=csv, html=html, perfetto=perfetto, vcd=vcd),
             *options(harness=harness, pace=pace, target=target, weights=weights, stacked=stacked),
             *shape_arguments(shapes),
+            *model_arguments(model),
         ]
         if inputs is None:
             return RunResult.of(workspace.report(arguments, json), {})
@@ -89,10 +93,13 @@ def check(
     set: Mapping[str, Value] | None = None,
     blob_index: int | None = None,
     json: File | None = None,
+    shapes: Mapping[str, Sequence[int]] | None = None,
+    **model: Unpack[ModelOptions],
 ) -> CheckResult:
     """Looks for deadlocks and races under every timing. They are the result, and raise nothing."""
     with open_workspace() as workspace:
         arguments = ["check", workspace.blob(blob), *options(blob=blob_index, config=config, set=set)]
+        arguments += [*shape_arguments(shapes), *model_arguments(model)]
         return CheckResult.of(workspace.report(arguments, json))
 
 

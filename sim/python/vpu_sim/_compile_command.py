@@ -1,11 +1,12 @@
 """Does the work of `vpu-sim compile -o MODEL.vpkg`: the other end of sim/compiler/driver/partitioner.cpp."""
 
 import os
+from pathlib import Path
 
 from ._channel import Answer, Json, answer_questions
+from ._intel.model_files import weight_files
 from ._operators import load_operators
 from ._package import compile
-from ._partition.source import weight_files
 
 
 def answer(keywords: Json, paths: list[bytearray]) -> Answer:
@@ -16,7 +17,7 @@ def answer(keywords: Json, paths: list[bytearray]) -> Answer:
         node: device.strip() for node, device in (pin.rsplit("=", 1) for pin in keywords["pin"])
     }
     keywords["set"] = dict(change.split("=", 1) for change in keywords["set"])
-    return {}, [bytes(compile(model, **keywords)), *map(os.fsencode, weight_files(model))]
+    return {}, [bytes(compile(model, **keywords)), *map(os.fsencode, weight_files(Path(model)))]
 
 
 def main() -> None:

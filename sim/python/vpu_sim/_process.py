@@ -6,8 +6,9 @@ import os
 import subprocess
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
+from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Self
@@ -31,6 +32,16 @@ def installed_program() -> Path:
 def find_program() -> Path:
     chosen = os.environ.get("VPU_SIM_BINARY")
     return Path(chosen).absolute() if chosen else installed_program()
+
+
+@contextmanager
+def lending_stderr() -> Iterator[int]:
+    """A copy of this process's standard error, on which a download or a long compilation is announced."""
+    copy = os.dup(2) if sys.__stderr__ and not sys.__stderr__.closed else os.open(os.devnull, os.O_WRONLY)
+    try:
+        yield copy
+    finally:
+        os.close(copy)
 
 
 class Launcher:
@@ -72,7 +83,7 @@ class Launcher:
         self, arguments: Sequence[str], folder: Path, inherited: Sequence[int]
     ) -> subprocess.Popen[bytes]:
         program = find_program()
-        with self._lock:
+        with self._lock, lending_stderr() as lent:
             if self._killed:
                 raise CancelledError
             try:
@@ -82,11 +93,11 @@ class Launcher:
                     env={"VPU_SIM_PYTHON": sys.executable}
                     | os.environ
                     | self.environment
-                    | {"VPU_SIM_CALLER": str(os.getpid())},
+                    | {"VPU_SIM_CALLER": str(os.getpid()), "VPU_SIM_CALLER_STDERR": str(lent)},
                     stdin=subprocess.DEVNULL,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.PIPE,
-                    pass_fds=inherited,
+                    pass_fds=[*inherited, lent],
                 )
             except OSError as error:
                 raise Crash(f"cannot start {program}: {error.strerror}") from error

@@ -6,11 +6,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future, as_completed
 from dataclasses import dataclass
 from itertools import groupby
+from typing import Unpack
 
 from ._errors import BadInput
+from ._model_options import ModelOptions, model_arguments
 from ._parcel import Parcel
 from ._process import Launcher
 from ._results import SweepResult
+from ._tensors import shape_arguments
 from ._workspace import Blob, File, Json, Value, Workspace, as_text, open_workspace, options, path_argument
 
 # Each task carries its input. By default it has enough points to be worth sending, within a limit that keeps
@@ -34,6 +37,8 @@ def sweep(
     html: File | None = None,
     executor: Executor | None = None,
     points_per_task: int | None = None,
+    shapes: Mapping[str, Sequence[int]] | None = None,
+    **model: Unpack[ModelOptions],
 ) -> SweepResult:
     """Simulates each blob or scenario with each combination of values. A failed point is a row too.
 
@@ -51,7 +56,9 @@ def sweep(
         plan = Plan(
             [workspace.blob(blob, f"<bytes {number}>") for number, blob in enumerate(blobs)],
             None if config is None else path_argument(config),
-            options(vary=axes, set=set, requests=requests, blob=blob_index),
+            options(vary=axes, set=set, requests=requests, blob=blob_index)
+            + shape_arguments(shapes)
+            + model_arguments(model),
         )
         if executor is None:
             arguments = [*plan.arguments(), *options(jobs=jobs, csv=csv, html=html)]

@@ -44,8 +44,9 @@ void add_model(const CompiledModel& model, const Result& result, Measurement& me
 std::string describe_run(const PlannedRun& run) {
     std::vector<std::string> settings = run.workload.config.overrides;
     // Without its folder, so that a baseline reads the same wherever it was written.
-    const std::string config = std::filesystem::path(run.workload.config.name_or_file).filename();
+    const std::string config = std::filesystem::path(run.workload.chosen_config().name_or_file).filename();
     if (!config.empty()) settings.insert(settings.begin(), "config " + config);
+    std::ranges::copy(run.workload.compile.options(), std::back_inserter(settings));
     if (run.requests > 1) settings.push_back(fmt::format("{} requests", run.requests));
     if (settings.empty()) return "simulated with the defaults";
     return fmt::format("simulated with {}", fmt::join(settings, ", "));
@@ -82,12 +83,15 @@ Metrics timing_metrics(const Result& result) {
 }
 
 std::vector<std::string> inputs_of(const WorkloadChoice& choice) {
+    std::vector<std::string> files{choice.path, choice.config.name_or_file};
     try {
-        if (choice.names_scenario()) return files_of(read_scenario(choice.path, choice.config));
+        if (choice.names_scenario()) files = files_of(read_scenario(choice.path, choice.chosen_config()));
     } catch (const BadInput&) {
-        return {choice.path};  // its own run reports the fault, and the others go on
+        return files;  // its own run reports the fault, and the others go on
     }
-    return {choice.path, choice.config.name_or_file};
+    for (const std::string& file : std::vector(files))
+        std::ranges::copy(weight_files_of(file), std::back_inserter(files));
+    return files;
 }
 
 bool holds_json(const std::string& path) {

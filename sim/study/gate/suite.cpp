@@ -73,13 +73,15 @@ std::vector<Check> combined_checks(const std::vector<Check>& shared, std::vector
 
 PlannedRun read_planned_run(const YamlNode& entry) {
     const bool is_scenario = entry.find("scenario") != nullptr;
-    for (const char* key : {"blob", "blob_index", "requests"}) {
+    for (const char* key : {"blob", "blob_index", "compile", "requests"}) {
         if (is_scenario && entry.find(key) != nullptr) entry.at(key).reject("does not go with 'scenario'");
     }
     PlannedRun run{
         {.path = entry.at(is_scenario ? "scenario" : "blob").file_path(), .is_scenario = is_scenario}};
     if (const YamlNode* index = entry.find("blob_index"))
         run.workload.blob_index = static_cast<int>(index->integer(0, std::numeric_limits<int>::max()));
+    if (const YamlNode* compile = entry.find("compile")) run.workload.compile = read_compile_choice(*compile);
+    if (const YamlNode* platform = entry.find("platform")) run.workload.platform = platform->text();
     if (const YamlNode* config = entry.find("config"))
         run.workload.config.name_or_file = config_named_by(*config);
     if (const YamlNode* set = entry.find("set")) {
@@ -92,7 +94,8 @@ PlannedRun read_planned_run(const YamlNode& entry) {
 }
 
 SuiteEntry read_suite_entry(const YamlNode& node, const std::vector<Check>& shared_checks) {
-    node.allow_keys({"name", "blob", "scenario", "blob_index", "config", "set", "requests", "checks"});
+    node.allow_keys({"name", "blob", "scenario", "blob_index", "compile", "platform", "config", "set",
+                     "requests", "checks"});
     SuiteEntry entry{.place = node.place(),
                      .run = read_planned_run(node),
                      .checks = combined_checks(shared_checks, read_checks(node))};

@@ -39,21 +39,21 @@ void note_what_is_left_out(const Request& request, std::vector<std::string>& not
 }  // namespace
 
 Subject::Subject(const std::string& path, const SubjectOptions& options)
-    : choice_{path, options.blob_index, options.config, first_letter_of_text(path).has_value()},
-      shapes_(options.shapes),
+    : choice_(options.workload),
       request_{
           .options = {.requests = options.requests.value_or(1)}, .analyses = false, .measures_cpu = false} {
-    if (compiler::is_source_model(path)) {
-        if (options.blob_index)
+    choice_.path = path;
+    choice_.is_scenario = holds_scenario(path);
+    if (source_format_of(path) == SourceFormat::onnx && !choice_.asks_for_intels_compiler()) {
+        if (choice_.blob_index)
             refuse("{}: --blob is for files of blobs, and this is a model to compile", path);
-        const compiler::Target target = compiler::choose_target(options.config);
+        const compiler::Target target = compiler::choose_target(choice_.config);
         request_.workload.chip = target.chip;
         source_tiles_ = target.tiles;
-        source_ = compiler::lower_model({path, shapes_}, {});
+        source_ = compiler::lower_model({path, choice_.compile.shapes}, {});
         return;
     }
-    if (!shapes_.empty()) refuse("{}: --shape is for ONNX models that are still to be compiled", path);
-    if (choice_.names_scenario() && (options.requests || options.blob_index))
+    if (choice_.names_scenario() && (options.requests || choice_.blob_index))
         refuse("{}: --requests and --blob are for blobs, and a scenario states its own", path);
     request_.workload = open_workload(choice_);
 }
@@ -63,8 +63,9 @@ std::vector<std::string> Subject::files() const {
 }
 
 std::string Subject::fingerprint() const {
-    std::string parts = fmt::format("{} {} {} {}", request_.options.requests, source_tiles_,
-                                    fmt::join(shapes_, " "), fmt::join(choice_.config.overrides, "\n"));
+    std::string parts =
+        fmt::format("{} {} {} {}", request_.options.requests, source_tiles_,
+                    fmt::join(choice_.compile.options(), " "), fmt::join(choice_.config.overrides, "\n"));
     for (Scenario::Device device : request_.workload.devices())
         parts += config_to_yaml(table_of(device.chip));
     for (const std::string& file : files()) parts += fingerprint_of_file(file);
@@ -81,8 +82,14 @@ void Subject::apply(std::span<const Setting> settings) {
         return;
     }
     apply_settings(settings, table_of(workload.chip));
-    if (!source_) return;
     const bool varies_tiles = std::ranges::count(settings, "tiles", &Setting::key) != 0;
+    if (varies_tiles && !workload.model.cache_path.empty()) {
+        choice_.compile.tiles = choice_.compile.tiles.value_or(workload.chip.tiles);
+        workload.model = load_model(choice_.path, {}, choice_.compile, [&] {
+            return CompileTarget{workload.chip.platform, workload.chip.tiles};
+        });
+    }
+    if (!source_) return;
     const compiler::Target target{workload.chip, varies_tiles ? workload.chip.tiles : source_tiles_};
     compiler::check_target(target);
     const std::string image = compiler::compile(source_->network, target, {});

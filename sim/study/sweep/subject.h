@@ -8,10 +8,8 @@ namespace vpu {
 
 /// What all the points of a sweep share.
 struct SubjectOptions {
-    ConfigChoice config;
+    WorkloadChoice workload;  ///< without its path
     std::optional<int> requests;
-    std::optional<int> blob_index;
-    std::vector<std::string> shapes;  ///< of ONNX models, each as `--shape` takes it
 };
 
 /// What simulating one point gave. It names no input, so it is the same wherever the files lie.
@@ -22,7 +20,7 @@ struct PointResult {
 };
 
 /// One input of a sweep: a workload, or an ONNX model that is lowered once and scheduled for each point's
-/// chip. It is read and checked before any worker starts.
+/// chip, unless an option asks for Intel's compiler. It is read and checked before any worker starts.
 class Subject {
 public:
     Subject(const std::string& path, const SubjectOptions& options);
@@ -38,7 +36,6 @@ private:
     void apply(std::span<const Setting> settings);
 
     WorkloadChoice choice_;
-    std::vector<std::string> shapes_;
     Request request_;
     std::optional<compiler::LoweredModel> source_;
     int source_tiles_ = 0;

@@ -20,7 +20,7 @@ std::vector<Axis> parse_axes(const SweepRequest& request) {
     NpuParameters any_chip;
     const ParameterTable table = table_of(any_chip);
     std::set<std::string> fixed, varied;
-    for (const std::string_view assignment : request.options.config.overrides)
+    for (const std::string_view assignment : request.options.workload.config.overrides)
         fixed.insert(fold_name(trim_blanks(assignment.substr(0, assignment.find('=')))));
 
     std::vector<Axis> axes;

@@ -44,6 +44,8 @@ std::vector<Bytes> find_exports(Bytes bytes);
 // LiteRT
 
 bool is_litert_model(Bytes bytes);
+/// Whether such a model is sound, and has no compiled partition.
+bool is_litert_source(Bytes model);
 /// A model with no compiled partition is refused. Its bytes must be aligned to four.
 std::vector<Partition> litert_partitions(const SharedBytes& model);
 
@@ -58,6 +60,8 @@ std::vector<Partition> global_graph_partitions(const SharedBytes& container);
 // ONNX Runtime
 
 bool is_onnx_model(Bytes bytes);
+/// Whether it is a sound model with nodes, of which none is an `EPContext` or holds the data of one.
+bool is_onnx_source(Bytes bytes);
 
 /// One for each of OpenVINO's `EPContext` nodes; a model with none is refused. Only files in or below
 /// `folder` are named.

@@ -76,6 +76,14 @@ std::vector<Partition> searched_partitions(const SharedBytes& model) {
 
 bool is_litert_model(Bytes bytes) { return bytes.size() >= 8 && as_text(bytes).substr(4, 4) == "TFL3"; }
 
+bool is_litert_source(Bytes model) {
+    try {
+        return dispatch_options(model).empty() && find_exports(model).empty();
+    } catch (const BadInput&) {
+        return false;
+    }
+}
+
 std::vector<Partition> litert_partitions(const SharedBytes& model) {
     std::vector<Bytes> dispatches;
     std::string fault =

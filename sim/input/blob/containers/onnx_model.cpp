@@ -43,7 +43,7 @@ std::vector<ContextNode> read_context_nodes(Bytes model) {
     if (nodes.empty()) {
         refuse(
             "this is an ONNX model with no EPContext node, not a blob; compile it for the NPU first, "
-            "with scripts/compile-model or with vpu-sim compile -o MODEL.vpkg");
+            "with vpu-sim compile");
     }
     const std::string provider = printable_name(nodes.front().provider);
     std::erase_if(nodes, [](const ContextNode& node) {
@@ -125,6 +125,18 @@ bool is_onnx_model(Bytes bytes) {
     constexpr std::string_view later_tags = "\x12\x1A\x22\x28\x32\x3A\x42\x72";
     return bytes.size() > 2 && bytes[0] == 0x08 && bytes[1] < 0x80 &&
            later_tags.find(static_cast<char>(bytes[2])) != std::string_view::npos;
+}
+
+bool is_onnx_source(Bytes bytes) {
+    try {
+        const auto nodes = OnnxMessage(as_text(bytes)).child(model_proto::graph).texts(graph_proto::node);
+        return !nodes.empty() && std::ranges::none_of(nodes, [](std::string_view text) {
+            const OnnxMessage node(text);
+            return node.text(node_proto::op_type) == "EPContext" || !read_context_node(node).context.empty();
+        });
+    } catch (const BadInput&) {
+        return false;
+    }
 }
 
 std::vector<Partition> onnx_partitions(const SharedBytes& model,

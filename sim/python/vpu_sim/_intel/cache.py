@@ -14,7 +14,7 @@ from typing import IO
 from .tools import ToolError
 
 LIMIT_VARIABLE = "VPU_SIM_CACHE_MB"
-DEFAULT_LIMIT_MB = 4000
+DEFAULT_LIMIT_MB = 5000
 KEY_DIGITS = 32
 ENTRY_NAME = re.compile(rf"[0-9a-f]{{{KEY_DIGITS}}}(\.partial)?")
 USING, MAKING = 0, 1

@@ -1,50 +1,77 @@
 """Compiles a model into a blob, with the installed OpenVINO or under Wine."""
 
 import contextlib
+import re
 import shutil
-import sys
 import tempfile
+from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
+from .._cleanup import temporary_path
+from .cache import cached
+from .installed_openvino import make_blob_natively
+from .model_files import files_of
 from .options import Options
+from .progress import showing_progress
+from .recipe import make_blob
 from .releases import DEFAULT_VERSION, installed_release, windows_package
-from .tools import ToolError, replacing, run
-from .windows_openvino import compile_under_wine
+from .tools import ToolError, replacing
+from .windows_openvino import OpenVino, WindowsModel, reachable
 from .wine import bridge_command
 
 BLOB_NAME = "model.blob"
 ESTIMATE_NAME = "compileTimeScheduleTrace.json"  # the compiler writes it into its working directory
+RECIPE_VERSION = "1"  # to be raised when the same options come to give another blob
+# Lines that only say where in OpenVINO's source an error passed.
+SOURCE_PLACES = re.compile(
+    r"^(OpenVINO failed|(Exception from|Check '.*' failed at) \S+:\d+):\n", re.MULTILINE
+)
 
-# A process of its own keeps a crash of the compiler reportable.
-NATIVE_LAUNCHER = """
-import io, pathlib, sys, openvino
-model, blob, *words = sys.argv[1:]
-stream = io.BytesIO()
-try:
-    openvino.Core().compile_model(model, "NPU", dict(zip(words[::2], words[1::2]))).export_model(stream)
-except RuntimeError as error:
-    sys.exit(str(error))
-pathlib.Path(blob).write_bytes(stream.getbuffer())
-"""
+
+def is_installed(version: str | None) -> bool:
+    installed = installed_release()
+    return installed is not None and version in (None, installed)
 
 
 def prepare(version: str | None) -> Path | None:
     """Sets up what this release needs, and returns its Windows package. None for the installed OpenVINO."""
-    installed = installed_release()
-    if installed and version in (None, installed):
+    if is_installed(version):
         return None
     bridge_command()  # nothing is downloaded that could not run
     return windows_package(version or DEFAULT_VERSION)
+
+
+@contextlib.contextmanager
+def compiling(files: Sequence[Path], options: Options, estimate: bool, version: str | None) -> Iterator[Path]:
+    """Yields a folder with what the compiler wrote."""
+    package = prepare(version)
+    what = f"compiling {files[0]} for {options.platform}"
+    with temporary_path(Path(tempfile.gettempdir()), "vpu-sim-") as scratch:
+        scratch.mkdir(0o700)
+        try:
+            with showing_progress(what):
+                if package is None:
+                    make_blob_natively(files[0], options, estimate, scratch / BLOB_NAME)
+                else:
+                    with OpenVino(package / "libs" / "openvino_c.dll", scratch) as openvino:
+                        read = partial(WindowsModel, openvino, reachable(files, scratch / "links"))
+                        make_blob(read, options, estimate, scratch / BLOB_NAME)
+            for name in [BLOB_NAME, *[ESTIMATE_NAME] * estimate]:
+                if not (scratch / name).is_file():
+                    raise ToolError(f"the compiler ended without writing {name}")
+        except ToolError as error:
+            raise ToolError(f"{what} failed:\n{SOURCE_PLACES.sub('', str(error))}") from error
+        yield scratch
 
 
 def compile_model(
     model: Path, blob: Path, options: Options, estimate: Path | None = None, version: str | None = None
 ) -> None:
     """Writes the blob, and the compiler's schedule if asked. A failure leaves both as they were."""
-    if not model.is_file():
-        raise ToolError(f"cannot read {model}: {'not a file' if model.exists() else 'no such file'}")
+    files = files_of(model)
     outputs = {BLOB_NAME: blob} | ({ESTIMATE_NAME: estimate} if estimate else {})
-    taken = {model.resolve()} | ({model.with_suffix(".bin").resolve()} if model.suffix == ".xml" else set())
+    taken = {path.resolve() for path in files}
     for path in outputs.values():
         if path.resolve() in taken:
             raise ToolError(f"cannot write {path}: it is the model or another output")
@@ -52,18 +79,25 @@ def compile_model(
 
     with contextlib.ExitStack() as stack:
         drafts = {name: stack.enter_context(replacing(path)) for name, path in outputs.items()}
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        properties = options.properties(estimate is not None)
-        if package := prepare(version):
-            try:
-                compile_under_wine(package, model, properties, scratch / BLOB_NAME)
-            except ToolError as error:
-                raise ToolError(f"compiling {model} failed:\n{error}") from error
-        else:
-            pairs = [word for pair in properties.items() for word in pair]
-            command = [sys.executable, "-c", NATIVE_LAUNCHER, str(model.absolute()), BLOB_NAME, *pairs]
-            run(f"compiling {model}", command, scratch)
+        written = stack.enter_context(compiling(files, options, estimate is not None, version))
         for name, draft in drafts.items():
-            if not (scratch / name).is_file():
-                raise ToolError(f"the compiler ended without writing {outputs[name]}")
-            shutil.move(scratch / name, draft)
+            shutil.move(written / name, draft)
+
+
+def cached_blob(
+    files: Sequence[Path], options: Options, version: str | None = None
+) -> contextlib.AbstractContextManager[Path]:
+    """The blob of a model's `files_of`, which is compiled unless the cache has it."""
+
+    def states() -> list[tuple[int, int]]:
+        return [(path.stat().st_ino, path.stat().st_ctime_ns) for path in files]
+
+    def make(draft: Path) -> None:
+        with compiling(files, options, False, version) as written:
+            if states() != when_hashed:
+                raise ToolError(f"{files[0]} changed while it was compiled")
+            shutil.move(written / BLOB_NAME, draft)
+
+    when_hashed = states()
+    release = f"installed {installed_release()}" if is_installed(version) else version or DEFAULT_VERSION
+    return cached([RECIPE_VERSION, release, repr(options), *files], make)

@@ -1,13 +1,14 @@
 """Runs other programs, and writes files in one step."""
 
 import contextlib
+import functools
 import os
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import IO
+from typing import IO, TextIO
 
 from .._errors import Error
 
@@ -16,8 +17,33 @@ class ToolError(Error):
     """A failure that the user can act on. Its text is the whole message."""
 
 
+@contextlib.contextmanager
+def reporting_files() -> Iterator[None]:
+    """A full disk or a file that cannot be read is the user's to mend."""
+    try:
+        yield
+    except OSError as error:
+        raise ToolError(f"{error.filename}: {error.strerror}" if error.filename else str(error)) from error
+
+
+def printable(text: str) -> str:
+    return "".join(letter if letter.isprintable() else "?" for letter in text)
+
+
+@functools.cache
+def callers_stderr() -> TextIO | None:
+    """A Python call keeps the program's standard error for its exceptions, and lends its own."""
+    with contextlib.suppress(KeyError, ValueError, OSError):
+        return open(int(os.environ["VPU_SIM_CALLER_STDERR"]), "w", errors="replace", closefd=False)
+    return None
+
+
+def notices() -> TextIO:
+    return callers_stderr() or sys.stderr
+
+
 def say(message: str) -> None:
-    print(f"vpu-sim: {message}", file=sys.stderr, flush=True)
+    print(f"vpu-sim: {printable(message)}", file=notices(), flush=True)
 
 
 def text_of(log: IO[bytes]) -> str:

@@ -55,12 +55,6 @@ def open_model(source: str | os.PathLike[str] | bytes | bytearray | onnx.ModelPr
     return model
 
 
-def weight_files(path: str) -> list[str]:
-    weights = onnx.load(path, format="protobuf", load_external_data=False).graph.initializer
-    names = {entry.value for held in weights for entry in held.external_data if entry.key == "location"}
-    return [os.path.join(os.path.dirname(path), name) for name in sorted(names)]
-
-
 def name_nodes(model: onnx.ModelProto) -> None:
     """A node without a name, or with that of an earlier one, gets one that ends in its number."""
     stated = {node.name for node in model.graph.node}

@@ -11,7 +11,7 @@ const noticesCard = ({ report: { notices } }) =>
 
 function aboutCard({ report, deviceUs, stalled }) {
   const { blob, chip, counts, assumed_us: assumed, first_latency_us: first } = report;
-  const recovered = "Recovered from the descriptors. For the model's own, compile it with scripts/compile-model --profile.";
+  const recovered = "Recovered from the descriptors. For the model's own, run the model with --profile.";
   return card({ id: "about", title: "About this run" }, factList([
     ["Blob", blob.path],
     ["Timing", `${chip.harness} harness, ${chip.pace} pace.`],

@@ -1,0 +1,115 @@
+#include "sim/input/source_model.h"
+
+#include <boost/algorithm/string/predicate.hpp>
+
+#include "models/isa/platform.h"
+#include "sim/input/blob/containers/formats.h"
+#include "sim/input/parameters.h"
+#include "sim/input/settings.h"
+#include "sim/io/deferred_signals.h"
+#include "sim/io/naming.h"
+#include "sim/io/python.h"
+
+namespace vpu {
+namespace {
+
+struct ListOption {
+    std::string_view key;
+    std::vector<std::string> CompileChoice::*values;
+};
+
+constexpr std::array<ListOption, 5> list_options{{{"shape", &CompileChoice::shapes},
+                                                  {"input_type", &CompileChoice::input_types},
+                                                  {"input_layout", &CompileChoice::input_layouts},
+                                                  {"property", &CompileChoice::properties},
+                                                  {"parameter", &CompileChoice::parameters}}};
+
+/// One value, a list of them, or a map of names to values.
+std::vector<std::string> texts_of(const YamlNode& node) {
+    if (node.kind() == YamlNode::Kind::scalar) return {node.text()};
+    std::vector<std::string> texts;
+    for (const Assignment& assignment : assignments_of(node)) texts.push_back(assignment.text);
+    return texts;
+}
+
+PythonChild start_model_command() { return {"_model_command", "compiling a model with Intel's compiler"}; }
+
+}  // namespace
+
+std::vector<std::string> CompileChoice::options() const {
+    std::vector<std::string> all;
+    for (const auto& [key, values] : list_options) {
+        std::string name(key);
+        std::ranges::replace(name, '_', '-');
+        for (const std::string& value : this->*values) all.push_back(fmt::format("--{} {}", name, value));
+    }
+    if (tiles) all.push_back(fmt::format("--tiles {}", *tiles));
+    if (profile) all.emplace_back("--profile");
+    if (!release.empty()) all.push_back("--openvino " + release);
+    return all;
+}
+
+CompileChoice read_compile_choice(const YamlNode& node) {
+    CompileChoice choice;
+    std::vector<std::string> keys{"tiles", "profile", "openvino"};
+    for (const auto& [key, values] : list_options) {
+        keys.emplace_back(key);
+        if (const YamlNode* list = node.find(key)) choice.*values = texts_of(*list);
+    }
+    node.allow_keys(keys);
+    if (const YamlNode* tiles = node.find("tiles"))
+        choice.tiles = static_cast<int>(tiles->integer(1, max_tiles));
+    if (const YamlNode* profile = node.find("profile")) choice.profile = profile->flag();
+    if (const YamlNode* release = node.find("openvino")) choice.release = release->text();
+    return choice;
+}
+
+SourceFormat source_format_of(const std::string& path, Bytes content) {
+    if (is_openvino_ir(content)) return SourceFormat::openvino_ir;
+    if (is_litert_model(content))
+        return is_litert_source(content) ? SourceFormat::tflite : SourceFormat::none;
+    const bool may_be_onnx = is_onnx_model(content) || boost::iends_with(path, ".onnx");
+    return may_be_onnx && is_onnx_source(content) ? SourceFormat::onnx : SourceFormat::none;
+}
+
+SourceFormat source_format_of(const std::string& path) {
+    try {
+        return source_format_of(path, map_file(path).bytes);
+    } catch (const BadInput&) {
+        return SourceFormat::none;
+    }
+}
+
+std::vector<std::string> weight_files_of(const std::string& path) {
+    if (!is_source_model(path)) return {};
+    try {
+        return start_model_command().ask(Json::object(), {path}).parts;
+    } catch (const BadInput&) {
+        return {};  // compiling it reports the fault
+    }
+}
+
+CompiledSource compile_source(const std::string& path, const CompileChoice& choice, CompileTarget target) {
+    const std::string platform = std::to_string(target.platform);
+    const int stock_tiles = load_parameters({platform}).tiles;
+    const int most = std::min(stock_tiles, target.tiles);
+    if (choice.tiles > most)
+        refuse("{}: it cannot be compiled for {} tiles, since this {} has {}", path, *choice.tiles, platform,
+               most);
+    const std::optional<int> tiles = choice.tiles || most == stock_tiles ? choice.tiles : most;
+    Json typed{{"platform", platform},
+               {"tiles", tiles ? Json(*tiles) : Json()},
+               {"profile", choice.profile},
+               {"openvino", choice.release}};
+    for (const auto& [key, values] : list_options) typed[std::string(key)] = choice.*values;
+
+    const DeferredSignals until_python_has_ended_the_compiler;
+    PythonChild python = start_model_command();  // it keeps the blob in the cache for as long as it lives
+    // Paths go beside the JSON, since they need not be UTF-8.
+    Message paths = python.ask(typed, {path}).parts;
+    const std::string blob = paths.at(paths.size() - 1);
+    paths.pop_back();
+    return {naming(blob, [&] { return map_file(blob); }), blob, std::move(paths)};
+}
+
+}  // namespace vpu
