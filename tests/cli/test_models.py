@@ -44,8 +44,8 @@ def convolution(shape):
 @pytest.fixture(scope="module")
 def cache(vpu_sim_binary, tmp_path_factory):
     """It has the user's compiler and Wine, and blobs of its own."""
-    folder = tmp_path_factory.mktemp("cache") / "vpu-sim"
-    folder.mkdir()
+    folder = tmp_path_factory.mktemp("cache") / "José's" / "vpu-sim"
+    folder.mkdir(parents=True)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("VPU_SIM_BINARY", str(vpu_sim_binary))
         prepare(DEFAULT_VERSION)
@@ -318,5 +318,6 @@ def test_every_operator_case_gives_the_blob_of_the_corpus(vpu_sim, corpus, platf
     models = sorted(corpus.glob("ops/*/model.xml"))
     assert models
     for model in models:
-        vpu_sim("compile", model, "--platform", platform, "-o", "made.blob", check=True)
+        result = vpu_sim("compile", model, "--platform", platform, "-o", "made.blob")
+        assert result.returncode == 0, result.stderr
         assert Path("made.blob").read_bytes() == model.with_name(f"{platform}.blob").read_bytes(), model

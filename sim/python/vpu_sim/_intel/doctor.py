@@ -1,6 +1,7 @@
 """What this machine has of all that the commands need. It changes nothing, and uses no network."""
 
 import importlib.metadata
+import importlib.util
 import os
 import platform
 import shlex
@@ -31,8 +32,10 @@ def package(name: str) -> Need:
         for found in importlib.metadata.distributions(name=distribution):
             return Need(name, found.version)
     python = shlex.quote(sys.executable)
-    has_only_uv = releases.pip_command() == releases.PIP_THROUGH_UV
-    install = f"uv pip install --python {python}" if has_only_uv else f"{python} -m pip install"
+    install = f"{python} -m pip install"
+    if not importlib.util.find_spec("pip"):
+        has_uv = shutil.which("uv")
+        install = f"uv pip install --python {python}" if has_uv else f"{python} -m ensurepip && {install}"
     return Need(name, f"needed for {PACKAGES[name]}", f"{install} {name}")
 
 

@@ -13,7 +13,6 @@ from .tools import ToolError, run, say
 
 DEFAULT_VERSION = "2026.5.1"
 DOWNLOAD_SIZE = "about 90 MB, and 260 MB unpacked"
-PIP_THROUGH_UV = ["uv", "tool", "run", "pip"]
 PIP_FIX = f"{sys.executable} -m ensurepip, or on Debian: sudo apt install python3-pip"
 
 
@@ -21,7 +20,14 @@ def pip_command() -> list[str] | None:
     """An environment that uv made has no pip of its own."""
     if importlib.util.find_spec("pip"):
         return [sys.executable, "-m", "pip"]
-    return next((words for words in (["pip3"], PIP_THROUGH_UV) if shutil.which(words[0])), None)
+    return next(
+        (
+            words
+            for words in (["pip3"], ["uv", "tool", "run", f"--python={sys.executable}", "pip"])
+            if shutil.which(words[0])
+        ),
+        None,
+    )
 
 
 def download_wheel(version: str, folder: Path) -> Path:

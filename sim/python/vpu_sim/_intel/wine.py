@@ -8,6 +8,7 @@ from .cache import cache_folder, setting_up
 from .tools import ToolError, run, say
 
 WINE_FIX = "sudo apt install wine wine64"
+CACHE_DRIVE = "v:"  # OpenVINO finds its compiler only under a path in ASCII
 PREFIX_SIZE = "up to 1 GB"
 
 
@@ -34,7 +35,10 @@ def variables() -> dict[str, str]:
 
 def windows_path(path: Path) -> bytes:
     """As a wide string."""
-    return f"Z:{path.absolute()}\0".replace("/", "\\").encode("utf-16-le", errors="replace")
+    cache = cache_folder()
+    is_on_drive = path.is_relative_to(cache) and not str(cache).isascii()
+    text = f"{CACHE_DRIVE}/{path.relative_to(cache)}" if is_on_drive else f"Z:{path.absolute()}"
+    return f"{text}\0".replace("/", "\\").encode("utf-16-le", errors="replace")
 
 
 def find_bridge() -> Path:
@@ -63,4 +67,7 @@ def bridge_command() -> list[str | Path]:
             say(f"setting up Wine for Intel's compiler, once: {PREFIX_SIZE} in {prefix()}")
             run("setting up Wine", ["wine", "winecfg", "-v", "win10"], None, **variables())
             prefix_stamp().touch()
+        drive = prefix() / "dosdevices" / CACHE_DRIVE
+        if not drive.is_symlink():
+            drive.symlink_to("../..")
     return ["wine", bridge]
