@@ -56,6 +56,13 @@ void complete_request(const HostParameters& parameters, InferenceEvent& inferenc
     inference.completed = now();
 }
 
+Picoseconds time_in_drivers(const HostParameters& parameters, const Cargo& inputs, const Cargo& outputs) {
+    double time_us = handing_over_us(parameters, inputs) + handing_over_us(parameters, outputs);
+    for (const StackLayer& layer : std::span(software_stack).subspan(1))
+        time_us += (parameters.*layer.cost).both_ways_us();
+    return from_us(time_us);
+}
+
 Host::Host(const sc_core::sc_module_name& name, const HostParameters& parameters, const Load& load,
            JobScheduler& scheduler, Sink& sink)
     : Block(name), parameters_(parameters), load_(load), scheduler_(scheduler), sink_(sink) {

@@ -10,6 +10,9 @@ namespace vpu {
 void submit_request(const HostParameters& parameters, InferenceEvent& inference, const Cargo& inputs = {});
 void complete_request(const HostParameters& parameters, InferenceEvent& inference, const Cargo& outputs = {});
 
+/// What a request spends below the framework and above the job scheduler, both ways.
+Picoseconds time_in_drivers(const HostParameters& parameters, const Cargo& inputs, const Cargo& outputs);
+
 /// A driver for a user's own platform: each request in flight has a thread, and is submitted again as soon as
 /// it completes.
 class Host : public Block {

@@ -12,6 +12,8 @@ struct SoftwareLayer {
     double submit_us = 0;
     double complete_us = 0;
 
+    [[nodiscard]] double both_ways_us() const { return submit_us + complete_us; }
+
     void describe(ParameterTable& table) {
         table.add("submit_us", submit_us, 0, 1e7, "time on the way to the device");
         table.add("complete_us", complete_us, 0, 1e7, "time on the way back");

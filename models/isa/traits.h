@@ -26,7 +26,8 @@ struct Traits {
     bool driver_supplies_symbols;
     bool names_attention_whole;  ///< as one layer, and not by its parts
     double estimate_timer_mhz, estimate_dpu_mhz;
-    int throughput_requests;  ///< that OpenVINO suggests
+    int throughput_requests;         ///< that OpenVINO suggests
+    std::uint32_t pci_id, stepping;  ///< by which it tells the generations apart
 };
 
 /// Oldest first.
@@ -43,7 +44,9 @@ inline constexpr auto generations = [] {
                          .driver_supplies_symbols = true,
                          .estimate_timer_mhz = 38.4,
                          .estimate_dpu_mhz = 1300,
-                         .throughput_requests = 4};
+                         .throughput_requests = 4,
+                         .pci_id = 0x7d1d,
+                         .stepping = 4};
     const Traits npu4000{.platform = Platform::npu4000,
                          .most_tiles = max_tiles,
                          .most_barrier_count = 255,
@@ -58,14 +61,19 @@ inline constexpr auto generations = [] {
                          .names_attention_whole = true,
                          .estimate_timer_mhz = 19.2,
                          .estimate_dpu_mhz = 1850,
-                         .throughput_requests = 8};
+                         .throughput_requests = 8,
+                         .pci_id = 0x643e,
+                         .stepping = 4};
     Traits npu5010 = npu4000;
     npu5010.platform = Platform::npu5010;
     npu5010.code_in_blob = 5;
     npu5010.estimate_dpu_mhz = 2100;
+    npu5010.pci_id = 0xb03e;
     Traits npu5020 = npu5010;
     npu5020.platform = Platform::npu5020;
     npu5020.code_in_blob = 5020;
+    npu5020.pci_id = 0xfd3e;
+    npu5020.stepping = 1;
     return std::array{npu3720, npu4000, npu5010, npu5020};
 }();
 

@@ -1,10 +1,9 @@
 #include "sim/io/child.h"
 
 #include <sys/prctl.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#include <array>
+#include <algorithm>
 #include <csignal>
 #include <cstring>
 #include <utility>
@@ -12,51 +11,6 @@
 #include "models/support/error.h"
 
 namespace vpu {
-
-std::pair<Channel, Channel> Channel::pair() {
-    std::array<int, 2> ends{};
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
-        refuse<HostFault>("cannot start a process: {}", std::strerror(errno));
-    return {Channel(ends[0]), Channel(ends[1])};
-}
-
-void Channel::send(std::span<const std::string_view> message) const {
-    const auto send_bytes = [&](std::string_view rest) {
-        for (ssize_t sent = 0; sent >= 0 && !(rest = rest.substr(sent)).empty();)
-            sent = TEMP_FAILURE_RETRY(::send(socket(), rest.data(), rest.size(), MSG_NOSIGNAL));
-    };
-    const auto send_count = [&](std::uint64_t count) {
-        send_bytes({reinterpret_cast<const char*>(&count), sizeof count});
-    };
-    send_count(message.size());
-    for (const std::string_view part : message) {
-        send_count(part.size());
-        send_bytes(part);
-    }
-}
-
-std::optional<Message> Channel::receive(const std::function<void()>& while_waiting) const {
-    const auto fill = [&](void* data, std::size_t size) {
-        for (std::size_t done = 0; done < size;) {
-            while_waiting();
-            const ssize_t got = read(socket(), static_cast<char*>(data) + done, size - done);
-            if (got == 0 || (got < 0 && errno != EINTR)) return false;
-            done += std::max<ssize_t>(got, 0);
-        }
-        return true;
-    };
-    // A user's operator may write anything to the socket, and text taken for a count would be vast.
-    const auto read_count = [&](std::uint64_t& count) {
-        return fill(&count, sizeof count) && count >> 40 == 0;
-    };
-    Message message;
-    std::uint64_t parts = 0;
-    if (!read_count(parts)) return std::nullopt;
-    for (std::uint64_t size = 0; message.size() < parts;) {
-        if (!read_count(size) || !fill(message.emplace_back(size, '\0').data(), size)) return std::nullopt;
-    }
-    return message;
-}
 
 Child::Child(const std::function<void(const Channel&)>& body) {
     auto [ours, theirs] = Channel::pair();
@@ -79,12 +33,28 @@ void Child::signal(int number) const {
     if (process_ > 0) kill(process_, number);
 }
 
+bool Child::has_ended() const {
+    siginfo_t end{};
+    return waitid(P_PID, process_, &end, WEXITED | WNOHANG | WNOWAIT) != 0 || end.si_pid != 0;
+}
+
 int Child::wait() {
     channel_ = Channel();  // one that still lives then ends, having nobody to answer
     int status = 0;
     if (process_ > 0) TEMP_FAILURE_RETRY(waitpid(process_, &status, 0));
     process_ = 0;
     return status;
+}
+
+std::filesystem::path own_program() {
+    std::error_code ignored;
+    return std::filesystem::read_symlink("/proc/self/exe", ignored);
+}
+
+void become(std::vector<std::string> command) {
+    std::vector<char*> words(command.size() + 1);
+    std::ranges::transform(command, words.begin(), [](std::string& word) { return word.data(); });
+    execvp(words[0], words.data());
 }
 
 std::string account_of_end(int status) {

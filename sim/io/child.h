@@ -1,37 +1,12 @@
 #pragma once
 
 #include <sys/types.h>
-#include <functional>
-#include <optional>
-#include <span>
-#include <string>
-#include <vector>
 
-#include "sim/io/descriptor.h"
+#include <filesystem>
+
+#include "sim/io/channel.h"
 
 namespace vpu {
-
-/// A list of byte strings, laid out as wire.h lays one out. vpu_sim/_channel.py is Python's end.
-using Message = std::vector<std::string>;
-
-/// One end of a pair of sockets, which carries messages between two processes.
-class Channel {
-public:
-    explicit Channel(int socket = -1) : socket_(socket) {}
-
-    /// Programs that are started inherit neither end.
-    static std::pair<Channel, Channel> pair();
-
-    /// If the other end is gone, the next `receive` says so.
-    void send(std::span<const std::string_view> message) const;
-    /// Nothing if the other end is gone. `while_waiting` is called again after each signal.
-    std::optional<Message> receive(const std::function<void()>& while_waiting = [] {}) const;
-
-    [[nodiscard]] int socket() const { return socket_.get(); }
-
-private:
-    Descriptor socket_;
-};
 
 /// A forked process and the channel to it. It dies with this object, and with this process.
 class Child {
@@ -43,6 +18,7 @@ public:
 
     [[nodiscard]] const Channel& channel() const { return channel_; }
     void signal(int number) const;
+    [[nodiscard]] bool has_ended() const;
 
     /// Hangs up, waits for the child to end, and gives its status as `waitpid` does.
     int wait();
@@ -51,6 +27,12 @@ private:
     Channel channel_;
     pid_t process_ = 0;
 };
+
+/// The file of the running program.
+std::filesystem::path own_program();
+
+/// Replaces this process with the command, which is looked up in `PATH`. If it returns, `errno` says why.
+void become(std::vector<std::string> command);
 
 /// As in `died: Killed` or `ended with status 3`.
 std::string account_of_end(int status);

@@ -40,11 +40,6 @@ else:
     module.main()
 )";
 
-fs::path own_program() {
-    std::error_code ignored;
-    return fs::read_symlink("/proc/self/exe", ignored);
-}
-
 /// Empty if the interpreter has to find the package itself.
 fs::path package_folder() {
     // A build folder, an installation, and `pip install --target`.
@@ -75,9 +70,7 @@ std::string find_interpreter(const fs::path& package) {
     fcntl(STDIN_FILENO, F_SETFD, 0);  // the socket may have been descriptor 0 already
     dup2(STDERR_FILENO, STDOUT_FILENO);
     setenv("VPU_SIM_BINARY", own_program().c_str(), 1);
-    std::vector<char*> words(command.size() + 1);
-    std::ranges::transform(command, words.begin(), [](std::string& word) { return word.data(); });
-    execvp(words[0], words.data());
+    become(std::move(command));
     _exit(cannot_start);
 }
 

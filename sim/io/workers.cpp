@@ -8,7 +8,6 @@
 #include "sim/io/child.h"
 
 namespace vpu {
-namespace {
 
 void answer_job(const Channel& parent, const std::function<std::string()>& job) {
     Outcome<std::string> outcome;
@@ -29,8 +28,6 @@ Outcome<std::string> outcome_of(Child& worker) {
     if (!answer) return {.failure = Failure{"the worker process " + account_of_end(worker.wait()), true}};
     return {std::move(answer->at(1)), wire::decode<std::optional<Failure>>(answer->at(0))};
 }
-
-}  // namespace
 
 int available_cores() {
     cpu_set_t cores;

@@ -23,12 +23,24 @@ struct Outcome {
     std::optional<Failure> failure;
 
     /// Refuses if it failed.
-    Value& get() {
+    void check() const {
         if (failure && failure->is_hosts) throw HostFault(failure->message);
         if (failure) throw BadInput(failure->message);
+    }
+
+    Value& get() {
+        check();
         return value;
     }
 };
+
+class Channel;
+class Child;
+
+/// In a worker: sends what the job gives, or why it gives nothing.
+void answer_job(const Channel& parent, const std::function<std::string()>& job);
+/// Waits for that.
+Outcome<std::string> outcome_of(Child& worker);
 
 /// The cores that this process may use.
 int available_cores();

@@ -82,8 +82,8 @@ SafetyReport check_schedule(const Blob& blob, const NpuParameters& parameters) {
     return naming(blob.path, [&] { return check_plan(Plan(blob, schedule, parameters)); });
 }
 
-std::vector<TaskEvent> tasks_in_order(const Blob& blob, const NpuParameters& parameters) {
-    const Schedule schedule = read_schedule(blob);
+std::vector<TaskEvent> tasks_in_order(const Blob& blob, const Schedule& schedule,
+                                      const NpuParameters& parameters) {
     const Plan plan(blob, schedule, parameters);
     const Walk walk = walk_through(plan);
     if (walk.unfinished > 0 || !schedule.broken_links.empty()) refuse("{}: it cannot finish", blob.path);

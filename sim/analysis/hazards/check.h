@@ -30,6 +30,7 @@ struct SafetyReport {
 SafetyReport check_schedule(const Blob& blob, const NpuParameters& parameters);
 
 /// The tasks in an order in which they can start. Refuses a schedule that cannot finish.
-std::vector<TaskEvent> tasks_in_order(const Blob& blob, const NpuParameters& parameters);
+std::vector<TaskEvent> tasks_in_order(const Blob& blob, const Schedule& schedule,
+                                      const NpuParameters& parameters);
 
 }  // namespace vpu

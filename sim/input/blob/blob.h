@@ -12,6 +12,13 @@
 
 namespace vpu {
 
+/// A tensor as the compiler and the OpenVINO model know it, which a driver passes on.
+struct TensorIdentity {
+    std::string internal_name, node_name;
+    std::vector<std::string> names;
+    std::vector<std::int64_t> node_shape;  ///< with -1 for a dynamic size
+};
+
 /// An input, an output or the profiling output.
 struct BlobTensor {
     std::string name;  ///< the one that the user's model has
@@ -30,6 +37,8 @@ struct BlobTensor {
     std::vector<std::int64_t> given_shape;  ///< of a dynamic input; empty for its bounds
     /// Set in a port that is none of the model's: it holds the real sizes of that port, innermost first.
     std::optional<std::size_t> sizes_of;
+
+    TensorIdentity identity;
 
     [[nodiscard]] bool is_dynamic_along(std::size_t axis) const { return (dynamic_axes >> axis & 1) != 0; }
 };

@@ -118,15 +118,24 @@ BlobTensor tensor_of(const TensorRecord& record, std::string name) {
     return tensor;
 }
 
+TensorIdentity identity_of(const TensorRecord& record, const NodeRecord* node) {
+    TensorIdentity identity{text_of(record.name)};
+    if (node == nullptr) return identity;
+    identity.node_name = text_of(node->friendly_name);
+    const std::size_t count = std::min<std::size_t>(node->tensor_name_count, node->tensor_names.size());
+    for (const FixedText& text : std::span(node->tensor_names).first(count))
+        identity.names.push_back(text_of(text));
+    identity.node_shape.assign(node->shape.begin(),
+                               node->shape.begin() + std::min<std::size_t>(node->rank, max_rank));
+    return identity;
+}
+
 /// A tensor can have several names, in no order. The model's own is the one that its node is called after.
-std::string users_name(const NodeRecord& node) {
-    const std::string node_name = text_of(node.friendly_name);
-    const std::size_t count = std::min<std::size_t>(node.tensor_name_count, node.tensor_names.size());
-    for (const FixedText& text : std::span(node.tensor_names).first(count)) {
-        std::string name = text_of(text);
-        if (node_name == name || node_name.starts_with(name + "/sink_port_")) return name;
+std::string users_name(const TensorIdentity& identity) {
+    for (const std::string& name : identity.names) {
+        if (identity.node_name == name || identity.node_name.starts_with(name + "/sink_port_")) return name;
     }
-    return count > 0 ? text_of(node.tensor_names.front()) : "";
+    return identity.names.empty() ? "" : identity.names.front();
 }
 
 /// The compiler names the port with a dynamic tensor's sizes after that tensor.
@@ -158,10 +167,11 @@ std::vector<BlobTensor> named_tensors(const std::vector<TensorRecord>& records,
                                       const std::vector<NodeRecord>& nodes) {
     std::vector<BlobTensor> tensors;
     for (std::size_t index = 0; index < records.size(); ++index) {
-        const std::string internal_name = text_of(records[index].name);
-        const std::string name = index < nodes.size() ? users_name(nodes[index]) : "";
-        tensors.push_back(tensor_of(records[index], name.empty() ? internal_name : name));
-        tensors.back().holds_weights = internal_name.starts_with("vpux_tw_");
+        TensorIdentity identity = identity_of(records[index], index < nodes.size() ? &nodes[index] : nullptr);
+        const std::string name = users_name(identity);
+        tensors.push_back(tensor_of(records[index], name.empty() ? identity.internal_name : name));
+        tensors.back().holds_weights = identity.internal_name.starts_with("vpux_tw_");
+        tensors.back().identity = std::move(identity);
         tensors.back().is_boolean =
             index < nodes.size() && nodes[index].type == boolean_node_type && bits(tensors.back().type) == 8;
     }

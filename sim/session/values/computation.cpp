@@ -1,14 +1,18 @@
 #include "sim/session/values/computation.h"
 
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include <cstring>
+#include <set>
 
 #include "models/block/descriptor_errors.h"
 #include "models/isa/unread_fields.h"
 #include "models/shave_kernels/kernels.h"
 #include "models/values/dma_values.h"
 #include "sim/analysis/data_flow.h"
+#include "sim/analysis/hazards/check.h"
+#include "sim/io/naming.h"
 #include "sim/session/values/buffers.h"
 
 namespace vpu {
@@ -17,6 +21,20 @@ bool carries_values(const TaskEvent& task) {
     if (const auto* dma = std::get_if<DmaWork>(&task.work)) return dma->role == DmaRole::data;
     if (const auto* shave = std::get_if<ShaveWork>(&task.work)) return !shave->call->range.is_cache_operation;
     return std::holds_alternative<DpuWork>(task.work);
+}
+
+void require_kernels(const Schedule& schedule) {
+    std::set<std::string> refusals;
+    for (const ScheduledTask& task : schedule.tasks) {
+        const auto* shave = std::get_if<ShaveWork>(&task.event.work);
+        if (shave == nullptr || !carries_values(task.event)) continue;
+        try {
+            require_kernel(*shave->call);
+        } catch (const BadInput& error) {
+            refusals.insert(error.what());
+        }
+    }
+    if (!refusals.empty()) refuse("its outputs cannot be computed: {}", fmt::join(refusals, "; "));
 }
 
 Computation::Computation(const Blob& blob, std::optional<WeightCodec> decompressor, int threads,
@@ -140,7 +158,20 @@ std::optional<double> Computation::input_density(const TaskEvent& task) const {
     return found == densities_.end() ? std::nullopt : std::optional(found->second);
 }
 
+void Computation::plan(const NpuParameters& chip) {
+    const Schedule schedule = read_schedule(blob_);
+    const std::vector<TaskEvent> tasks = tasks_in_order(blob_, schedule, chip);
+    naming(blob_.path, [&] {
+        require_kernels(schedule);
+        for (const TaskEvent& task : tasks) {
+            if (carries_values(task))
+                steps_.push_back(naming_descriptor(task, [&] { return checked_step(task); }));
+        }
+    });
+}
+
 void Computation::repeat() {
+    last_shared_call_ = nullptr;
     for (Step& step : steps_) {
         step.counts += compute(step);
         observer_(step.task);

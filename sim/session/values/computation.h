@@ -6,7 +6,9 @@
 #include "models/codec/codec.h"
 #include "models/dpu_values/dpu_values.h"
 #include "models/fabric/datapath.h"
+#include "models/npu/npu_parameters.h"
 #include "sim/input/blob/blob.h"
+#include "sim/input/schedule.h"
 #include "sim/input/tensor.h"
 
 namespace vpu {
@@ -36,6 +38,9 @@ public:
     void execute(const TaskEvent& task) override;
     [[nodiscard]] std::optional<double> input_density(const TaskEvent& task) const override;
     [[nodiscard]] const ShaveCall* sized_call(const TaskEvent& task) const override;
+
+    /// Takes the tasks without a simulation, for `repeat` to compute. Refuses what cannot be computed.
+    void plan(const NpuParameters& chip);
 
     /// Computes the tasks again, in the same order, on what has been loaded since.
     void repeat();
@@ -73,6 +78,9 @@ private:
     std::unordered_map<Address, double> densities_;       ///< by the variant's origin
     std::unordered_map<Address, ShaveCall> sized_calls_;  ///< by the invocation's origin
 };
+
+/// Names all the kernels that are missing, so that nobody has to find them one run at a time.
+void require_kernels(const Schedule& schedule);
 
 /// Whether the task writes tensors or weights, as opposed to descriptors and registers.
 bool carries_values(const TaskEvent& task);

@@ -6,7 +6,6 @@
 #include <set>
 
 #include "models/support/error.h"
-#include "sim/analysis/hazards/check.h"
 #include "sim/input/blob/byte_reader.h"
 #include "sim/input/blob/mapped_file.h"
 #include "sim/io/naming.h"
@@ -78,12 +77,12 @@ private:
 void run_init_schedule(Blob init, const ModelWeights& weights, const NpuParameters& parameters, int threads,
                        Blob& main) {
     Computation computation(init, codec_named(parameters.dma.decompressor), threads, [](const TaskEvent&) {});
-    const std::vector<TaskEvent> tasks = tasks_in_order(init, parameters);
+    computation.plan(parameters);
     naming(init.path, [&] {
         while (!init.inputs.empty())
             make_input_constant(init, init.inputs.size() - 1, weights.constant_for(init.inputs.back()));
         computation.load({}, 0);
-        for (const TaskEvent& task : tasks) computation.execute(task);
+        computation.repeat();
     });
     for (const BlobTensor& output : init.outputs) {
         const auto input = std::ranges::find(main.inputs, output.name, &BlobTensor::name);

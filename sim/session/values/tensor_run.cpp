@@ -4,9 +4,7 @@
 
 #include <algorithm>
 #include <deque>
-#include <set>
 
-#include "models/shave_kernels/kernels.h"
 #include "models/support/error.h"
 #include "models/values/float16.h"
 #include "sim/input/schedule.h"
@@ -26,21 +24,6 @@ namespace {
 
 int threads_of(const RunOptions& options) {
     return options.threads > 0 ? options.threads : available_cores();
-}
-
-/// Names all the kernels that are missing, so that nobody has to find them one run at a time.
-void require_kernels(const Schedule& schedule) {
-    std::set<std::string> refusals;
-    for (const ScheduledTask& task : schedule.tasks) {
-        const auto* shave = std::get_if<ShaveWork>(&task.event.work);
-        if (shave == nullptr || !carries_values(task.event)) continue;
-        try {
-            require_kernel(*shave->call);
-        } catch (const BadInput& error) {
-            refusals.insert(error.what());
-        }
-    }
-    if (!refusals.empty()) refuse("its outputs cannot be computed: {}", fmt::join(refusals, "; "));
 }
 
 std::int64_t count_steps(const Blob& blob) {
