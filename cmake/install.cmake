@@ -46,6 +46,7 @@ install(FILES ${PROJECT_BINARY_DIR}/vpu-sim-config.cmake ${PROJECT_BINARY_DIR}/v
         DESTINATION ${package_folder})
 
 install(TARGETS vpu-sim)
+install(TARGETS level_zero DESTINATION libexec/vpu-sim/device)
 install(FILES sim/input/operators/vpu_sim_operator.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 # Laid out as in the checkout, since scenarios and suites name their blobs by relative paths.
 install(DIRECTORY configs examples traces DESTINATION ${data_folder})

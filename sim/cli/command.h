@@ -31,6 +31,7 @@ Action kpi_command(CLI::App& command);
 Action deploy_command(CLI::App& command);
 Action sweep_command(CLI::App& command);
 Action compile_command(CLI::App& command);
+Action exec_command(CLI::App& command);
 Action serve_command(CLI::App& command);
 Action operators_command(CLI::App& command);
 Action learn_kernels_command(CLI::App& command);

@@ -1,0 +1,1 @@
+vpu_add_folders()

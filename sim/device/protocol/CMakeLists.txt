@@ -1,0 +1,1 @@
+vpu_folder(USES vpu::io vpu::isa)

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+
+#include "models/npu/npu_parameters.h"
+#include "sim/device/protocol/messages.h"
+#include "sim/input/blob/blob.h"
+
+// What the worker learns of a blob. Each function simulates, so it needs a process of its own.
+namespace vpu::device {
+
+/// Of a dynamic tensor, as its port of sizes holds them, by that port's place among the arguments.
+using Sizes = std::map<std::size_t, std::vector<std::int32_t>>;
+
+/// One inference that has the chip to itself.
+struct LoneRun {
+    Picoseconds on_tiles = 0;  ///< while the job scheduler gives them to no other
+    Picoseconds in_drivers = 0;
+    std::vector<LayerTimes> layers;
+    std::string report;  ///< as `run --json` writes it
+};
+
+struct Model {
+    std::string name;
+    std::size_t fingerprint = 0;
+    int tiles = 0;
+    std::vector<Argument> arguments;
+    Sizes input_bounds, output_bounds;
+    std::shared_ptr<const LoneRun> at_bounds;
+};
+
+/// A blob that an application has loaded.
+struct Graph {
+    SharedBytes content;
+    Model model;
+    /// By the sizes of the inputs. It is empty while a helper simulates.
+    std::map<Sizes, std::optional<Outcome<std::shared_ptr<const LoneRun>>>> runs;
+    std::shared_ptr<const LoneRun> latest_run;
+};
+
+/// Messages name it by its network.
+Blob open_blob(const SharedBytes& content);
+
+/// Refuses a blob that is for another chip, or stalls.
+Model study_model(const SharedBytes& content, const NpuParameters& chip);
+
+std::shared_ptr<const LoneRun> run_alone(const SharedBytes& content, const NpuParameters& chip,
+                                         const Sizes& input_sizes);
+
+/// As `run --requests --json` writes it.
+std::string report_with_requests(const SharedBytes& content, const NpuParameters& chip, int requests);
+
+}  // namespace vpu::device

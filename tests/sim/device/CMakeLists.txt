@@ -1,0 +1,1 @@
+vpu_tests(vpu::worker)
