@@ -33,7 +33,7 @@ add_subdirectory(models)
 add_subdirectory(sim)
 
 if(SKBUILD)
-    install(TARGETS vpu-sim DESTINATION ${SKBUILD_SCRIPTS_DIR})
+    include(cmake/wheel.cmake)
 elseif(NOT VPU_SIM_SANITIZE)
     include(cmake/install.cmake)
     include(cmake/packaging.cmake)

@@ -14,6 +14,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BLOB = ROOT / "traces/tiny-cnn.4000.blob"
+CARRIED = ["libfmt", "libsystemc", "libyaml-cpp"]
 OFFLINE = ["--no-index", "--no-deps", "--no-build-isolation", "--no-cache-dir", "--disable-pip-version-check"]
 
 
@@ -93,6 +94,31 @@ def device_us_in(call, python, **variables):
     return float(call(python, "-c", script, **variables))
 
 
+def libraries_of(call, program):
+    return dict(re.findall(r"(\S+) => (\S+)", call("ldd", program)))
+
+
+def check_self_contained(call, program):
+    libraries = libraries_of(call, program)
+    outside = {
+        name.split(".")[0]
+        for name, path in libraries.items()
+        if not Path(path).is_relative_to(program.parent)
+    }
+    assert outside == {"libc", "libm", "libstdc++", "libgcc_s"}
+
+
+def check_virtual_npu(call, python, tmp_path):
+    """Through the installed pytest plugin, with a model for Intel's compiler."""
+    shutil.copy(ROOT / "tests/device/applications.py", tmp_path)
+    (tmp_path / "test_app.py").write_text(
+        "import openvino, pytest, applications\n"
+        "@pytest.mark.virtual_npu(within_ms=1)\n"
+        "def test_it(): openvino.compile_model(applications.convolution(), 'NPU')()"
+    )
+    assert "1 passed" in call(python, "-m", "pytest", "test_app.py")
+
+
 def test_wheel(call, source, like_the_build, python, device_us, tmp_path):
     call(python, "-m", "pip", "wheel", *OFFLINE, source, **like_the_build)
     shutil.rmtree(source)
@@ -101,23 +127,42 @@ def test_wheel(call, source, like_the_build, python, device_us, tmp_path):
         others = [
             name for name in archive.namelist() if not re.search(r"\.dist-info/|^vpu_sim/[\w/]+\.py$", name)
         ]
-    assert sorted(Path(name).name for name in others) == ["py.typed", "vpu-sim"]
+    stems = {re.split(r"[.]so|-\d", Path(name).name)[0] for name in others}
+    assert stems == {"py.typed", "vpu-sim", "bridge.exe", "libze_loader", *CARRIED}
 
     call(python, "-m", "pip", "install", *OFFLINE, "--target", "target", wheel)
     assert device_us_in(call, python, PYTHONPATH="target") == device_us
+    check_self_contained(call, tmp_path / "target/bin/vpu-sim")
 
     call(python, "-m", "pip", "install", *OFFLINE, wheel)
     assert device_us_of(call, python.with_name("vpu-sim")) == device_us
     assert device_us_in(call, python) == device_us
     assert call(python.with_name("vpu-sim"), "--version").split()[1] == wheel.name.split("-")[1]
+    check_self_contained(call, python.with_name("vpu-sim"))
+    check_virtual_npu(call, python, tmp_path)
 
 
 @pytest.mark.slow
-def test_git_url(call, source, like_the_build, python, device_us):
+def test_git_url(call, source, like_the_build, python, device_us, tmp_path):
     call(python, "-m", "pip", "install", *OFFLINE, f"git+{source.as_uri()}", **like_the_build)
     shutil.rmtree(source)
     assert device_us_of(call, python.with_name("vpu-sim")) == device_us
     assert device_us_in(call, python) == device_us
+    check_virtual_npu(call, python, tmp_path)
+
+    # A root folder with nothing else but the C and C++ runtimes.
+    root = tmp_path / "root"
+    shutil.copytree(python.parents[1], root, symlinks=True)
+    runtimes = [
+        path for path in libraries_of(call, root / "bin/vpu-sim").values() if not path.startswith(str(root))
+    ]
+    (root / "lib64").unlink(missing_ok=True)
+    call("cp", "--parents", "--dereference", *runtimes, "/lib64/ld-linux-x86-64.so.2", root)
+    shutil.copy(BLOB, root)
+    (root / "proc").mkdir()
+    script = f"mount --rbind /proc root/proc && chroot root /bin/vpu-sim run /{BLOB.name} --json -"
+    report = call("unshare", "--map-root-user", "--mount", "sh", "-c", script)
+    assert json.loads(report)["latency_us"]["device"] == device_us
 
 
 def test_deb(call, build, device_us, tmp_path):
@@ -127,6 +172,14 @@ def test_deb(call, build, device_us, tmp_path):
     usr = tmp_path / "root/usr"
     assert device_us_of(call, usr / "bin/vpu-sim", usr / "share/vpu-sim/traces" / BLOB.name) == device_us
     assert "tiny-cnn" in call(usr / "bin/vpu-sim", "kpi", usr / "share/vpu-sim/configs/kpi.yaml")
+
+    assert "'NPU'" in call(
+        usr / "bin/vpu-sim",
+        "exec",
+        sys.executable,
+        "-c",
+        "import openvino; print(openvino.Core().available_devices)",
+    )
 
     depends = call("dpkg-deb", "--field", deb, "Depends")
     assert all(library in depends for library in ["libsystemc", "libfmt", "libyaml-cpp", "libstdc++"])
