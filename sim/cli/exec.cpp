@@ -38,10 +38,9 @@ public:
             make_folder(options_.report_folder);
         }
 
-        const auto [status, remarks] = device::run_with_device(words, options_);
-        for (const std::string& remark : remarks.value) tell(remark);
-        if (remarks.failure) tell(remarks.failure->message);
-        return static_cast<ExitStatus>(status);
+        const auto [status, remarks, has_failed] = device::run_with_device(words, options_);
+        for (const std::string& remark : remarks) tell(remark);
+        return status == 0 && has_failed ? ExitStatus::bad_input : static_cast<ExitStatus>(status);
     }
 
 private:

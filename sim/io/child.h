@@ -19,6 +19,7 @@ public:
     [[nodiscard]] const Channel& channel() const { return channel_; }
     void signal(int number) const;
     [[nodiscard]] bool has_ended() const;
+    [[nodiscard]] pid_t id() const { return process_; }
 
     /// Hangs up, waits for the child to end, and gives its status as `waitpid` does.
     int wait();

@@ -1,7 +1,9 @@
 """`exec` stands between the shell and the command, and the device fails as a device should."""
 
+import contextlib
 import multiprocessing
 import os
+import shutil
 import signal
 import sys
 import threading
@@ -160,16 +162,39 @@ def leave_while_compiling(model):
     never_cached = ov.Core().read_model(model)
     never_cached.friendly_name = uuid.uuid4().hex
     threading.Thread(target=ov.Core().compile_model, args=(never_cached, "NPU"), daemon=True).start()
-    launcher = psutil.Process().parent()
-    eventually(lambda: any("bridge" in process.name() for process in launcher.children(recursive=True)))
-    print([process.pid for process in launcher.children(recursive=True)], flush=True)
+
+    def own_processes():
+        """Wine's server and desktop may serve other tests too."""
+        with contextlib.suppress(psutil.NoSuchProcess):
+            names = {p.pid: p.name() for p in psutil.Process().parent().children(recursive=True)}
+            if "bridge.exe" in names.values():
+                return [pid for pid, name in names.items() if not name.startswith(("wine", "explorer"))]
+        return None
+
+    print(eventually(own_processes), flush=True)
     os._exit(0)
 
 
 def test_the_compiler_ends_with_the_command(on_npu, corpus):
     model = corpus / "nets" / "vits-fp16-timing" / "model.xml"
     processes = on_npu(leave_while_compiling, model).value
-    eventually(lambda: all(not psutil.pid_exists(pid) or is_gone(psutil.Process(pid)) for pid in processes))
+    assert [pid for pid in processes if psutil.pid_exists(pid)] == []
+
+
+def test_it_waits_a_moment_for_orphans(vpu_sim, tmp_path):
+    vpu_sim("exec", "sh", "-c", "(sleep 0.1; touch ended) >/dev/null 2>&1 &", cwd=tmp_path, check=True)
+    assert (tmp_path / "ended").exists()
+
+
+def spoil_the_reports():
+    imported("tiny-cnn.4000.blob")()
+    shutil.rmtree("reports")
+
+
+def test_a_report_that_cannot_be_written_fails_the_run(on_npu):
+    with on_npu.start(spoil_the_reports) as launcher:
+        assert ".report.json" in launcher.communicate()[1]
+    assert launcher.returncode == 2
 
 
 def infer_in_a_child():

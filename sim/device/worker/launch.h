@@ -1,13 +1,13 @@
 #pragma once
 
 #include "sim/device/worker/options.h"
-#include "sim/io/workers.h"
 
 namespace vpu::device {
 
 struct Ending {
     int status = 0;  ///< the command's, as a shell gives it
-    Outcome<std::vector<std::string>> remarks;
+    std::vector<std::string> remarks;
+    bool has_failed = false;  ///< to write the reports
 };
 
 /// Runs the command with the virtual NPU in reach of it and of its children, and then takes the device down.
