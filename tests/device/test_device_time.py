@@ -1,4 +1,4 @@
-"""What the device reports of itself and of time. The chips here are slow, so that the host's speed is no matter."""
+"""The device's properties and times. The chips here are so slow that the host's speed does not matter."""
 
 import ctypes
 import json

@@ -73,7 +73,7 @@ def test_what_cannot_be_loaded_raises_our_message_and_the_device_goes_on(on_npu)
 
 
 def import_and_infer(blob):
-    return refusal_of(lambda: imported(blob)())
+    return refusal_of(lambda: imported(blob).create_infer_request().infer())
 
 
 def test_an_unknown_kernel_is_refused_at_once_and_can_still_be_timed(on_npu, corpus, tmp_path):

@@ -10,6 +10,7 @@ from pathlib import Path
 import onnx
 import pytest
 from applications import normal
+
 from networks import environment
 
 ONNX_RUNTIME = """
@@ -25,7 +26,7 @@ print(np.linalg.norm(got - expected) / np.linalg.norm(expected))
 
 # Random weights, with statistics that keep the picture's signal alive, so that there are boxes to compare.
 ULTRALYTICS = """
-import json, numpy as np, torch, ultralytics
+import numpy as np, torch, ultralytics
 torch.manual_seed(0)
 yolo = ultralytics.YOLO("yolov8n.yaml")
 for layer in yolo.model.modules():
@@ -34,8 +35,9 @@ for layer in yolo.model.modules():
 yolo.model.train()(torch.rand(4, 3, 160, 160))
 folder = yolo.export(format="openvino", imgsz=160)
 image = np.random.default_rng(0).integers(0, 256, (160, 160, 3), np.uint8)
-found = [ultralytics.YOLO(folder, "detect")(image, imgsz=160, conf=1e-4, device=f"intel:{device}")[0].boxes for device in ("npu", "cpu")]
-print(json.dumps([boxes.conf[:5].tolist() for boxes in found]))
+for device in ("intel:npu", "intel:cpu"):
+    (found,) = ultralytics.YOLO(folder, "detect")(image, imgsz=160, conf=1e-4, device=device)
+    print("scores", found.boxes.conf[:5].tolist())
 """
 
 
@@ -86,6 +88,6 @@ def test_ultralytics(under_exec, tmp_path):
     environment.install()
     variables = environment.OFFLINE | {"YOLO_CONFIG_DIR": str(tmp_path)}
     printed, _ = under_exec(*environment.python(), "-c", ULTRALYTICS, **variables)
-    on_npu, on_cpu = json.loads(printed.splitlines()[-1])
-    assert len(on_npu) == 5
+    on_npu, on_cpu = map(json.loads, re.findall("^scores (.*)", printed, re.MULTILINE))
+    assert len(set(on_cpu)) == 5
     assert on_npu == pytest.approx(on_cpu, rel=0.05)

@@ -7,10 +7,10 @@
 namespace vpu::device {
 namespace {
 
-thread_local std::string message;
+thread_local std::string last_refusal;
 
 Status fail(const char* cause, Status status) {
-    message = std::string("vpu-sim: ") + cause;
+    last_refusal = std::string("vpu-sim: ") + cause;
     tell(cause);
     return status;
 }
@@ -32,6 +32,6 @@ Status guarded(const std::function<void()>& body, Status status) noexcept {
     }
 }
 
-const std::string& last_message() { return message; }
+const std::string& last_message() { return last_refusal; }
 
 }  // namespace vpu::device

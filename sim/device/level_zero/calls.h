@@ -61,6 +61,8 @@ Text fixed_text(std::string_view text) {
     return fixed;
 }
 
+using Functions = const void* const*;
+
 /// An entry of an extension's table of functions.
 template <typename Function>
 const void* entry(Function* function) {

@@ -97,9 +97,9 @@ Status set_workload_type(Queue* /*queue*/, std::uint32_t is_background) {
 
 }  // namespace
 
-const void* queue_functions() {
+Functions queue_functions() {
     static const void* const function = entry(set_workload_type);
-    return static_cast<const void*>(&function);
+    return &function;
 }
 
 Status append_inference(CommandList* list, Graph* graph, Handle /*profiling*/, Signal* signal,

@@ -10,6 +10,6 @@ struct Signal;
 Status append_inference(CommandList* list, Graph* graph, Handle profiling, Signal* signal,
                         std::uint32_t wait_count, Signal** waits);
 
-const void* queue_functions();
+Functions queue_functions();
 
 }  // namespace vpu::device

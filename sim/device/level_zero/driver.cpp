@@ -19,7 +19,7 @@ constexpr std::uint32_t driver_version = 1'790'000'000;
 struct Extension {
     std::string_view name;
     std::uint32_t version;
-    const void* (*functions)();
+    Functions (*functions)();
 };
 
 constexpr std::array<Extension, 4> extensions{
@@ -58,7 +58,7 @@ Status zeDriverGetExtensionProperties(Handle /*driver*/, std::uint32_t* count, a
     return give_list(all, count, room);
 }
 
-Status zeDriverGetExtensionFunctionAddress(Handle /*driver*/, const char* name, const void** functions) {
+Status zeDriverGetExtensionFunctionAddress(Handle /*driver*/, const char* name, Functions* functions) {
     const auto* extension = std::ranges::find(extensions, name, &Extension::name);
     if (extension == extensions.end() || extension->functions == nullptr) return Status::invalid_argument;
     *functions = extension->functions();

@@ -134,7 +134,7 @@ Status get_memory_use(Handle /*context*/, std::uint32_t /*kind*/, abi::MemoryUse
 
 }  // namespace
 
-const void* graph_functions() {
+Functions graph_functions() {
     // Those that are declined have a later form, which the plugin prefers.
     static const std::array functions{entry(decline),
                                       entry(destroy<Graph>),

@@ -54,7 +54,7 @@ Region region_of(const void* buffer);
 // The tables of the NPU's extensions.
 
 constexpr std::uint32_t graph_version = abi::version(1, 11), profiling_version = abi::version(1, 0);
-const void* graph_functions();
-const void* profiling_functions();
+Functions graph_functions();
+Functions profiling_functions();
 
 }  // namespace vpu::device

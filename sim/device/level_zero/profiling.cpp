@@ -44,7 +44,7 @@ Status get_profiling_properties(Handle /*device*/, abi::ProfilingProperties* pro
 
 }  // namespace
 
-const void* profiling_functions() {
+Functions profiling_functions() {
     static const std::array functions{entry(stand_for_graph), entry(do_nothing),
                                       entry(stand_for_graph), entry(do_nothing),
                                       entry(get_profile),     entry(get_profiling_properties),

@@ -9,10 +9,11 @@ SharedMemory::SharedMemory() : file_(memfd_create("vpu-sim", MFD_CLOEXEC)) {}
 void* SharedMemory::allocate(std::size_t bytes) {
     const std::scoped_lock lock(mutex_);
     const Region region{end_, align_up<std::uint64_t>(std::max<std::size_t>(bytes, 1), getpagesize())};
+    end_ += region.bytes;
+    if (ftruncate(file_.get(), static_cast<off_t>(end_)) != 0) throw std::bad_alloc();
     void* const start = mmap(nullptr, region.bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file_.get(),
                              static_cast<off_t>(region.offset));
-    if (start == MAP_FAILED || ftruncate(file_.get(), static_cast<off_t>(end_ += region.bytes)) != 0)
-        throw std::bad_alloc();
+    if (start == MAP_FAILED) throw std::bad_alloc();
     allocations_.emplace(static_cast<const char*>(start), region);
     return start;
 }

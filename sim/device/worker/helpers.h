@@ -40,7 +40,7 @@ public:
 
     /// Runs the job in a helper of its own, and later gives `then` the outcome.
     template <typename Job, typename Value = std::invoke_result_t<Job>>
-    void run(const Job& job, std::type_identity_t<std::function<void(Outcome<Value>)>> then) {
+    void run(const Job& job, const std::type_identity_t<std::function<void(Outcome<Value>)>>& then) {
         const auto decode = [then](const Outcome<std::string>& outcome) {
             then({outcome.failure ? Value() : wire::decode<Value>(outcome.value), outcome.failure});
         };

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 NAME = "virtual_npu"  # a project may well have an `npu` of its own, for the real chip
 SOCKET_VARIABLE = "VPU_SIM_DEVICE"
-# Under `vpu-sim exec`, it tells how to reach the device, and keeps that up until it reads a line or pytest ends.
+# Under `exec`, it tells how to reach the device, and keeps that up until it reads a line or pytest ends.
 HOLDER = f'printf "%s\\n" "${SOCKET_VARIABLE}" "$LD_LIBRARY_PATH"; read -r _'
 DRIVER = pytest.StashKey[ctypes.CDLL]()
 
