@@ -21,14 +21,24 @@ void Channel::send(std::span<const std::string_view> message) const {
         for (ssize_t sent = 0; sent >= 0 && !(rest = rest.substr(sent)).empty();)
             sent = TEMP_FAILURE_RETRY(::send(socket(), rest.data(), rest.size(), MSG_NOSIGNAL));
     };
-    const auto send_count = [&](std::uint64_t count) {
-        send_bytes({reinterpret_cast<const char*>(&count), sizeof count});
+    // A small message goes in one call, so a sender that is stopped never leaves its reader waiting for the
+    // rest.
+    constexpr std::size_t most_copied_bytes = 1 << 16;
+    std::string unsent;
+    const auto add_count = [&](std::uint64_t count) {
+        unsent.append(reinterpret_cast<const char*>(&count), sizeof count);
     };
-    send_count(message.size());
+    add_count(message.size());
     for (const std::string_view part : message) {
-        send_count(part.size());
-        send_bytes(part);
+        add_count(part.size());
+        if (part.size() <= most_copied_bytes) {
+            unsent += part;
+        } else {
+            send_bytes(std::exchange(unsent, {}));
+            send_bytes(part);
+        }
     }
+    send_bytes(unsent);
 }
 
 std::optional<Message> Channel::receive(const std::function<void()>& while_waiting) const {

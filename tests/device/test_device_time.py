@@ -15,6 +15,7 @@ from test_device_values import bounded_softmax
 from vpu_sim._intel.driver_compiler import Device, DriverCompiler
 
 SLOW_CLOCKS = [f"--set={clock}.clock_mhz=1" for clock in ("dpu", "fabric", "shave")]
+SLOW_DDR = ["--timing-only", "--set=ddr.bandwidth_gb_s=0.01", "--set=ddr.npu_share=0.03"]
 SLOW = ["--timing-only", *SLOW_CLOCKS]
 
 
@@ -124,13 +125,31 @@ def test_requests_in_flight_share_the_chip_as_in_run(on_npu, report_of, blob, re
 
 def test_models_side_by_side_slow_each_other(on_npu):
     blobs = ["tiny-cnn.4000.tiles2.blob", "long-chain.4000.blob"]
-    reports = on_npu(
-        keep_in_flight, blobs, 1, options=["--timing-only", "--set=ddr.bandwidth_gb_s=0.01"]
-    ).reports.values()
+    reports = on_npu(keep_in_flight, blobs, 1, options=SLOW_DDR).reports.values()
     alone_us = [report["latency_us"]["end_to_end"] for report in reports]
     together_us = [report["application"]["latency_us"]["most"] for report in reports]
-    assert sum(together_us) > 1.2 * sum(alone_us)
+    assert all(1.005 * alone < together for alone, together in zip(alone_us, together_us, strict=True))
+    assert max(together_us) > 1.2 * max(alone_us)
     assert max(together_us) < 1.1 * sum(alone_us)  # no worse than one after the other
+
+
+def order_of_completion():
+    blob = "tiny-cnn.4000.blob"  # no two fit side by side
+    priorities, order = ["MEDIUM", "LOW", "MEDIUM", "HIGH"], []
+    requests = [imported(blob, MODEL_PRIORITY=priority).create_infer_request() for priority in priorities]
+    for number, request in enumerate(requests):
+        request.set_callback(order.append, number)
+    for request in requests:
+        request.start_async()
+        time.sleep(0.02)  # each is submitted by a thread of its own
+    for request in requests:
+        request.wait()
+    return order
+
+
+def test_priority_orders_those_that_wait(on_npu):
+    ended = on_npu(order_of_completion, options=SLOW_DDR)
+    assert ended.value == [0, 3, 2, 1]
 
 
 def time_new_shapes():

@@ -117,7 +117,6 @@ def error_against_the_cpu(form):
     model, shape, properties = {
         "batch": (convolution(4), (4, 16, 8, 8), {"NPU_BATCH_MODE": "PLUGIN"}),
         "more items than a socket holds": (convolution(-1), (600, 16, 8, 8), {}),
-        "bounds": (bounded_softmax(), (1, 5, 64), {"NPU_COMPILATION_MODE": "DefaultHW"}),
         "weightless": (convolution(), (1, 16, 8, 8), {"ENABLE_WEIGHTLESS": True}),
         "clocks": (convolution(), (1, 16, 8, 8), {"WORKLOAD_TYPE": "EFFICIENT"}),
     }[form]
@@ -129,13 +128,22 @@ def error_against_the_cpu(form):
     )
 
 
-@pytest.mark.parametrize(
-    "form", ["batch", "more items than a socket holds", "bounds", "weightless", "clocks"]
-)
+@pytest.mark.parametrize("form", ["batch", "more items than a socket holds", "weightless", "clocks"])
 def test_a_model_matches_the_cpu(on_npu, form):
     ended = on_npu(error_against_the_cpu, form)
     assert ended.value < FP16_TOLERANCE
+    assert ended.reports.popitem()[1]["application"]["inferences"] == 1
     assert ("change no clock" in ended.stderr) == (form == "clocks")
+
+
+def errors_at_changing_shapes():
+    on_npu = ov.compile_model(bounded_softmax(), "NPU", {"NPU_COMPILATION_MODE": "DefaultHW"})
+    on_cpu = ov.compile_model(bounded_softmax(), "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+    return [relative_error(on_npu(x)[0], on_cpu(x)[0]) for x in (normal(1, n, 64) for n in (5, 512, 2))]
+
+
+def test_a_shape_may_change_within_its_bounds(on_npu):
+    assert all(error < FP16_TOLERANCE for error in on_npu(errors_at_changing_shapes).value)
 
 
 def chain_of_requests():

@@ -133,7 +133,7 @@ def test_a_killed_worker_is_a_lost_device(on_npu, depth, options):
     assert all("DEVICE_LOST" in refusal for refusal in ended.value[:2])
     assert ended.value[2] != "no error"
     assert "the virtual NPU is lost" in ended.stderr
-    assert len(ended.reports) == 1
+    assert [report["application"] is None for report in ended.reports.values()] == [depth == 0]
 
 
 def infer_until_interrupted():
@@ -160,7 +160,7 @@ def test_a_signal_reaches_the_command_and_nothing_outlives_it(on_npu, ending, st
 
 def leave_while_compiling(model):
     never_cached = ov.Core().read_model(model)
-    never_cached.friendly_name = uuid.uuid4().hex
+    never_cached.set_friendly_name(uuid.uuid4().hex)
     threading.Thread(target=ov.Core().compile_model, args=(never_cached, "NPU"), daemon=True).start()
 
     def own_processes():

@@ -8,12 +8,20 @@ import sys
 import pytest
 
 USERS_TESTS = """
-import pytest
+import os, pytest
 from applications import imported
+
+os.environ["LD_LIBRARY_PATH"] = "as-opencv-does:" + os.environ.get("LD_LIBRARY_PATH", "")
 
 @pytest.fixture(scope="module")
 def model():
-    return imported("tiny-cnn.5010.blob")
+    model = imported("tiny-cnn.5010.blob")
+    model()
+    return model
+
+@pytest.mark.virtual_npu
+def test_idle(model):
+    pass
 
 @pytest.mark.virtual_npu(within_ms=5)
 def test_quick(model):
@@ -22,10 +30,6 @@ def test_quick(model):
 @pytest.mark.virtual_npu(within_ms=0.01)
 def test_too_slow(model):
     model()
-
-@pytest.mark.virtual_npu
-def test_idle(model):
-    pass
 
 def test_fixture(virtual_npu, model):
     assert virtual_npu.runs == []
@@ -66,6 +70,25 @@ def test_the_marker_gates_use_and_latency(users_pytest, vpu_sim_binary, is_under
 
 def test_a_marker_alone_starts_the_device(users_pytest):
     assert users_pytest("-k", "quick", tests=USERS_TESTS.replace("5010", "4000")).returncode == 0
+
+
+def test_a_split_batch_is_gated_whole(users_pytest):
+    tests = """
+import openvino, pytest, applications
+@pytest.mark.virtual_npu(within_ms=0.5)
+@pytest.mark.parametrize("batch", [1, 32])
+def test_it(batch):
+    openvino.compile_model(applications.convolution(batch), "NPU", {"NPU_BATCH_MODE": "PLUGIN"})()
+"""
+    assert re.findall(r"(PASSED|FAILED) \S+\[(\d+)", users_pytest(tests=tests).stdout) == [
+        ("PASSED", "1"),
+        ("FAILED", "32"),
+    ]
+
+
+def test_an_option_cannot_silently_replace_the_chip_of_exec(users_pytest, vpu_sim_binary):
+    done = users_pytest("--virtual-npu-timing-only", under=[vpu_sim_binary, "exec", "--platform=5010", "--"])
+    assert done.returncode == pytest.ExitCode.USAGE_ERROR
 
 
 def test_other_tests_see_no_device(users_pytest):

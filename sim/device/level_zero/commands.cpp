@@ -35,7 +35,18 @@ void pass_time_until(Clock::time_point time) {
     while (Clock::now() < time) std::this_thread::yield();
 }
 
+/// The thread's latest inference, until the thread waits for any.
+thread_local Infer unawaited;
+
+/// The plugin splits a batch into inferences that it submits in one go, with slices of one tensor as outputs.
+bool continues_batch(const Infer& job) {
+    if (job.graph != unawaited.graph) return false;
+    const Region before = unawaited.arguments.back(), output = job.arguments.back();
+    return output.offset > before.offset && output.offset + output.bytes == before.offset + before.bytes;
+}
+
 void complete(const Submission& submission, Clock::time_point waiting_since) {
+    unawaited.graph = 0;
     const Completion completion = submission.inference.get();
     pass_time_until(completion.completed);
     const auto lateness = Clock::now() - std::max(completion.completed, waiting_since);
@@ -113,6 +124,8 @@ Status append_inference(CommandList* list, Graph* graph, Handle /*profiling*/, S
         submission.job.graph = list->job->graph;
         submission.job.arguments = list->job->arguments;
         submission.job.after = submission.inference.ticket;
+        if (continues_batch(submission.job)) submission.job.submitted = unawaited.submitted;
+        unawaited = submission.job;
         submission.inference = Link::get().ask(submission.job);
     });
 }

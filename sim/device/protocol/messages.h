@@ -70,9 +70,9 @@ struct Infer {
     using Answer = Completion;
     Ticket graph = 0;
     std::vector<Region> arguments;  ///< each up to the end of its allocation
-    Clock::time_point submitted;
-    int priority = 0;  ///< higher goes first
-    Ticket after = 0;  ///< an inference that must end first
+    Clock::time_point submitted;    ///< the same for all items of a batch
+    int priority = 0;               ///< higher goes first
+    Ticket after = 0;               ///< an inference that must end first
 };
 
 /// The application had to wait for longer than the chip would have made it.

@@ -63,9 +63,10 @@ const std::shared_ptr<Graph>& Client::graph(Ticket ticket) const {
 void Client::compute(const Question& question, const Helper::Then& then) {
     if (device_.options.is_timing_only) return then({});
     if (!values_) {
-        Values values(memory_, device_.options.chip);
+        std::optional<Values> values;
         values_ = device_.helpers.start([&](const std::string& encoded) {
-            values.follow(wire::decode<Question>(encoded));
+            if (!values) values.emplace(memory_, device_.options.chip);
+            values->follow(wire::decode<Question>(encoded));
             return std::string();
         });
     }
@@ -137,8 +138,11 @@ void Client::take(Ticket ticket, const Infer& question) {
         std::optional<Outcome<std::string>> computed;
     };
     const auto parts = std::make_shared<Parts>();
-    const auto finish = [this, keep = shared_from_this(), ticket, parts] {
+    device_.ledger.note_in_flight(model,
+                                  ++target->unanswered);  // values keep it there for longer than the chip
+    const auto finish = [this, keep = shared_from_this(), ticket, parts, target] {
         if (!parts->timed || !parts->computed) return;
+        --target->unanswered;
         attempt(ticket, [&] {
             parts->computed->check();
             reply(ticket, parts->timed->get());

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "models/support/limits.h"
 #include "models/support/words.h"
 #include "sim/input/tensor_files.h"
 #include "sim/io/output.h"
@@ -15,36 +16,59 @@ void Ledger::open_account(const Model& model) {
     Account account{safe_file_name(model.name), model.at_bounds->report};
     for (int copy = 2; !names_.insert(fold_name(account.name)).second; ++copy)
         account.name = fmt::format("{}-{}", safe_file_name(model.name), copy);
-    write_report(account);
+    write_report(account, false);
     accounts_.emplace(model.fingerprint, std::move(account));
+}
+
+double Ledger::end_to_end_us(const Batch& batch) const {
+    return std::chrono::duration<double, std::micro>(batch.latency).count() +
+           options_.chip.host.framework.both_ways_us();
+}
+
+void Ledger::count_ended(Account& account, Clock::time_point time) const {
+    std::erase_if(account.in_flight, [&](const auto& request) {
+        const auto& [submitted, batch] = request;
+        if (submitted + batch.latency > time) return false;
+        ++account.inferences;
+        account.least_us = std::min(account.least_us, end_to_end_us(batch));
+        account.sum_us += end_to_end_us(batch);
+        account.most_us = std::max(account.most_us, end_to_end_us(batch));
+        Batch& kept = account.untaken_batch;
+        if (std::pair(batch.items, kept.latency) > std::pair(kept.items, batch.latency)) kept = batch;
+        return true;
+    });
 }
 
 void Ledger::add_inference(const Graph& graph, Clock::time_point submitted, Clock::time_point completed) {
     Account& account = accounts_.at(graph.model.fingerprint);
-    std::erase_if(account.in_flight_until, [&](Clock::time_point end) { return end <= submitted; });
-    account.in_flight_until.push_back(completed);
-    account.most_in_flight =
-        std::max(account.most_in_flight, static_cast<int>(account.in_flight_until.size()));
+    count_ended(account, submitted);
+    Batch& batch = account.in_flight[submitted];
+    batch = {batch.items + 1, std::max(batch.latency, completed - submitted)};
+    std::int64_t items = 0;
+    for (const auto& request : account.in_flight) items += request.second.items;
+    note_in_flight(graph.model, items);
+    if (!account.untaken_run || account.untaken_run->on_tiles < graph.latest_run->on_tiles)
+        account.untaken_run = graph.latest_run;
+}
 
-    const double latency_us = std::chrono::duration<double, std::micro>(completed - submitted).count() +
-                              options_.chip.host.framework.both_ways_us();
-    ++account.inferences;
-    account.least_us = std::min(account.least_us, latency_us);
-    account.sum_us += latency_us;
-    account.most_us = std::max(account.most_us, latency_us);
-    if (!account.slowest_untaken || account.slowest_untaken->on_tiles < graph.latest_run->on_tiles)
-        account.slowest_untaken = graph.latest_run;
+void Ledger::note_in_flight(const Model& model, std::int64_t inferences) {
+    std::int64_t& most = accounts_.at(model.fingerprint).most_in_flight;
+    most = std::clamp<std::int64_t>(inferences, most, limits::requests);
 }
 
 void Ledger::settle(const std::shared_ptr<Graph>& graph) {
     Account& account = accounts_.at(graph->model.fingerprint);
-    const int requests = account.most_in_flight;
+    const auto requests = static_cast<int>(account.most_in_flight);
     if (options_.report_folder.empty() || std::exchange(account.reported_in_flight, requests) == requests)
         return;
     ++unsettled_;
     helpers_.run([&] { return report_with_requests(graph->content, options_.chip, requests); },
                  [this, keep = graph, &account, requests](Outcome<std::string> report) {
                      --unsettled_;
+                     if (report.failure)
+                         remarks_.push_back(
+                             fmt::format("{}: its report has fewer requests than were in flight, since {}",
+                                         account.name, report.failure->message));
                      if (!report.failure && requests == account.reported_in_flight)
                          account.report = std::move(report.value);
                  });
@@ -53,12 +77,17 @@ void Ledger::settle(const std::shared_ptr<Graph>& graph) {
 std::string Ledger::take_reports() {
     std::vector<std::string> reports;
     for (auto& [fingerprint, account] : accounts_) {
-        if (const auto run = std::exchange(account.slowest_untaken, nullptr)) reports.push_back(run->report);
+        count_ended(account);
+        const auto run = std::exchange(account.untaken_run, nullptr);
+        const Batch batch = std::exchange(account.untaken_batch, {});
+        if (!run) continue;
+        reports.push_back(fmt::format(R"({{"report": {}, "batch_us": {}}})", run->report,
+                                      batch.items > 1 ? end_to_end_us(batch) : 0));
     }
     return fmt::format("[{}]", fmt::join(reports, ","));
 }
 
-void Ledger::write_report(const Account& account) const {
+void Ledger::write_report(const Account& account, bool has_totals) const {
     if (options_.report_folder.empty()) return;
     Document report = Document::parse(account.report), latency_us;
     if (account.inferences > 0) {
@@ -67,14 +96,16 @@ void Ledger::write_report(const Account& account) const {
     report["application"] = {{"inferences", account.inferences},
                              {"latency_us", latency_us},
                              {"late", options_.is_timing_only ? Document(account.late) : Document()}};
+    if (!has_totals) report["application"] = nullptr;
     write_output(std::filesystem::path(options_.report_folder) / (account.name + ".report.json"),
                  json_document(std::move(report)));
 }
 
-std::vector<std::string> Ledger::close() const {
+std::vector<std::string> Ledger::close() {
     std::vector<std::string> lines;
-    for (const auto& [fingerprint, account] : accounts_) {
-        write_report(account);
+    for (auto& [fingerprint, account] : accounts_) {
+        count_ended(account);
+        write_report(account, true);
         if (account.inferences == 0) continue;
         std::string& line = lines.emplace_back(
             fmt::format("{}: {} on the NPU, with a mean simulated latency of {:.3f} ms", account.name,
@@ -89,6 +120,7 @@ std::vector<std::string> Ledger::close() const {
     }
     std::ranges::sort(lines);
     if (lines.empty()) lines.emplace_back("the command ran nothing on the NPU");
+    lines.insert(lines.end(), remarks_.begin(), remarks_.end());
     return lines;
 }
 

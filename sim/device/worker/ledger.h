@@ -18,8 +18,9 @@ public:
     /// its account.
     void open_account(const Model& model);
 
-    /// For the graph's latest run, with its simulated end.
+    /// For the graph's latest run, with its simulated end. Those of one submission time are a batch.
     void add_inference(const Graph& graph, Clock::time_point submitted, Clock::time_point completed);
+    void note_in_flight(const Model& model, std::int64_t inferences);
     void add_lateness(const Model& model) { ++accounts_.at(model.fingerprint).late; }
 
     /// For a graph that goes. If it has had several requests in flight, its report is made again with as
@@ -27,31 +28,42 @@ public:
     void settle(const std::shared_ptr<Graph>& graph);
     [[nodiscard]] bool is_settled() const { return unsettled_ == 0; }
 
-    /// A JSON list with a report for each model that has run since the last call, at its slowest shapes.
+    /// A JSON list of the models that have run since the last call. Each has the `report` of its slowest
+    /// shapes, and if the plugin has split a batch, `batch_us` for the quickest request with the most items.
     std::string take_reports();
 
     /// Writes the reports again, with the totals, and gives what to tell the user.
-    [[nodiscard]] std::vector<std::string> close() const;
+    std::vector<std::string> close();
 
 private:
+    struct Batch {
+        std::int64_t items = 0;
+        Clock::duration latency{};
+    };
+
     struct Account {
         std::string name, report;
-        std::shared_ptr<const LoneRun> slowest_untaken;
+        std::map<Clock::time_point, Batch> in_flight;             ///< by the time of submission
+        std::int64_t most_in_flight = 1, reported_in_flight = 1;  ///< items
         std::int64_t inferences = 0, late = 0;
         double least_us = HUGE_VAL, sum_us = 0, most_us = 0;
-        std::vector<Clock::time_point> in_flight_until;
-        int most_in_flight = 1, reported_in_flight = 1;
+        std::shared_ptr<const LoneRun> untaken_run;
+        Batch untaken_batch;
 
         [[nodiscard]] double mean_us() const { return sum_us / static_cast<double>(inferences); }
     };
 
-    void write_report(const Account& account) const;
+    [[nodiscard]] double end_to_end_us(const Batch& batch) const;
+    /// Moves what has ended by then into the totals.
+    void count_ended(Account& account, Clock::time_point time = Clock::time_point::max()) const;
+    void write_report(const Account& account, bool has_totals) const;
 
     const DeviceOptions& options_;
     Helpers& helpers_;
     int unsettled_ = 0;
     std::map<std::size_t, Account> accounts_;  ///< by fingerprint
     std::set<std::string> names_;
+    std::vector<std::string> remarks_;
 };
 
 }  // namespace vpu::device

@@ -1,7 +1,6 @@
 #include "sim/device/worker/model.h"
 
 #include "models/host/host.h"
-#include "models/support/limits.h"
 #include "sim/input/blob/byte_reader.h"
 #include "sim/report/report.h"
 #include "sim/session/session.h"
@@ -72,8 +71,7 @@ std::shared_ptr<const LoneRun> run_alone(const SharedBytes& content, const NpuPa
 }
 
 std::string report_with_requests(const SharedBytes& content, const NpuParameters& chip, int requests) {
-    const Request request{{model_of(open_blob(content)), chip},
-                          {.requests = std::min(requests, limits::requests)}};
+    const Request request{{model_of(open_blob(content)), chip}, {.requests = requests}};
     return to_json({request, simulate(request)});
 }
 

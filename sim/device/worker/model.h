@@ -36,6 +36,7 @@ struct Graph {
     /// By the sizes of the inputs. It is empty while a helper simulates.
     std::map<Sizes, std::optional<Outcome<std::shared_ptr<const LoneRun>>>> runs;
     std::shared_ptr<const LoneRun> latest_run;
+    int unanswered = 0;  ///< inferences
 };
 
 /// Messages name it by its network.

@@ -30,6 +30,7 @@ bool Pacer::start_jobs() {
         const bool is_asleep = queue_.running().empty() && job->submitted >= asleep_from_;
         const Picoseconds waking = is_asleep ? from_us(chip_.power.wake_us) : 0;
         queue_.start(*job, on_the_wall(run->failure ? 0 : waking + run->value->on_tiles));
+        if (run->failure) inference.graph->runs.erase(known);  // it may have been the host's, and pass
     }
     return true;
 }
@@ -62,6 +63,7 @@ bool Pacer::set_slowdowns() {
         const auto place = std::distance(company.begin(), company.find(job.work.graph->model.fingerprint));
         queue_.set_slowdown(job, slowdowns->value[place]);
     }
+    if (slowdowns->failure) slowdowns_.erase(known);
     return true;
 }
 

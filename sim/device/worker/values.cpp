@@ -5,9 +5,9 @@
 
 namespace vpu::device {
 
-Values::Resident::Resident(Blob loaded, const NpuParameters& chip)
+Values::Resident::Resident(Blob loaded, const NpuParameters& chip, ThreadPool& pool)
     : blob(std::move(loaded)),
-      computation(blob, codec_named(chip.dma.decompressor), available_cores(), [](const TaskEvent&) {}) {
+      computation(blob, codec_named(chip.dma.decompressor), pool, [](const TaskEvent&) {}) {
     try {
         computation.plan(chip);
     } catch (const BadInput& error) {
@@ -18,7 +18,7 @@ Values::Resident::Resident(Blob loaded, const NpuParameters& chip)
 
 void Values::follow(const Question& question) {
     if (const auto* load = std::get_if<Load>(&question.what))
-        residents_.try_emplace(question.ticket, open_blob(memory_.map(load->blob)), chip_);
+        residents_.try_emplace(question.ticket, open_blob(memory_.map(load->blob)), chip_, pool_);
     if (const auto* job = std::get_if<Infer>(&question.what)) infer(*job);
     if (const auto* unload = std::get_if<Unload>(&question.what)) residents_.erase(unload->graph);
 }

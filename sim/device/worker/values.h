@@ -16,7 +16,7 @@ public:
 
 private:
     struct Resident {
-        Resident(Blob loaded, const NpuParameters& chip);
+        Resident(Blob loaded, const NpuParameters& chip, ThreadPool& pool);
 
         Blob blob;
         Computation computation;
@@ -26,6 +26,7 @@ private:
 
     const ClientMemory& memory_;
     const NpuParameters& chip_;
+    ThreadPool pool_{available_cores()};
     std::map<Ticket, Resident> residents_;
 };
 

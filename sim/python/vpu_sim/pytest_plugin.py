@@ -26,20 +26,35 @@ class Npu:
 
     def __init__(self, driver: ctypes.CDLL) -> None:
         self._driver = driver
-        self._runs: list[RunResult] = []
+        self._runs: list[tuple[RunResult, float]] = []
 
     @property
     def runs(self) -> "list[RunResult]":
         """A result for each model, as `vpu_sim.run` gives for its blob."""
+        return [run for run, _ in self._timed_runs()]
+
+    def _timed_runs(self) -> "list[tuple[RunResult, float]]":
+        """Each with the milliseconds of a request, which for a batch that OpenVINO splits is several runs."""
         from ._results import RunResult  # NumPy would slow every start of pytest
 
-        reports = self._driver.vpu_sim_take_reports()
-        if reports is None:
+        models = self._driver.vpu_sim_take_reports()
+        if models is None:
             pytest.fail("the virtual NPU is lost", pytrace=False)
-        for report in json.loads(reports):
-            if report not in (run.json for run in self._runs):
-                self._runs.append(RunResult.of(report, {}))
-        return list(self._runs)
+        for model in json.loads(models):
+            run = RunResult.of(model["report"], {})
+            timed = run, max(run.latency_us.end_to_end, model["batch_us"]) / 1e3
+            if timed not in self._runs:
+                self._runs.append(timed)
+        return self._runs
+
+    def check(self, within_ms: float | None = None) -> None:
+        """Fails the test if it has run nothing, or a model that takes longer."""
+        if not self._timed_runs():
+            pytest.fail("the test ran nothing on the NPU", pytrace=False)
+        slowest, latency_ms = max(self._runs, key=lambda timed: timed[1])
+        if within_ms is not None and not latency_ms <= within_ms:
+            name, chip = slowest.json["blob"]["network"], slowest.json["chip"]["name"]
+            pytest.fail(f"{name} takes {latency_ms:.3f} ms on {chip}, over {within_ms} ms", pytrace=False)
 
 
 NPU = pytest.StashKey[Npu]()
@@ -87,12 +102,15 @@ def start_device(config: pytest.Config) -> None:
 
 def driver_of(config: pytest.Config) -> ctypes.CDLL:
     if DRIVER not in config.stash:
-        if exec_options(config) or SOCKET_VARIABLE not in os.environ:
+        library = "libze_loader.so.1"  # once it is loaded, OpenVINO finds it by this name
+        if config.getoption("--virtual-npu") or SOCKET_VARIABLE not in os.environ:
             start_device(config)
+            library = f"{os.environ['LD_LIBRARY_PATH'].split(':')[0]}/{library}"
+        elif exec_options(config):
+            raise pytest.UsageError("under vpu-sim exec, give --timing-only to that")
         elif hasattr(config, "workerinput"):
             raise pytest.UsageError("parallel tests need an NPU each: use --virtual-npu, not vpu-sim exec")
-        # OpenVINO then finds it by its name among the libraries that are loaded.
-        driver = ctypes.CDLL(f"{os.environ['LD_LIBRARY_PATH'].split(':')[0]}/libze_loader.so.1")
+        driver = ctypes.CDLL(library)
         driver.vpu_sim_take_reports.restype = ctypes.c_char_p
         config.stash[DRIVER] = driver
     return config.stash[DRIVER]
@@ -114,31 +132,24 @@ def pytest_collection_finish(session: pytest.Session) -> None:
         driver_of(session.config)
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_runtest_setup(item: pytest.Item) -> None:
-    if wants_npu(item):
-        driver = driver_of(item.config)
-        driver.vpu_sim_take_reports()  # those of earlier tests
-        item.stash[NPU] = Npu(driver)
+def npu_of(item: pytest.Item) -> Npu:
+    return item.stash.setdefault(NPU, Npu(driver_of(item.config)))
 
 
 @pytest.fixture
 def virtual_npu(request: pytest.FixtureRequest) -> Npu:
     """The virtual NPU. Its `runs` are the results of the models that this test has run on it."""
-    return request.node.stash[NPU]  # type: ignore[no-any-return]
+    return npu_of(request.node)
 
 
-def check(runs: "list[RunResult]", within_ms: float | None = None) -> None:
-    if not runs:
-        pytest.fail("the test ran nothing on the NPU", pytrace=False)
-    slowest = max(runs, key=lambda run: run.latency_us.end_to_end)
-    latency_ms = slowest.latency_us.end_to_end / 1e3
-    if within_ms is not None and not latency_ms <= within_ms:
-        name, chip = slowest.json["blob"]["network"], slowest.json["chip"]["name"]
-        pytest.fail(f"{name} takes {latency_ms:.3f} ms on {chip}, over {within_ms} ms", pytrace=False)
+@pytest.hookimpl(specname="pytest_runtest_call", tryfirst=True)
+def pytest_forget_earlier_runs(item: pytest.Item) -> None:
+    """Also those of fixtures, since the order of the tests decides which of them sets up a shared one."""
+    if wants_npu(item):
+        driver_of(item.config).vpu_sim_take_reports()
 
 
 @pytest.hookimpl(trylast=True)
 def pytest_runtest_call(item: pytest.Item) -> None:
     if marker := item.get_closest_marker(NAME):
-        check(item.stash[NPU].runs, *marker.args, **marker.kwargs)
+        npu_of(item).check(*marker.args, **marker.kwargs)

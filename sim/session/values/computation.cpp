@@ -37,9 +37,9 @@ void require_kernels(const Schedule& schedule) {
     if (!refusals.empty()) refuse("its outputs cannot be computed: {}", fmt::join(refusals, "; "));
 }
 
-Computation::Computation(const Blob& blob, std::optional<WeightCodec> decompressor, int threads,
+Computation::Computation(const Blob& blob, std::optional<WeightCodec> decompressor, ThreadPool& pool,
                          Observer observer)
-    : blob_(blob), decompressor_(decompressor), observer_(std::move(observer)), pool_(threads), dpu_(pool_) {
+    : blob_(blob), decompressor_(decompressor), observer_(std::move(observer)), pool_(pool), dpu_(pool_) {
     memories_.platform = blob.platform;
     memories_.read_ddr = [this](Address address, std::size_t size) { return ddr_.try_read(address, size); };
     memories_.write_ddr = [this](Address address, std::size_t size) {

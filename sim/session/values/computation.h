@@ -26,7 +26,8 @@ public:
     /// Called after each task.
     using Observer = std::function<void(const TaskEvent& task)>;
 
-    Computation(const Blob& blob, std::optional<WeightCodec> decompressor, int threads, Observer observer);
+    Computation(const Blob& blob, std::optional<WeightCodec> decompressor, ThreadPool& pool,
+                Observer observer);
 
     /// Clears the memories and fills the input buffers with an item. Items run through the batch, and then
     /// through stacked samples.
@@ -71,7 +72,7 @@ private:
     std::vector<bool> written_regions_;  ///< of the DDR, since it was last cleared
     std::vector<std::unique_ptr<std::uint8_t, decltype(&std::free)>> cmx_;  ///< by tile
     Memories memories_;
-    ThreadPool pool_;
+    ThreadPool& pool_;
     DpuValues dpu_;
     std::vector<Step> steps_;
     const ShaveCall* last_shared_call_ = nullptr;         ///< if the last task was one

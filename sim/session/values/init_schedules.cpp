@@ -76,7 +76,8 @@ private:
 
 void run_init_schedule(Blob init, const ModelWeights& weights, const NpuParameters& parameters, int threads,
                        Blob& main) {
-    Computation computation(init, codec_named(parameters.dma.decompressor), threads, [](const TaskEvent&) {});
+    ThreadPool pool(threads);
+    Computation computation(init, codec_named(parameters.dma.decompressor), pool, [](const TaskEvent&) {});
     computation.plan(parameters);
     naming(init.path, [&] {
         while (!init.inputs.empty())

@@ -100,7 +100,8 @@ RunResult simulate_at_given_shapes(Blob& blob, const NpuParameters& parameters, 
                                       {ElementType::Kind::natural, 1},
                                       input.shape,
                                       std::vector<std::uint8_t>(element_count(input.shape), 1)}));
-    SizeComputation computation(blob, codec_named(parameters.dma.decompressor), threads_of(options),
+    ThreadPool pool(threads_of(options));
+    SizeComputation computation(blob, codec_named(parameters.dma.decompressor), pool,
                                 [](const TaskEvent&) {});
     naming(blob.path, [&] { computation.load(inputs, 0); });
     return simulate(blob, parameters, options, &computation);
@@ -122,8 +123,9 @@ BlobResult simulate_with_tensors(Blob& blob, const NpuParameters& parameters, co
     const std::int64_t items = samples * blob.batch;
     const auto steps = static_cast<std::size_t>(count_steps(blob) * (items + (request.store_layer ? 1 : 0)));
     ProgressBar progress("tasks computed", std::chrono::seconds(1));
+    ThreadPool pool(threads);
     Computation computation(
-        blob, codec_named(parameters.dma.decompressor), threads,
+        blob, codec_named(parameters.dma.decompressor), pool,
         [&, done = std::size_t{0}](const TaskEvent&) mutable { progress.show(++done, steps); });
     computation.load(inputs, 0);
     BlobResult result{simulate(blob, parameters, options, &computation)};

@@ -6,7 +6,8 @@ namespace vpu::test {
 
 TEST_CASE("loading leaves nothing of what the inference before wrote, even to constants") {
     const Blob blob = load_blob(VPU_SIM_SOURCE_DIR "/traces/tiny-cnn.4000.blob");
-    Computation computation(blob, std::nullopt, 2, [](const TaskEvent&) {});
+    ThreadPool pool(2);
+    Computation computation(blob, std::nullopt, pool, [](const TaskEvent&) {});
     const Memories& memories = computation.memories();
     computation.load({}, 0);
     for (int round = 0; round < 2; ++round) {
