@@ -104,11 +104,10 @@ def test_a_request_takes_its_simulated_time_and_leaves_the_report_of_run(on_npu,
     assert not has_values
 
 
-def keep_in_flight(blobs, rounds):
+def start_together(blobs):
     models = {blob: imported(blob) for blob in blobs}
     requests = [models[blob].create_infer_request() for blob in blobs]
-    for request in rounds * requests:
-        request.wait()
+    for request in requests:
         request.start_async()
     for request in requests:
         request.wait()
@@ -116,16 +115,17 @@ def keep_in_flight(blobs, rounds):
 
 @pytest.mark.parametrize(("blob", "requests"), [("tiny-cnn.4000.blob", 3), ("tiny-cnn.4000.tiles2.blob", 6)])
 def test_requests_in_flight_share_the_chip_as_in_run(on_npu, report_of, blob, requests):
-    (report,) = on_npu(keep_in_flight, [blob] * requests, 12, options=SLOW).reports.values()
-    expected = report_of(blob, *SLOW_CLOCKS, "--requests", requests)
+    (report,) = on_npu(start_together, [blob] * requests, options=SLOW_DDR).reports.values()
+    expected = report_of(blob, *SLOW_DDR[1:], "--requests", requests)
     assert (report["requests"], report["latency_us"]) == (requests, expected["latency_us"])
+    # The last of them waits for all the others, as each does in a steady state.
     mean_us = expected["latency_spread_us"]["mean"]["end_to_end"]
-    assert report["application"]["latency_us"]["mean"] == pytest.approx(mean_us, rel=0.15)
+    assert report["application"]["latency_us"]["most"] == pytest.approx(mean_us, rel=0.15)
 
 
 def test_models_side_by_side_slow_each_other(on_npu):
     blobs = ["tiny-cnn.4000.tiles2.blob", "long-chain.4000.blob"]
-    reports = on_npu(keep_in_flight, blobs, 1, options=SLOW_DDR).reports.values()
+    reports = on_npu(start_together, blobs, options=SLOW_DDR).reports.values()
     alone_us = [report["latency_us"]["end_to_end"] for report in reports]
     together_us = [report["application"]["latency_us"]["most"] for report in reports]
     assert all(1.005 * alone < together for alone, together in zip(alone_us, together_us, strict=True))

@@ -45,7 +45,7 @@ void Ledger::add_inference(const Graph& graph, Clock::time_point submitted, Cloc
     Batch& batch = account.in_flight[submitted];
     batch = {batch.items + 1, std::max(batch.latency, completed - submitted)};
     std::int64_t items = 0;
-    for (const auto& request : account.in_flight) items += request.second.items;
+    for (const auto& [since, other] : account.in_flight) items += since <= submitted ? other.items : 0;
     note_in_flight(graph.model, items);
     if (!account.untaken_run || account.untaken_run->on_tiles < graph.latest_run->on_tiles)
         account.untaken_run = graph.latest_run;
