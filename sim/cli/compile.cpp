@@ -13,6 +13,7 @@
 #include "sim/input/changes.h"
 #include "sim/input/operators/loading.h"
 #include "sim/input/package.h"
+#include "sim/io/naming.h"
 #include "sim/io/output.h"
 #include "sim/io/user_text.h"
 #include "sim/report/contents.h"
@@ -122,6 +123,10 @@ private:
                 refuse("{} is for the reference compiler, and not for Intel's", option);
         }
         if (boost::iends_with(blob_, ".vpkg")) refuse("Intel's compiler writes a blob, and not a package");
+        if (source_format_of(model_.path, naming(model_.path, [&] { return map_file(model_.path); }).bytes) ==
+            SourceFormat::none)
+            refuse("{}: it is not an ONNX, OpenVINO IR or TFLite model that is still to be compiled",
+                   model_.path);
         outputs_.check(weight_files_of(model_.path));
         const NpuParameters chip = model_.chip_for_source();
         write_output(

@@ -32,8 +32,8 @@ public:
             refuse("--platform, --config, --set and --requests apply to a blob, and neither side is one");
         if (!is_source_model(a_.path) && !is_source_model(b_.path))
             refuse_compile_options(a_.path, shared_.compile);
-        const DiffSide a{a_.path, measure(a_)};
-        const DiffSide b{b_.path, measure(b_)};
+        const DiffSide a{a_.path, measure(a_, b_)};
+        const DiffSide b{b_.path, measure(b_, a_)};
         if (report_stall(a) || report_stall(b)) return ExitStatus::finding;
 
         const Comparison comparison = compare(a.measurement, b.measurement, layer_metric_);
@@ -84,7 +84,7 @@ private:
         return true;
     }
 
-    [[nodiscard]] Measurement measure(WorkloadChoice side) const {
+    [[nodiscard]] Measurement measure(WorkloadChoice side, const WorkloadChoice& other) const {
         if (holds_json(side.path)) {
             if (is_chosen(side) || side.blob_index)
                 refuse("{} is not a blob, so it takes no --platform, --config, --set or --blob of its own",
@@ -100,6 +100,10 @@ private:
         if (is_source_model(side.path)) {
             const CompileChoice own = std::exchange(side.compile, shared_.compile);
             std::ranges::copy(own.properties, std::back_inserter(side.compile.properties));
+            const bool other_is_compiled =
+                !is_source_model(other.path) && !holds_json(other.path) && !other.names_scenario();
+            if (other_is_compiled && side.chosen_config().name_or_file.empty())
+                side.platform = std::to_string(open_workload(other).chip.platform);
         }
         config.overrides.insert(config.overrides.begin(), shared_.config.overrides.begin(),
                                 shared_.config.overrides.end());

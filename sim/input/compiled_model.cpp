@@ -79,7 +79,8 @@ CompiledModel load_model(const std::string& path, std::optional<int> blob_index,
         if (blob_index) refuse("{}: --blob is for files of blobs, and this is a model to compile", path);
         CompiledSource compiled = compile_source(path, compile, target());
         // If the blob is refused, the fault is its own and not the model's.
-        Blob blob = load_blob(compiled.blob, fmt::format("{}, compiled into {}", path, compiled.cache_path));
+        Blob blob = load_blob(compiled.blob, fmt::format("{}, compiled into {} (which you may delete)", path,
+                                                         compiled.cache_path));
         blob.path = path;
         CompiledModel model = model_of(std::move(blob));
         model.cache_path = std::move(compiled.cache_path);

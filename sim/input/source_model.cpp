@@ -5,10 +5,10 @@
 #include "models/isa/platform.h"
 #include "sim/input/blob/containers/formats.h"
 #include "sim/input/parameters.h"
-#include "sim/input/settings.h"
 #include "sim/io/deferred_signals.h"
 #include "sim/io/naming.h"
 #include "sim/io/python.h"
+#include "sim/io/yaml.h"
 
 namespace vpu {
 namespace {
@@ -24,12 +24,29 @@ constexpr std::array<ListOption, 5> list_options{{{"shape", &CompileChoice::shap
                                                   {"property", &CompileChoice::properties},
                                                   {"parameter", &CompileChoice::parameters}}};
 
+/// A list stands for a shape.
+std::string text_or_shape(const YamlNode& node) {
+    if (node.kind() != YamlNode::Kind::list) return node.text();
+    std::string shape;
+    for (const YamlNode& size : node.items()) shape += (shape.empty() ? "" : "x") + size.text();
+    return shape;
+}
+
 /// One value, a list of them, or a map of names to values.
 std::vector<std::string> texts_of(const YamlNode& node) {
-    if (node.kind() == YamlNode::Kind::scalar) return {node.text()};
     std::vector<std::string> texts;
-    for (const Assignment& assignment : assignments_of(node)) texts.push_back(assignment.text);
-    return texts;
+    if (node.kind() == YamlNode::Kind::map) {
+        for (const YamlNode& value : node.entries())
+            texts.push_back(value.key() + '=' + text_or_shape(value));
+    } else if (node.kind() == YamlNode::Kind::list) {
+        for (const YamlNode& item : node.items()) texts.push_back(item.text());
+    }
+    const auto is_size = [](const std::string& text) {
+        return text.find_first_not_of("0123456789") == text.npos;
+    };
+    const bool is_one =
+        node.kind() == YamlNode::Kind::scalar || (!texts.empty() && std::ranges::all_of(texts, is_size));
+    return is_one ? std::vector{text_or_shape(node)} : texts;
 }
 
 PythonChild start_model_command() { return {"_model_command", "compiling a model with Intel's compiler"}; }

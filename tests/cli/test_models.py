@@ -1,5 +1,6 @@
 """A model in place of a blob: Intel's compiler runs, under Wine, and its blob is cached."""
 
+import codecs
 import json
 import os
 import pty
@@ -8,6 +9,7 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -180,7 +182,10 @@ def test_the_other_commands(vpu_sim, report):
     assert [row["device_us"] for row in rows] == [device_us("--tiles", 1), device_us("--tiles", 3)]
 
     changes = vpu_sim("diff", "net.onnx", "net.onnx", "--platform-b", 5010, check=True).stdout
+    assert "config 4000" in changes
     assert "config 5010" in changes
+    vpu_sim("compile", "net.onnx", "--platform", 5010, "-o", "net.blob", check=True)
+    assert "config 5010" in vpu_sim("diff", "net.blob", "net.onnx", check=True).stdout
 
     Path("suite.yaml").write_text(
         "checks: [{metric: device_us, max: 99}]\n"
@@ -189,6 +194,17 @@ def test_the_other_commands(vpu_sim, report):
     vpu_sim("kpi", "suite.yaml", "--update", check=True)
     (entry,) = report("kpi", "suite.yaml")["entries"]
     assert entry["checks"][0]["value"] == device_us("--tiles", 1)
+
+
+@pytest.mark.parametrize("shape", ["1x3x8x8", "[1, 3, 8, 8]", "{x: [1, 3, 8, 8]}", "[x=1x3x8x8]"])
+def test_a_shape_in_yaml(report, shape):
+    Path("app.yaml").write_text(
+        "duration_ms: 1\ndevices: {npu: {config: 4000}}\n"
+        f"models: {{m: {{blob: any.onnx, compile: {{shape: {shape}}}}}}}"
+    )
+    given = report("deploy", "app.yaml")["metrics"]
+    Path("app.yaml").write_text(Path("app.yaml").read_text().replace(shape, "x=1x3x8x8"))
+    assert given == report("deploy", "app.yaml")["metrics"]
 
 
 def test_a_stage_is_compiled_for_its_pe(vpu_sim):
@@ -207,8 +223,19 @@ def test_python_calls():
     )
     np.testing.assert_allclose(result.outputs["y"], np.load("y.npy"), atol=0.05)
     assert any("mix" in layer["name"] for layer in result.layers)
+    assert package.deploy("net.onnx", platform=5010).metrics["throughput_fps"] > 0
     with pytest.raises(TypeError, match="platfrom"):
         package.check("net.onnx", platfrom=4000)
+
+
+def test_an_executor_gets_weights_that_begin_like_text(corpus, cache):
+    copy_ir(corpus, "conv1x1", "aux")  # and Windows has a device of this name
+    Path("aux.bin").write_bytes(codecs.BOM_UTF16_LE + Path("aux.bin").read_bytes()[2:])
+    here = package.sweep("aux.xml", {"tiles": [1]})
+    compiled = set(cache.glob("blobs/*"))
+    with ThreadPoolExecutor(1) as executor:
+        assert package.sweep("aux.xml", {"tiles": [1]}, executor=executor).rows == here.rows
+    assert (here.failed, set(cache.glob("blobs/*"))) == ([], compiled)
 
 
 def test_the_client_compiles_and_the_server_does_not(serve, report):
@@ -228,6 +255,11 @@ def test_the_client_compiles_and_the_server_does_not(serve, report):
         ("run any.onnx --shape z=1", "there is no input 'z'; the model takes 'x'"),
         ("run any.onnx --shape 1x0", "the shape '1x0' is not [NAME=]SIZES"),
         ("run net.onnx --input-layout HWC", "HWC does not fit the input 'x' (1x3x8x8)"),
+        ("run conv.xml --input-layout NHWC", "leaves open how the model has it"),
+        ("compile net.onnx --property NPU_PLATFORM=5010 -o n.blob", "use --platform"),
+        ("run net.onnx --tiles 1 --property NPU_TILES=4", "use --tiles"),
+        ("compile conv.blob --platform 4000 -o n.blob", "it is not an ONNX, OpenVINO IR or TFLite model"),
+        ("kpi net.onnx", "of an entry in a suite"),
         ("run net.onnx --input-type u3", "is not one of u8,"),
         ("run net.onnx --property COLOUR=red", "Unsupported configuration key: COLOUR"),
         ("run net.onnx --platform 4001", "there is no platform '4001': choose 3720, 4000, 5010, 5020"),
@@ -306,6 +338,9 @@ def test_doctor(vpu_sim, folder):
     assert "vpu-sim doctor --download" in result.stdout
     assert not (folder / "empty").exists()
     assert "sudo apt install wine" in vpu_sim("run", "net.onnx", env=bare).stderr
+
+    (folder / "wine").symlink_to("/bin/false")
+    assert "--version failed" in vpu_sim("doctor", env=bare | {"PATH": str(folder)}).stdout
 
     result = vpu_sim("doctor", env=bare | {"VPU_SIM_PYTHON": "absent"})
     assert result.returncode == 1

@@ -34,8 +34,10 @@ bool states_tiles(const ConfigChoice& config) {
 void check_target(const Target& target) {
     const NpuParameters& chip = target.chip;
     if (chip.platform != number(encoded_platform))
-        refuse("the compiler targets platform {}, and the config is for {}", number(encoded_platform),
-               chip.platform);
+        refuse(
+            "the compiler targets platform {}, and the config is for {}; --platform asks for Intel's "
+            "compiler",
+            number(encoded_platform), chip.platform);
     if (target.tiles > chip.tiles) refuse("--tiles is {}, and the config has {}", target.tiles, chip.tiles);
     if (target.tiles > most_tiles) refuse("a blob can use up to {} tiles, not {}", most_tiles, target.tiles);
 }

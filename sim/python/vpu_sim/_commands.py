@@ -114,12 +114,15 @@ def deploy(
     html: File | None = None,
     perfetto: File | None = None,
     vcd: File | None = None,
+    shapes: Mapping[str, Sequence[int]] | None = None,
+    **model: Unpack[ModelOptions],
 ) -> DeployResult:
     """Simulates the application that a scenario file describes. Raises `Stall` if it cannot finish.
 
-    The file may also be a blob or a package, which then has `requests` always in flight.
+    The file may also be a model, a blob or a package, which then has `requests` always in flight.
     """
     with open_workspace() as workspace:
         chosen = options(config=config, set=set, requests=requests)
         chosen += options(csv=csv, html=html, perfetto=perfetto, vcd=vcd)
+        chosen += [*shape_arguments(shapes), *model_arguments(model)]
         return DeployResult.of(workspace.report(["deploy", workspace.blob(scenario), *chosen], json))

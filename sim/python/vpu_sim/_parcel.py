@@ -3,7 +3,7 @@
 import codecs
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -21,14 +21,14 @@ def in_utf8(content: bytes) -> bytes:
     return content.decode("utf-16", errors="replace").encode()
 
 
-def flat_config(workspace: Workspace, path: str, content: bytes) -> bytes:
-    """A config with all that it extends written out. Any other file stays as it is."""
+def flat_config(workspace: Workspace, path: str, content: bytes) -> bytes | None:
+    """A config with all that it extends written out. None for any other file."""
     if len(content) > LARGEST_CONFIG_BYTES or b"\0" in content:
-        return content
+        return None
     try:
         return workspace.call(["config", path])[0].encode()
     except BadInput:
-        return content
+        return None
 
 
 def context_binaries(model: Path, content: bytes) -> list[str]:
@@ -46,12 +46,14 @@ class Parcel:
     files: dict[str, bytes]  # by the path that the program knows
 
     @classmethod
-    def pack(cls, workspace: Workspace, paths: Iterable[str]) -> Self:
+    def pack(cls, workspace: Workspace, paths: Sequence[str]) -> Self:
         files = {}
         for path in paths:
             file = workspace.folder / path
-            content = in_utf8(file.read_bytes())
-            files[path] = flat_config(workspace, path, content)
+            content = file.read_bytes()
+            text = in_utf8(content)  # weights may begin like UTF-16 too
+            names_a_file = any(os.fsencode(other) in text for other in paths if os.path.isabs(other))
+            files[path] = flat_config(workspace, path, text) or (text if names_a_file else content)
             for name in context_binaries(file, content):
                 files[os.path.join(os.path.dirname(path), name)] = file.with_name(name).read_bytes()
         return cls(str(workspace.folder), files)

@@ -46,6 +46,8 @@ std::string describe_run(const PlannedRun& run) {
     // Without its folder, so that a baseline reads the same wherever it was written.
     const std::string config = std::filesystem::path(run.workload.chosen_config().name_or_file).filename();
     if (!config.empty()) settings.insert(settings.begin(), "config " + config);
+    if (config.empty() && is_source_model(run.workload.path))
+        settings.insert(settings.begin(), fmt::format("config {}", number(encoded_platform)));
     std::ranges::copy(run.workload.compile.options(), std::back_inserter(settings));
     if (run.requests > 1) settings.push_back(fmt::format("{} requests", run.requests));
     if (settings.empty()) return "simulated with the defaults";

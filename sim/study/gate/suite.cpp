@@ -112,6 +112,8 @@ SuiteEntry read_suite_entry(const YamlNode& node, const std::vector<Check>& shar
 }  // namespace
 
 Suite read_suite(const std::string& path) {
+    if (is_source_model(path))
+        refuse("{}: it is a model; name it as the 'blob' of an entry in a suite", path);
     const YamlNode root = YamlNode::read_file(path);
     root.check_format(suite_format);
     root.allow_keys({"format", "baseline", "checks", "entries"});

@@ -117,6 +117,6 @@ def cached(parts: Iterable[KeyPart], make: Callable[[Path], object]) -> Iterator
                     draft.replace(entry)
                 finally:
                     draft.unlink(missing_ok=True)
-                make_room(most_bytes)
         os.utime(entry)
+        make_room(most_bytes)
         yield entry

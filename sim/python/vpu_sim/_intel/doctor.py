@@ -10,7 +10,7 @@ import sys
 from typing import NamedTuple
 
 from . import cache, releases, wine
-from .tools import ToolError
+from .tools import ToolError, run
 
 PACKAGES = {
     "numpy": "packages and the Python calls",
@@ -39,6 +39,17 @@ def package(name: str) -> Need:
     return Need(name, f"needed for {PACKAGES[name]}", f"{install} {name}")
 
 
+def wine_program() -> Need:
+    program = shutil.which("wine")
+    if program is None:
+        return Need("Wine", "needed for Intel's compiler", wine.WINE_FIX)
+    try:
+        run(f"{program} --version", [program, "--version"])
+    except (ToolError, OSError) as error:
+        return Need("Wine", " ".join(str(error).split()), wine.WINE_FIX)
+    return Need("Wine", program)
+
+
 def bridge() -> Need:
     try:
         return Need("Wine bridge", str(wine.find_bridge()))
@@ -49,9 +60,7 @@ def bridge() -> Need:
 def compiler() -> list[Need]:
     if release := releases.installed_release():
         return [Need("Intel's compiler", f"in the installed OpenVINO {release}")]
-    program, folder = shutil.which("wine"), releases.package_folder(releases.DEFAULT_VERSION)
-    needs = [Need("Wine", program) if program else Need("Wine", "needed for Intel's compiler", wine.WINE_FIX)]
-    needs.append(bridge())
+    needs, folder = [wine_program(), bridge()], releases.package_folder(releases.DEFAULT_VERSION)
     if releases.compiler_library(folder):
         return [*needs, Need("Intel's compiler", str(folder))]
     if folder.exists():

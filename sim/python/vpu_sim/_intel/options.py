@@ -74,6 +74,11 @@ class Options:
             result["PERF_COUNT"] = "YES"
         if self.tiles is not None:
             result["NPU_TILES"] = str(self.tiles)
+        for key, option in (("NPU_PLATFORM", "--platform"), ("NPU_TILES", "--tiles")):
+            if key in result and self.overrides.get(key, result[key]).removeprefix("NPU") != result[key]:
+                raise ToolError(
+                    f"{key} is {self.overrides[key]}, and this is for {result[key]}; use {option}"
+                )
         result.update(self.overrides)
         parameters = [*result.pop(PARAMETERS_KEY, "").split(), *self.parameters]
         if estimate:

@@ -56,17 +56,18 @@ def by_number(
 
 
 def layout_pair(text: str, port: Input) -> tuple[str, str]:
-    """By default the model's layout has its channels first, or last if only that size suits colours."""
+    """Only in a picture do the sizes tell the model's layout: few colours, first or last, and more pixels."""
     given, _, own = text.partition(":")
     sizes = [most for _, most in port.bounds or []]
     if not own and len(sizes) in (3, 4, 5):
         batch, space = "N" * (len(sizes) > 3), "D" * (len(sizes) > 4) + "HW"
-        is_last = 0 < sizes[-1] <= MOST_COLOURS and not 0 < sizes[len(batch)] <= MOST_COLOURS
-        own = f"{batch}{space}C" if is_last else f"{batch}C{space}"
+        few = [0 < size <= MOST_COLOURS for size in sizes[len(batch) :]]
+        if sum(few) == 1:
+            own = f"{batch}C{space}" if few[0] else f"{batch}{space}C" if few[-1] else ""
     if sorted(given) != sorted(own) or len(set(given)) != len(sizes) or len(given) != len(sizes):
         raise ToolError(
-            f"--input-layout: {text} does not fit the input {port}; give a letter for each axis, in your "
-            "order and then in the model's, as in NHWC:NCHW"
+            f"--input-layout: {text} does not fit the input {port}, or leaves open how the model has it; "
+            "give a letter for each axis, in your order and then in the model's, as in NHWC:NCHW"
         )
     return given, own
 

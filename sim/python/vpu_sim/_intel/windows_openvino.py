@@ -15,7 +15,9 @@ from .windows_library import WORD, Argument, WindowsLibrary, words
 from .wine import windows_path
 
 # What a Windows path cannot hold, or is too long for.
-AWKWARD_PATH = re.compile(r'[\0-\x1f\ud800-\udfff\\:*?"<>|]|[. ](/|$)|.{200}')
+AWKWARD_PATH = re.compile(
+    r'[\0-\x1f\ud800-\udfff\\:*?"<>|]|[. ](/|$)|.{200}|/(?i:con|prn|aux|nul|com\d|lpt\d)\b'
+)
 PARTIAL_SHAPE = struct.Struct("<qqQ")  # the least and most rank, and the address of such a pair for each size
 
 

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import tempfile
 from pathlib import Path
 
 from .cache import cache_folder, setting_up
@@ -29,6 +30,7 @@ def variables() -> dict[str, str]:
         "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe,winedbg.exe,services.exe=d",
         "DISPLAY": "",
         "WAYLAND_DISPLAY": "",
+        "TMPDIR": os.path.abspath(tempfile.gettempdir()),  # its server changes its folder
         "LC_ALL": "C.UTF-8",  # Wine decodes file names by the locale
     }
 
