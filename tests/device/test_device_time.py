@@ -133,6 +133,22 @@ def test_models_side_by_side_slow_each_other(on_npu):
     assert max(together_us) < 1.1 * sum(alone_us)  # no worse than one after the other
 
 
+def fill_slices():
+    core = ov.Core()
+    request = core.import_model((TRACES / "tiny-cnn.4000.blob").read_bytes(), "NPU").create_infer_request()
+    _, *sizes = request.get_output_tensor().shape
+    whole = core.get_default_context("NPU").create_host_tensor(ov.Type.f16, ov.Shape([3, *sizes]))
+    for row in range(3):
+        request.set_output_tensor(ov.Tensor(whole.data[row : row + 1], shared_memory=True))
+        request.start_async()
+        request.wait()
+
+
+def test_requests_that_fill_one_tensor_in_turn_are_no_batch(on_npu):
+    (report,) = on_npu(fill_slices, options=["--timing-only"]).reports.values()
+    assert (report["application"]["inferences"], report["requests"]) == (3, 1)
+
+
 def order_of_completion():
     blob = "tiny-cnn.4000.blob"  # no two fit side by side
     priorities, order = ["MEDIUM", "LOW", "MEDIUM", "HIGH"], []

@@ -11,6 +11,7 @@ struct Submission {
     Infer job;
     Pending<Completion> inference;  ///< the last that its commands have started or wait for
     std::vector<std::pair<std::uint64_t*, Clock::time_point Completion::*>> timestamps;
+    std::atomic<bool> is_awaited = false;
 };
 
 struct CommandList {
@@ -35,18 +36,17 @@ void pass_time_until(Clock::time_point time) {
     while (Clock::now() < time) std::this_thread::yield();
 }
 
-/// The thread's latest inference, until the thread waits for any.
-thread_local Infer unawaited;
-
-/// The plugin splits a batch into inferences that it submits in one go, with slices of one tensor as outputs.
-bool continues_batch(const Infer& job) {
-    if (job.graph != unawaited.graph) return false;
-    const Region before = unawaited.arguments.back(), output = job.arguments.back();
+/// The plugin splits a batch into inferences that one thread submits before it waits for any, with slices of
+/// one tensor as their outputs.
+bool continues_batch(const Infer& job, const Submission& previous) {
+    if (previous.is_awaited || job.graph != previous.job.graph) return false;
+    const Region before = previous.job.arguments.back(), output = job.arguments.back();
     return output.offset > before.offset && output.offset + output.bytes == before.offset + before.bytes;
 }
 
+thread_local std::weak_ptr<const Submission> latest_of_thread;
+
 void complete(const Submission& submission, Clock::time_point waiting_since) {
-    unawaited.graph = 0;
     const Completion completion = submission.inference.get();
     pass_time_until(completion.completed);
     const auto lateness = Clock::now() - std::max(completion.completed, waiting_since);
@@ -57,8 +57,9 @@ void complete(const Submission& submission, Clock::time_point waiting_since) {
 }
 
 Status await(const Signal& signal, std::uint64_t timeout_ns) {
-    const std::shared_ptr<const Submission> submission = signal.awaited.load();
+    const std::shared_ptr<Submission> submission = signal.awaited.load();
     if (!submission) return Status::not_ready;
+    submission->is_awaited = true;
     if (submission->inference.ticket == 0) return Status::success;
     const auto now = Clock::now();
     if (timeout_ns < INT64_MAX / 2) {
@@ -124,8 +125,9 @@ Status append_inference(CommandList* list, Graph* graph, Handle /*profiling*/, S
         submission.job.graph = list->job->graph;
         submission.job.arguments = list->job->arguments;
         submission.job.after = submission.inference.ticket;
-        if (continues_batch(submission.job)) submission.job.submitted = unawaited.submitted;
-        unawaited = submission.job;
+        if (const auto previous = latest_of_thread.lock();
+            previous && continues_batch(submission.job, *previous))
+            submission.job.submitted = previous->job.submitted;
         submission.inference = Link::get().ask(submission.job);
     });
 }
@@ -193,6 +195,7 @@ Status zeCommandQueueExecuteCommandLists(const Queue* queue, std::uint32_t count
         const auto submission = std::make_shared<Submission>();
         submission->job = {.submitted = Clock::now(), .priority = queue->priority};
         for (const auto& command : lists[0]->commands) command(submission);
+        latest_of_thread = submission;
         if (fence != nullptr) fence->awaited = submission;
     });
 }

@@ -138,8 +138,8 @@ void Client::take(Ticket ticket, const Infer& question) {
         std::optional<Outcome<std::string>> computed;
     };
     const auto parts = std::make_shared<Parts>();
-    device_.ledger.note_in_flight(model,
-                                  ++target->unanswered);  // values keep it there for longer than the chip
+    // Values keep a request in flight for longer than the chip does.
+    device_.ledger.note_in_flight(model, ++target->unanswered);
     const auto finish = [this, keep = shared_from_this(), ticket, parts, target] {
         if (!parts->timed || !parts->computed) return;
         --target->unanswered;
