@@ -47,8 +47,9 @@ struct DynamicQuantizeAttributes {
     void transfer(AttributeStream& stream) { stream.optional(marker, tensors); }
 };
 
+/// To bring a kernel's code into the cache early, the compiler calls it on one element, with no attributes.
 struct DynamicDequantizeAttributes {
-    static void transfer(AttributeStream& stream) { stream.marker(end_of_tensors); }
+    static void transfer(AttributeStream& stream) { stream.optional_marker(end_of_tensors); }
 };
 
 /// softmaxFp32, whose axes are not merged.
