@@ -45,12 +45,14 @@ public:
 
     [[nodiscard]] std::int64_t bytes(std::int64_t count) const { return (count * stored_bits_ + 7) / 8; }
 
-    /// Whether each word is stored in 16 bits, which the vector kernels can widen.
-    [[nodiscard]] bool has_half_words() const {
-        return floats ? stored_bits_ == 16 && type_ == DataType::f16 : stored_bits_ == 8;
+    /// Whether `coding` describes them.
+    [[nodiscard]] bool has_coding() const {
+        return has_half_words() || stored_bits_ < 8 || (stored_bits_ == 8 && !is_float(type_));
     }
 
-    [[nodiscard]] ByteCoding byte_coding() const { return {sign_bit_, sign_bit_ + zero_point_}; }
+    [[nodiscard]] StoredCoding<Operand> coding() const {
+        return {stored_bits_, {sign_bit_, sign_bit_ + zero_point_}, narrow_values_.data()};
+    }
 
     void decode(const std::uint8_t* from, std::size_t count, Operand* to) const {
         std::size_t i = kernels_ != nullptr && has_half_words() ? decode_vectors(from, count, to) : 0;
@@ -94,6 +96,11 @@ private:
                 value_of((palettised ? job.arithmetic.palette[code] : code) & ((1 << bits(type)) - 1));
     }
 
+    /// Whether each word is stored in 16 bits, which the vector kernels can widen.
+    [[nodiscard]] bool has_half_words() const {
+        return floats ? stored_bits_ == 16 && type_ == DataType::f16 : stored_bits_ == 8;
+    }
+
     [[nodiscard]] Operand value_of(int code) const {
         if constexpr (floats) {
             if (type_ == DataType::f16) return from_f16(code);
@@ -108,7 +115,7 @@ private:
             widen_f16(from, std::span(to, count));
             return count;
         } else {
-            return kernels_->widen_bytes(from, count, byte_coding(), to);
+            return kernels_->widen_bytes(from, count, coding().bytes, to);
         }
     }
 

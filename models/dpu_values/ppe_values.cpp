@@ -74,10 +74,7 @@ PpeValues::PpeValues(const DpuJob& job, Bytes weight_table)
         settings_.low = std::clamp(settings_.low, -max_integer_output, max_integer_output);
         settings_.high = std::clamp(settings_.high, -max_integer_output, max_integer_output);
     }
-    if (settings_.scales_from_table) {
-        for (std::size_t i = 0; i < scales_.size(); ++i)
-            scales_[i] = decode_channel_scale(weight_table.subspan(i * WeightRow::bytes, WeightRow::bytes));
-    }
+    if (settings_.scales_from_table) decode_channel_scales(weight_table, scales_);
     if (job.task.uses_lookup_table) {
         const Bytes start = job.memories.cmx(job.tile, settings_.lookup_offset, 0);
         table_ = decode_lookup_table(

@@ -48,6 +48,14 @@ struct ByteCoding {
     int flip = 0, zero_point = 0;
 };
 
+/// How operands are stored: as fp16, as 8-bit integers, or as narrower codes that index 16 values.
+template <typename Operand>
+struct StoredCoding {
+    int operand_bits = 0;
+    ByteCoding bytes;
+    const Operand* narrow_values = nullptr;
+};
+
 template <typename Operand>
 struct ChannelwiseRow {
     const Operand* first_window = nullptr;
@@ -101,9 +109,9 @@ struct OperandKernels {
     void (*expand)(const Operand* packed, std::span<const std::uint8_t> map, Operand* to);
     /// Turns `channel_step` rows of words into as many columns of a panel. It works on eights of words.
     void (*transpose)(const Operand* rows, int pitch_words, int words, Operand* panel);
-    /// The same from rows as they are stored, with 16 bits for each word: an fp16, or two 8-bit codes.
-    void (*transpose_stored)(const std::uint8_t* rows, int pitch_words, int words, ByteCoding coding,
-                             Operand* panel);
+    /// The same from rows as they are stored, with at most 16 bits for each word.
+    void (*transpose_stored)(const std::uint8_t* rows, int pitch_bytes, int words,
+                             StoredCoding<Operand> coding, Operand* panel);
     /// Writes [pixel][panel_channels] sums.
     void (*convolve)(const ConvolutionBlock<Operand>& block, Sum* sums);
     void (*channelwise)(const ChannelwiseRow<Operand>& row, Sum* sums);

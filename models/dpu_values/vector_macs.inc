@@ -45,25 +45,79 @@ HWY_INLINE void interleave_halves(V (&rows)[8]) {
     for (int i = 0; i < 8; ++i) rows[i] = mixed[i];
 }
 
+template <typename D, typename Stored>
+HWY_INLINE hn::Vec<D> load_as(D d, const Stored* from) {
+    if constexpr (std::is_same_v<Stored, hn::TFromD<D>>) {
+        return LoadU(d, from);
+    } else if constexpr (sizeof(Stored) == sizeof(hn::TFromD<D>)) {
+        return ConvertTo(d, LoadU(hn::Rebind<Stored, D>(), from));
+    } else {
+        return PromoteTo(d, LoadU(hn::Rebind<Stored, D>(), from));
+    }
+}
+
+/// The operand of the code in each lane's lowest bits.
+template <typename Operand, typename Codes>
+HWY_INLINE auto operands_of(Codes codes, const StoredCoding<Operand>& coding) {
+    const hn::ScalableTag<SumOf<Operand>> d;
+    const hn::DFromV<Codes> di;
+    codes = codes & Set(di, (1 << coding.operand_bits) - 1);
+    if constexpr (std::is_same_v<Operand, float>) {
+        if (coding.operand_bits == 8)
+            return ConvertTo(d, (codes ^ Set(di, coding.bytes.flip)) - Set(di, coding.bytes.zero_point));
+    }
+    const auto lanes = IndicesFromVec(d, codes & Set(di, Lanes(d) - 1));
+    auto operands = TableLookupLanes(load_as(d, coding.narrow_values), lanes);
+    for (int first = Lanes(d); first < 16; first += Lanes(d)) {
+        operands = IfThenElse(RebindMask(d, codes < Set(di, first)), operands,
+                              TableLookupLanes(load_as(d, coding.narrow_values + first), lanes));
+    }
+    return operands;
+}
+
+/// Makes several words of a panel from 16 bits of each of `channel_step` channels.
 template <typename Operand>
-void transpose_stored(const std::uint8_t* rows, int pitch_words, int words, ByteCoding coding, Operand* panel) {
-    const hn::Full128<std::uint8_t> eight_words;
+HWY_INLINE void unpack_column(const std::uint8_t* column, int words, const StoredCoding<Operand>& coding,
+                              Operand* panel) {
+    const hn::ScalableTag<std::int32_t> d;
+    const hn::Rebind<std::uint16_t, decltype(d)> halves;
+    const hn::ScalableTag<Operand> operands;
+    constexpr int per_word = operands_per_word<Operand>;
+    for (int channel = 0; channel < channel_step; channel += Lanes(d)) {
+        const auto stored = LoadU(hn::Repartition<std::uint8_t, decltype(halves)>(), column + 2 * channel);
+        auto codes = PromoteTo(d, BitCast(halves, stored));
+        for (int word = 0; word < words; ++word, codes = ShiftRightSame(codes, per_word * coding.operand_bits)) {
+            auto whole = operands_of(codes, coding);
+            if constexpr (per_word == 2) {
+                const auto second = operands_of(ShiftRightSame(codes, coding.operand_bits), coding);
+                whole = (whole & Set(d, 0xFFFF)) | hn::ShiftLeft<16>(second);
+            }
+            StoreU(BitCast(operands, whole), operands, panel + (word * panel_channels + channel) * per_word);
+        }
+    }
+}
+
+template <typename Operand>
+void transpose_stored(const std::uint8_t* rows, int pitch_bytes, int words, StoredCoding<Operand> coding,
+                      Operand* panel) {
+    const hn::Full128<std::uint8_t> eight_columns;
     const hn::CappedTag<std::uint8_t, 2 * channel_step> bytes;
     const hn::Repartition<std::uint16_t, decltype(bytes)> stored;
     const hn::ScalableTag<Operand> d;
     constexpr int per_word = operands_per_word<Operand>;
-    const std::size_t pitch = std::size_t{2} * pitch_words;
-    for (int word = 0; word < words; word += 8) {
+    const std::size_t pitch = pitch_bytes;
+    const int column_words = 16 / (per_word * coding.operand_bits);
+    for (int word = 0; word < words; word += 8 * column_words, rows += 16) {
         alignas(64) std::uint8_t columns[8][2 * channel_step];
         for (int row = 0; row < channel_step; row += Lanes(stored)) {
             hn::Vec<decltype(stored)> squares[8];
             HWY_UNROLL(8)
             for (int i = 0; i < 8; ++i) {
-                const std::uint8_t* from = rows + (row + i) * pitch + 2 * word;
+                const std::uint8_t* from = rows + (row + i) * pitch;
 #if HWY_ARCH_X86
-                squares[i] = BitCast(stored, Combine(bytes, LoadU(eight_words, from + 8 * pitch), LoadU(eight_words, from)));
+                squares[i] = BitCast(stored, Combine(bytes, LoadU(eight_columns, from + 8 * pitch), LoadU(eight_columns, from)));
 #else
-                squares[i] = BitCast(stored, LoadU(eight_words, from));
+                squares[i] = BitCast(stored, LoadU(eight_columns, from));
 #endif
             }
             interleave_halves(squares);
@@ -71,6 +125,12 @@ void transpose_stored(const std::uint8_t* rows, int pitch_words, int words, Byte
             interleave_halves(squares);
             HWY_UNROLL(8)
             for (int i = 0; i < 8; ++i) Store(BitCast(bytes, squares[i]), bytes, &columns[i][2 * row]);
+        }
+        if (column_words > 1) {
+            for (int i = 0, first = word; i < 8 && first < words; ++i, first += column_words)
+                unpack_column(columns[i], std::min(column_words, words - first), coding,
+                              panel + first * panel_channels * per_word);
+            continue;
         }
         HWY_UNROLL(8)
         for (int i = 0; i < 8; ++i) {
@@ -80,7 +140,7 @@ void transpose_stored(const std::uint8_t* rows, int pitch_words, int words, Byte
                 if constexpr (std::is_same_v<Operand, float>) {
                     StoreU(load_f16(d, &columns[i][2 * channel]), d, to);
                 } else {
-                    StoreU(load_codes(&columns[i][2 * channel], coding), d, to);
+                    StoreU(load_codes(&columns[i][2 * channel], coding.bytes), d, to);
                 }
             }
         }
@@ -154,17 +214,6 @@ void convolve(const ConvolutionBlock<Operand>& block, SumOf<Operand>* sums) {
         for (int channel = 0; channel < block.channels; channel += step)
             kernel(block, block.windows + first, block.panel + channel * operands_per_word<Operand>,
                    sums + first * panel_channels + channel);
-    }
-}
-
-template <typename D, typename Stored>
-HWY_INLINE hn::Vec<D> load_as(D d, const Stored* from) {
-    if constexpr (std::is_same_v<Stored, hn::TFromD<D>>) {
-        return LoadU(d, from);
-    } else if constexpr (sizeof(Stored) == sizeof(hn::TFromD<D>)) {
-        return ConvertTo(d, LoadU(hn::Rebind<Stored, D>(), from));
-    } else {
-        return PromoteTo(d, LoadU(hn::Rebind<Stored, D>(), from));
     }
 }
 

@@ -27,7 +27,7 @@ public:
           words_(rows_ * row_words_),
           slice_words_(align_up(divide_up(words_, divide_up(words_, most_slice_words)), 8)),
           sparse_(job.task.weights_sparse),
-          reads_stored_(!sparse_ && weights.format().has_half_words() && row_operands_ % per_word == 0) {
+          reads_stored_(!sparse_ && weights.format().has_coding() && row_operands_ % per_word == 0) {
         for (int word = 0; word < words_; word += runs_.back().words) {
             if (word % slice_words_ == 0) first_runs_.push_back(runs_.size());
             const int in_row = word % row_words_;
@@ -89,11 +89,14 @@ private:
 
     void transpose_stored(int first_channel, int channels, int first_word, int words,
                           std::vector<std::uint8_t>& spare, Operand* panel) const {
-        const int pitch_words = pitch_for(words);
-        std::uint8_t* rows = aligned_room_for(spare, 2 * pitch_words * channel_step);
+        const OperandFormat<Operand>& format = weights_.format();
+        const std::size_t first_byte = format.bytes(first_word * per_word),
+                          bytes = format.bytes(words * per_word);
+        const int pitch_bytes = 2 * pitch_for(words);
+        std::uint8_t* rows = aligned_room_for(spare, pitch_bytes * channel_step);
         for (int i = 0; i < channels; ++i)
-            weights_.copy_stored(first_channel + i, 2 * first_word, 2 * words, rows + 2 * pitch_words * i);
-        kernels_.transpose_stored(rows, pitch_words, words, weights_.format().byte_coding(), panel);
+            weights_.copy_stored(first_channel + i, first_byte, bytes, rows + pitch_bytes * i);
+        kernels_.transpose_stored(rows, pitch_bytes, words, format.coding(), panel);
     }
 
     void decode_rows(int first_channel, int channels, PanelScratch<Operand>& scratch) const {

@@ -194,11 +194,14 @@ DpuArithmetic decode_arithmetic(Platform platform, Bytes invariant_record, const
     return arithmetic;
 }
 
-ChannelScale decode_channel_scale(Bytes weight_table_row) {
+// Weights in groups have a row for every few dozen, so each field must become one load.
+[[gnu::flatten]] void decode_channel_scales(Bytes weight_table, std::span<ChannelScale> scales) {
     using namespace weight_row;
-    const Bytes row = weight_table_row;
-    return {read_f32(bias, row), read_f32(scale, row), bias.signed_value(row), multiplier.signed_value(row),
-            shift(row)};
+    for (std::size_t i = 0; i < scales.size(); ++i) {
+        const Bytes row = weight_table.subspan(i * WeightRow::bytes, WeightRow::bytes);
+        scales[i] = {read_f32(bias, row), read_f32(scale, row), bias.signed_value(row),
+                     multiplier.signed_value(row), shift(row)};
+    }
 }
 
 StorageElement decode_storage_element(Bytes entry) {

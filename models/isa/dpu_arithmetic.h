@@ -48,7 +48,8 @@ struct DpuArithmetic {
 /// Refuses, by name, a setting that would change the values and is not modelled.
 DpuArithmetic decode_arithmetic(Platform platform, Bytes invariant_record, const DpuInvariant& invariant);
 
-ChannelScale decode_channel_scale(Bytes weight_table_row);
+/// Reads a row of the table for each of `scales`.
+void decode_channel_scales(Bytes weight_table, std::span<ChannelScale> scales);
 
 constexpr std::size_t storage_element_bytes = 4;
 /// Where an entry of the storage-element table puts its channels.

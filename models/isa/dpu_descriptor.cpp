@@ -212,7 +212,7 @@ DpuVariant decode_variant(Platform platform, Bytes record, const DpuInvariant& i
     return variant;
 }
 
-WeightRow decode_weight_row(Bytes row) {
+[[gnu::flatten]] WeightRow decode_weight_row(Bytes row) {
     using namespace weight_row;
     row = row.first(WeightRow::bytes);  // a known size lets each field become one load
     return {weights_offset.word(row), map_offset.word(row), scale.word(row), bias.word(row)};

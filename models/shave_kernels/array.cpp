@@ -54,21 +54,23 @@ std::size_t position_in(const Shape& shape, const Index& index) {
 
 template <typename Number>
 ArrayOf<Number> broadcast(ArrayOf<Number> array, const Shape& shape) {
-    if (array.shape == shape) return array;
-    AxisSet kept = 0;
-    for (int axis = 0; axis < max_axes; ++axis) {
-        if (array.shape[axis] == shape[axis]) {
-            kept |= 1U << axis;
-        } else if (array.shape[axis] != 1) {
+    std::int64_t inner = 1;
+    for (int axis = 0; axis < max_axes; inner *= shape[axis++]) {
+        if (array.shape[axis] == shape[axis]) continue;
+        if (array.shape[axis] != 1)
             refuse("an axis of size {} cannot be broadcast to {}", array.shape[axis], shape[axis]);
+        std::vector<Number> repeated(array.values.size() * shape[axis]);
+        for (auto from = array.values.begin(), to = repeated.begin(); to != repeated.end(); from += inner) {
+            if (inner == 1) {
+                to = std::fill_n(to, shape[axis], *from);
+            } else {
+                for (std::int64_t i = 0; i < shape[axis]; ++i) to = std::copy_n(from, inner, to);
+            }
         }
+        array.values = std::move(repeated);
     }
-    ArrayOf<Number> result(shape);
-    const std::vector<std::size_t> places = positions_along(shape, kept);
-    for (const std::size_t start : positions_along(shape, ~kept)) {
-        for (std::size_t i = 0; i < places.size(); ++i) result.values[start + places[i]] = array.values[i];
-    }
-    return result;
+    array.shape = shape;
+    return array;
 }
 
 template <typename Number>

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "models/shave_kernels/vector_rows.h"
 #include "models/support/error.h"
 #include "models/values/float16.h"
 
@@ -84,10 +85,9 @@ void AttentionSums::add(const Attention& attention, ThreadPool& pool) {
         if (first >= end) return;
 
         std::vector<double> weights = scores_of(attention, query, first, end);
-        const double peak = std::max(peaks.values[row], storable_peak(std::ranges::max(weights)));
+        const double peak = std::max(peaks.values[row], storable_peak(largest_of(weights)));
         const double fading = std::exp(std::exchange(peaks.values[row], peak) - peak);
-        for (double& weight : weights) weight = std::exp(weight - peak);
-        totals.values[row] = totals.values[row] * fading + std::reduce(weights.begin(), weights.end());
+        totals.values[row] = totals.values[row] * fading + exponentiate(weights, peak);
         const double* values = row_serving(attention.values, queries, query, 0) + first;
         for (double& sum : Values(weighted.values).subspan(row * width, width)) {
             sum = std::transform_reduce(weights.begin(), weights.end(), values, sum * fading);

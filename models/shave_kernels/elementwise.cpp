@@ -14,17 +14,13 @@ ArrayOf<Number> operand(const Call& call, int index) {
     return broadcast(call.inputs[index].load<Number>(), call.output().shape());
 }
 
-template <typename Number>
-void combine(Call& call, Number (*function)(Number, Number)) {
-    ArrayOf<Number> result = operand<Number>(call, 0);
-    const ArrayOf<Number> other = operand<Number>(call, 1);
-    std::ranges::transform(result.values, other.values, result.values.begin(), function);
-    call.write(result);
-}
-
 template <typename Operator, typename Number>
 void binary_in(Call& call) {
-    combine<Number>(call, [](Number a, Number b) { return static_cast<Number>(Operator()(a, b)); });
+    ArrayOf<Number> result = operand<Number>(call, 0);
+    const ArrayOf<Number> other = operand<Number>(call, 1);
+    std::ranges::transform(result.values, other.values, result.values.begin(),
+                           [](Number a, Number b) { return static_cast<Number>(Operator()(a, b)); });
+    call.write(result);
 }
 
 template <typename Operator>

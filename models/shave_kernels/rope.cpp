@@ -13,7 +13,7 @@ template <bool interleaved, bool has_angle_per_pair>
 void run_rope(Call& call) {
     const std::int64_t mode = call.attributes<OneInteger>().value;
     if (mode != (interleaved ? 1 : 0) + (has_angle_per_pair ? 2 : 0)) refuse("mode {} is not modelled", mode);
-    const Array x = call.input().load();
+    Array x = call.input().load();
     const std::int64_t length = x.shape[0];
     if (length % 2 != 0) refuse("a row of {} elements has no pairs", length);
     Shape angles = x.shape;
@@ -21,13 +21,16 @@ void run_rope(Call& call) {
     const Array cosines = broadcast(call.inputs[1].load(), angles),
                 sines = broadcast(call.inputs[2].load(), angles);
     const std::int64_t apart = interleaved ? 1 : length / 2;
-    Array result(x.shape);
-    for (std::int64_t i = 0; i < std::ssize(x.values); ++i) {
-        const double partner = i / apart % 2 == 0 ? -x.values[i + apart] : x.values[i - apart];
-        const std::int64_t angle = has_angle_per_pair ? i / (2 * apart) * apart + i % apart : i;
-        result.values[i] = x.values[i] * cosines.values[angle] + partner * sines.values[angle];
+    for (std::int64_t start = 0; start < std::ssize(x.values); start += 2 * apart) {
+        for (std::int64_t i = start; i < start + apart; ++i) {
+            const std::int64_t angle = has_angle_per_pair ? i - start / 2 : i;
+            const std::int64_t second_angle = has_angle_per_pair ? angle : angle + apart;
+            const double first = x.values[i], second = x.values[i + apart];
+            x.values[i] = first * cosines.values[angle] - second * sines.values[angle];
+            x.values[i + apart] = second * cosines.values[second_angle] + first * sines.values[second_angle];
+        }
     }
-    call.write(result);
+    call.write(x);
 }
 
 }  // namespace

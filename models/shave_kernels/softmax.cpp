@@ -4,24 +4,15 @@
 #include <numeric>
 
 #include "models/isa/fused_attributes.h"
-#include "models/shave_kernels/arithmetic.h"
 #include "models/shave_kernels/attention_sums.h"
 #include "models/shave_kernels/registry.h"
+#include "models/shave_kernels/vector_rows.h"
 #include "models/support/error.h"
 
 namespace vpu::kernels {
 namespace {
 
-/// Replaces each x by exp(x - largest), and gives the sum.
-double exponentiate(Values row, double largest) {
-    for (double& value : row) value = std::exp(value - largest);
-    return total(row);
-}
-
-void softmax_row(Values row, double largest) {
-    const double factor = 1 / exponentiate(row, largest);
-    for (double& value : row) value *= factor;
-}
+void softmax_row(Values row, double largest) { scale_by(row, 1 / exponentiate(row, largest)); }
 
 /// The DPU then divides by the sum.
 void exponential_row(Values row, double largest) { exponentiate(row, largest); }
@@ -46,7 +37,7 @@ struct ScoreRows {
     /// Sets `is_coarse` if the row is.
     void apply(RowChange change, Values row, std::atomic<bool>& is_coarse) const {
         const Values scores = row.first(row.size() - padding);
-        const double largest = std::ranges::max(scores);
+        const double largest = largest_of(scores);
         change(scores, largest);
         if (is_coarse_score(largest) || std::isnan(scores[0])) is_coarse = true;
         std::ranges::fill(row.last(padding), 0);

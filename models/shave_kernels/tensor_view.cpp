@@ -226,13 +226,24 @@ Bytes TensorView::packed_f16() const {
 template <typename Number>
 ArrayOf<Number> TensorView::load() const {
     ArrayOf<Number> array(shape_);
+    // Packed weights have far more elements than there are codes.
+    std::vector<Number> by_code(bits(type()) <= 8 && array.values.size() > 256 ? 1 << bits(type()) : 0);
+    for (std::uint8_t code = 0; Number & value : by_code) {
+        value = read_element<Number>(type(), &code, 0);
+        ++code;
+    }
     for_each_row([&](std::int64_t position, std::int64_t bit, std::int64_t length, std::int64_t stride) {
         const auto row = std::span(array.values).subspan(position, length);
         if constexpr (std::is_same_v<Number, double>) {
             if (type() == DataType::f16 && stride == 16) return widen_f16(&bytes_[bit >> 3], row);
         }
-        for (std::int64_t i = 0; i < length; ++i)
-            row[i] = read_element<Number>(type(), bytes_.data(), bit + i * stride);
+        if (by_code.empty()) {
+            for (std::int64_t i = 0; i < length; ++i)
+                row[i] = read_element<Number>(type(), bytes_.data(), bit + i * stride);
+        } else {
+            for (std::int64_t i = 0; i < length; ++i, bit += stride)
+                row[i] = by_code[bytes_[bit >> 3] >> (bit & 7) & (by_code.size() - 1)];
+        }
     });
     return array;
 }

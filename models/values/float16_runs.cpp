@@ -71,26 +71,15 @@ namespace vpu {
 
 template <typename Real>
 void widen_f16(const std::uint8_t* from, std::span<Real> to) {
-    std::size_t i = 0;
-#if HWY_TARGETS & HWY_AVX2
-    if (host_has_avx2()) i = N_AVX2::widen_vectors(from, to);
-#elif HWY_TARGETS & HWY_NEON
-    i = N_NEON::widen_vectors(from, to);
-#endif
-    for (; i < to.size(); ++i) to[i] = from_f16(from[2 * i] | from[2 * i + 1] << 8);
+    for (std::size_t i = VPU_IN_VECTORS(widen_vectors(from, to)); i < to.size(); ++i)
+        to[i] = from_f16(from[2 * i] | from[2 * i + 1] << 8);
 }
 
 template <typename Real>
 ValueCounts narrow_to_f16(const void* from, std::size_t count, std::uint8_t* to) {
     const auto* bytes = static_cast<const std::uint8_t*>(from);
     ValueCounts counts;
-    std::size_t i = 0;
-#if HWY_TARGETS & HWY_AVX2
-    if (host_has_avx2()) i = N_AVX2::narrow_vectors<Real>(bytes, count, to, counts);
-#elif HWY_TARGETS & HWY_NEON
-    i = N_NEON::narrow_vectors<Real>(bytes, count, to, counts);
-#endif
-    for (; i < count; ++i) {
+    for (std::size_t i = VPU_IN_VECTORS(narrow_vectors<Real>(bytes, count, to, counts)); i < count; ++i) {
         Real value = 0;
         std::memcpy(&value, bytes + i * sizeof value, sizeof value);
         counts.note_f16(static_cast<float>(value));

@@ -4,6 +4,7 @@
 // vector size.
 #define HWY_DISABLED_TARGETS \
     (HWY_SSSE3 | HWY_SSE4 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+#include <hwy/detect_targets.h>
 
 #ifdef __x86_64__
 namespace vpu {
@@ -18,4 +19,13 @@ inline bool host_has_avx512() {
 }
 
 }  // namespace vpu
+#endif
+
+// Makes a call that does what it can in vectors and returns how many values that was, or gives 0.
+#if HWY_TARGETS & HWY_AVX2
+#define VPU_IN_VECTORS(call) (host_has_avx2() ? N_AVX2::call : 0)
+#elif HWY_TARGETS & HWY_NEON
+#define VPU_IN_VECTORS(call) N_NEON::call
+#else
+#define VPU_IN_VECTORS(call) 0
 #endif

@@ -79,6 +79,11 @@ private:
                 bench.tiles[0][weight_map_at + 64 * channel + byte] = 0;
         }
         const int type = floats && one_in(2) ? 0 : between(1, 3);
+        if (bench.math.pallet.width != 0 && one_in(3)) {
+            bench.set({{task.wt_plt_cfg, between(1, 3)}});
+            for (int code = 0; code < 16; ++code)
+                bench.set({{palette_entry(bench.math, code), between(0, 0xFFFF) & 0xBFFF}});
+        }
         bench.set({{task.wmode, type},
                    {bench.math.mpe_wtbias, type == 1 ? between(0, 255) : 0},
                    {task.wt_dense, between(0, 1)},

@@ -9,6 +9,7 @@
 
 #include "models/isa/fused_attributes.h"
 #include "models/shave_kernels/tensor_view.h"
+#include "models/shave_kernels/vector_rows.h"
 #include "models/support/error.h"
 #include "models/values/float16.h"
 
@@ -154,6 +155,24 @@ TEST_CASE("softmax leaves its padding out") {
     CHECK(softmax.run() == Numbers{0.5, 0.5, 0, 0, 1, 0});
 }
 
+TEST_CASE("a softmax's passes give the plain results at any length, with masks and NaNs") {
+    for (int length = 1; length < 40; ++length) {
+        CAPTURE(length);
+        Numbers scores(length);
+        for (int i = 0; i < length; ++i) scores[i] = i % 16 > 9 ? -HUGE_VAL : 30 * std::sin(i * length);
+        const double largest = std::ranges::max(scores);
+        REQUIRE(largest_of(scores) == largest);
+        Numbers row = scores;
+        scale_by(row, 1 / exponentiate(row, largest));
+        double sum = 0;
+        for (const double score : scores) sum += std::exp(score - largest);
+        for (int i = 0; i < length; ++i)
+            REQUIRE(row[i] == Approx(std::exp(scores[i] - largest) / sum).epsilon(1e-14));
+        scores[length / 3] = NAN;
+        REQUIRE(std::isnan(exponentiate(scores, largest)));
+    }
+}
+
 TEST_CASE("MVN finds the channels from the layout") {
     Invocation mvn("mvn1");
     mvn.add(f16, {2, 2, 1, 1}, {1, 40, 3, 20}).order = 0x2431;
@@ -169,6 +188,25 @@ TEST_CASE("a quantiser's planar ranges follow the channels of any layout") {
     quantiser.add(f16, {2, 2, 1, 1}).order = 0x2431;
     quantiser.attributes = encode_attributes(FakeQuantizeAttributes{.levels = 2}, 4);
     CHECK(quantiser.run() == Numbers{0, 0, 1, 10});
+}
+
+TEST_CASE("packed codes are dequantised by group, also in the call without attributes that warms the cache") {
+    const auto [type, least] = GENERATE(table<DataType, int>({{i4, -8}, {u4, 0}, {i8, -8}}));
+    Numbers codes(512), expected(512);
+    const Numbers scales{0.5, -2, 3, 0.25}, zeros{1, 0, 7, 2};
+    for (int i = 0; i < std::ssize(codes); ++i) {
+        codes[i] = least + i * 7 % 16;
+        expected[i] = (codes[i] - zeros[i / 128]) * scales[i / 128];
+    }
+    Invocation dequantise("dynamic_dequantize");
+    dequantise.add(type, {128, 2, 2, 1}, codes);
+    dequantise.add(f16, {1, 2, 2, 1}, scales);
+    dequantise.add(type, {1, 2, 2, 1}, zeros);
+    dequantise.add(f16, {128, 2, 2, 1});
+    dequantise.attributes.assign(8, 1);  // what follows the tensors there
+    CHECK(dequantise.run() == expected);
+    dequantise.call.arguments.attribute_bytes = 8;
+    CHECK_THROWS_WITH(dequantise.run(), Contains("attributes, 0101"));
 }
 
 TEST_CASE("attributes that a kernel does not read are refused, unless they are zeros") {
