@@ -1,4 +1,4 @@
-"""A virtual environment in the user's cache, in which the networks are exported."""
+"""Virtual environments in the user's cache, in which the networks are exported."""
 
 import fcntl
 import sys
@@ -9,6 +9,7 @@ from vpu_sim._intel.cache import cache_folder
 from vpu_sim._intel.tools import ToolError, run
 
 REQUIREMENTS = Path(__file__).resolve().with_name("requirements.txt")
+GENAI = REQUIREMENTS.with_name("genai-requirements.txt")
 OFFLINE = {
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "HF_HUB_OFFLINE": "1",
@@ -17,27 +18,28 @@ OFFLINE = {
 }
 
 
-def folder() -> Path:
-    return cache_folder() / "networks-env"
+def folder(requirements: Path) -> Path:
+    return cache_folder() / f"{requirements.name.removesuffix(REQUIREMENTS.name)}networks-env"
 
 
-def python() -> list[str | Path]:
+def python(requirements: Path = REQUIREMENTS) -> list[str | Path]:
     """With -E, so that the caller's PYTHONPATH cannot replace a pinned package."""
-    return [folder() / "bin" / "python", "-E"]
+    return [folder(requirements) / "bin" / "python", "-E"]
 
 
-def install() -> None:
+def install(requirements: Path = REQUIREMENTS) -> None:
     """Unless it is up to date."""
-    wanted, stamp = REQUIREMENTS.read_text(), folder() / REQUIREMENTS.name
+    home, interpreter = folder(requirements), python(requirements)
+    wanted, stamp = requirements.read_text(), home / requirements.name
     cache_folder().mkdir(parents=True, exist_ok=True)
-    with folder().with_suffix(".lock").open("w") as lock:
+    with home.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if stamp.exists() and stamp.read_text() == wanted and Path(python()[0]).exists():
+        if stamp.exists() and stamp.read_text() == wanted and Path(interpreter[0]).exists():
             return
-        print(f"installing {REQUIREMENTS} into {folder()}", file=sys.stderr)
-        run("making a virtual environment", [sys.executable, "-m", "venv", "--clear", folder()])
-        pip = [*python(), "-m", "pip", "--quiet"]
-        run("pip install", [*pip, "install", "--no-compile", "--requirement", REQUIREMENTS])
+        print(f"installing {requirements} into {home}", file=sys.stderr)
+        run("making a virtual environment", [sys.executable, "-m", "venv", "--clear", home])
+        pip = [*interpreter, "-m", "pip", "--quiet"]
+        run("pip install", [*pip, "install", "--no-compile", "--requirement", requirements])
         # OpenVINO and NNCF report their use through this package, and work without it.
         run("pip uninstall", [*pip, "uninstall", "--yes", "openvino-telemetry"])
         stamp.write_text(wanted)  # last, so that an interrupted installation starts again
