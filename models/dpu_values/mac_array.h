@@ -46,8 +46,7 @@ public:
         for (Thread& thread : scratch_.threads) thread.counts = {};
 
         const DpuOperation operation = job_.task.operation;
-        if (job_.kernels == nullptr || operation == DpuOperation::multiply ||
-            operation == DpuOperation::channel_sum) {
+        if (job_.kernels == nullptr || operation == DpuOperation::channel_sum) {
             run_reference();
         } else if (operation == DpuOperation::convolution) {
             run_convolution();
@@ -116,12 +115,12 @@ private:
             });
     }
 
-    /// [tap][channel]. A sum or difference of two tensors is a window of two taps.
+    /// [tap][channel]. An operation on two tensors is a window of two taps.
     std::vector<Sum> channelwise_weights() {
         const std::size_t depth = box_.depth;
         if (job_.task.operation == DpuOperation::max_pool) return {};
         if (is_elementwise(job_.task.operation)) {
-            const int sign = job_.task.operation == DpuOperation::add ? 1 : -1;
+            const int sign = job_.task.operation == DpuOperation::subtract ? -1 : 1;
             std::vector<Sum> weights(depth,
                                      static_cast<Sum>(job_.operand_scale(job_.arithmetic.first_scale)));
             weights.resize(2 * depth,
@@ -156,7 +155,8 @@ private:
                 const int pixel = y * width + x, pixels = std::min(step, width - x);
                 job_.kernels->template of<Operand>().channelwise(
                     {row + x * box_.window_step(), box_.window_step(), taps,
-                     weights.empty() ? nullptr : weights.data(), pixels, depth},
+                     weights.empty() ? nullptr : weights.data(), pixels, depth,
+                     job_.task.operation == DpuOperation::multiply},
                     sums);
                 drain({sums, static_cast<std::size_t>(depth), pixels, 0, job_.channels()}, pixel, thread);
             }

@@ -63,6 +63,7 @@ struct ChannelwiseRow {
     std::span<const std::size_t> taps;        ///< offsets inside a window
     const SumOf<Operand>* weights = nullptr;  ///< [tap][channel]; none takes the maximum
     int pixels = 0, channels = 0;
+    bool multiplies = false;  ///< two weighted taps, instead of adding them
 };
 
 /// Sums on their way through the PPE. Pitches are between pixels.

@@ -230,6 +230,9 @@ void channelwise(const ChannelwiseRow<Operand>& row, SumOf<Operand>* sums) {
                     const auto value = load_as(d, window + tap);
                     sum = IfThenElse(value > sum, value, sum);
                 }
+            } else if (row.multiplies) {
+                sum = (load_as(d, window + row.taps[0]) * LoadU(d, row.weights + channel)) *
+                      (load_as(d, window + row.taps[1]) * LoadU(d, row.weights + row.channels + channel));
             } else {
                 const SumOf<Operand>* weights = row.weights + channel;
                 for (const std::size_t tap : row.taps) {

@@ -38,7 +38,8 @@ def logits_of(model, tokens):
         (platform, f"int4 --sym --group-size={size}")
         for platform in ("3720", "4000", "5010", "5020")
         for size in (-1, 64)
-    ],
+    ]
+    + [("3720", "int8 --sym"), ("4000", "int8"), ("5010", "nf4 --group-size=64")],
 )
 def test_greedy_tokens_are_the_cpus_but_for_near_ties(vpu_sim, platform, weights):
     folder = exported("HuggingFaceTB/SmolLM2-135M-Instruct", *f"--weight-format={weights}".split())

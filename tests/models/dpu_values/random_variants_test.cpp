@@ -67,10 +67,11 @@ private:
         if (kind == average_pool) bench.set({{task.pool_wt_rd_dis, 1}});
         if (kind == max_pool) bench.pass_through();
         if (kind == elementwise) {
-            bench.elementwise(between(0, floats ? 2 : 1));
+            const int operation = between(0, 2), most_scale = operation == 2 ? 99 : 999;  // 2 multiplies
+            bench.elementwise(operation);
             if (!floats)
-                bench.set(
-                    {{bench.math.elop_scale_a, between(0, 999)}, {bench.math.elop_scale_b, between(0, 999)}});
+                bench.set({{bench.math.elop_scale_a, between(0, most_scale)},
+                           {bench.math.elop_scale_b, between(0, most_scale)}});
             return;
         }
         // Channels that share their zeros.
