@@ -86,13 +86,14 @@ HWY_INLINE void unpack_column(const std::uint8_t* column, int words, const Store
     for (int channel = 0; channel < channel_step; channel += Lanes(d)) {
         const auto stored = LoadU(hn::Repartition<std::uint8_t, decltype(halves)>(), column + 2 * channel);
         auto codes = PromoteTo(d, BitCast(halves, stored));
-        for (int word = 0; word < words; ++word, codes = ShiftRightSame(codes, per_word * coding.operand_bits)) {
+        for (int word = 0; word < words; ++word) {
             auto whole = operands_of(codes, coding);
             if constexpr (per_word == 2) {
                 const auto second = operands_of(ShiftRightSame(codes, coding.operand_bits), coding);
                 whole = (whole & Set(d, 0xFFFF)) | hn::ShiftLeft<16>(second);
             }
             StoreU(BitCast(operands, whole), operands, panel + (word * panel_channels + channel) * per_word);
+            codes = ShiftRightSame(codes, per_word * coding.operand_bits);
         }
     }
 }
@@ -115,7 +116,8 @@ void transpose_stored(const std::uint8_t* rows, int pitch_bytes, int words, Stor
             for (int i = 0; i < 8; ++i) {
                 const std::uint8_t* from = rows + (row + i) * pitch;
 #if HWY_ARCH_X86
-                squares[i] = BitCast(stored, Combine(bytes, LoadU(eight_columns, from + 8 * pitch), LoadU(eight_columns, from)));
+                const auto upper = LoadU(eight_columns, from + 8 * pitch);
+                squares[i] = BitCast(stored, Combine(bytes, upper, LoadU(eight_columns, from)));
 #else
                 squares[i] = BitCast(stored, LoadU(eight_columns, from));
 #endif
