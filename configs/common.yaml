@@ -27,6 +27,7 @@ host:
   copy_in_us_per_mb: 85  # fitted
   copy_out_us_per_mb: 277  # fitted
   convert_us_per_mb: 1000  # assumed: an element every 2 ns
+  generation: {token_us: 300, logit_ns: 2, audio_features_ms: 20}  # TBD
   harness: benchmark_app
   harnesses:
     benchmark_app: {call_us: 0, copies: false, converts: false}

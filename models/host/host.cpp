@@ -56,11 +56,17 @@ void complete_request(const HostParameters& parameters, InferenceEvent& inferenc
     inference.completed = now();
 }
 
-Picoseconds time_in_drivers(const HostParameters& parameters, const Cargo& inputs, const Cargo& outputs) {
-    double time_us = handing_over_us(parameters, inputs) + handing_over_us(parameters, outputs);
-    for (const StackLayer& layer : std::span(software_stack).subspan(1))
-        time_us += (parameters.*layer.cost).both_ways_us();
+Picoseconds time_in_stack(const HostParameters& parameters, double SoftwareLayer::*way_us,
+                          const Cargo& cargo) {
+    double time_us = handing_over_us(parameters, cargo);
+    for (const StackLayer& layer : software_stack) time_us += parameters.*layer.cost.*way_us;
     return from_us(time_us);
+}
+
+Picoseconds time_in_drivers(const HostParameters& parameters, const Cargo& inputs, const Cargo& outputs) {
+    return time_in_stack(parameters, &SoftwareLayer::submit_us, inputs) +
+           time_in_stack(parameters, &SoftwareLayer::complete_us, outputs) -
+           from_us(parameters.framework.both_ways_us());
 }
 
 Host::Host(const sc_core::sc_module_name& name, const HostParameters& parameters, const Load& load,

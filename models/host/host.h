@@ -10,6 +10,10 @@ namespace vpu {
 void submit_request(const HostParameters& parameters, InferenceEvent& inference, const Cargo& inputs = {});
 void complete_request(const HostParameters& parameters, InferenceEvent& inference, const Cargo& outputs = {});
 
+/// What a request spends above the job scheduler one way, apart from its harness.
+Picoseconds time_in_stack(const HostParameters& parameters, double SoftwareLayer::*way_us,
+                          const Cargo& cargo);
+
 /// What a request spends below the framework and above the job scheduler, both ways.
 Picoseconds time_in_drivers(const HostParameters& parameters, const Cargo& inputs, const Cargo& outputs);
 

@@ -33,6 +33,20 @@ struct Harness {
     }
 };
 
+/// What OpenVINO GenAI and NPUW do on the CPU between the calls of a language model.
+struct GenerationHost {
+    double token_us = 0;
+    double logit_ns = 0;
+    double audio_features_ms = 0;
+
+    void describe(ParameterTable& table) {
+        table.add("token_us", token_us, 0, 1e7,
+                  "preparing a language model's inputs for a prompt or a token");
+        table.add("logit_ns", logit_ns, 0, 1e5, "choosing a token, for each entry of the vocabulary");
+        table.add("audio_features_ms", audio_features_ms, 0, 1e5, "the spectrogram of 30 s of speech");
+    }
+};
+
 inline constexpr std::array<std::string_view, 6> harness_names{
     "benchmark_app", "python", "python_no_copy", "ultralytics", "python_embedder", "npu_library"};
 
@@ -44,6 +58,7 @@ struct HostParameters {
     double convert_us_per_mb = 0;
     std::string harness = "benchmark_app";
     std::array<Harness, harness_names.size()> harnesses{};
+    GenerationHost generation;
 
     [[nodiscard]] const Harness& chosen_harness() const {
         return harnesses.at(std::ranges::find(harness_names, harness) - harness_names.begin());
@@ -61,6 +76,7 @@ struct HostParameters {
         table.add("copy_in_us_per_mb", copy_in_us_per_mb, 0, 1e7, "copying an input to the device's buffer");
         table.add("copy_out_us_per_mb", copy_out_us_per_mb, 0, 1e7, "copying an output to a new array");
         table.add("convert_us_per_mb", convert_us_per_mb, 0, 1e7, "converting 16-bit floats from or to fp32");
+        table.group("generation", generation);
         table.add_choice("harness", harness, harness_names, "whose stopwatch the end-to-end latency is");
         for (std::size_t i = 0; i < harnesses.size(); ++i)
             table.group("harnesses." + std::string(harness_names.at(i)), harnesses.at(i));

@@ -32,6 +32,8 @@ constexpr int requests = 256;
 constexpr int samples = 1'000'000;
 constexpr std::int64_t stacked_samples = 1'000'000;
 
+constexpr int prompt_tokens = 1 << 17, new_tokens = 1 << 14;
+
 constexpr std::size_t text_file_bytes = 64 * mib;
 constexpr std::size_t csv_columns = 1024;
 constexpr std::size_t yaml_depth = 32;

@@ -69,6 +69,9 @@ DataFlow trace_data_flow(const Blob& blob, const Timeline& timeline);
 /// From the reads, gives each step its depth, source, reader and purpose.
 void assign_purposes(const Blob& blob, DataFlow& flow);
 
+/// The one of the tensors that holds the place, or -1.
+int tensor_at(const std::vector<BlobTensor>& tensors, const Location& at);
+
 /// Whether a DPU task passes its input through: the sum of a tensor with itself, or a pool over one pixel.
 bool is_identity(const DpuWork& work);
 

@@ -8,21 +8,30 @@ namespace vpu {
 namespace {
 
 template <typename Sums, typename... Members>
-void add_members(Sums& sums, const Sums& more, Members... members) {
-    ((sums.*members += more.*members), ...);
+void add_members(Sums& sums, const Sums& more, std::int64_t times, Members... members) {
+    ((sums.*members += more.*members * static_cast<std::remove_reference_t<decltype(sums.*members)>>(times)),
+     ...);
 }
 
-void join_totals(Totals& whole, const Totals& part) {
-    add_members(whole, part, &Totals::on_default_shave_costs, &Totals::on_custom_formulas,
-                &Totals::on_strided_runs, &Totals::on_assumed_densities);
-    add_members(whole.usage, part.usage, &Usage::dpu, &Usage::shave, &Usage::dma, &Usage::macs,
-                &Usage::done_macs, &Usage::peak_macs, &Usage::ddr_bytes);
-    add_members(whole.usage.counts, part.usage.counts, &TaskCounts::dma, &TaskCounts::dpu_invariants,
+void add_usage(Usage& whole, const Usage& part, std::int64_t times) {
+    add_members(whole, part, times, &Usage::dpu, &Usage::shave, &Usage::dma, &Usage::firmware,
+                &Usage::stride_penalty, &Usage::macs, &Usage::done_macs, &Usage::peak_macs,
+                &Usage::ddr_bytes);
+    add_members(whole.counts, part.counts, times, &TaskCounts::dma, &TaskCounts::dpu_invariants,
                 &TaskCounts::dpu_variants, &TaskCounts::shave);
-    for (const EngineUse& use : part.engines) {
+}
+
+void add_sums(Analysis& analysis, const Analysis& more, std::int64_t times) {
+    Totals& whole = analysis.totals;
+    add_members(analysis.latencies, more.latencies, times, &Latencies::device, &Latencies::firmware,
+                &Latencies::end_to_end);
+    add_members(whole, more.totals, times, &Totals::on_default_shave_costs, &Totals::on_custom_formulas,
+                &Totals::on_strided_runs, &Totals::on_assumed_densities);
+    add_usage(whole.usage, more.totals.usage, times);
+    for (const EngineUse& use : more.totals.engines) {
         const auto known = std::ranges::find(whole.engines, use.engine, &EngineUse::engine);
         add_members(known != whole.engines.end() ? *known : whole.engines.emplace_back(EngineUse{use.engine}),
-                    use, &EngineUse::busy, &EngineUse::tasks);
+                    use, times, &EngineUse::busy, &EngineUse::tasks);
     }
 }
 
@@ -62,9 +71,7 @@ void join_analysis(Analysis& whole, Analysis part, std::size_t number, Picosecon
         layer.dpu_tasks.clear();  // their numbers start again in each part
         whole.layers.push_back(std::move(layer));
     }
-    add_members(whole.latencies, part.latencies, &Latencies::device, &Latencies::firmware,
-                &Latencies::end_to_end);
-    join_totals(whole.totals, part.totals);
+    add_sums(whole, part, 1);
     for (Finding& finding : part.findings) {
         for (LayerIndex& layer : finding.layers) layer += first;
         join_finding(whole.findings, finding);
@@ -72,6 +79,16 @@ void join_analysis(Analysis& whole, Analysis part, std::size_t number, Picosecon
     std::stable_sort(whole.findings.begin(), whole.findings.end(),
                      [](const Finding& a, const Finding& b) { return a.time > b.time; });
     if (part.values) join_values(whole.values ? *whole.values : whole.values.emplace(), *part.values, first);
+}
+
+Analysis repeated(const Analysis& once, std::int64_t times) {
+    Analysis all{.layers = once.layers};
+    add_sums(all, once, times);
+    for (Layer& layer : all.layers) {
+        layer.latency *= times;
+        add_usage(layer.usage, Usage(layer.usage), times - 1);
+    }
+    return all;
 }
 
 }  // namespace vpu

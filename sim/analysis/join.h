@@ -8,4 +8,7 @@ namespace vpu {
 /// `shift` takes the part's times to the package's clock.
 void join_analysis(Analysis& whole, Analysis part, std::size_t number, Picoseconds shift);
 
+/// The layers and totals of so many runs, with no findings.
+Analysis repeated(const Analysis& once, std::int64_t times);
+
 }  // namespace vpu

@@ -10,11 +10,6 @@ bool lies_in(const BlobTensor& tensor, const Location& at) {
     return at.memory == Memory::ddr && at.offset - tensor.address < tensor.bytes;
 }
 
-int tensor_at(const std::vector<BlobTensor>& tensors, const Location& at) {
-    const auto found = std::ranges::find_if(tensors, [&](const BlobTensor& t) { return lies_in(t, at); });
-    return found == tensors.end() ? -1 : static_cast<int>(found - tensors.begin());
-}
-
 /// A transposition moves single elements, which have four bytes at most.
 bool transposes(const DmaDescriptor& dma) {
     constexpr std::uint64_t element_bytes = 4;
@@ -87,6 +82,11 @@ void look_ahead(DataFlow& flow, StepIndex index) {
 }
 
 }  // namespace
+
+int tensor_at(const std::vector<BlobTensor>& tensors, const Location& at) {
+    const auto found = std::ranges::find_if(tensors, [&](const BlobTensor& t) { return lies_in(t, at); });
+    return found == tensors.end() ? -1 : static_cast<int>(found - tensors.begin());
+}
 
 bool is_identity(const DpuWork& work) {
     switch (work.invariant->operation) {

@@ -74,7 +74,12 @@ void join_attention(std::vector<Operation>& operations, GroupIndex last) {
         if (parts.size() == max_steps_between || operations[at].description.type == "conv") return;
         parts.push_back(at);
     }
-    if (at == no_group || parts.empty() || operations[at].part_of != no_group) return;
+    // Weights that are inputs make any two layers look like such products.
+    const auto is_softmax = [&](GroupIndex part) {
+        return operations[part].description.type.starts_with("softmax");
+    };
+    if (at == no_group || std::ranges::none_of(parts, is_softmax) || operations[at].part_of != no_group)
+        return;
     const Operation& scores = operations[at];
     parts.push_back(at);
     if (scores.source != no_group) {

@@ -31,6 +31,7 @@ Action kpi_command(CLI::App& command);
 Action deploy_command(CLI::App& command);
 Action sweep_command(CLI::App& command);
 Action compile_command(CLI::App& command);
+Action llm_command(CLI::App& command);
 Action exec_command(CLI::App& command);
 Action serve_command(CLI::App& command);
 Action operators_command(CLI::App& command);
@@ -50,6 +51,15 @@ void add_workload_options(CLI::App& command, WorkloadChoice& choice);
 inline constexpr const char* model_group = "Models for Intel's compiler";
 /// `--platform`, `--shape`, and the others that say how to compile a model.
 void add_model_options(CLI::App& command, WorkloadChoice& choice);
+CLI::Option* add_platform_option(CLI::App& command, WorkloadChoice& choice);
+
+/// `--prompt` and `--tokens`.
+void add_length_options(CLI::App& command, GenerationChoice& choice);
+/// Those, and the others for the folder of a language model.
+void add_generation_options(CLI::App& command, GenerationChoice& choice);
+CLI::Option* add_word_option(CLI::App& command, const WordOption& option, const std::string& suffix,
+                             GenerationChoice& choice);
+
 void add_blob_index_option(CLI::App& command, std::optional<int>& index);
 CLI::Option* add_shape_option(CLI::App& command, std::vector<std::string>& shapes);
 void add_config_options(CLI::App& command, ConfigChoice& choice);

@@ -13,6 +13,7 @@ public:
     explicit Diff(CLI::App& command) : json_(outputs_.add(command, "--json", "the changes as JSON")) {
         add_config_options(command, shared_.config);
         add_model_options(command, shared_);
+        add_generation_options(command, shared_.generation);
         command.add_option("--requests", requests_, "Inferences in flight")
             ->transform(integer_between(1, 256));
         add_side(command, "A", "-a", a_);
@@ -24,16 +25,18 @@ public:
     }
 
     ExitStatus operator()() const {
-        std::vector<std::string> inputs = inputs_of(a_);
-        std::ranges::copy(inputs_of(b_), std::back_inserter(inputs));
+        std::vector<std::string> inputs = inputs_of(with_generation(a_));
+        std::ranges::copy(inputs_of(with_generation(b_)), std::back_inserter(inputs));
         inputs.push_back(shared_.config.name_or_file);
         outputs_.check(inputs);
         if ((is_chosen(shared_) || requests_) && holds_json(a_.path) && holds_json(b_.path))
-            refuse("--platform, --config, --set and --requests apply to a blob, and neither side is one");
-        if (!is_source_model(a_.path) && !is_source_model(b_.path))
+            refuse(
+                "--platform, --config, --set, --requests and the like apply to a blob, and neither side is "
+                "one");
+        if (!a_.is_to_be_compiled() && !b_.is_to_be_compiled())
             refuse_compile_options(a_.path, shared_.compile);
-        const DiffSide a{a_.path, measure(a_, b_)};
-        const DiffSide b{b_.path, measure(b_, a_)};
+        const DiffSide a{a_.path, measure(with_generation(a_), b_)};
+        const DiffSide b{b_.path, measure(with_generation(b_), a_)};
         if (report_stall(a) || report_stall(b)) return ExitStatus::finding;
 
         const Comparison comparison = compare(a.measurement, b.measurement, layer_metric_);
@@ -67,6 +70,8 @@ private:
             ->type_name("KEY=VALUE")
             ->group(model_group)
             ->allow_extra_args(false);
+        add_word_option(command, word_options().front(), suffix, side.generation)
+            ->description("The weights of " + letter + " alone");
         command
             .add_option("--blob" + suffix, side.blob_index,
                         "Which blob of " + letter + ", if it holds several")
@@ -75,13 +80,20 @@ private:
 
     static bool is_chosen(const WorkloadChoice& choice) {
         return !choice.config.name_or_file.empty() || !choice.config.overrides.empty() ||
-               !choice.platform.empty();
+               !choice.platform.empty() || !choice.generation.options().empty();
     }
 
     static bool report_stall(const DiffSide& side) {
         if (side.measurement.stall.empty()) return false;
         tell(side.path + ": the schedule stalls, so there is nothing to compare", side.measurement.stall);
         return true;
+    }
+
+    [[nodiscard]] WorkloadChoice with_generation(WorkloadChoice side) const {
+        if (holds_json(side.path)) return side;
+        const std::string own_weights = std::exchange(side.generation, shared_.generation).weights;
+        if (!own_weights.empty()) side.generation.weights = own_weights;
+        return side;
     }
 
     [[nodiscard]] Measurement measure(WorkloadChoice side, const WorkloadChoice& other) const {
@@ -97,11 +109,11 @@ private:
             config.name_or_file = shared_.config.name_or_file;
             side.platform = shared_.platform;
         }
-        if (is_source_model(side.path)) {
+        if (side.is_to_be_compiled()) {
             const CompileChoice own = std::exchange(side.compile, shared_.compile);
             std::ranges::copy(own.properties, std::back_inserter(side.compile.properties));
             const bool other_is_compiled =
-                !is_source_model(other.path) && !holds_json(other.path) && !other.names_scenario();
+                !other.is_to_be_compiled() && !holds_json(other.path) && !other.names_scenario();
             if (other_is_compiled && side.chosen_config().name_or_file.empty())
                 side.platform = std::to_string(open_workload(other).chip.platform);
         }

@@ -8,11 +8,7 @@ namespace {
 class Exec {
 public:
     explicit Exec(CLI::App& command) : command_(command) {
-        command
-            .add_option("--platform", choice_.platform,
-                        fmt::format("One of {} (default: that of --config, or {})", platform_list(),
-                                    number(encoded_platform)))
-            ->type_name("P");
+        add_platform_option(command, choice_);
         add_config_options(command, choice_.config);
         command.add_flag("--timing-only", options_.is_timing_only,
                          "Compute no values, and end each request after its simulated time");
@@ -20,6 +16,7 @@ public:
             .add_option("--reports", options_.report_folder,
                         "Write a JSON report for each model into this folder")
             ->type_name("DIR");
+        command.add_option("--log-calls", options_.call_folder)->group("");  // for `llm`
         // From the first word that is no option, all belongs to the command. After `--`, the parser hands
         // that to the parent.
         command.prefix_command();

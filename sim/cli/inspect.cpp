@@ -10,6 +10,7 @@ class Inspect {
 public:
     explicit Inspect(CLI::App& command) : json_(outputs_.add(command, "--json", "everything as JSON")) {
         add_workload_options(command, choice_);
+        add_generation_options(command, choice_.generation);
         command.add_flag("--all", all_, "Show every section and task");
     }
 

@@ -52,6 +52,7 @@ public:
     explicit Run(CLI::App& command)
         : command_(command), files_(command, outputs_), tensors_(command, request_.options) {
         add_workload_options(command, choice_);
+        add_length_options(command, choice_.generation);
         add_setting_options(command, choice_.config);
         add_run_options(command, request_.options);
         CLI::Option* platform = command.get_option("--platform");
@@ -76,8 +77,10 @@ public:
 private:
     Result open_and_simulate() {
         // A blob's shapes are those of this run.
-        if (!choice_.compile.shapes.empty() && !is_source_model(choice_.path))
+        if (!choice_.compile.shapes.empty() && !choice_.is_to_be_compiled())
             shapes_.swap(choice_.compile.shapes);
+        if (choice_.names_folder() && command_.count("--weights") > 0)
+            refuse("--weights is a file here; to build a language model from its config.json, use 'llm'");
         request_.workload = open_workload(choice_);
         fit_options_to(request_.workload);
         const std::vector<std::string> inputs = tensors_.with_files(files_read(request_.workload, choice_));
@@ -143,6 +146,12 @@ private:
             for (const char* option : {"--requests", "--iterations", "--explain", "--shape", "--input",
                                        "--expect", "--weights", "--output-dir", "--dump-layers"}) {
                 if (command_.count(option) > 0) refuse_for_scenario(option);
+            }
+        } else if (workload.model.plan) {
+            for (const char* option :
+                 {"--shape", "--input", "--expect", "--weights", "--output-dir", "--dump-layers"}) {
+                if (command_.count(option) > 0)
+                    refuse("{} does not apply to a model of NPUW, whose values 'exec' computes", option);
             }
         } else if (workload.model.is_package) {
             for (const char* option : {"--shape", "--weights"}) {

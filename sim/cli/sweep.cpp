@@ -26,6 +26,7 @@ public:
             ->transform(integer_between(1, 256));
         add_blob_index_option(command, request_.options.workload.blob_index);
         add_model_options(command, request_.options.workload);
+        add_generation_options(command, request_.options.workload.generation);
         command.add_option("--jobs", jobs_, "Points at a time (default: one for each core)")
             ->transform(integer_between(1, 1024));
         command

@@ -6,6 +6,7 @@
 #include "sim/input/blob/blob.h"
 #include "sim/input/blob/mapped_file.h"
 #include "sim/input/config.h"
+#include "sim/input/language/call_plan.h"
 #include "sim/input/source_model.h"
 #include "sim/input/tensor.h"
 
@@ -46,12 +47,13 @@ struct PlacedNode {
     std::optional<std::int64_t> macs;
 };
 
-/// Parts that run in their order: those of a package, or one blob.
+/// Parts that run in their order, which are those of a package or one blob, or else as a plan calls them.
 struct CompiledModel {
     std::string path;
     std::vector<Part> parts;
+    std::optional<CallPlan> plan;
 
-    // If `path` is a model that Intel's compiler made the blob of.
+    // If `path` is a model that Intel's compiler made the blobs of.
     std::string cache_path;
     std::vector<std::string> weight_files;
 

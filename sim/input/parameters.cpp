@@ -95,10 +95,14 @@ void check_fit(const Blob& blob, const NpuParameters& parameters) {
 }
 
 Cargo cargo_of(const std::vector<BlobTensor>& tensors) {
+    // NPUW keeps its tensors in the device's memory, where the host does not touch them from call to call.
+    const bool stays = std::ranges::any_of(
+        tensors, [](const BlobTensor& tensor) { return tensor.name.starts_with("npuw_"); });
     Cargo cargo;
     for (const BlobTensor& tensor : tensors) {
         if (tensor.holds_weights) continue;
         ++cargo.tensors;
+        if (stays) continue;
         const auto& given = tensor.given_shape;
         const std::uint64_t bytes =
             given.empty() ? tensor.bytes

@@ -5,8 +5,10 @@
 
 #include "models/isa/traits.h"
 #include "models/support/error.h"
+#include "sim/input/language/language_model.h"
 #include "sim/input/parameters.h"
 #include "sim/input/residents.h"
+#include "sim/io/naming.h"
 #include "sim/io/text.h"
 #include "sim/io/text_file.h"
 
@@ -18,6 +20,29 @@ void check_platform(const WorkloadChoice& choice, const NpuParameters& chip) {
     if (load_parameters({choice.platform}).platform != chip.platform)
         refuse("--platform is {}, and the config '{}' is for platform {}", choice.platform,
                choice.config.name_or_file, chip.platform);
+}
+
+void refuse_generation_options(const std::string& path, const GenerationChoice& generation) {
+    if (const auto options = generation.options(); !options.empty())
+        refuse("{}: {} is for the folder of a language model", path, options.front());
+}
+
+CompiledModel open_model(const WorkloadChoice& choice, const std::function<CompileTarget()>& target) {
+    std::optional<CompiledModel> model;
+    if (choice.names_folder()) {
+        if (choice.blob_index) refuse("{}: --blob is for files of blobs, and this is a folder", choice.path);
+        model = record_model(choice.path, choice.generation, choice.compile, target());
+    } else {
+        if (!choice.blob_index && holds_npuw_model(choice.path))
+            model = naming(choice.path, [&] { return read_npuw_model(choice.path); });
+        GenerationChoice left_over = choice.generation;
+        if (model) left_over.prompt = left_over.tokens = std::nullopt;
+        refuse_generation_options(choice.path, left_over);
+        if (!model) return load_model(choice.path, choice.blob_index, choice.compile, target);
+        refuse_compile_options(choice.path, choice.compile);
+    }
+    naming(choice.path, [&] { choose_lengths(*model, choice.generation); });
+    return std::move(*model);
 }
 
 }  // namespace
@@ -48,6 +73,11 @@ NpuParameters WorkloadChoice::chip_for_source() const {
 }
 
 bool holds_scenario(const std::string& path) { return first_letter_of_text(path) && !is_source_model(path); }
+
+bool WorkloadChoice::names_folder() const {
+    std::error_code ignored;
+    return std::filesystem::is_directory(path, ignored);
+}
 
 bool WorkloadChoice::names_scenario() const {
     const std::string extension = fold_name(std::filesystem::path(path).extension().string());
@@ -99,15 +129,15 @@ Workload open_workload(const WorkloadChoice& choice) {
         if (choice.blob_index) refuse_for_scenario("--blob");
         if (const auto options = choice.compile.options(); !options.empty())
             refuse_for_scenario(options.front());
+        refuse_generation_options(choice.path, choice.generation);
         load_residents(workload.scenario.emplace(read_scenario(choice.path, config)));
         check_platform(choice, workload.scenario->devices.front().chip);
         return workload;
     }
-    const CompiledModel& model = workload.model =
-        load_model(choice.path, choice.blob_index, choice.compile, [&] {
-            workload.chip = choice.chip_for_source();
-            return CompileTarget{workload.chip.platform, workload.chip.tiles};
-        });
+    const CompiledModel& model = workload.model = open_model(choice, [&] {
+        workload.chip = choice.chip_for_source();
+        return CompileTarget{workload.chip.platform, workload.chip.tiles};
+    });
     if (!model.cache_path.empty()) return workload;
     if (config.name_or_file.empty()) {
         config.name_or_file = model.chip.name_or_file;

@@ -2,6 +2,7 @@
 
 #include "models/npu/npu_parameters.h"
 #include "sim/input/compiled_model.h"
+#include "sim/input/language/generation_choice.h"
 #include "sim/input/scenario.h"
 
 namespace vpu {
@@ -16,8 +17,12 @@ struct WorkloadChoice {
     bool is_scenario = false;  ///< whatever its name; otherwise only a `.yaml` or `.yml` file is one
     std::string platform;      ///< the built-in config that stands in if `config` names none
     CompileChoice compile;
+    GenerationChoice generation;
 
     [[nodiscard]] bool names_scenario() const;
+    /// It then holds a language model.
+    [[nodiscard]] bool names_folder() const;
+    [[nodiscard]] bool is_to_be_compiled() const { return names_folder() || is_source_model(path); }
     /// `config`, with the platform's name if it has none of its own.
     [[nodiscard]] ConfigChoice chosen_config() const;
     /// Whether an option is given that the reference compiler lacks, where a command has both.

@@ -15,6 +15,8 @@ std::string inspection_text(const Workload& workload, bool all);
 
 std::string package_contents_json(const CompiledModel& package);
 std::string package_contents_text(const CompiledModel& package, bool all);
+std::string plan_contents_json(const CompiledModel& model);
+std::string plan_contents_text(const CompiledModel& model);
 /// The nodes that run on the CPU, and why.
 std::string placement_table(const CompiledModel& package, bool all);
 

@@ -91,6 +91,7 @@ std::string to_csv(const Report& report) {
                                      "macs",
                                      "mac_use_percent"};
     if (report.model().is_package) columns.insert(columns.end(), {"part", "device", "time"});
+    if (report.result.generation) columns.emplace_back("part");
     Document layers = std::move(model_json(report)["layers"]);
     if (const std::optional<ValueSummary>& values = report.result.analysis().values) {
         const std::string& fault = columns.emplace_back("fp16_range");

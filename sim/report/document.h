@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <nlohmann/json.hpp>
 #include <optional>
@@ -8,6 +9,8 @@ namespace vpu {
 
 /// JSON for people to read too, whose fields keep their order.
 using Document = nlohmann::ordered_json;
+
+inline double to_thousandths(double value) { return std::round(value * 1000) / 1000; }
 
 template <typename Value>
 Document or_null(const std::optional<Value>& value) {

@@ -49,6 +49,7 @@ std::string scenario_contents_json(const Workload& workload) {
 
 std::string inspection_json(const Workload& workload) {
     if (workload.scenario) return scenario_contents_json(workload);
+    if (workload.model.plan) return plan_contents_json(workload.model);
     if (workload.model.is_package) return package_contents_json(workload.model);
     const Blob& blob = *workload.model.blobs().front();
     const Schedule schedule = read_schedule(blob);

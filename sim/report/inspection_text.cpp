@@ -118,6 +118,7 @@ std::string scenario_text(const Scenario& scenario) {
 
 std::string inspection_text(const Workload& workload, bool all) {
     if (workload.scenario) return scenario_text(*workload.scenario);
+    if (workload.model.plan) return plan_contents_text(workload.model);
     if (workload.model.is_package) return package_contents_text(workload.model, all);
     const Blob& blob = *workload.model.blobs().front();
     const Schedule schedule = read_schedule(blob);

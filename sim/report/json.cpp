@@ -1,11 +1,7 @@
 #include "sim/report/json.h"
 
-#include <cmath>
-
 namespace vpu {
 namespace {
-
-double to_thousandths(double value) { return std::round(value * 1000) / 1000; }
 
 Document json_of(const TaskCounts& counts) {
     return {{"dma", counts.dma},
@@ -172,33 +168,36 @@ Document model_json(const Report& report) {
     const Totals& totals = analysis.totals;
     const std::vector<BlobReport> blobs = report.blobs();
     const bool is_package = report.model().is_package;
-    Document json{
-        {"schema", report_schema},
-        {is_package ? "package" : "blob",
-         is_package ? package_heading(report.model()) : json_of(blobs.front().blob, report.model().path)},
-        {"chip", blobs.empty() ? Document() : json_of(blobs.back().run.chip)},
-        {"latency_us", latencies_json(analysis.latencies)},
-        {"range_us",
-         {{"device", range_json(result, Level::device)},
-          {"end_to_end", range_json(result, Level::end_to_end)}}},
-        {"throughput_fps", result.throughput_fps},
-        {"counts", json_of(totals.usage.counts)},
-        {"assumed_us",
-         {{"default_shave_costs", to_us(totals.on_default_shave_costs)},
-          {"densities", to_us(totals.on_assumed_densities)},
-          {"strided_runs", to_us(totals.on_strided_runs)},
-          {"custom_formulas", to_us(totals.on_custom_formulas)}}},
-        {"notices", result.notices},
-        {"stall", result.stall},
-        {"layer_names", analysis.named ? "profiled" : "recovered"}};
-    json.update(is_package ? package_fields(report) : blob_fields(blobs.front()));
+    Document json{{"schema", report_schema}};
+    if (result.generation) {
+        json.update(generation_fields(report));
+    } else {
+        json[is_package ? "package" : "blob"] =
+            is_package ? package_heading(report.model()) : json_of(blobs.front().blob, report.model().path);
+    }
+    json.update({{"chip", blobs.empty() ? Document() : json_of(blobs.back().run.chip)},
+                 {"latency_us", latencies_json(analysis.latencies)},
+                 {"range_us",
+                  {{"device", range_json(result, Level::device)},
+                   {"end_to_end", range_json(result, Level::end_to_end)}}},
+                 {"throughput_fps", result.throughput_fps},
+                 {"counts", json_of(totals.usage.counts)},
+                 {"assumed_us",
+                  {{"default_shave_costs", to_us(totals.on_default_shave_costs)},
+                   {"densities", to_us(totals.on_assumed_densities)},
+                   {"strided_runs", to_us(totals.on_strided_runs)},
+                   {"custom_formulas", to_us(totals.on_custom_formulas)}}},
+                 {"notices", result.notices},
+                 {"stall", result.stall},
+                 {"layer_names", analysis.named ? "profiled" : "recovered"}});
+    if (!result.generation) json.update(is_package ? package_fields(report) : blob_fields(blobs.front()));
     json["engines"] = engines_json(analysis);
     if (analysis.values) json["tensors"] = tensors_json(analysis, *analysis.values);
     Document findings = Document::array(), layers = Document::array();
     for (const Finding& finding : analysis.findings) findings.push_back(json_of(analysis, finding));
     for (const std::size_t part : report.parts_of_layers()) {
         layers.push_back(json_of(report, analysis.layers[layers.size()]));
-        if (is_package) layers.back()["part"] = part;
+        if (result.joined) layers.back()["part"] = part;
     }
     json["findings"] = std::move(findings);
     json["layers"] = std::move(layers);

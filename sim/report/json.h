@@ -15,6 +15,10 @@ Document deployment_json(const Report& report);
 Document package_fields(const Report& report);
 Document package_heading(const CompiledModel& package);
 
+/// The same for a model of NPUW.
+Document generation_fields(const Report& report);
+Document plan_heading(const CompiledModel& model);
+
 Document latencies_json(const Latencies& latencies);
 Document latency_items_json(const RunResult& run, const Analysis& analysis);
 

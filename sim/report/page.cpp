@@ -4,6 +4,7 @@
 
 #include <boost/algorithm/string/replace.hpp>
 
+#include "embedded/generation_page.h"
 #include "embedded/package_page.h"
 #include "embedded/run_page.h"
 #include "embedded/scenario_page.h"
@@ -42,6 +43,7 @@ std::string make_page(std::span<const PageFile> files, std::string json) {
 std::string to_html(const Report& report) {
     if (report.result.deployment)
         return make_page(scenario_page_files, on_one_line(scenario_page_data(report)));
+    if (report.result.generation) return make_page(generation_page_files, to_json(report));
     if (report.model().is_package) return make_page(package_page_files, to_json(report));
     return make_page(run_page_files, on_one_line(run_page_data(report)));
 }

@@ -2,16 +2,21 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 namespace vpu {
 
 std::vector<BlobReport> Report::blobs() const {
+    std::vector<std::size_t> by_start(result.parts.size());
+    std::iota(by_start.begin(), by_start.end(), 0);
+    if (result.generation)
+        std::ranges::sort(by_start, {}, [&](std::size_t number) { return result.parts[number].start; });
     std::vector<BlobReport> all;
-    for (std::size_t number = 0; number < result.parts.size(); ++number) {
+    for (const std::size_t number : by_start) {
         const PartResult& part = result.parts[number];
         if (!part.npu) continue;
         const Picoseconds shift =
-            model().is_package ? part.shift() : -part.npu->run.timeline.inference.device_start;
+            result.joined ? part.shift() : -part.npu->run.timeline.inference.device_start;
         all.push_back({*model().parts[number].blob, part.npu->run, part.npu->analysis, number, shift});
     }
     return all;

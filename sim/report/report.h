@@ -19,7 +19,7 @@ struct Report {
     const Request& request;
     const Result& result;
 
-    // Of a blob or a package.
+    // Of a model, and not of a scenario.
 
     [[nodiscard]] const CompiledModel& model() const { return request.workload.model; }
     [[nodiscard]] std::vector<BlobReport> blobs() const;
@@ -29,7 +29,7 @@ struct Report {
     [[nodiscard]] std::vector<std::size_t> parts_of_layers() const;
 };
 
-// Each form of a report takes a blob, a package or a scenario.
+// Each form of a report takes a blob, a package, a language model or a scenario.
 
 /// For a terminal, within 110 columns. Without `all`, a long table has only its largest rows.
 std::string to_table(const Report& report, bool all = false);

@@ -57,6 +57,8 @@ std::string safety_json(const Workload& workload, std::span<const SafetyReport> 
     Document json{{"schema", check_schema}};
     if (workload.scenario) {
         json["scenario"] = {{"path", workload.path()}};
+    } else if (workload.model.plan) {
+        json["model"] = plan_heading(workload.model);
     } else if (workload.model.is_package) {
         json["package"] = package_heading(workload.model);
     } else {
@@ -70,7 +72,7 @@ std::string safety_json(const Workload& workload, std::span<const SafetyReport> 
             findings.push_back(hazard_json(hazard, result));
             if (workload.scenario)
                 findings.back().update({{"blob", blobs[index].blob.path}, {"device", blobs[index].device}});
-            if (workload.model.is_package) findings.back()["part"] = blobs[index].part;
+            if (workload.model.is_package || workload.model.plan) findings.back()["part"] = blobs[index].part;
         }
         for (const auto& [kind, count] : result.hazards.counts()) {
             const std::string key(name(kind));

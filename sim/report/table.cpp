@@ -226,7 +226,9 @@ std::string layer_section(const Report& report, bool all) {
         "peak while they are busy.";
     if (abridged)
         legend += " These are the largest rows; --all lists every row in the order in which they run.";
-    if (!analysis.named)
+    if (report.result.generation)
+        legend += " A row sums all the calls of its blob.";
+    else if (!analysis.named)
         legend +=
             " The layers were recovered from the blob's descriptors; for the model's own names, run the "
             "model "
@@ -245,7 +247,9 @@ std::string to_table(const Report& report, bool all) {
     if (request.workload.scenario)
         return deployment_table(*request.workload.scenario, result.deployment.value());
     std::string text;
-    if (report.model().is_package) {
+    if (result.generation) {
+        text = generation_table(report, all);
+    } else if (report.model().is_package) {
         text = package_table(report, all);
     } else {
         const BlobReport own = report.blobs().front();

@@ -15,6 +15,7 @@ std::string findings_text(const Analysis& analysis, bool all);
 std::string values_text(const Analysis& analysis, bool all);
 
 std::string package_table(const Report& report, bool all);
+std::string generation_table(const Report& report, bool all);
 std::string deployment_table(const Scenario& scenario, const Deployment& deployment);
 
 }  // namespace vpu

@@ -78,6 +78,10 @@ Jitter jitter_of(const RunOptions& options) {
     return options.jitter_seed ? Jitter(*options.jitter_seed, options.jitter_spread) : Jitter();
 }
 
+Picoseconds time_on_tiles(const Latencies& alone, const NpuParameters& chip) {
+    return alone.firmware - from_us(chip.host.kernel_driver.both_ways_us() + chip.power.wake_us);
+}
+
 Scenario closed_loop(const Request& request, const std::vector<Picoseconds>& cpu_times) {
     const auto& [model, chip, no_scenario] = request.workload;
     const int requests = request.options.requests;

@@ -32,6 +32,9 @@ std::vector<std::string> notices_of(const Blob& blob, const BlobResult& result);
 /// can use. It has no end and its PEs have no names.
 Scenario closed_loop(const Request& request, const std::vector<Picoseconds>& cpu_times);
 
+/// How long the job scheduler gives a lone request's tiles to no other.
+Picoseconds time_on_tiles(const Latencies& alone, const NpuParameters& chip);
+
 Jitter jitter_of(const RunOptions& options);
 
 }  // namespace vpu

@@ -29,12 +29,16 @@ Picoseconds Result::copy_time() const {
 }
 
 std::array<double, 2> Result::range_us(Level level) const {
+    if (generation && level == Level::end_to_end)
+        return {generation->total.low_ms * 1e3, generation->total.high_ms * 1e3};
     double low_us = 0, high_us = 0;
     for (const PartResult& part : parts) {
         if (!part.npu) continue;
+        const double calls = generation ? static_cast<double>(generation->calls[&part - parts.data()]) : 1;
         const Latencies& latencies = part.npu->analysis.latencies;
         const RangeFactors& range = part.npu->analysis.range;
-        const double time_us = to_us(level == Level::device ? latencies.device : latencies.end_to_end);
+        const double time_us =
+            calls * to_us(level == Level::device ? latencies.device : latencies.end_to_end);
         const double factor = level == Level::device ? range.device : range.end_to_end;
         low_us += time_us / factor;
         high_us += time_us * factor;

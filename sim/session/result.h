@@ -4,6 +4,7 @@
 #include "sim/input/tensor.h"
 #include "sim/io/wire.h"
 #include "sim/session/deployment.h"
+#include "sim/session/generation.h"
 
 namespace vpu {
 
@@ -45,8 +46,9 @@ struct PartResult {
 /// What came of a `Request`. Every table, trace, page and gate is a function of the two.
 struct Result {
     std::vector<PartResult> parts;         ///< of a model, up to one that stalls
-    std::optional<Analysis> joined;        ///< of a package: all its NPU parts, with times from its start
+    std::optional<Analysis> joined;        ///< of several NPU parts, with times from the model's start
     std::optional<Deployment> deployment;  ///< of a scenario
+    std::optional<Generation> generation;  ///< of a model with a `CallPlan`
     double throughput_fps = 0;             ///< of the NPU's parts
     /// With the CPU's measured time too, unless some of that is missing.
     std::optional<double> measured_throughput_fps;

@@ -4,6 +4,7 @@
 
 #include "sim/input/residents.h"
 #include "sim/io/workers.h"
+#include "sim/session/generation_run.h"
 #include "sim/session/lone_run.h"
 #include "sim/session/package_run.h"
 
@@ -71,6 +72,7 @@ Result run_one_blob(const Request& request) {
 
 Result simulate(const Request& request) {
     if (request.workload.scenario) return run_scenario(*request.workload.scenario, request.options);
+    if (request.workload.model.plan) return run_generation(request);
     if (!request.workload.model.is_package) return run_one_blob(request);
     if (request.tensors && request.tensors->stacked)
         refuse("--stacked does not apply to a package; run it once for each sample");
@@ -85,6 +87,8 @@ Result simulate_in_worker(const Request& request) {
 }
 
 Scenario scenario_of_model(const Request& request) {
+    if (request.workload.model.plan)
+        refuse("{}: a model of NPUW takes one request at a time, which 'run' times", request.workload.path());
     constexpr int warm_up_rounds = 3, requests_for_p99 = 120;
     const int requests = request.options.requests;
     const Result alone = sample_of(request.workload.model, request.workload.chip);

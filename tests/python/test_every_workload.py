@@ -49,9 +49,9 @@ COMMANDS = {
     "run --shape": (["run", "FILE", "--shape=1x3x64x64"], []),
     "run --target": (["run", "FILE", "TARGET"], RUN_OUTPUTS),
 }
-# These take an ONNX model, operators, a compiler, a config or nothing.
+# These take an ONNX model, a language model, a program, operators, a compiler, a config or nothing.
 # `serve` gets its work from `run --target`.
-WITHOUT_WORKLOAD = {"compile", "serve", "operators", "learn-kernels", "doctor", "config"}
+WITHOUT_WORKLOAD = {"compile", "llm", "exec", "serve", "operators", "learn-kernels", "doctor", "config"}
 
 STATES_ITS_OWN = "a scenario states its own models and requests, and only times them"
 REASONS = {

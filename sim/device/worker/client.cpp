@@ -86,6 +86,8 @@ void Client::take(Ticket ticket, const Compile& question) {
 }
 
 void Client::take(Ticket ticket, const Load& question) {
+    if (device_.call_log)
+        return reply(ticket, device_.call_log->add_blob(ticket, memory_.map(question.blob)));
     const auto loaded = std::make_shared<Graph>(Graph{memory_.map(question.blob, true)});
     const auto finish = [this, keep = shared_from_this(), ticket,
                          loaded](const Outcome<std::string>& values) {
@@ -117,6 +119,7 @@ void Client::take(Ticket ticket, const Unload& question) {
 }
 
 void Client::take(Ticket ticket, const Infer& question) {
+    if (device_.call_log) return reply(ticket, device_.call_log->add_call(question));
     const std::shared_ptr<Graph>& target = graph(question.graph);
     const Model& model = target->model;
     for (std::size_t index = 0; index < model.arguments.size(); ++index) {
@@ -165,7 +168,7 @@ void Client::take(Ticket ticket, const Infer& question) {
 }
 
 void Client::take(Ticket ticket, const NoteLateness& question) {
-    device_.ledger.add_lateness(graph(question.graph)->model);
+    if (!device_.call_log) device_.ledger.add_lateness(graph(question.graph)->model);
     reply(ticket, std::monostate());
 }
 

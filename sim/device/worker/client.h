@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sim/device/worker/call_log.h"
 #include "sim/device/worker/client_memory.h"
 #include "sim/device/worker/ledger.h"
 #include "sim/device/worker/pacer.h"
@@ -8,12 +9,15 @@ namespace vpu::device {
 
 /// What all the processes of an application share.
 struct Device {
-    explicit Device(const DeviceOptions& given) : options(given) {}
+    explicit Device(const DeviceOptions& given) : options(given) {
+        if (!options.call_folder.empty()) call_log.emplace(options.call_folder);
+    }
 
     const DeviceOptions& options;
     Helpers helpers;
     Ledger ledger{options, helpers};
     Pacer pacer{options.chip, helpers, ledger};
+    std::optional<CallLog> call_log;
 };
 
 /// Answers the driver in one of those processes. It lives on until all its questions are answered.

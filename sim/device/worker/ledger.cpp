@@ -119,7 +119,8 @@ std::vector<std::string> Ledger::close() {
         }
     }
     std::ranges::sort(lines);
-    if (lines.empty()) lines.emplace_back("the command ran nothing on the NPU");
+    if (lines.empty() && options_.call_folder.empty())
+        lines.emplace_back("the command ran nothing on the NPU");
     lines.insert(lines.end(), remarks_.begin(), remarks_.end());
     return lines;
 }

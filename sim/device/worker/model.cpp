@@ -3,6 +3,7 @@
 #include "models/host/host.h"
 #include "sim/input/blob/byte_reader.h"
 #include "sim/report/report.h"
+#include "sim/session/lone_run.h"
 #include "sim/session/session.h"
 #include "sim/session/values/matching.h"
 
@@ -15,8 +16,7 @@ std::shared_ptr<const LoneRun> simulate_alone(Blob& blob, const NpuParameters& c
     if (!result.stall.empty()) refuse("{}: the schedule stalls ({})", blob.path, result.stall.front());
 
     const Report report{request, result};
-    const double before_scheduler_us = chip.host.kernel_driver.both_ways_us() + chip.power.wake_us;
-    LoneRun run{.on_tiles = result.analysis().latencies.firmware - from_us(before_scheduler_us),
+    LoneRun run{.on_tiles = time_on_tiles(result.analysis().latencies, chip),
                 .in_drivers = time_in_drivers(chip.host, cargo_of(blob.inputs), cargo_of(blob.outputs)),
                 .report = to_json(report)};
     for (const Layer& layer : result.analysis().layers) {
@@ -48,14 +48,20 @@ Blob open_blob(const SharedBytes& content) {
     return blob;
 }
 
+Model describe_model(const Blob& blob) {
+    Model model{.name = blob.path, .tiles = blob.tiles};
+    add_arguments(blob.inputs, false, model);
+    add_arguments(blob.outputs, true, model);
+    return model;
+}
+
 Model study_model(const SharedBytes& content, const NpuParameters& chip) {
     Blob blob = open_blob(content);
     // The plugin pads a blob that it exports.
     const std::string_view padded = as_text(content.bytes);
     const std::string_view bare = padded.substr(0, padded.find_last_not_of('\0') + 1);
-    Model model{blob.path, std::hash<std::string_view>()(bare), blob.tiles};
-    add_arguments(blob.inputs, false, model);
-    add_arguments(blob.outputs, true, model);
+    Model model = describe_model(blob);
+    model.fingerprint = std::hash<std::string_view>()(bare);
     model.at_bounds = simulate_alone(blob, chip);
     return model;
 }

@@ -6,7 +6,7 @@
 #include "sim/device/protocol/messages.h"
 #include "sim/input/blob/blob.h"
 
-// What the worker learns of a blob. Each function simulates, so it needs a process of its own.
+// What the worker learns of a blob. A function that takes a chip simulates, so it needs a process of its own.
 namespace vpu::device {
 
 /// Of a dynamic tensor, as its port of sizes holds them, by that port's place among the arguments.
@@ -41,6 +41,9 @@ struct Graph {
 
 /// Messages name it by its network.
 Blob open_blob(const SharedBytes& content);
+
+/// All but what needs a simulation.
+Model describe_model(const Blob& blob);
 
 /// Refuses a blob that is for another chip, or stalls.
 Model study_model(const SharedBytes& content, const NpuParameters& chip);

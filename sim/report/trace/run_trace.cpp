@@ -86,10 +86,10 @@ private:
         for (const Trace::Arg& statistic : task_statistics(report_)) trace_.add_arg(statistic);
         add_lines("Notices", whole_.result.notices);
         add_lines("Stall", report_.run.stall);
-        if (stalled) return;
+        if (stalled || whole_.result.generation) return;
 
         // Viewers have no time before 0, which is where a lone blob starts on the device.
-        const bool wraps = !whole_.model().is_package;
+        const bool wraps = !whole_.result.joined;
         const Index next = wraps ? trace_.add_track(group, "Next request") : track;
         for (const HostSpan& span : inference.host) {
             if (span.end == span.start) continue;
@@ -289,6 +289,28 @@ void add_parts(const Report& report, Trace& trace) {
     }
 }
 
+/// Every call of a generation, though the engines' tracks show only the first of each blob.
+void add_calls(const Report& report, Trace& trace) {
+    const Trace::Index model = trace.add_group("Model"), phases = trace.add_track(model, "Phases"),
+                       npu = trace.add_track(model, "NPU"), host = trace.add_track(model, "Host");
+    const Generation& generation = report.result.generation.value();
+    Picoseconds start = 0;
+    for (const GenerationPhase& phase : generation.phases) {
+        trace.add_slice(phases, trace.texts.add(phase.name), trace.texts.add("Phase"), start,
+                        start + phase.time);
+        start += phase.time;
+    }
+    for (const GenerationSpan& span : generation.spans) {
+        const auto* part = std::get_if<std::uint32_t>(&span.what);
+        const std::string_view name =
+            part != nullptr ? std::string_view(report.model().parts[*part].blob->network)
+                            : host_work_names.at(static_cast<std::size_t>(std::get<HostWork>(span.what)));
+        trace.add_slice(part != nullptr ? npu : host, trace.texts.add(name),
+                        trace.texts.add(part != nullptr ? "Call" : "Host"), span.start, span.end);
+        trace.add_count("Token", span.token);
+    }
+}
+
 }  // namespace
 
 Trace trace_of(const Report& report) {
@@ -296,7 +318,9 @@ Trace trace_of(const Report& report) {
         return trace_of(*scenario, report.result.deployment.value().log);
     const std::vector<BlobReport> blobs = report.blobs();
     Trace trace;
-    if (report.model().is_package) {
+    if (report.result.generation) {
+        add_calls(report, trace);
+    } else if (report.model().is_package) {
         add_parts(report, trace);
     } else {
         constexpr std::size_t ample_slices_per_task = 4, ample_args_per_task = 24;

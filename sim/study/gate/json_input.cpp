@@ -72,6 +72,12 @@ Measurement measurement_from_report(const Json& report) {
         const auto own = report.value(Json::json_pointer("/chip") / key, std::string(usual));
         if (own != usual) measured.description += fmt::format(", {} {}", key, own);
     }
+    for (const std::string metric : {"ttft_ms", "tpot_ms", "encoder_ms", "real_time_factor"}) {
+        if (!report.value(metric, Json()).is_null())
+            measured.metrics.push_back({metric, as_stored(figure_at(report, metric))});
+    }
+    if (report.contains("memory_bytes"))
+        measured.metrics.push_back({"memory_bytes", figure_at(report["memory_bytes"], "total")});
     for (const std::string level : {"device", "firmware", "end_to_end"})
         measured.metrics.push_back({level + "_us", as_stored(figure_at(report.at("latency_us"), level))});
     measured.metrics.push_back({"throughput_fps", as_stored(figure_at(report, "throughput_fps"))});

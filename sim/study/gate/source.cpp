@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "sim/input/language/language_model.h"
 #include "sim/io/text_file.h"
 #include "sim/io/user_text.h"
 #include "sim/study/gate/json_input.h"
@@ -41,14 +42,27 @@ void add_model(const CompiledModel& model, const Result& result, Measurement& me
                                                      {"measured_total_us", to_us(result.total_time())}});
 }
 
+Metrics token_metrics(const Generation& generation) {
+    Metrics metrics;
+    if (generation.times.prompt_tokens > 0) metrics.push_back({"ttft_ms", generation.times.first.ms});
+    if (generation.times.later) metrics.push_back({"tpot_ms", generation.times.later->ms});
+    if (const auto factor = generation.real_time_factor) {
+        metrics.push_back({"encoder_ms", to_us(generation.phases.front().time) / 1e3});
+        metrics.push_back({"real_time_factor", *factor});
+    }
+    metrics.push_back({"memory_bytes", static_cast<double>(generation.memory.total_bytes())});
+    return metrics;
+}
+
 std::string describe_run(const PlannedRun& run) {
     std::vector<std::string> settings = run.workload.config.overrides;
     // Without its folder, so that a baseline reads the same wherever it was written.
     const std::string config = std::filesystem::path(run.workload.chosen_config().name_or_file).filename();
     if (!config.empty()) settings.insert(settings.begin(), "config " + config);
-    if (config.empty() && is_source_model(run.workload.path))
+    if (config.empty() && run.workload.is_to_be_compiled())
         settings.insert(settings.begin(), fmt::format("config {}", number(encoded_platform)));
     std::ranges::copy(run.workload.compile.options(), std::back_inserter(settings));
+    std::ranges::copy(run.workload.generation.options(), std::back_inserter(settings));
     if (run.requests > 1) settings.push_back(fmt::format("{} requests", run.requests));
     if (settings.empty()) return "simulated with the defaults";
     return fmt::format("simulated with {}", fmt::join(settings, ", "));
@@ -78,19 +92,24 @@ std::vector<Outcome<Measurement>> measure_runs(const std::vector<PlannedRun>& ru
 Metrics timing_metrics(const Result& result) {
     if (result.deployment) return result.deployment->metrics;
     const auto [device, firmware, end_to_end] = result.analysis().latencies;
-    return {{"device_us", to_us(device)},
-            {"firmware_us", to_us(firmware)},
-            {"end_to_end_us", to_us(end_to_end)},
-            {"throughput_fps", result.throughput_fps}};
+    Metrics metrics = result.generation ? token_metrics(*result.generation) : Metrics();
+    metrics.insert(metrics.end(), {{"device_us", to_us(device)},
+                                   {"firmware_us", to_us(firmware)},
+                                   {"end_to_end_us", to_us(end_to_end)},
+                                   {"throughput_fps", result.throughput_fps}});
+    return metrics;
 }
 
 std::vector<std::string> inputs_of(const WorkloadChoice& choice) {
     std::vector<std::string> files{choice.path, choice.config.name_or_file};
     try {
+        if (choice.names_folder())
+            std::ranges::copy(model_files_in(choice.path, choice.generation), std::back_inserter(files));
         if (choice.names_scenario()) files = files_of(read_scenario(choice.path, choice.chosen_config()));
     } catch (const BadInput&) {
         return files;  // its own run reports the fault, and the others go on
     }
+    if (choice.names_folder()) return files;
     for (const std::string& file : std::vector(files))
         std::ranges::copy(weight_files_of(file), std::back_inserter(files));
     return files;

@@ -73,7 +73,7 @@ std::vector<Check> combined_checks(const std::vector<Check>& shared, std::vector
 
 PlannedRun read_planned_run(const YamlNode& entry) {
     const bool is_scenario = entry.find("scenario") != nullptr;
-    for (const char* key : {"blob", "blob_index", "compile", "requests"}) {
+    for (const char* key : {"blob", "blob_index", "compile", "generation", "requests"}) {
         if (is_scenario && entry.find(key) != nullptr) entry.at(key).reject("does not go with 'scenario'");
     }
     PlannedRun run{
@@ -81,6 +81,8 @@ PlannedRun read_planned_run(const YamlNode& entry) {
     if (const YamlNode* index = entry.find("blob_index"))
         run.workload.blob_index = static_cast<int>(index->integer(0, std::numeric_limits<int>::max()));
     if (const YamlNode* compile = entry.find("compile")) run.workload.compile = read_compile_choice(*compile);
+    if (const YamlNode* generation = entry.find("generation"))
+        run.workload.generation = read_generation_choice(*generation);
     if (const YamlNode* platform = entry.find("platform")) run.workload.platform = platform->text();
     if (const YamlNode* config = entry.find("config"))
         run.workload.config.name_or_file = config_named_by(*config);
@@ -94,8 +96,8 @@ PlannedRun read_planned_run(const YamlNode& entry) {
 }
 
 SuiteEntry read_suite_entry(const YamlNode& node, const std::vector<Check>& shared_checks) {
-    node.allow_keys({"name", "blob", "scenario", "blob_index", "compile", "platform", "config", "set",
-                     "requests", "checks"});
+    node.allow_keys({"name", "blob", "scenario", "blob_index", "compile", "generation", "platform", "config",
+                     "set", "requests", "checks"});
     SuiteEntry entry{.place = node.place(),
                      .run = read_planned_run(node),
                      .checks = combined_checks(shared_checks, read_checks(node))};

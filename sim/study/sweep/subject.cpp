@@ -44,7 +44,8 @@ Subject::Subject(const std::string& path, const SubjectOptions& options)
           .options = {.requests = options.requests.value_or(1)}, .analyses = false, .measures_cpu = false} {
     choice_.path = path;
     choice_.is_scenario = holds_scenario(path);
-    if (source_format_of(path) == SourceFormat::onnx && !choice_.asks_for_intels_compiler()) {
+    if (source_format_of(path) == SourceFormat::onnx && !choice_.asks_for_intels_compiler() &&
+        choice_.generation.options().empty()) {
         if (choice_.blob_index)
             refuse("{}: --blob is for files of blobs, and this is a model to compile", path);
         const compiler::Target target = compiler::choose_target(choice_.config);
@@ -63,12 +64,14 @@ std::vector<std::string> Subject::files() const {
 }
 
 std::string Subject::fingerprint() const {
-    std::string parts =
-        fmt::format("{} {} {} {}", request_.options.requests, source_tiles_,
-                    fmt::join(choice_.compile.options(), " "), fmt::join(choice_.config.overrides, "\n"));
+    std::string parts = fmt::format(
+        "{} {} {} {} {}", request_.options.requests, source_tiles_, fmt::join(choice_.compile.options(), " "),
+        fmt::join(choice_.generation.options(), " "), fmt::join(choice_.config.overrides, "\n"));
     for (Scenario::Device device : request_.workload.devices())
         parts += config_to_yaml(table_of(device.chip));
-    for (const std::string& file : files()) parts += fingerprint_of_file(file);
+    for (const std::string& file :
+         choice_.names_folder() ? std::vector{request_.workload.model.cache_path} : files())
+        parts += fingerprint_of_file(file);
     for (const PlacedBlob& placed : request_.workload.blobs()) parts += fingerprint_of(placed.blob);
     return parts;
 }
@@ -83,7 +86,10 @@ void Subject::apply(std::span<const Setting> settings) {
     }
     apply_settings(settings, table_of(workload.chip));
     const bool varies_tiles = std::ranges::count(settings, "tiles", &Setting::key) != 0;
-    if (varies_tiles && !workload.model.cache_path.empty()) {
+    if (varies_tiles && choice_.names_folder()) {
+        choice_.config.overrides.push_back(fmt::format("tiles={}", workload.chip.tiles));
+        workload.model = open_workload(choice_).model;
+    } else if (varies_tiles && !workload.model.cache_path.empty()) {
         choice_.compile.tiles = choice_.compile.tiles.value_or(workload.chip.tiles);
         workload.model = load_model(choice_.path, {}, choice_.compile, [&] {
             return CompileTarget{workload.chip.platform, workload.chip.tiles};

@@ -116,6 +116,9 @@ NetworkWeights weights_of_blob(Blob& blob, const NpuParameters& parameters) {
 }  // namespace
 
 NetworkWeights weights_of(const Workload& workload) {
+    if (workload.model.plan)
+        refuse("{}: NPUW keeps its weights apart from its blobs; 'inspect' gives their size",
+               workload.path());
     NetworkWeights all{workload.path(), static_cast<Platform>(workload.devices().front().chip.platform)};
     std::set<const Blob*> weighed;
     std::set<std::string> names;

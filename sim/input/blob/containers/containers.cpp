@@ -71,10 +71,8 @@ private:
     /// True once `data_` is the ELF image. Formats with a header go first, as they may end in an export.
     bool open_layer() {
         const Bytes bytes = data_.bytes;
-        if (const std::string_view format = npuw_format(bytes); !format.empty()) {
-            refuse(
-                "this is an NPUW model in {}: OpenVINO's pipeline of several blobs for LLMs is not supported",
-                format);
+        if (is_npuw(bytes)) {
+            choose("NPUW model", npuw_partitions(data_));
         } else if (is_global_graph(bytes)) {
             choose("LiteRT OVGLOBAL container", global_graph_partitions(data_));
         } else if (is_model_cache(bytes)) {
@@ -90,7 +88,7 @@ private:
             data_.bytes = open_export(bytes, blob_);
             enter("OpenVINO export");
             if (ElfFile::has_magic(data_.bytes)) return true;
-            if (npuw_format(data_.bytes).empty())
+            if (!is_npuw(data_.bytes))
                 refuse("the export's payload is no ELF image: it is encrypted or corrupt");
         } else if (ElfFile::has_magic(bytes)) {
             enter(has_driver_checksum(bytes) ? "driver cache entry" : "raw ELF");

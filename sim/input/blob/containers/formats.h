@@ -25,8 +25,6 @@ struct Partition {
 
 // OpenVINO
 
-/// Names the one of NPUW's formats with which the bytes start; empty if neither.
-std::string_view npuw_format(Bytes bytes);
 bool is_openvino_ir(Bytes bytes);
 
 /// A line of XML, padding, then an export.
@@ -40,6 +38,12 @@ Bytes open_export(Bytes bytes, Blob& blob);
 
 /// Searches a file of unknown layout for whole exports.
 std::vector<Bytes> find_exports(Bytes bytes);
+
+/// NPUW's file of a model that it has cut into several exports.
+bool is_npuw(Bytes bytes);
+bool is_npuw_language_model(Bytes bytes);
+/// Never empty.
+std::vector<Partition> npuw_partitions(const SharedBytes& file);
 
 // LiteRT
 

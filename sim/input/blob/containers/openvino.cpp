@@ -130,11 +130,6 @@ Bytes main_schedule(Bytes payload, Bytes init_sizes, Blob& blob) {
 
 }  // namespace
 
-std::string_view npuw_format(Bytes bytes) {
-    if (as_text(bytes).starts_with("NPUWORC")) return "the ORC format";
-    return as_text(bytes).starts_with("\x13\x37npuw") ? "the format before ORC" : "";
-}
-
 bool is_openvino_ir(Bytes bytes) { return starts_with_xml_element(bytes, "<net "); }
 
 bool is_model_cache(Bytes bytes) { return starts_with_xml_element(bytes, "<compiled_blob"); }

@@ -11,15 +11,18 @@ from .options import Options
 from .recipe import Input, make_blob
 from .tools import ToolError, run
 
-# Its argument is the folder that holds this package. OpenVINO works without its telemetry.
-LAUNCHER = f"""
-import sys
+# Its arguments are the folder that holds this package, and a module. OpenVINO works without its telemetry.
+LAUNCHER = """
+import importlib, sys
 sys.path.append(sys.argv[1])
 sys.modules["openvino_telemetry"] = None
-from {__name__} import main
-main()
+importlib.import_module(sys.argv[2]).main()
 """
 JOB_NAME = "job.pickle"
+
+
+def python_running(module: str) -> list[str | Path]:
+    return [sys.executable, "-c", LAUNCHER, Path(__file__).absolute().parents[2], module]
 
 
 @contextlib.contextmanager
@@ -79,4 +82,4 @@ def main() -> None:
 
 def make_blob_natively(model: Path, options: Options, estimate: bool, blob: Path) -> None:
     blob.with_name(JOB_NAME).write_bytes(pickle.dumps((model.absolute(), options, estimate, blob)))
-    run("OpenVINO", [sys.executable, "-c", LAUNCHER, Path(__file__).absolute().parents[2]], blob.parent)
+    run("OpenVINO", python_running(__name__), blob.parent)

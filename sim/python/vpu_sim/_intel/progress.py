@@ -3,7 +3,7 @@
 import contextlib
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from .tools import notices, printable, say
 
@@ -12,12 +12,12 @@ FIRST_LINE_S, NEXT_LINES_S = 5, 60  # in a log
 
 
 @contextlib.contextmanager
-def showing_progress(what: str) -> Iterator[None]:
+def showing_progress(what: str | Callable[[], str]) -> Iterator[None]:
     """A terminal has one line, which is redrawn each second and wiped at the end."""
     done, start_s = threading.Event(), time.monotonic()
 
     def line() -> str:
-        return f"{what}: {time.monotonic() - start_s:.0f} s so far"
+        return f"{what() if callable(what) else what}: {time.monotonic() - start_s:.0f} s so far"
 
     def log() -> None:
         pause_s = FIRST_LINE_S

@@ -6,6 +6,7 @@ import shutil
 import sys
 import tempfile
 import zipfile
+from collections.abc import Callable
 from pathlib import Path
 
 from .cache import cache_folder, setting_up
@@ -30,47 +31,59 @@ def pip_command() -> list[str] | None:
     )
 
 
-def download_wheel(version: str, folder: Path) -> Path:
+def run_pip(what: str, arguments: list[str], scratch: Path) -> None:
     pip = pip_command()
     if pip is None:
-        raise ToolError(f"downloading Intel's compiler needs pip or uv; run {PIP_FIX}")
+        raise ToolError(f"{what} needs pip or uv; run {PIP_FIX}")
+    run(what, [*pip, *arguments, "--no-deps", "--disable-pip-version-check"], TMPDIR=str(scratch))
+
+
+def download_wheel(version: str, folder: Path) -> Path:
     wheel = ["--platform=win_amd64", "--python-version=3.11", "--only-binary=:all:", f"openvino=={version}"]
-    options = ["--no-deps", "--disable-pip-version-check", f"--dest={folder}"]
-    run(f"downloading OpenVINO {version}", [*pip, "download", *options, *wheel], TMPDIR=str(folder))
+    run_pip(f"downloading OpenVINO {version}", ["download", f"--dest={folder}", *wheel], folder)
     return next(folder.glob("*.whl"))
 
 
-def package_folder(version: str) -> Path:
+def downloaded(folder: Path, what: str, download: Callable[[Path], Path]) -> Path:
+    """On first use, `download` makes the folder's content somewhere in the one that it is given."""
+    if folder.is_dir():
+        return folder
+    with setting_up("download"):
+        if folder.is_dir():  # another run was quicker
+            return folder
+        say(f"downloading with pip, once: {what} into {folder}")
+        for abandoned in folder.parent.glob(".partial-*"):
+            shutil.rmtree(abandoned, ignore_errors=True)
+        with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder.parent) as staging:
+            download(Path(staging)).rename(folder)
+    return folder
+
+
+def checked_release(version: str) -> str:
     if not re.fullmatch(r"\d[\w.]*", version):
         raise ToolError(f"'{version}' is not a release of OpenVINO, such as {DEFAULT_VERSION}")
-    return cache_folder() / f"openvino-{version}"
+    return version
+
+
+def package_folder(version: str) -> Path:
+    return cache_folder() / f"openvino-{checked_release(version)}"
 
 
 def windows_package(version: str = DEFAULT_VERSION) -> Path:
-    """The `openvino` folder of a Windows wheel, downloaded on first use."""
-    package = package_folder(version)
-    if package.is_dir():
-        return package
-    with setting_up("download"):
-        if package.is_dir():  # another run was quicker
-            return package
-        say(
-            f"downloading Intel's compiler with pip, once: OpenVINO {version} for Windows ({DOWNLOAD_SIZE}) "
-            f"into {package}"
-        )
-        for abandoned in package.parent.glob(".partial-*"):
-            shutil.rmtree(abandoned, ignore_errors=True)
-        with tempfile.TemporaryDirectory(prefix=".partial-", dir=package.parent) as staging:
-            try:
-                with zipfile.ZipFile(download_wheel(version, Path(staging))) as archive:
-                    archive.extractall(staging)
-            except zipfile.BadZipFile as error:
-                raise ToolError(f"the wheel of OpenVINO {version} is damaged: {error}") from error
-            unpacked = Path(staging, "openvino")
-            if compiler_library(unpacked) is None:
-                raise ToolError(f"OpenVINO {version} has no NPU compiler in its wheel; try {DEFAULT_VERSION}")
-            unpacked.rename(package)
-    return package
+    """The `openvino` folder of a Windows wheel."""
+
+    def unpack(staging: Path) -> Path:
+        try:
+            with zipfile.ZipFile(download_wheel(version, staging)) as archive:
+                archive.extractall(staging)
+        except zipfile.BadZipFile as error:
+            raise ToolError(f"the wheel of OpenVINO {version} is damaged: {error}") from error
+        if compiler_library(staging / "openvino") is None:
+            raise ToolError(f"OpenVINO {version} has no NPU compiler in its wheel; try {DEFAULT_VERSION}")
+        return staging / "openvino"
+
+    what = f"Intel's compiler, in OpenVINO {version} for Windows ({DOWNLOAD_SIZE}),"
+    return downloaded(package_folder(version), what, unpack)
 
 
 def compiler_library(package: Path) -> Path | None:

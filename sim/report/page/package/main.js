@@ -6,8 +6,6 @@ const timeKinds = {
   copies: { colour: "red", label: "copies, measured likewise" },
 };
 
-const listCard = (id, title, lines) => lines.length > 0 && card({ id, title }, lineList(lines));
-
 function timesCard({ latency_us: npu, range_us: range, measured_us: measured, total_us: total, npu_mac_percent: macs, chip }) {
   const shares = { npu: npu.end_to_end, cpu: measured?.cpu ?? 0, copies: measured?.copies ?? 0 };
   return card({ id: "times", title: "Where the time goes", note: "The parts run one after another." },
@@ -53,16 +51,6 @@ function partsTimelineCard({ parts, layers }) {
   });
   return card({ id: "timeline", title: "Timeline", note: "Ctrl and the wheel zoom, a drag pans.", controls: [timeline.range, timeline.buttons] },
     timeline.element);
-}
-
-const textColumn = (title, value) => ({ title, value: (item) => value(item) ?? "" });
-const numberColumn = (title, value, show = fixed) =>
-  ({ title, number: true, value: (item) => value(item) ?? -1, show: (item) => ((value(item) ?? null) === null ? "" : show(value(item))) });
-
-function tableCard(id, title, items, columns, sortColumn) {
-  if (items.length === 0) return null;
-  const table = createTable({ label: id, items, columns, sortBy: columns[sortColumn], selection: createSelection() });
-  return card({ id, title, controls: [table.count, table.search] }, table.element);
 }
 
 function main(report) {

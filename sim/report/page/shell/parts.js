@@ -64,3 +64,5 @@ function createSelection() {
     },
   };
 }
+
+const listCard = (id, title, lines) => lines.length > 0 && card({ id, title }, lineList(lines));

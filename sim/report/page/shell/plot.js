@@ -67,3 +67,11 @@ function createPlot({ label, x, y, points, lines = [], describe, selection }) {
   new ResizeObserver(draw).observe(element);
   return element;
 }
+
+/** An axis with a margin round the values. It is logarithmic where they span a factor of 16. */
+function axisFor(title, values) {
+  const [low, high] = [minOf(values, Number), maxOf(values, Number)];
+  if (low > 0 && high >= 16 * low) return { title, log: true, low: low / 1.2, high: high * 1.2 };
+  const margin = Math.max((high - low) * 0.06, Math.abs(high) * (high > low ? 1e-4 : 0.1)) || 1;
+  return { title, low: low - margin, high: high + margin };
+}

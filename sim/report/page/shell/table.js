@@ -94,3 +94,13 @@ function createTable({ label, items, columns, sortBy, selection }) {
   refill();
   return { element, search, count };
 }
+
+const textColumn = (title, value) => ({ title, value: (item) => value(item) ?? "" });
+const numberColumn = (title, value, show = fixed) =>
+  ({ title, number: true, value: (item) => value(item) ?? -1, show: (item) => ((value(item) ?? null) === null ? "" : show(value(item))) });
+
+function tableCard(id, title, items, columns, sortColumn) {
+  if (items.length === 0) return null;
+  const table = createTable({ label: id, items, columns, sortBy: columns[sortColumn], selection: createSelection() });
+  return card({ id, title, controls: [table.count, table.search] }, table.element);
+}

@@ -21,7 +21,7 @@ function createPlotSelection(selection) {
 
 function plotCards(sweep, pageSelection) {
   const { figures, inputs, keys, rows } = sweep;
-  const latencies = figures.filter(({ name }) => name.endsWith("_us"));
+  const latencies = figures.filter(({ name }) => /_[um]s$/.test(name));
   const costs = figures.filter(({ name }) => hardwareCosts.includes(name)).concat(figures.filter(({ name }) => name === "ddr_traffic_bytes"));
   const varies = (quantity) => distinct(rowsWith(rows, quantity), quantity.value).length > 1;
   const subsets = [{ title: "All inputs", rows }, ...inputs.map((title) => ({ title, rows: rows.filter((row) => row.input === title) }))];
