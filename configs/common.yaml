@@ -2,6 +2,9 @@
 # Each says where it comes from; `vpu-sim config 4000` adds its meaning and range.
 format: 1
 
+ddr:
+  coherent_read_share: 0.7  # fitted to language models, whose weights are inputs
+
 cmx:
   bank_bytes_per_cycle: 1024  # derived: 32 banks, by the period of swizzling, of 32 bytes each
   conflict_cycles: 2.7  # fitted
@@ -27,7 +30,10 @@ host:
   copy_in_us_per_mb: 85  # fitted
   copy_out_us_per_mb: 277  # fitted
   convert_us_per_mb: 1000  # assumed: an element every 2 ns
-  generation: {token_us: 300, logit_ns: 2, audio_features_ms: 20}  # TBD
+  generation:
+    token_us: 300  # measured with GenAI on the virtual NPU, on a server's core
+    logit_ns: 0.5  # likewise, for greedy sampling
+    audio_features_ms: 25  # assumed: four threads share the 100 ms that one such core needs
   harness: benchmark_app
   harnesses:
     benchmark_app: {call_us: 0, copies: false, converts: false}

@@ -32,7 +32,7 @@ FITTED: Sequence[tuple[str, Sequence[str], float]] = (
     *(("power.idle_clock_share", [platform], 0.6) for platform in PLATFORMS),
     ("power.ramp_delay_ms", PLATFORMS, 50),
     ("power.ramp_ms", PLATFORMS, 200),
-    *(("ddr.npu_share", [platform], 0.6) for platform in ("3720", "5010", "5020")),
+    *(("ddr.npu_share", [platform], 0.6) for platform in PLATFORMS),
     ("dma.cycles_per_run", PLATFORMS, 1),
     ("dma.ddr_run_cycles", PLATFORMS, 3),
     ("cmx.conflict_cycles", PLATFORMS, 2),

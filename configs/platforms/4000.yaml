@@ -12,7 +12,7 @@ fabric:
 
 ddr:
   bandwidth_gb_s: 136.5  # published: 128 bits of LPDDR5X-8533
-  npu_share: 0.476  # derived: the 65 GB/s that published language models sustain
+  npu_share: 0.58  # fitted
   read_latency_ns: 240  # measured: the shortest transfer from DDR, less the shortest from CMX
 
 cmx:

@@ -109,6 +109,8 @@ void LinkAgent::retire_transfers() {
         last_retired_ = released_by(task, Wait::engine);
         in_flight_.pop();
         retired_.notify();
+        if (in_flight_.size() == 0 && allowed_.empty() && unfed_slot_ != 0 && tell_dry_)
+            tell_dry_(last_retired_);
     }
 }
 

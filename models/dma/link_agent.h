@@ -15,6 +15,8 @@ struct RingReaderIf : virtual sc_core::sc_interface {
 
     /// Lets it read one more descriptor.
     virtual void allow_next(const Release& cause) = 0;
+    /// Says whom to tell whenever it has ended all that it was allowed to read, and its list goes on.
+    virtual void on_running_dry(std::function<void(const Release&)> tell) = 0;
 };
 
 /// Owns one linked list of DMA descriptors. It reads each from memory, waits for its barriers and queues for
@@ -28,6 +30,7 @@ public:
 
     [[nodiscard]] Engine id() const override { return id_; }
     void allow_next(const Release& cause) override;
+    void on_running_dry(std::function<void(const Release&)> tell) override { tell_dry_ = std::move(tell); }
 
     /// Adds a line if the agent stands at a ring slot that was never fed.
     void describe_wait(std::vector<std::string>& lines) const;
@@ -55,6 +58,7 @@ private:
     std::deque<Release> allowed_;
     sc_core::sc_event was_allowed_;
     Address unfed_slot_ = 0;
+    std::function<void(const Release&)> tell_dry_;
 
     Picoseconds next_read_from_ = 0;
     DelayLine<Transfer> in_flight_;

@@ -25,8 +25,9 @@ void Ddr::b_transport(tlm::tlm_generic_payload& payload, sc_core::sc_time& delay
         return;
     }
     const Access access = payload.is_write() ? Access::write : Access::read;
-    delay =
-        to_sc_time(timing_.access(access, now() + from_sc_time(delay), payload.get_data_length()) - now());
+    delay = to_sc_time(
+        timing_.access(access, now() + from_sc_time(delay), payload.get_data_length(), recent_is_coherent_) -
+        now());
     payload.set_dmi_allowed(true);
     payload.set_response_status(tlm::TLM_OK_RESPONSE);
 }
@@ -47,6 +48,7 @@ bool Ddr::holds(Address address, std::uint64_t size) {
     if (region == nullptr) return false;
     recent_begin_ = address - address % ddr_end + region->base;
     recent_end_ = recent_begin_ + region->size;
+    recent_is_coherent_ = region->is_coherent;
     return true;
 }
 

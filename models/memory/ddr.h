@@ -33,6 +33,7 @@ private:
 
     std::vector<DdrImage*> images_;
     Address recent_begin_ = 0, recent_end_ = 0;  ///< the region of the last access, where the next mostly is
+    bool recent_is_coherent_ = false;
     DdrTiming timing_;
 };
 

@@ -11,8 +11,8 @@ Address DdrImage::place(std::string name, Bytes content) {
     return add({std::move(name), top_, content.size(), true}, content.data());
 }
 
-Address DdrImage::place_zeroed(std::string name, std::uint64_t size) {
-    return add({std::move(name), top_, size, false}, nullptr);
+Address DdrImage::place_zeroed(std::string name, std::uint64_t size, bool is_coherent) {
+    return add({std::move(name), top_, size, false, is_coherent}, nullptr);
 }
 
 void DdrImage::make_constant(Address base, Bytes content) {

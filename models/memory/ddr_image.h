@@ -18,11 +18,13 @@ public:
         Address base = 0;
         std::uint64_t size = 0;
         bool constant = false;  ///< has content from the blob, as opposed to scratch or a caller's buffer
+        /// A caller's buffer. The driver maps a blob's own memory so that the CPU does not cache it.
+        bool is_coherent = false;
     };
 
     /// `content` must outlive the image.
     Address place(std::string name, Bytes content);
-    Address place_zeroed(std::string name, std::uint64_t size);
+    Address place_zeroed(std::string name, std::uint64_t size, bool is_coherent = false);
 
     /// Gives the region at `base` a copy of `content`, as if the blob had held it.
     void make_constant(Address base, Bytes content);

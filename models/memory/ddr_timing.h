@@ -16,13 +16,16 @@ public:
         : memory_(memory ? std::move(memory) : std::make_shared<Bandwidth>(parameters.bandwidth_gb_s)),
           read_lane_(parameters.bandwidth_gb_s * parameters.npu_share),
           write_lane_(read_lane_),
-          read_latency_(from_ns(parameters.read_latency_ns)) {}
+          read_latency_(from_ns(parameters.read_latency_ns)),
+          coherent_slowdown_(1 / parameters.coherent_read_share) {}
 
     /// When an access that arrives at `time` is complete. Writes are posted, so they have no latency.
-    Picoseconds access(Access access, Picoseconds time, std::uint64_t bytes) {
+    /// A coherent read must ask the CPU's caches.
+    Picoseconds access(Access access, Picoseconds time, std::uint64_t bytes, bool is_coherent = false) {
         const bool reads = access == Access::read;
-        const Picoseconds carried =
-            std::max(memory_->reserve(time, bytes), (reads ? read_lane_ : write_lane_).reserve(time, bytes));
+        const double slowdown = reads && is_coherent ? coherent_slowdown_ : 1;
+        const Picoseconds carried = std::max(
+            memory_->reserve(time, bytes), (reads ? read_lane_ : write_lane_).reserve(time, bytes, slowdown));
         return carried + (reads ? read_latency_ : 0);
     }
 
@@ -34,6 +37,7 @@ private:
     std::shared_ptr<Bandwidth> memory_;
     Bandwidth read_lane_, write_lane_;
     Picoseconds read_latency_;
+    double coherent_slowdown_;
 };
 
 }  // namespace vpu

@@ -31,6 +31,9 @@ void RingRuntime::begin() {
         }
     }
 
+    for (int agent = 0; agent < agents.size(); ++agent)
+        agents[agent]->on_running_dry(std::bind_front(&RingRuntime::on_ran_dry, this, agents[agent]->id()));
+
     // The first descriptors travel while the barriers are programmed.
     for (Progress& progress : lists_) feed(progress);
     step(FirmwareStep::program_barriers, [&] {
@@ -69,6 +72,18 @@ bool RingRuntime::advance() {
         if (release(progress) || feed(progress)) return true;
     }
     return false;
+}
+
+/// Intel's compiler can put more DMAs than there are slots before the next barrier is consumed.
+void RingRuntime::on_ran_dry(Engine agent, const Release& cause) {
+    for (Progress& progress : lists_) {
+        const FeedList& list = progress.list;
+        if (list.kind != EngineKind::dma || progress.released != progress.clean + list.ring.slots ||
+            fifo_for(list, 0).reader() != agent)
+            continue;
+        progress.clean = progress.released;
+        interrupt(cause);
+    }
 }
 
 std::size_t RingRuntime::feedable(const Progress& progress) {

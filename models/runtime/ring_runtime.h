@@ -33,6 +33,7 @@ private:
     [[nodiscard]] bool has_enqueued_all() const override;
 
     void program_in_order(std::uint32_t virtual_barrier);
+    void on_ran_dry(Engine agent, const Release& cause);
     [[nodiscard]] static std::size_t feedable(const Progress& progress);
     bool feed(Progress& progress);
     bool release(Progress& progress);

@@ -79,7 +79,7 @@ Document generation_fields(const Report& report) {
             generation.times.later ? Document(to_thousandths(1e3 / generation.times.later->ms)) : Document();
     }
     if (generation.real_time_factor) {
-        json["encoder_ms"] = to_thousandths(to_us(generation.phases.front().time) / 1e3);
+        json["encoder_ms"] = to_thousandths(generation.encoder_ms.value_or(0));
         json["real_time_factor"] = *generation.real_time_factor;
     }
     const GenerationMemory& memory = generation.memory;

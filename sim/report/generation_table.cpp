@@ -79,7 +79,7 @@ std::string work_section(const Generation& generation) {
 std::string phase_fact(const GenerationPhase& phase) {
     const double time_us = to_us(phase.time);
     std::string text = fmt::format(
-        "bound by {}, which take {:.0f}% of it. It moves {} at {:.1f} GB/s, and does {:.2f} TMAC/s, in {}.",
+        "bound by {}, for {:.0f}% of its time. It moves {} at {:.1f} GB/s, and does {:.2f} TMAC/s, in {}.",
         limit_labels.at(static_cast<std::size_t>(phase.bound())),
         percent_of(phase.split.by_limit.of(phase.bound()), phase.time),
         size_text(phase.ddr_bytes / phase.rounds), static_cast<double>(phase.ddr_bytes) / time_us / 1e3,

@@ -87,6 +87,7 @@ std::string one_decimal(double value) { return fmt::format("{:.1f}", value); }
 std::string size_text(std::uint64_t bytes) {
     const auto size = static_cast<double>(bytes);
     if (bytes < 1000) return fmt::format("{} B", bytes);
+    if (size >= 1e9) return fmt::format("{:.2f} GB", size / 1e9);
     return bytes < 1000'000 ? fmt::format("{:.1f} kB", size / 1e3) : fmt::format("{:.1f} MB", size / 1e6);
 }
 

@@ -52,7 +52,9 @@ public:
         if (plan_.is_for_speech()) {
             in_phase("encoder", [&] {
                 work(HostWork::audio_features, chip_.host.generation.audio_features_ms * 1e3);
+                const Picoseconds start = now_;
                 call(plan_.encoder);
+                done_.encoder_ms = to_us(now_ - start) / 1e3;
             });
         }
         in_phase("prefill", [&] { prefill(); });
@@ -102,6 +104,7 @@ private:
 
     void decode(int tokens) {
         phase_.rounds = tokens - 1;
+        const double speech_share = speech_share_of_cache();
         for (token_ = 1; std::cmp_less(token_, tokens); ++token_) {
             const int context = prompt_ + static_cast<int>(token_);
             const CallPlan::Stage& stage = plan_.stage_for(prompt_, context);
@@ -113,9 +116,23 @@ private:
             sample(stage.step);
 
             const double empty_share = 1 - 1.0 * context / stage.context_tokens;
-            phase_.on_padding += part_of(time_on_context() - before, empty_share);
+            phase_.on_padding += part_of(time_on_context() - before, empty_share * (1 - speech_share));
             phase_.padding_share += empty_share / (tokens - 1);
         }
+    }
+
+    /// A decoder of speech also attends to the encoder's keys and values, which are never padding.
+    [[nodiscard]] double speech_share_of_cache() const {
+        double of_speech = 0, all = 0;
+        for (const PartCall one : plan_.stages.back().step) {
+            for (const BlobTensor& port : model_.parts[one.part].blob->inputs) {
+                if (port_role(port) != PortRole::kv_cache) continue;
+                all += static_cast<double>(port.bytes);
+                if (port.name.find(".encoder.") != std::string::npos)
+                    of_speech += static_cast<double>(port.bytes);
+            }
+        }
+        return all > 0 ? of_speech / all : 0;
     }
 
     [[nodiscard]] Picoseconds time_on_context() const {

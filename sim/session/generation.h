@@ -60,7 +60,7 @@ struct Generation {
     std::vector<GenerationPhase> phases;
     TokenTimes times;
     RangedTime total;
-    std::optional<double> real_time_factor;  ///< of speech
+    std::optional<double> encoder_ms, real_time_factor;  ///< of speech
     std::vector<TokenTimes> by_prompt;
     GenerationMemory memory;
     std::vector<std::int64_t> calls;  ///< of each part

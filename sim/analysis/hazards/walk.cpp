@@ -105,6 +105,10 @@ private:
                 return;  // only DMAs end in order, so that a later one can speak for this one
             }
         }
+        // The runtime also sees when an engine has run through its whole ring.
+        if (list.kind == EngineKind::dma && state.enqueued > 0 && !walk_.has_slot(plan_, feed) &&
+            walk_.tasks[plan_.jobs[plan_.feeds[feed][state.enqueued - 1]].first].end != none)
+            state.clean = state.enqueued;
     }
 
     bool step(Reader& reader) {

@@ -70,6 +70,7 @@ private:
         std::uint64_t size;
         Bytes content;
         Address* address;
+        bool is_callers = false;
     };
 
     /// The tensors that a symbol table with these flags lists.
@@ -125,7 +126,7 @@ private:
         }
         for (const auto flag : {section_flag::input, section_flag::output, section_flag::profiling_output}) {
             for (BlobTensor& tensor : tensors_of(flag)) {
-                placements.push_back({tensor.name, tensor.bytes, {}, &tensor.address});
+                placements.push_back({tensor.name, tensor.bytes, {}, &tensor.address, true});
             }
         }
         // Small things first: whatever 32-bit pointers reach then stays below 4 GiB, however large the
@@ -133,8 +134,9 @@ private:
         std::ranges::stable_sort(placements, {}, &Placement::size);
         check_buffer_sizes(placements);
         for (Placement& item : placements) {
-            *item.address = item.content.empty() ? blob_.ddr.place_zeroed(std::move(item.name), item.size)
-                                                 : blob_.ddr.place(std::move(item.name), item.content);
+            *item.address = item.content.empty()
+                                ? blob_.ddr.place_zeroed(std::move(item.name), item.size, item.is_callers)
+                                : blob_.ddr.place(std::move(item.name), item.content);
         }
     }
 

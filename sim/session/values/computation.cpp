@@ -52,7 +52,7 @@ Computation::Computation(const Blob& blob, std::optional<WeightCodec> decompress
 
 void Computation::place_memories() {
     // Regions of the same sizes get the same addresses. Constants are borrowed, not copied.
-    for (const auto& [name, base, size, constant] : blob_.ddr.regions())
+    for (const auto& [name, base, size, constant, is_coherent] : blob_.ddr.regions())
         constant ? ddr_.place(name, blob_.ddr.try_read(base, size)) : ddr_.place_zeroed(name, size);
     written_regions_.resize(ddr_.regions().size());
     for (int tile = 0; tile < blob_.tiles; ++tile) {
@@ -69,7 +69,7 @@ void Computation::clear_memories() {
     for (std::size_t index = 0; index < written_regions_.size(); ++index) {
         if (!written_regions_[index]) continue;
         written_regions_[index] = false;
-        const auto& [name, base, size, constant] = ddr_.regions()[index];
+        const auto& [name, base, size, constant, is_coherent] = ddr_.regions()[index];
         const WritableBytes bytes = ddr_.write(base, size, name);
         if (constant) {
             std::copy_n(blob_.ddr.try_read(base, size).data(), size, bytes.data());

@@ -46,10 +46,8 @@ Metrics token_metrics(const Generation& generation) {
     Metrics metrics;
     if (generation.times.prompt_tokens > 0) metrics.push_back({"ttft_ms", generation.times.first.ms});
     if (generation.times.later) metrics.push_back({"tpot_ms", generation.times.later->ms});
-    if (const auto factor = generation.real_time_factor) {
-        metrics.push_back({"encoder_ms", to_us(generation.phases.front().time) / 1e3});
-        metrics.push_back({"real_time_factor", *factor});
-    }
+    if (generation.encoder_ms) metrics.push_back({"encoder_ms", *generation.encoder_ms});
+    if (generation.real_time_factor) metrics.push_back({"real_time_factor", *generation.real_time_factor});
     metrics.push_back({"memory_bytes", static_cast<double>(generation.memory.total_bytes())});
     return metrics;
 }

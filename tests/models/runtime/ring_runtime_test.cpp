@@ -48,13 +48,24 @@ Address place_ring_schedule_4000(ChipBench& bench, std::size_t count, std::uint3
                                             {barriers.count, 1}}));
 }
 
+/// Those that start when the one before has ended. The others overlap it.
+std::vector<std::size_t> dmas_after_a_pause(const ChipBench& bench) {
+    const Spans spans = bench.log.spans(EngineKind::dma);
+    std::vector<std::size_t> late;
+    for (std::size_t dma = 1; dma < spans.size(); ++dma) {
+        const auto [start, end] = spans[dma];
+        const auto [earlier_start, earlier_end] = spans[dma - 1];
+        if (start > earlier_end) late.push_back(dma);
+    }
+    return late;
+}
+
 }  // namespace
 
 TEST_CASE("a 4000 blob without workload management is fed through the slots that it asks for") {
     ChipBench bench(round_parameters(Platform::npu4000));
-    REQUIRE_FALSE(bench.run({place_ring_schedule_4000(bench, 4, 3)}));
-    CHECK(bench.log.spans(EngineKind::dma).size() == 3);
-    CHECK_THAT(bench.npu.elements()[0].describe_stall().back(), Contains("DMA 0 CMX waits for a ring slot"));
+    REQUIRE(bench.run({place_ring_schedule_4000(bench, 4, 3)}));
+    CHECK(dmas_after_a_pause(bench) == std::vector<std::size_t>{3});
 }
 
 TEST_CASE("rings that do not fit below the tensors are refused") {
@@ -72,12 +83,11 @@ TEST_CASE("runtime management releases work on the feeder's interrupt") {
     CHECK(bench.log.spans(EngineKind::dma) == Spans{{1325.6, 1475.6}, {1425.6, 1575.6}});
 }
 
-TEST_CASE("runtime management reuses no ring slot before a barrier proves it clean") {
+TEST_CASE(
+    "runtime management reuses ring slots that no barrier proves clean only once the ring has run dry") {
     ChipBench bench(round_parameters(Platform::npu3720));
-    REQUIRE_FALSE(bench.run({place_ring_schedule(bench, 257)}));
-    CHECK(bench.log.spans(EngineKind::dma).size() == 256);
-    CHECK_THAT(bench.npu.elements()[0].describe_stall().back(),
-               Contains("waits for a ring slot, which virtual barrier 0 frees"));
+    REQUIRE(bench.run({place_ring_schedule(bench, 260)}));
+    CHECK(dmas_after_a_pause(bench) == std::vector<std::size_t>{256});
 }
 
 }  // namespace vpu::test

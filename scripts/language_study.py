@@ -1,0 +1,86 @@
+"""Language models against their published times, for docs/accuracy.md."""
+
+import csv
+import json
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from calibration import Floats, Row, Simulator, summary
+from network_study import Table
+from networks.pretrained import exported
+
+FITTED_KEY = "ddr.coherent_read_share"
+TRIED_SHARES = np.array([0.5, 0.7, 1])
+SHORT_PROMPT = "32"  # where the source does not say
+LENGTHS = ("prompt", "max_prompt", "min_response", "tokens")
+METRICS = {"ttft_ms": "First token", "tpot_ms": "Each token"}
+
+
+class LanguageStudy:
+    def __init__(self, binary: Path, measurements: Path) -> None:
+        self.simulator = Simulator(binary, "")
+        self.shapes = json.loads((measurements / "language-models.json").read_text("utf-8"))
+        with (measurements / "llm.csv").open(encoding="utf-8") as file:
+            self.rows = list(csv.DictReader(file))
+        self.reports: dict[tuple[str, ...], dict[str, float]] = {}
+        self.measured = self.column("value").astype(float)
+        self.tried = np.array([[self.predict(row, share) for share in TRIED_SHARES] for row in self.rows])
+        shapes = self.column("shape")
+        self.shares = np.array([self.fit(shapes != shape) for shape in shapes])
+        pairs = list(zip(self.rows, self.shares, strict=True))
+        self.left_out = np.array([self.predict(row, share) for row, share in pairs])
+        default_chips = [(row | {"config": row["platform"], "set": ""}, share) for row, share in pairs]
+        self.on_default_chip = np.array([self.predict(row, share) for row, share in default_chips])
+
+    def column(self, name: str) -> np.typing.NDArray[np.str_]:
+        return np.array([row[name] for row in self.rows])
+
+    def predict(self, row: Row, share: float) -> float:
+        options = [f"--config={row['config']}", f"--set={FITTED_KEY}={share}"]
+        options += [f"--set={row['set']}"] * bool(row["set"])
+        key = (row["shape"], row["weights"], *options, *(row[length] for length in LENGTHS))
+        if key not in self.reports:
+            with tempfile.TemporaryDirectory() as folder:
+                model = self.model_options(row, Path(folder))
+                self.reports[key] = json.loads(self.simulator.run("llm", *model, *options, "--json=-"))
+        return self.reports[key][row["metric"]]
+
+    def model_options(self, row: Row, folder: Path) -> list[str]:
+        if row["shape"] not in self.shapes:
+            symmetric = ["--sym"] * (row["weights"] == "int8")
+            return [str(exported(row["shape"], f"--weight-format={row['weights']}", *symmetric))]
+        (folder / "config.json").write_text(json.dumps(self.shapes[row["shape"]]), encoding="utf-8")
+        given = row | {"prompt": row["prompt"] or SHORT_PROMPT}
+        lengths = [f"--{name.replace('_', '-')}={given[name]}" for name in LENGTHS if given[name]]
+        return [str(folder), f"--weights={row['weights']}", *lengths]
+
+    def fit(self, chosen: np.typing.NDArray[np.bool_]) -> float:
+        """The share with the least sum of errors, which no outlier steers. A time is linear in its inverse."""
+        shares = np.arange(50, 101) / 100
+        times = np.array([np.interp(-1 / shares, -1 / TRIED_SHARES, row) for row in self.tried[chosen]])
+        return float(shares[abs(np.log(times / self.measured[chosen, None])).sum(axis=0).argmin()])
+
+    def errors_percent(self, predicted: Floats) -> Floats:
+        return 100 * (predicted / self.measured - 1)
+
+    def error_table(self) -> Table:
+        table = [
+            ["Time", "Figures", "Model left out", "The same, on the platform's default chip", "Unfitted"]
+        ]
+        for metric, title in METRICS.items():
+            part = self.column("metric") == metric
+            predictions = (self.left_out, self.on_default_chip, self.tried[:, -1])
+            table.append(
+                [title, str(part.sum()), *(summary(abs(self.errors_percent(p))[part]) for p in predictions)]
+            )
+        return table
+
+    def figure_table(self) -> Table:
+        described = ("platform", "model", "weights", "prompt", "max_prompt", "metric", "value")
+        table = [[*described, "share", "left_out_ms", "error"]]
+        errors = self.errors_percent(self.left_out)
+        for row, share, ours, error in zip(self.rows, self.shares, self.left_out, errors, strict=True):
+            table.append([*(row[name] for name in described), f"{share:g}", f"{ours:.4g}", f"{error:+.0f}%"])
+        return table
