@@ -26,10 +26,10 @@ struct NpuwParts {
     std::string doubt;  ///< why the order of the calls is unknown
 };
 
-/// `Model0_prefill` for `Model0_prefill_REP0075__0`.
+/// `Model0_prefill` for `Model0_prefill_REP0075__0` and for `Model0_prefill_3`.
 std::string sub_model_name(const std::string& network) {
     const std::size_t repeated = network.rfind("_REP"), single = network.rfind("_FCEW");
-    return network.substr(0, std::min(repeated, single));
+    return network.substr(0, std::min({repeated, single, network.rfind('_')}));
 }
 
 void add_later_calls(std::string_view records, SubModel& model) {
@@ -94,7 +94,8 @@ std::vector<CallPlan::Stage> stages_of(std::vector<SubModel> models, const Compi
     if (bytes_of(whole.parts.back().blob->outputs, PortRole::logits) == 0)
         refuse("it is truncated, or no model of text: its last blob gives no logits");
 
-    const int chunk_tokens = input_length(whole, calls_of(prefill), "position_ids");
+    const int chunk_tokens = std::max(input_length(whole, calls_of(prefill), "position_ids"),
+                                      input_length(whole, calls_of(prefill), "input_ids"));
     const int max_prompt = input_length(whole, calls_of(prefill), "attention_mask");
     if (chunk_tokens == 0 || max_prompt == 0 || max_prompt % chunk_tokens != 0 ||
         max_prompt > limits::prompt_tokens)

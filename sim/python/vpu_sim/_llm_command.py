@@ -13,6 +13,8 @@ from ._llm.genai import Job, cached_recording
 
 OWN_OPTIONS = {"MAX_PROMPT_LEN": "--max-prompt", "MIN_RESPONSE_LEN": "--min-response"}
 
+FOR_FILES = ("BLOB_PATH", "EXPORT_BLOB", "CACHE_DIR", "NPUW_CACHE_DIR")
+
 in_use = ExitStack()  # the recording stays in the cache until the program has opened it
 
 
@@ -22,6 +24,10 @@ def answer(typed: Json, paths: list[bytearray]) -> Answer:
     for key in properties:
         if option := OWN_OPTIONS.get(key.removeprefix("NPUW_LLM_")):
             raise ToolError(f"{key} is set with {option}")
+        if key in FOR_FILES:
+            raise ToolError(
+                f"{key} is for a program of your own under 'exec'; 'run' takes the file that it writes"
+            )
     with unwinding_on_signals(), reporting_files():
         job = Job(
             folder=files[0].parent.resolve(),

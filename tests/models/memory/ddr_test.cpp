@@ -57,6 +57,21 @@ TEST_CASE("DDR accesses share the memory and have a lane for each direction") {
     CHECK(done_ns == std::vector<double>{1270, 1200, 1470, 1400});
 }
 
+TEST_CASE("a caller's tensor is read at the coherent share of the rate, and written at all of it") {
+    NpuParameters chip = round_parameters();
+    chip.ddr = {.bandwidth_gb_s = 10, .npu_share = 0.5, .coherent_read_share = 0.25};
+    Bench bench(chip);
+    const Address tensor = bench.image.place_zeroed("input", 1000, true);
+    std::vector<double> done_ns;
+    at_ns(1000, [&] {
+        done_ns.push_back(to_ns(bench.port.time_access(Access::read, now(), tensor, 1000)));
+        done_ns.push_back(to_ns(bench.port.time_access(Access::write, now(), tensor, 1000)));
+        done_ns.push_back(to_ns(bench.port.time_access(Access::read, now(), bench.ddr_buffer, 1000)));
+    });
+    run_simulation();
+    CHECK(done_ns == std::vector<double>{1800, 1200, 2000});
+}
+
 TEST_CASE("DDR shows a write through its socket to a reader with direct access") {
     Bench bench;
     const Record constant{1, 2, 3, 4};

@@ -162,9 +162,8 @@ TEST_CASE("foreign and unreadable files are refused by name") {
     CHECK_THAT(refusal(onnx_model({{"a", "data", true, "QNN"}})), Contains("compiled by QNN"));
     CHECK_THAT(refusal(litert_model({})), Contains("LiteRT model with no compiled partition"));
     CHECK_THAT(refusal(litert_model({litert_prefix(1) + "data"})), Contains("for the GPU"));
-    CHECK_THAT(refusal(model_cache("\x13\x37npuw", 0)), Contains("NPUW model in the format before ORC"));
-    CHECK_THAT(refusal(litert_model({global_graph(2, {"NPUWORC"})})),
-               Contains("NPUW model in the ORC format"));
+    CHECK_THAT(refusal(model_cache("\x13\x37npuw", 0)), Contains("NPUW model has no blob for the NPU"));
+    CHECK_THAT(refusal(litert_model({global_graph(2, {"NPUWORC"})})), Contains("NPUW's header"));
     CHECK_THAT(refusal(global_graph(2, {"data"}, "none", "weights", 1)), Contains("for the GPU"));
     CHECK_THAT(refusal(global_graph(3, {elf})), Contains("OVGLOBAL container has version 3"));
     CHECK_THAT(refusal(global_graph(1, {})), Contains("holds no partition"));
