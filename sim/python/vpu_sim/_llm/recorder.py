@@ -8,7 +8,6 @@ import json
 import pickle
 import shutil
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +19,7 @@ from .._channel import COUNT, Json
 from .decoder import Decoder
 from .genai import JOB_NAME, RECORDING_NAME, Job
 from .placeholders import Placeholders
+from .stages import last_prompts
 
 Calls = list[tuple[int, int]]  # a graph, and whether it is queued behind the call before it
 WHISPER_SAMPLES = 30 * 16_000
@@ -41,17 +41,6 @@ class Log:
         if not all(stage.values()):
             sys.exit("with these properties, GenAI does not run the model on the NPU")
         return stage
-
-
-def last_prompts(stage_at: Callable[[int], Json], low: int, high: int) -> list[int]:
-    """The prompts from `low` up to before `high` with which one token more changes the calls."""
-    if stage_at(low) == stage_at(high):
-        return []
-    if stage_at(low + 1) == stage_at(high):
-        return [low]
-    # Chunks and caches end at round numbers, so the roundest is the best guess.
-    middle = max(range(low + 1, high), key=lambda prompt: prompt & -prompt)
-    return last_prompts(stage_at, low, middle) + last_prompts(stage_at, middle, high)
 
 
 def record_text(job: Job, log: Log) -> Json:
