@@ -11,10 +11,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from trace_readers import read_trace_json, read_vcd
 
-from vpu_sim._llm.architecture import read_architecture
-from vpu_sim._llm.decoder import Decoder
 from vpu_sim._llm.genai import DEFAULT_GENAI, genai_folder
-from vpu_sim._llm.placeholders import Placeholders
 
 LAYERS, WIDTH, INNER_WIDTH, VOCABULARY, CHUNK, CONTEXT = 12, 64, 128, 512, 64, 192
 CONFIG = {
@@ -31,11 +28,15 @@ BUILT = ["--weights=int4-cw", "--max-prompt=128", "--min-response=64", f"--prope
 APPLICATION = f"""
 import sys
 sys.modules["openvino_telemetry"] = None
+from pathlib import Path
 import numpy as np, openvino as ov, openvino_genai as genai
+from vpu_sim._llm.architecture import read_architecture
+from vpu_sim._llm.decoder import Decoder, Placeholders
+Decoder(read_architecture(Path("config.json")), Placeholders("int4-cw")).save(Path("openvino_model.xml"))
 limits = dict(MAX_PROMPT_LEN=128, MIN_RESPONSE_LEN=64, NPUW_LLM_PREFILL_CHUNK_SIZE={CHUNK})
 pipeline = genai.LLMPipeline(".", genai.Tokenizer("."), "NPU", EXPORT_BLOB="YES", BLOB_PATH="npuw.blob", **limits)
 ones = ov.Tensor(np.ones((1, 100), np.int64))
-pipeline.generate(genai.TokenizedInputs(ones, ones), max_new_tokens=5, ignore_eos=True, eos_token_id=0)
+pipeline.generate(genai.TokenizedInputs(ones, ones), genai.GenerationConfig(max_new_tokens=5, eos_token_id=1))
 """
 
 
@@ -66,10 +67,8 @@ def application(vpu_sim, tmp_path_factory):
     """The folder in which a program has generated five tokens after a hundred, and exported its model."""
     folder = tmp_path_factory.mktemp("application")
     (folder / "config.json").write_text(json.dumps(CONFIG))
-    decoder = Decoder(read_architecture(folder / "config.json"), Placeholders("int4-cw"))
-    decoder.save(folder / "openvino_model.xml")
     command = ["exec", "--timing-only", "--reports=reports", "--", sys.executable, "-c", APPLICATION]
-    variables = os.environ | {"PYTHONPATH": str(genai_folder(DEFAULT_GENAI))}
+    variables = os.environ | {"PYTHONPATH": os.pathsep.join([str(genai_folder(DEFAULT_GENAI)), *sys.path])}
     done = vpu_sim(*command, cwd=folder, env=variables, timeout=600)
     assert done.returncode == 0, done.stderr
     return folder
@@ -122,13 +121,13 @@ def test_a_prompt_takes_whole_chunks(llm):
     ],
 )
 def test_the_report_names_what_was_made_slow(llm, change, bound, work):
-    decode = phases_of(llm(f"--set={change}"))["decode"]
+    usual, decode = (phases_of(llm(*options))["decode"] for options in ([], [f"--set={change}"]))
     assert decode["bound"] == bound
-    assert decode["work_ms"][work] > 0.2 * decode["time_ms"]
+    assert decode["work_ms"][work] > 10 * usual["work_ms"][work]
 
 
 def test_a_token_waits_for_the_bytes_of_the_weights(llm):
-    rate = ["--set=ddr.bandwidth_gb_s=0.01", "--set=ddr.npu_share=1", "--set=ddr.read_latency_ns=0"]
+    rate = ["--set=ddr.bandwidth_gb_s=0.1", "--set=ddr.npu_share=0.1", "--set=ddr.read_latency_ns=0"]
     fast, slow = (
         phases_of(llm(*rate, f"--set=ddr.coherent_read_share={share}"))["decode"] for share in (1, 0.5)
     )
@@ -240,7 +239,7 @@ def test_diff_kpi_and_sweep_take_it(vpu_sim, llm, report_of):
         (["run", "FILE", "--tokens=66"], "room for 65 tokens"),
         (["llm", "FILE", "--max-prompt=256"], "is for the folder of a language model"),
         (["run", "FILE", "--blob=0", "--prompt=5"], "is for the folder of a language model"),
-        (["run", "FILE", "--platform=3720"], "compiled for platform 4000"),
+        (["run", "FILE", "--platform=3720"], "cannot run work for 4000"),
         (["run", "FILE", "--requests=2"], "--requests does not apply"),
         (["run", "FILE", "--pace=cold"], "the pace cold does not apply"),
         (["run", "FILE", "--output-dir=out"], "whose values 'exec' computes"),

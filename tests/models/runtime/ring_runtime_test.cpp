@@ -53,9 +53,7 @@ std::vector<std::size_t> dmas_after_a_pause(const ChipBench& bench) {
     const Spans spans = bench.log.spans(EngineKind::dma);
     std::vector<std::size_t> late;
     for (std::size_t dma = 1; dma < spans.size(); ++dma) {
-        const auto [start, end] = spans[dma];
-        const auto [earlier_start, earlier_end] = spans[dma - 1];
-        if (start > earlier_end) late.push_back(dma);
+        if (spans[dma].front() > spans[dma - 1].back()) late.push_back(dma);
     }
     return late;
 }
