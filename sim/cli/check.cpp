@@ -14,6 +14,7 @@ public:
     explicit CheckCommand(CLI::App& command)
         : json_(outputs_.add(command, "--json", "the findings as JSON")) {
         add_workload_options(command, choice_);
+        add_generation_options(command, choice_.generation);
     }
 
     ExitStatus operator()() const {

@@ -25,8 +25,8 @@ public:
     }
 
     ExitStatus operator()() const {
-        std::vector<std::string> inputs = inputs_of(with_generation(a_));
-        std::ranges::copy(inputs_of(with_generation(b_)), std::back_inserter(inputs));
+        std::vector<std::string> inputs = inputs_of(a_);
+        std::ranges::copy(inputs_of(b_), std::back_inserter(inputs));
         inputs.push_back(shared_.config.name_or_file);
         outputs_.check(inputs);
         if ((is_chosen(shared_) || requests_) && holds_json(a_.path) && holds_json(b_.path))
@@ -70,7 +70,8 @@ private:
             ->type_name("KEY=VALUE")
             ->group(model_group)
             ->allow_extra_args(false);
-        add_word_option(command, word_options().front(), suffix, side.generation)
+        add_word_option(command, *std::ranges::find(word_options(), "weights", &WordOption::name), suffix,
+                        side.generation)
             ->description("The weights of " + letter + " alone");
         command
             .add_option("--blob" + suffix, side.blob_index,

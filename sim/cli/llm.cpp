@@ -26,7 +26,7 @@ public:
     ExitStatus operator()() {
         files_.check(inputs_of(choice_));  // before minutes of compiling
         if (!choice_.names_folder() && !holds_npuw_model(choice_.path))
-            refuse("{}: it is neither the folder of a language model nor a file of NPUW", choice_.path);
+            refuse("{}: it is no file of NPUW; give the folder that holds the model", choice_.path);
         const Request request{open_workload(choice_)};
         return files_.write({request, simulate(request)});
     }

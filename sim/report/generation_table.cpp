@@ -48,6 +48,9 @@ std::string token_times_section(const CallPlan& plan, const Generation& generati
     if (const auto& later = generation.times.later)
         text +=
             fact("Each token", fmt::format("{}, or {:.1f} tokens/s", ranged_text(*later), 1e3 / later->ms));
+    if (const auto encoder_ms = generation.encoder_ms)
+        text +=
+            fact("Encoder", fmt::format("{:.2f} ms of the first token, after the spectrogram", *encoder_ms));
     if (const auto factor = generation.real_time_factor)
         text += fact("Real time",
                      fmt::format("a factor of {:.4f}, with these tokens for each 30 s of speech", *factor));
@@ -108,7 +111,7 @@ std::string called_parts_section(const Report& report) {
                    rows);
 }
 
-/// As in `4, 5 x 28, 6`, or only how many of each where they alternate.
+/// As in `4, 5 (28 times), 6`.
 std::string calls_text(const PartCalls& calls) {
     std::vector<std::pair<std::uint32_t, int>> counts;
     for (const PartCall call : calls) {
@@ -126,9 +129,8 @@ std::string calls_text(const PartCalls& calls) {
 
 std::string generation_table(const Report& report, bool all) {
     const Generation& generation = report.result.generation.value();
-    const NpuParameters& chip = report.request.workload.chip;
-    std::string text = plan_heading_lines(report.model()) + fact("Chip", chip.name) + '\n' +
-                       token_times_section(report.model().plan.value(), generation) + '\n' +
+    std::string text = plan_heading_lines(report.model()) + chip_fact(report.blobs().front().run.chip) +
+                       '\n' + token_times_section(report.model().plan.value(), generation) + '\n' +
                        work_section(generation) + '\n';
     for (const GenerationPhase& phase : generation.phases) text += phase_fact(phase);
     const GenerationMemory& memory = generation.memory;

@@ -61,7 +61,9 @@ Document json_row(const SweepRow& row) {
 }
 
 /// Times and rates, as opposed to costs.
-bool is_timing(std::string_view name) { return name.ends_with("_us") || name.ends_with("_fps"); }
+bool is_timing(std::string_view name) {
+    return name.ends_with("_us") || name.ends_with("_ms") || name.ends_with("_fps");
+}
 
 /// Whether some points differ in this key alone, and all that do have the same timing.
 bool changes_nothing(const Sweep& sweep, std::size_t axis) {
@@ -127,7 +129,9 @@ std::string sweep_text(const Sweep& sweep) {
         for (const Setting& setting : row.settings) cells.push_back(setting.text());
         for (const std::string& name : figures) {
             const std::optional<double> value = figure_of(row, name);
-            cells.push_back(value ? fmt::format("{:.1f}", *value) : has_figures(row) ? "" : "failed");
+            cells.push_back(value              ? fmt::format("{:.{}f}", *value, name.ends_with("_ms") ? 2 : 1)
+                            : has_figures(row) ? ""
+                                               : "failed");
         }
     }
     if (sweep.files().size() == 1) {

@@ -44,10 +44,7 @@ std::string header_section(const BlobReport& report, const std::string& path) {
     const ChipSummary& chip = report.run.chip;
     return fact("Blob", fmt::format("{} (for NPU {}, {}, {})", path, number(blob.platform),
                                     counted(blob.tiles, "tile"), chip.management)) +
-           fact("Chip",
-                fmt::format("{} ({} at {:g} MHz, DDR at {:g} GB/s)", chip.name, counted(chip.tiles, "tile"),
-                            chip.dpu_clock_mhz, chip.ddr_bandwidth_gb_s)) +
-           fact("Timing", fmt::format("{} harness, {} pace", chip.harness, chip.pace)) +
+           chip_fact(chip) + fact("Timing", fmt::format("{} harness, {} pace", chip.harness, chip.pace)) +
            fact("Validation", chip.validation);
 }
 
@@ -234,6 +231,12 @@ std::string layer_section(const Report& report, bool all) {
             "model "
             "with --profile.";
     return lay_out(columns, rows, all ? std::string::npos : terminal_columns) + '\n' + wrapped("", legend);
+}
+
+std::string chip_fact(const ChipSummary& chip) {
+    return fact("Chip",
+                fmt::format("{} ({} at {:g} MHz, DDR at {:g} GB/s)", chip.name, counted(chip.tiles, "tile"),
+                            chip.dpu_clock_mhz, chip.ddr_bandwidth_gb_s));
 }
 
 std::string range_fact(const Result& result) {

@@ -8,6 +8,7 @@ namespace vpu {
 // The sections that the tables of blobs, packages and scenarios are put together from.
 
 std::string layer_section(const Report& report, bool all);
+std::string chip_fact(const ChipSummary& chip);
 std::string range_fact(const Result& result);
 /// The largest findings, or `all` of them. Empty if there are none.
 std::string findings_text(const Analysis& analysis, bool all);

@@ -16,8 +16,8 @@ inline constexpr const char* files_path = "/v1/files/";
 inline constexpr const char* token_variable = "VPU_SIM_TOKEN";
 
 /// The options of `run` that a job may have besides its files. None of them names a path.
-inline constexpr std::array job_number_options{"blob",          "requests",  "iterations", "jitter",
-                                               "jitter-spread", "tolerance", "threads"};
+inline constexpr std::array job_number_options{
+    "blob", "requests", "iterations", "jitter", "jitter-spread", "tolerance", "threads", "prompt", "tokens"};
 inline constexpr std::array job_flag_options{"all", "explain", "stacked"};
 
 /// Something that a job can be asked to write.

@@ -90,10 +90,10 @@ private:
 
     void prefill() {
         const CallPlan::Stage& stage = plan_.stage_for(prompt_);
-        const int padded = plan_.padded_tokens(prompt_);
+        const int padded = align_up(prompt_, stage.chunk_tokens);
         prepare_inputs(stage, padded);
         // Each chunk's keys and values become the past of the next.
-        copy_kv(stage, plan_.tokens_of_earlier_chunks(prompt_));
+        copy_kv(stage, padded - stage.chunk_tokens);
         call(stage.prefill);
         sample(stage.step);
 
@@ -104,11 +104,14 @@ private:
 
     void decode(int tokens) {
         phase_.rounds = tokens - 1;
+        int cache_tokens = plan_.stage_for(prompt_).context_tokens;
         const double speech_share = speech_share_of_cache();
         for (token_ = 1; std::cmp_less(token_, tokens); ++token_) {
             const int context = prompt_ + static_cast<int>(token_);
             const CallPlan::Stage& stage = plan_.stage_for(prompt_, context);
-            if (token_ == 1) copy_kv(stage, prompt_ - plan_.tokens_of_earlier_chunks(prompt_));
+            if (token_ == 1) copy_kv(stage, (prompt_ - 1) % plan_.stage_for(prompt_).chunk_tokens + 1);
+            if (std::exchange(cache_tokens, stage.context_tokens) < context)
+                copy_kv(stage, context - 1);  // it moves
             prepare_inputs(stage, 1);
             const Picoseconds before = time_on_context();
             call(stage.step);

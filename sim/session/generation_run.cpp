@@ -88,7 +88,7 @@ GenerationMemory memory_of(const CompiledModel& model) {
 }
 
 /// A layer counts with all the calls of its blob, and lies in time where the first of them does.
-void join_parts(Result& result) {
+void join_parts(Result& result, std::span<const CallCost> costs) {
     const Generation& generation = result.generation.value();
     Analysis& joined = result.joined.emplace();
     for (const GenerationSpan& span : generation.spans) {
@@ -101,10 +101,11 @@ void join_parts(Result& result) {
         part.time = own.analysis.latencies.end_to_end;
         join_analysis(joined, repeated(own.analysis, generation.calls[*number]), *number, part.shift());
     }
-    joined.latencies.end_to_end = 0;
-    for (const GenerationPhase& phase : generation.phases) joined.latencies.end_to_end += phase.time;
     // Queued calls overlap in the drivers, which the sum of their lone runs does not show.
-    joined.latencies.firmware = std::min(joined.latencies.firmware, joined.latencies.end_to_end);
+    joined.latencies.firmware = joined.latencies.end_to_end = 0;
+    for (std::size_t part = 0; part < costs.size(); ++part)
+        joined.latencies.firmware += generation.calls[part] * costs[part].on_tiles;
+    for (const GenerationPhase& phase : generation.phases) joined.latencies.end_to_end += phase.time;
 }
 
 }  // namespace
@@ -139,7 +140,7 @@ Result run_generation(const Request& request) {
     generation.memory = memory_of(model);
     for (const int prompt : request.analyses ? prompts_to_plot(plan) : std::set<int>())
         generation.by_prompt.push_back(play_calls(request.workload, costs, prompt).times);
-    join_parts(result);
+    join_parts(result, costs);
     result.throughput_fps = 1e3 / generation.total.ms;
     return result;
 }

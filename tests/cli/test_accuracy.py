@@ -93,18 +93,6 @@ def test_the_device_alone_matches_the_npus_busy_time(vpu_sim, validation_blobs, 
     assert statistics.median(errors) <= 0.05
 
 
-def test_a_stream_of_weights_on_4000_has_the_rate_of_language_models(vpu_sim, validation_blobs):
-    def device_us(*options):
-        blob = validation_blobs / "validation/matmul_u8_1x1024x1024/4000.blob"
-        return json.loads(vpu_sim("run", blob, "--json=-", *options, check=True).stdout)["latency_us"][
-            "device"
-        ]
-
-    # Half the rate makes the megabyte of weights take its time once more.
-    streaming_us = device_us("--set=ddr.bandwidth_gb_s=68.25") - device_us()
-    assert 1024 * 1024 / streaming_us / 1e3 == pytest.approx(65, rel=0.05)
-
-
 @pytest.mark.parametrize(
     ("platform", "chip"),
     [
@@ -125,7 +113,9 @@ def test_half_the_bandwidth_slows_resnet_far_more_than_mobilenet(inference_us, s
     )
 
     def added_us(blob):
-        return inference_us(blob, scaled(platform, "ddr.bandwidth_gb_s", 0.5)) - inference_us(blob)
+        alike = "--set=ddr.coherent_read_share=1"  # so that a byte of the image weighs as one of the weights
+        halved = scaled(platform, "ddr.bandwidth_gb_s", 0.5)
+        return inference_us(blob, alike, halved) - inference_us(blob, alike)
 
     assert added_us(resnet) > 0.2 * inference_us(resnet)
     # In microseconds, which the host's time does not enter. It moves some 13 times the bytes.

@@ -11,6 +11,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from trace_readers import read_trace_json, read_vcd
 
+import vpu_sim as api
 from vpu_sim._llm.genai import DEFAULT_GENAI, genai_folder
 
 LAYERS, WIDTH, INNER_WIDTH, VOCABULARY, CHUNK, CONTEXT = 12, 64, 128, 512, 64, 192
@@ -112,6 +113,32 @@ def test_a_prompt_takes_whole_chunks(llm):
     assert (plotted[CHUNK], plotted[CHUNK + 1]) == (full["ttft_ms"], longer["ttft_ms"])
 
 
+@pytest.mark.slow
+def test_a_cache_of_prefixes_helps_no_new_prompt(llm):
+    prefixes = ["ENABLE_PREFIX_CACHING=YES", f"PREFIX_CACHING_BLOCK_SIZE={CHUNK}"]
+    cached = llm(*(f"--property=NPUW_LLM_{key}" for key in prefixes))
+    assert cached["by_prompt"] == llm()["by_prompt"]
+
+
+@pytest.mark.slow
+def test_padding_goes_by_chunks_where_the_limit_lies_within_one(report_of):
+    options = ["--weights=int4-cw", "--max-prompt=192", "--property=NPUW_LLM_PREFILL_CHUNK_SIZE=128"]
+    assert phases_of(report_of("llm", "tiny", *options))["prefill"]["padding_percent"] == 25
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("platform", "weights"), [("5010", "int8"), ("3720", "int4-g128")])
+def test_a_published_time_per_token_lies_near_ours(report_of, silicon, platform, weights):
+    """The second has more DMAs between two barriers than a ring of its chip has slots."""
+    shapes = json.loads((silicon / "language-models.json").read_text())
+    Path("tiny/config.json").write_text(json.dumps(shapes["Qwen3-0.6B"]))
+    wanted = {"shape": "Qwen3-0.6B", "platform": platform, "weights": weights, "metric": "tpot_ms"}
+    rows = csv.DictReader((silicon / "llm.csv").read_text().splitlines())
+    (row,) = (row for row in rows if wanted.items() <= row.items())
+    report = report_of("llm", "tiny", f"--config={row['config']}", f"--weights={weights}", "--prompt=32")
+    assert report["tpot_ms"] == pytest.approx(float(row["value"]), rel=0.2)
+
+
 @pytest.mark.parametrize(
     ("change", "bound", "work"),
     [
@@ -156,12 +183,13 @@ def test_an_export_and_its_file_run_as_the_config_does(llm, report_of, applicati
     from_file = report_of("run", application / "npuw.blob", *lengths)
     for field in ("ttft_ms", "tpot_ms", "phases", "by_prompt", "memory_bytes"):
         assert built[field] == exported[field] == from_file[field], field
+    assert api.run(application / "npuw.blob", prompt=1).json["ttft_ms"] == llm("--prompt=1")["ttft_ms"]
 
 
 def test_a_file_lists_its_parts_and_gives_each_alone(vpu_sim, report_of, application):
     file = application / "npuw.blob"
     contents = report_of("inspect", file)
-    assert [stage["last_prompt"] for stage in contents["stages"]] == [CHUNK, 2 * CHUNK]
+    assert [stage["last_prompt"] for stage in contents["stages"]] == [1, CHUNK, 2 * CHUNK]
     head = contents["parts"][contents["stages"][0]["step"][-1]]
     assert "lm_head" in head["network"] in vpu_sim("inspect", file).stdout
     assert report_of("run", file, f"--blob={head['part']}")["blob"]["network"] == head["network"]
@@ -209,23 +237,27 @@ def test_diff_kpi_and_sweep_take_it(vpu_sim, llm, report_of):
         assert (total["a"], total["b"]) == (usual[metric], slowed[metric])
         assert [row[metric] for row in rows] == pytest.approx([usual[metric], slowed[metric]], abs=0.001)
 
+    assert f"{usual['tpot_ms']:.2f}" in vpu_sim("sweep", "tiny", *BUILT).stdout
+
+    Path("tiny").rename("tiny-0.1B")
     entry = {
-        "blob": "tiny",
+        "blob": "tiny-0.1B/",
         "generation": {"weights": "INT4_CW", "max_prompt": 128, "min_response": 64},
         "compile": {"property": CHUNKED},
         "checks": [{"metric": "tpot_ms", "max": 1.01 * usual["tpot_ms"]}],
     }
     for more, status in (({}, 0), ({"set": {"ddr.bandwidth_gb_s": 1}}, 1)):
         Path("suite.yaml").write_text(json.dumps({"format": 1, "entries": [entry | more]}))
-        assert vpu_sim("kpi", "suite.yaml").returncode == status
+        done = vpu_sim("kpi", "suite.yaml")
+        assert (done.returncode, "tiny-0.1B " in done.stdout) == (status, True)
 
 
 @pytest.mark.parametrize(
     ("arguments", "reason"),
     [
-        (["llm", "tiny"], "with --weights, its config.json is enough"),
+        (["llm", "tiny"], "for 'llm --weights', its config.json is enough"),
         (["llm", "missing"], "no such file"),
-        (["llm", "tiny/config.json"], "neither the folder of a language model nor a file of NPUW"),
+        (["llm", "tiny/config.json"], "give the folder that holds the model"),
         (["llm", ".", "--weights=nf4"], "it has no config.json"),
         (["llm", "tiny", "--weights=int3"], "--weights is one of int4-cw"),
         (["llm", "tiny", *BUILT, "--prompt=129"], "longer than --max-prompt 128"),
@@ -234,6 +266,7 @@ def test_diff_kpi_and_sweep_take_it(vpu_sim, llm, report_of):
         (["llm", "tiny", *BUILT, "--property=MAX_PROMPT_LEN=9"], "is set with --max-prompt"),
         (["llm", "tiny", *BUILT, "--property=CACHE_DIR=x"], "a program of your own under 'exec'"),
         (["llm", "tiny", *BUILT, "--json=tiny/config.json"], "tiny/config.json"),
+        (["llm", "tiny", "--json=tiny/config.json"], "tiny/config.json"),
         (["sweep", "tiny", *BUILT, "--tiles=2"], "--tiles 2 does not apply to a language model"),
         (["run", "FILE", "--prompt=129"], "prompts of up to 128 tokens"),
         (["run", "FILE", "--tokens=66"], "room for 65 tokens"),

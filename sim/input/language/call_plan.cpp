@@ -19,15 +19,4 @@ const CallPlan::Stage& CallPlan::stage_for(int prompt, int context_tokens) const
     return *stage;
 }
 
-int CallPlan::padded_tokens(int prompt) const {
-    return std::ranges::find(stages.rbegin(), stages.rend(), stage_for(prompt).prefill, &Stage::prefill)
-        ->last_prompt;
-}
-
-int CallPlan::tokens_of_earlier_chunks(int prompt) const {
-    const auto first = std::ranges::find(stages, stage_for(prompt).prefill, &Stage::prefill);
-    // NPUW takes a prompt of one token for a step, which is no chunk.
-    return first == stages.begin() || first[-1].last_prompt == 1 ? 0 : first[-1].last_prompt;
-}
-
 }  // namespace vpu

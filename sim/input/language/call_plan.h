@@ -22,6 +22,7 @@ struct CallPlan {
         PartCalls prefill;
         PartCalls step;          ///< that makes the second token
         int context_tokens = 0;  ///< that the step's KV cache holds
+        int chunk_tokens = 0;    ///< to whose multiples the prefill pads a prompt
     };
 
     std::string source;  ///< `OpenVINO GenAI`, or the container
@@ -38,11 +39,6 @@ struct CallPlan {
     [[nodiscard]] const Stage& stage_for(int prompt) const;
     /// The stage whose step sees this many tokens. NPUW keeps the prompt's cache until that is full.
     [[nodiscard]] const Stage& stage_for(int prompt, int context_tokens) const;
-
-    /// The tokens of all the chunks that the prompt needs.
-    [[nodiscard]] int padded_tokens(int prompt) const;
-    /// Those of them before the last chunk.
-    [[nodiscard]] int tokens_of_earlier_chunks(int prompt) const;
 };
 
 }  // namespace vpu

@@ -13,6 +13,10 @@ int input_length(const CompiledModel& model, const PartCalls& calls, std::string
     return 0;
 }
 
+int chunk_tokens_of(const CompiledModel& model, const PartCalls& calls) {
+    return std::max(input_length(model, calls, "position_ids"), input_length(model, calls, "input_ids"));
+}
+
 void choose_lengths(CompiledModel& model, const GenerationChoice& generation) {
     CallPlan& plan = model.plan.value();
     if (!plan.generates()) {
@@ -21,8 +25,10 @@ void choose_lengths(CompiledModel& model, const GenerationChoice& generation) {
     }
     for (CallPlan::Stage& stage : plan.stages) {
         stage.context_tokens = input_length(model, stage.step, "attention_mask");
-        if (stage.context_tokens < stage.last_prompt)
-            refuse("its blobs have no attention_mask that tells how many tokens their KV cache holds");
+        if (plan.is_for_speech()) --stage.context_tokens;  // Whisper's mask has an entry to spare
+        stage.chunk_tokens = chunk_tokens_of(model, stage.prefill);
+        if (stage.context_tokens < stage.last_prompt || stage.chunk_tokens == 0)
+            refuse("the inputs of its blobs do not show how many tokens a chunk and the KV cache hold");
     }
     plan.prompt_tokens = generation.prompt.value_or(std::min(default_prompt_tokens, plan.max_prompt()));
     if (plan.is_for_speech()) {

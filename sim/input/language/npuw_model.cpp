@@ -94,8 +94,7 @@ std::vector<CallPlan::Stage> stages_of(std::vector<SubModel> models, const Compi
     if (bytes_of(whole.parts.back().blob->outputs, PortRole::logits) == 0)
         refuse("it is truncated, or no model of text: its last blob gives no logits");
 
-    const int chunk_tokens = std::max(input_length(whole, calls_of(prefill), "position_ids"),
-                                      input_length(whole, calls_of(prefill), "input_ids"));
+    const int chunk_tokens = chunk_tokens_of(whole, calls_of(prefill));
     const int max_prompt = input_length(whole, calls_of(prefill), "attention_mask");
     if (chunk_tokens == 0 || max_prompt == 0 || max_prompt % chunk_tokens != 0 ||
         max_prompt > limits::prompt_tokens)
@@ -109,7 +108,8 @@ std::vector<CallPlan::Stage> stages_of(std::vector<SubModel> models, const Compi
             "it chooses among blobs for attention in a way that only NPUW knows; give 'llm' the model's "
             "folder");
 
-    std::vector<CallPlan::Stage> stages;
+    // NPUW takes a prompt of one token for a step.
+    std::vector<CallPlan::Stage> stages{{1, calls_of(models.back(), true), calls_of(models.back(), true)}};
     PartCalls chunks_so_far;
     const int min_response = input_length(whole, calls_of(models.back()), "attention_mask") - max_prompt;
     auto generator = models.begin();
@@ -120,8 +120,9 @@ std::vector<CallPlan::Stage> stages_of(std::vector<SubModel> models, const Compi
         while (longest() <= prompt) ++generator;
         if (prompt % chunk_tokens == 0) append_calls(prefill, chunk++, false, chunks_so_far);
         prompt = std::min(chunk * chunk_tokens, longest());
-        CallPlan::Stage& stage =
-            stages.emplace_back(CallPlan::Stage{prompt, chunks_so_far, calls_of(*generator, true)});
+        stages.push_back({prompt, chunks_so_far, calls_of(*generator, true)});
+    }
+    for (CallPlan::Stage& stage : stages) {
         for (PartCalls* calls : {&stage.prefill, &stage.step})
             calls->insert(calls->end(), head.begin(), head.end());
     }

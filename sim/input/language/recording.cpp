@@ -80,8 +80,7 @@ void read_recording(const SharedBytes& file, CompiledModel& model) {
         plan.stages.at(0).last_prompt = input_length(model, plan.stages[0].prefill, "input_ids");
 }
 
-}  // namespace
-
+/// The first describes the graph.
 std::vector<std::string> model_files_in(const std::string& folder, const GenerationChoice& generation) {
     std::error_code ignored;
     const auto has = [&](std::string_view name) {
@@ -96,8 +95,8 @@ std::vector<std::string> model_files_in(const std::string& folder, const Generat
     } else if (has("openvino_language_model.xml")) {
         refuse("it is a model of images and text, and only those of text or speech are supported");
     } else if (!has(files.front())) {
-        refuse("it has no {}, as optimum-cli writes it{}", files.front(),
-               has("config.json") ? "; with --weights, its config.json is enough" : "");
+        refuse("this directory has no {}, as optimum-cli writes it{}", files.front(),
+               has("config.json") ? "; for 'llm --weights', its config.json is enough" : "");
     }
     for (std::string& file : files) {
         if (!has(file)) refuse("it has no {}", file);
@@ -106,18 +105,30 @@ std::vector<std::string> model_files_in(const std::string& folder, const Generat
     return files;
 }
 
+}  // namespace
+
+std::vector<std::string> exported_files_in(const std::string& folder) {
+    std::vector<std::string> files;
+    std::error_code ignored;
+    for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
+        const std::string name = entry.path().filename();
+        if (name.starts_with("openvino_") || name.starts_with("tokenizer") || name.ends_with("config.json"))
+            files.push_back(entry.path());
+    }
+    std::ranges::sort(files);
+    return files;
+}
+
 CompiledModel record_model(const std::string& folder, const GenerationChoice& generation,
                            const CompileChoice& compile, CompileTarget target) {
-    CompiledModel model{.path = folder};
+    CompiledModel model{.path = folder, .weight_files = exported_files_in(folder)};
+    const std::vector<std::string> files = naming(folder, [&] { return model_files_in(folder, generation); });
     const Json question = naming(folder, [&] {
-        model.weight_files = model_files_in(folder, generation);
-        return question_for(generation, compile, target,
-                            model.weight_files[0].ends_with(speech_encoder_file));
+        return question_for(generation, compile, target, files[0].ends_with(speech_encoder_file));
     });
     const DeferredSignals until_python_has_ended_the_compiler;
     PythonChild python("_llm_command", "compiling a language model");  // it keeps the recording in the cache
-    model.cache_path =
-        python.ask(question, {model.weight_files.begin(), model.weight_files.end()}).parts.at(0);
+    model.cache_path = python.ask(question, {files.begin(), files.end()}).parts.at(0);
     naming(fmt::format("{}, compiled into {} (which you may delete)", folder, model.cache_path), [&] {
         try {
             read_recording(map_file(model.cache_path), model);

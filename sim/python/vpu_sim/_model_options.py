@@ -16,6 +16,9 @@ class ModelOptions(TypedDict, total=False):
     property: Mapping[str, Value]
     parameter: Mapping[str, Value]
     openvino: str
+    # Of a language model.
+    prompt: int
+    tokens: int
 
 
 def model_arguments(chosen: ModelOptions) -> list[str]:

@@ -101,13 +101,14 @@ Metrics timing_metrics(const Result& result) {
 std::vector<std::string> inputs_of(const WorkloadChoice& choice) {
     std::vector<std::string> files{choice.path, choice.config.name_or_file};
     try {
-        if (choice.names_folder())
-            std::ranges::copy(model_files_in(choice.path, choice.generation), std::back_inserter(files));
         if (choice.names_scenario()) files = files_of(read_scenario(choice.path, choice.chosen_config()));
     } catch (const BadInput&) {
         return files;  // its own run reports the fault, and the others go on
     }
-    if (choice.names_folder()) return files;
+    if (choice.names_folder()) {
+        std::ranges::copy(exported_files_in(choice.path), std::back_inserter(files));
+        return files;
+    }
     for (const std::string& file : std::vector(files))
         std::ranges::copy(weight_files_of(file), std::back_inserter(files));
     return files;

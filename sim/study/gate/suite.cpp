@@ -95,6 +95,12 @@ PlannedRun read_planned_run(const YamlNode& entry) {
     return run;
 }
 
+/// A folder has no extension, whatever dots are in its name.
+std::string default_name(const WorkloadChoice& workload) {
+    const std::filesystem::path path = workload.path;
+    return workload.names_folder() ? (path / "").parent_path().filename() : path.stem();
+}
+
 SuiteEntry read_suite_entry(const YamlNode& node, const std::vector<Check>& shared_checks) {
     node.allow_keys({"name", "blob", "scenario", "blob_index", "compile", "generation", "platform", "config",
                      "set", "requests", "checks"});
@@ -104,8 +110,7 @@ SuiteEntry read_suite_entry(const YamlNode& node, const std::vector<Check>& shar
     entry.run.measures_cpu = std::ranges::any_of(
         entry.checks, [](const Check& check) { return check.metric.starts_with("measured_"); });
     const YamlNode* const name = node.find("name");
-    entry.name =
-        name != nullptr ? name->text() : std::filesystem::path(entry.run.workload.path).stem().string();
+    entry.name = name != nullptr ? name->text() : default_name(entry.run.workload);
     if (entry.name.empty()) node.reject("needs a name");
     if (entry.checks.empty()) node.reject("has nothing to check: give it, or the suite, a list of 'checks'");
     return entry;

@@ -54,8 +54,10 @@ def record_text(job: Job, log: Log) -> Json:
 
     @functools.cache
     def stage_at(prompt: int) -> Json:
-        ones = ov.Tensor(np.ones((1, prompt), np.int64))
-        return log.two_tokens(pipeline.generate(genai.TokenizedInputs(ones, ones), two_greedy_tokens))
+        # No prompt starts as another did, or NPUW might find it in its cache of prefixes.
+        ids = np.random.default_rng(prompt).integers(0, 2, (1, prompt))
+        inputs = genai.TokenizedInputs(ov.Tensor(ids), ov.Tensor(np.ones_like(ids)))
+        return log.two_tokens(pipeline.generate(inputs, two_greedy_tokens))
 
     ends = [*last_prompts(stage_at, 1, job.max_prompt), job.max_prompt]
     return {"encoder": [], "stages": [stage_at(prompt) | {"last_prompt": prompt} for prompt in ends]}

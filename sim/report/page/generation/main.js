@@ -27,7 +27,9 @@ function figuresCard(report) {
       ["Each token", ranged(report.tpot_ms, range?.tpot)],
       ["Tokens per second", report.tokens_per_s && fixed(report.tokens_per_s)],
       ["Real-time factor", report.real_time_factor?.toFixed(4)],
-      ["Memory", `${bytes(memory.total)}, with ${bytes(memory.weights || 1)} of weights and ${bytes(memory.kv_cache || 1)} of KV cache`],
+      ["Memory", bytes(memory.total)],
+      ["Of that, weights", memory.weights && bytes(memory.weights)],
+      ["Of that, KV cache", memory.kv_cache && bytes(memory.kv_cache)],
     ]));
 }
 
@@ -63,7 +65,7 @@ function main(report) {
   const { model, parts, layers } = report;
   const partColumn = numberColumn("Part", (item) => item.part, String);
   return [
-    masthead(model.path.split("/").filter(Boolean).at(-1) ?? model.path, [model.source, counted(parts.length, "blob"), report.chip.name]),
+    masthead(model.path.split("/").filter(Boolean).at(-1) ?? model.path, [model.source, report.chip.name]),
     figuresCard(report),
     html("div", { class: "columns" }, report.phases.map(phaseCard)),
     report.by_prompt.length > 1 && card({ id: "by-prompt", title: "Against the prompt's length", note: "The times jump where NPUW takes one more chunk, or a larger KV cache." },
