@@ -3,7 +3,7 @@
 format: 1
 
 ddr:
-  coherent_read_share: 0.7  # fitted to language models, whose weights are inputs
+  snoop_us_per_mb: 5  # fitted to language models, whose weights are inputs
 
 cmx:
   bank_bytes_per_cycle: 1024  # derived: 32 banks, by the period of swizzling, of 32 bytes each

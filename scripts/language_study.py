@@ -11,8 +11,8 @@ from calibration import Floats, Row, Simulator, summary
 from network_study import Table
 from networks.pretrained import exported
 
-FITTED_KEY = "ddr.coherent_read_share"
-TRIED_SHARES = np.array([0.5, 0.7, 1])
+FITTED_KEY = "ddr.snoop_us_per_mb"
+TRIED_US = np.array([0, 4, 8])
 SHORT_PROMPT = "32"  # where the source does not say
 LENGTHS = ("prompt", "max_prompt", "min_response", "tokens")
 METRICS = {"ttft_ms": "First token", "tpot_ms": "Each token"}
@@ -26,19 +26,19 @@ class LanguageStudy:
             self.rows = list(csv.DictReader(file))
         self.reports: dict[tuple[str, ...], dict[str, float]] = {}
         self.measured = self.column("value").astype(float)
-        self.tried = np.array([[self.predict(row, share) for share in TRIED_SHARES] for row in self.rows])
+        self.tried = np.array([[self.predict(row, snoop_us) for snoop_us in TRIED_US] for row in self.rows])
         shapes = self.column("shape")
-        self.shares = np.array([self.fit(shapes != shape) for shape in shapes])
-        pairs = list(zip(self.rows, self.shares, strict=True))
-        self.left_out = np.array([self.predict(row, share) for row, share in pairs])
-        default_chips = [(row | {"config": row["platform"], "set": ""}, share) for row, share in pairs]
-        self.on_default_chip = np.array([self.predict(row, share) for row, share in default_chips])
+        self.snoops_us = np.array([self.fit(shapes != shape) for shape in shapes])
+        pairs = list(zip(self.rows, self.snoops_us, strict=True))
+        self.left_out = np.array([self.predict(row, snoop_us) for row, snoop_us in pairs])
+        default_chips = [(row | {"config": row["platform"], "set": ""}, snoop_us) for row, snoop_us in pairs]
+        self.on_default_chip = np.array([self.predict(row, snoop_us) for row, snoop_us in default_chips])
 
     def column(self, name: str) -> np.typing.NDArray[np.str_]:
         return np.array([row[name] for row in self.rows])
 
-    def predict(self, row: Row, share: float) -> float:
-        options = [f"--config={row['config']}", f"--set={FITTED_KEY}={share}"]
+    def predict(self, row: Row, snoop_us: float) -> float:
+        options = [f"--config={row['config']}", f"--pace={row['pace']}", f"--set={FITTED_KEY}={snoop_us}"]
         options += [f"--set={row['set']}"] * bool(row["set"])
         key = (row["shape"], row["weights"], *options, *(row[length] for length in LENGTHS))
         if key not in self.reports:
@@ -57,21 +57,27 @@ class LanguageStudy:
         return [str(folder), f"--weights={row['weights']}", *lengths]
 
     def fit(self, chosen: np.typing.NDArray[np.bool_]) -> float:
-        """The share with the least sum of errors, which no outlier steers. A time is linear in its inverse."""
-        shares = np.arange(50, 101) / 100
-        times = np.array([np.interp(-1 / shares, -1 / TRIED_SHARES, row) for row in self.tried[chosen]])
-        return float(shares[abs(np.log(times / self.measured[chosen, None])).sum(axis=0).argmin()])
+        """The value with the least sum of errors, which no outlier steers."""
+        values = np.arange(0, 81) / 10
+        times = np.array([np.interp(values, TRIED_US, row) for row in self.tried[chosen]])
+        return float(values[abs(np.log(times / self.measured[chosen, None])).sum(axis=0).argmin()])
 
     def errors_percent(self, predicted: Floats) -> Floats:
         return 100 * (predicted / self.measured - 1)
 
     def error_table(self) -> Table:
         table = [
-            ["Time", "Figures", "Model left out", "The same, on the platform's default chip", "Unfitted"]
+            [
+                "Time",
+                "Figures",
+                "Model left out",
+                "The same, on the platform's default chip",
+                "With no cost of snooping",
+            ]
         ]
         for metric, title in METRICS.items():
             part = self.column("metric") == metric
-            predictions = (self.left_out, self.on_default_chip, self.tried[:, -1])
+            predictions = (self.left_out, self.on_default_chip, self.tried[:, 0])
             table.append(
                 [title, str(part.sum()), *(summary(abs(self.errors_percent(p))[part]) for p in predictions)]
             )
@@ -79,8 +85,10 @@ class LanguageStudy:
 
     def figure_table(self) -> Table:
         described = ("platform", "model", "weights", "prompt", "max_prompt", "metric", "value")
-        table = [[*described, "share", "left_out_ms", "error"]]
+        table = [[*described, "snoop_us_per_mb", "left_out_ms", "error"]]
         errors = self.errors_percent(self.left_out)
-        for row, share, ours, error in zip(self.rows, self.shares, self.left_out, errors, strict=True):
-            table.append([*(row[name] for name in described), f"{share:g}", f"{ours:.4g}", f"{error:+.0f}%"])
+        for row, snoop_us, ours, error in zip(self.rows, self.snoops_us, self.left_out, errors, strict=True):
+            table.append(
+                [*(row[name] for name in described), f"{snoop_us:g}", f"{ours:.4g}", f"{error:+.0f}%"]
+            )
         return table

@@ -1,6 +1,5 @@
 #include "models/block/governor.h"
 
-#include <cmath>
 #include <utility>
 
 namespace vpu {
@@ -26,10 +25,7 @@ void Governor::end_job() {
 }
 
 double Governor::ramp_slowdown(Picoseconds time) const {
-    const double rising_ms = to_us(busy_before_ + time - busy_since_) / 1e3 - parameters_.ramp_delay_ms;
-    if (rising_ms >= parameters_.ramp_ms) return 1;
-    const double progress = rising_ms > 0 ? rising_ms / parameters_.ramp_ms : 0;
-    return 1 / std::lerp(parameters_.idle_clock_share, 1.0, progress);
+    return parameters_.slowdown_after(to_us(busy_before_ + time - busy_since_) / 1e3);
 }
 
 }  // namespace vpu

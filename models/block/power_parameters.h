@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 
 #include "models/support/parameters.h"
 
@@ -16,6 +17,13 @@ struct PowerParameters {
     double idle_clock_share = 1;
     double ramp_delay_ms = 0;
     double ramp_ms = 0;
+
+    /// How many times longer a cycle is than at full speed, after this much work from a cold start.
+    [[nodiscard]] double slowdown_after(double busy_ms) const {
+        const double rising_ms = busy_ms - ramp_delay_ms;
+        if (rising_ms >= ramp_ms) return 1;
+        return 1 / std::lerp(idle_clock_share, 1.0, rising_ms > 0 ? rising_ms / ramp_ms : 0);
+    }
 
     void describe(ParameterTable& table) {
         table.add_choice("pace", pace, paces,

@@ -17,10 +17,11 @@ public:
           read_lane_(parameters.bandwidth_gb_s * parameters.npu_share),
           write_lane_(read_lane_),
           read_latency_(from_ns(parameters.read_latency_ns)),
-          coherent_slowdown_(1 / parameters.coherent_read_share) {}
+          coherent_slowdown_(1 + parameters.snoop_us_per_mb * parameters.bandwidth_gb_s *
+                                     parameters.npu_share / 1e3) {}
 
     /// When an access that arrives at `time` is complete. Writes are posted, so they have no latency.
-    /// A coherent read must ask the CPU's caches.
+    /// A coherent read holds the lane while it asks the CPU's caches.
     Picoseconds access(Access access, Picoseconds time, std::uint64_t bytes, bool is_coherent = false) {
         const bool reads = access == Access::read;
         const double slowdown = reads && is_coherent ? coherent_slowdown_ : 1;

@@ -8,7 +8,7 @@ struct DdrParameters {
     double bandwidth_gb_s = 0;
     double npu_share = 0;
     double read_latency_ns = 0;
-    double coherent_read_share = 1;
+    double snoop_us_per_mb = 0;
 
     void describe(ParameterTable& table) {
         table.add("bandwidth_gb_s", bandwidth_gb_s, 0.01, 1e6,
@@ -16,8 +16,8 @@ struct DdrParameters {
         table.add("npu_share", npu_share, 0.001, 1,
                   "part of that rate which the NPU can draw in one direction");
         table.add("read_latency_ns", read_latency_ns, 0, 1e6, "from a read request to its data");
-        table.add("coherent_read_share", coherent_read_share, 0.001, 1,
-                  "part of the NPU's rate at which it reads a caller's tensors, which the CPU may cache");
+        table.add("snoop_us_per_mb", snoop_us_per_mb, 0, 1e6,
+                  "what reading a caller's tensors takes longer, since the CPU may have cached them");
     }
 };
 

@@ -13,13 +13,14 @@ enum class Work : std::uint8_t {
     kv_cache,   ///< moving keys and values between DDR and CMX
     head,       ///< the last product with weights, which gives the logits
     other,      ///< norms, activations, rotations and the firmware
+    ramp,       ///< what all that takes longer while the clocks rise
     host,
 };
-inline constexpr std::array work_names{"weights", "attention", "kv_cache", "head", "other", "host"};
+inline constexpr std::array work_names{"weights", "attention", "kv_cache", "head", "other", "ramp", "host"};
 
 /// What the critical path waits for.
-enum class Limit : std::uint8_t { ddr, dma, dpu, shave, firmware, host };
-inline constexpr std::array limit_names{"ddr", "dma", "dpu", "shave", "firmware", "host"};
+enum class Limit : std::uint8_t { ddr, dma, dpu, shave, firmware, ramp, host };
+inline constexpr std::array limit_names{"ddr", "dma", "dpu", "shave", "firmware", "ramp", "host"};
 
 /// Times by the values of an enumeration.
 template <typename Kind, std::size_t count>

@@ -1,4 +1,5 @@
 #include "sim/cli/report_files.h"
+#include "sim/cli/setting_options.h"
 #include "sim/input/language/language_model.h"
 #include "sim/session/session.h"
 #include "sim/study/gate/source.h"
@@ -15,6 +16,9 @@ public:
             ->required();
         add_platform_option(command, choice_);
         add_config_options(command, choice_.config);
+        add_setting_option(command, pace_option, choice_.config);
+        command.get_option("--pace")->description(
+            "The clocks are up (the default), or it is a first generation (cold)");
         add_generation_options(command, choice_.generation);
         command.add_option("--property", choice_.compile.properties, "Another property of GenAI's pipeline")
             ->type_name("KEY=VALUE")

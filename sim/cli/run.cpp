@@ -35,25 +35,14 @@ void add_run_options(CLI::App& command, RunOptions& options) {
         ->needs(jitter);
 }
 
-/// Each is short for a `--set`, so it reaches packages and servers as that does.
-void add_setting_options(CLI::App& command, ConfigChoice& config) {
-    for (const SettingOption& setting : setting_options) {
-        const auto set = [&config, &setting](const std::string& value) {
-            config.overrides.push_back(setting.assignment(value));
-        };
-        const std::vector<std::string> choices(setting.choices.begin(), setting.choices.end());
-        command.add_option_function<std::string>(setting.name, set, setting.help)
-            ->transform(CLI::IsMember(choices, fold_name));
-    }
-}
-
 class Run {
 public:
     explicit Run(CLI::App& command)
         : command_(command), files_(command, outputs_), tensors_(command, request_.options) {
         add_workload_options(command, choice_);
         add_length_options(command, choice_.generation);
-        add_setting_options(command, choice_.config);
+        for (const SettingOption& setting : setting_options)
+            add_setting_option(command, setting, choice_.config);
         add_run_options(command, request_.options);
         CLI::Option* platform = command.get_option("--platform");
         platform->description(platform->get_description() + "; several, with commas, go side by side");

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "models/npu/npu_parameters.h"
+#include "sim/cli/command.h"
+#include "sim/io/text.h"
 
 namespace vpu {
 
@@ -16,9 +17,21 @@ struct SettingOption {
     }
 };
 
-inline constexpr std::array<SettingOption, 2> setting_options{
-    {{"--harness", "host.harness", harness_names, "Whose stopwatch 'end to end' is (default: benchmark_app)"},
-     {"--pace", "power.pace", paces,
-      "The clocks are up (the default), or it is a first or an occasional inference"}}};
+inline constexpr SettingOption harness_option{"--harness", "host.harness", harness_names,
+                                              "Whose stopwatch 'end to end' is (default: benchmark_app)"};
+inline constexpr SettingOption pace_option{
+    "--pace", "power.pace", paces,
+    "The clocks are up (the default), or it is a first or an occasional inference"};
+inline constexpr std::array setting_options{harness_option, pace_option};
+
+/// It is short for a `--set`, so it reaches packages and servers as that does.
+inline void add_setting_option(CLI::App& command, const SettingOption& setting, ConfigChoice& config) {
+    const auto set = [&config, setting](const std::string& value) {
+        config.overrides.push_back(setting.assignment(value));
+    };
+    const std::vector<std::string> choices(setting.choices.begin(), setting.choices.end());
+    command.add_option_function<std::string>(setting.name, set, setting.help)
+        ->transform(CLI::IsMember(choices, fold_name));
+}
 
 }  // namespace vpu

@@ -8,16 +8,13 @@
 namespace vpu {
 namespace {
 
-constexpr std::array work_labels{"Weights",     "Attention",          "KV cache",
-                                 "Output head", "Norms and the rest", "Host"};
+constexpr std::array work_labels{"Weights",     "Attention", "KV cache", "Output head", "Norms and the rest",
+                                 "Slow clocks", "Host"};
 constexpr std::array host_work_labels{"spectrogram", "inputs",     "embeddings", "copies of the KV cache",
                                       "sampling",    "submissions"};
-constexpr std::array limit_labels{"transfers from and to DDR",
-                                  "copies within CMX",
-                                  "the DPUs",
-                                  "SHAVE kernels",
-                                  "the firmware",
-                                  "the host"};
+constexpr std::array limit_labels{
+    "transfers from and to DDR",    "copies within CMX", "the DPUs", "SHAVE kernels", "the firmware",
+    "clocks that are still rising", "the host"};
 
 double percent_of(Picoseconds part, Picoseconds whole) { return 100 * to_us(part) / to_us(whole); }
 

@@ -176,22 +176,39 @@ private:
 
     /// The chip sleeps whenever the host has waited for all its jobs.
     void call(const PartCalls& calls) {
+        if (busy_ == 0 && chip_.power.pace == "cold") now_ += from_us(chip_.power.first_run_us);
         Picoseconds tiles_free = now_;
         for (std::size_t index = 0; index < calls.size(); ++index) {
             const auto [part, is_queued] = calls[index];
             now_ += host_costs_[part].submit;
             const Picoseconds start =
                 std::max(now_ + (is_queued ? 0 : from_us(chip_.power.wake_us)), tiles_free);
-            tiles_free = start + costs_[part].on_tiles;
-            count(part, start + from_us(chip_.host.job_scheduler.submit_us));
+            const Picoseconds lost = lost_to_ramp(costs_[part]);
+            tiles_free = start + costs_[part].on_tiles + lost;
+            busy_ += tiles_free - start;
+            count(part, start + from_us(chip_.host.job_scheduler.submit_us), lost);
             if (index + 1 == calls.size() || !calls[index + 1].is_queued)
                 now_ = tiles_free + host_costs_[part].complete;
         }
     }
 
-    void count(std::uint32_t part, Picoseconds start) {
+    /// DDR keeps its clock, so a call lies between its simulations at idle and at full clocks. The ramp may
+    /// pass within one call, so that goes in pieces.
+    [[nodiscard]] Picoseconds lost_to_ramp(const CallCost& cost) const {
+        constexpr int pieces = 16;
+        Picoseconds lost = 0;
+        for (int piece = 0; piece < pieces && cost.lost_at_idle_clocks > 0; ++piece) {
+            const double busy_ms = to_us(busy_ + cost.on_tiles * piece / pieces + lost) / 1e3;
+            const double share =
+                (chip_.power.slowdown_after(busy_ms) - 1) / (1 / chip_.power.idle_clock_share - 1);
+            lost += part_of(cost.lost_at_idle_clocks, share / pieces);
+        }
+        return lost;
+    }
+
+    void count(std::uint32_t part, Picoseconds start, Picoseconds lost) {
         const CallCost& cost = costs_[part];
-        done_.spans.push_back({start, start + cost.device, token_, part});
+        done_.spans.push_back({start, start + cost.device + lost, token_, part});
         ++done_.calls[part];
         ++phase_.calls;
         phase_.macs += cost.usage.macs;
@@ -199,7 +216,9 @@ private:
         auto& [by_work, by_limit] = phase_.split;
         std::ranges::transform(by_work, cost.split.by_work, by_work.begin(), std::plus());
         std::ranges::transform(by_limit, cost.split.by_limit, by_limit.begin(), std::plus());
-        weighted_log_range_ += to_us(cost.device) * std::log(cost.range_factor);
+        by_work.of(Work::ramp) += lost;
+        by_limit.of(Limit::ramp) += lost;
+        weighted_log_range_ += to_us(cost.device + lost) * std::log(cost.range_factor);
     }
 
     const CompiledModel& model_;
@@ -211,7 +230,7 @@ private:
     Generation done_;
     GenerationPhase phase_;
     double weighted_log_range_ = 0;
-    Picoseconds now_ = 0;
+    Picoseconds now_ = 0, busy_ = 0;
     std::uint32_t token_ = 0;
 };
 

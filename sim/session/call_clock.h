@@ -9,6 +9,7 @@ namespace vpu {
 struct CallCost {
     Picoseconds on_tiles = 0;  ///< the device latency, and the job scheduler's time around it
     Picoseconds device = 0;
+    Picoseconds lost_at_idle_clocks = 0;  ///< if the pace is cold
     double range_factor = 1;
     WorkSplit split;
     Usage usage;

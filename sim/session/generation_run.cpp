@@ -23,21 +23,36 @@ void check_settings(const Request& request) {
         if (!holds) refuse("{}: {} does not apply to a model of NPUW", request.workload.path(), what);
     };
     require(chip.host.harness == HostParameters().harness, "the harness " + chip.host.harness);
-    require(chip.power.pace == PowerParameters().pace, "the pace " + chip.power.pace);
+    require(chip.power.pace != "occasional", "the pace " + chip.power.pace);
     require(request.options.requests == 1, "--requests");
     require(request.options.iterations == 0, "--iterations");
     require(!request.options.jitter_seed, "--jitter");
     require(!request.explains, "--explain");
 }
 
+Picoseconds device_time_at_idle_clocks(Blob& blob, NpuParameters chip) {
+    chip.power.ramp_delay_ms = HUGE_VAL;
+    return in_worker(
+        [&] { return latencies_of(simulate(blob, chip, {.iterations = 2}).timeline.inference).device; });
+}
+
 SimulatedPart simulate_part(Blob& blob, Request request, bool is_shown) {
+    PowerParameters& power = request.workload.chip.power;
+    const bool ramps = power.pace == "cold" && power.idle_clock_share < 1;
+    const Picoseconds at_idle_clocks = ramps ? device_time_at_idle_clocks(blob, request.workload.chip) : 0;
+    power.pace = PowerParameters().pace;
     request.analyses = true;
     BlobResult own = run_blob(blob, request, request.options, std::nullopt);
     const Analysis& analysis = own.analysis;
     SimulatedPart part{
-        {time_on_tiles(analysis.latencies, request.workload.chip), analysis.latencies.device,
-         analysis.range.device, split_work(blob, own.run.timeline, analysis), analysis.totals.usage},
+        {.on_tiles = time_on_tiles(analysis.latencies, request.workload.chip),
+         .device = analysis.latencies.device,
+         .lost_at_idle_clocks = std::max<Picoseconds>(at_idle_clocks - analysis.latencies.device, 0),
+         .range_factor = analysis.range.device,
+         .split = split_work(blob, own.run.timeline, analysis),
+         .usage = analysis.totals.usage},
         notices_of(blob, own)};
+    own.run.chip.pace = ramps ? "cold" : power.pace;
     if (is_shown || !own.run.stall.empty()) part.whole = std::move(own);
     return part;
 }

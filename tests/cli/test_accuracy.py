@@ -113,7 +113,7 @@ def test_half_the_bandwidth_slows_resnet_far_more_than_mobilenet(inference_us, s
     )
 
     def added_us(blob):
-        alike = "--set=ddr.coherent_read_share=1"  # so that a byte of the image weighs as one of the weights
+        alike = "--set=ddr.snoop_us_per_mb=0"  # so that a byte of the image weighs as one of the weights
         halved = scaled(platform, "ddr.bandwidth_gb_s", 0.5)
         return inference_us(blob, alike, halved) - inference_us(blob, alike)
 

@@ -42,7 +42,8 @@ pipeline.generate(genai.TokenizedInputs(ones, ones), genai.GenerationConfig(max_
 
 
 @pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
+def folder(tmp_path, monkeypatch, vpu_sim_binary):
+    monkeypatch.setenv("VPU_SIM_BINARY", str(vpu_sim_binary))
     monkeypatch.chdir(tmp_path)
     Path("tiny").mkdir()
     Path("tiny/config.json").write_text(json.dumps(CONFIG))
@@ -89,7 +90,7 @@ def test_the_figures_add_up(llm):
         low, high = report["range_ms"][figure]
         assert low < report[f"{figure}_ms"] < high
     for phase in (prefill, decode):
-        assert all(time > 0 for time in phase["work_ms"].values())
+        assert [work for work, time in phase["work_ms"].items() if time == 0] == ["ramp"]
         for split in ("work_ms", "bound_ms"):
             assert sum(phase[split].values()) == pytest.approx(phase["time_ms"], abs=0.004)
         assert sum(phase["host_ms"].values()) == pytest.approx(phase["work_ms"]["host"], abs=0.004)
@@ -154,13 +155,24 @@ def test_the_report_names_what_was_made_slow(llm, change, bound, work):
 
 
 def test_a_token_waits_for_the_bytes_of_the_weights(llm):
-    rate = ["--set=ddr.bandwidth_gb_s=0.1", "--set=ddr.npu_share=0.1", "--set=ddr.read_latency_ns=0"]
-    fast, slow = (
-        phases_of(llm(*rate, f"--set=ddr.coherent_read_share={share}"))["decode"] for share in (1, 0.5)
-    )
+    fast, slow = (phases_of(llm(f"--set=ddr.snoop_us_per_mb={us}"))["decode"] for us in (1e5, 2e5))
     weights_bytes = LAYERS * (3 * WIDTH * WIDTH + 3 * WIDTH * INNER_WIDTH) // 2
     kv_cache_bytes = LAYERS * 2 * CONTEXT * WIDTH
     assert slow["time_ms"] - fast["time_ms"] == pytest.approx((weights_bytes + kv_cache_bytes) / 1e4, rel=0.2)
+
+
+def test_a_first_generation_is_slower_until_the_clocks_are_up(llm):
+    def decode(*options):
+        return phases_of(llm("--set=power.ramp_ms=0", *options))["decode"]
+
+    halved = [
+        f"--set={part}.clock_mhz={mhz}" for part, mhz in (("dpu", 975), ("fabric", 557), ("shave", 557))
+    ]
+    cold = ["--pace=cold", "--set=power.idle_clock_share=0.5"]
+    never_up, soon_up = (decode(*cold, f"--set=power.ramp_delay_ms={ms}") for ms in (1e5, 0.1))
+    assert soon_up == decode()
+    assert never_up["time_ms"] >= decode(*halved)["time_ms"] > soon_up["time_ms"]
+    assert never_up["work_ms"]["weights"] == soon_up["work_ms"]["weights"] < never_up["work_ms"]["ramp"]
 
 
 def test_the_calls_are_those_of_an_application(llm, application):
@@ -274,7 +286,7 @@ def test_diff_kpi_and_sweep_take_it(vpu_sim, llm, report_of):
         (["run", "FILE", "--blob=0", "--prompt=5"], "is for the folder of a language model"),
         (["run", "FILE", "--platform=3720"], "cannot run work for 4000"),
         (["run", "FILE", "--requests=2"], "--requests does not apply"),
-        (["run", "FILE", "--pace=cold"], "the pace cold does not apply"),
+        (["run", "FILE", "--pace=occasional"], "the pace occasional does not apply"),
         (["run", "FILE", "--output-dir=out"], "whose values 'exec' computes"),
         (["deploy", "FILE"], "one request at a time"),
         (["weights", "FILE"], "keeps its weights apart"),

@@ -57,9 +57,9 @@ TEST_CASE("DDR accesses share the memory and have a lane for each direction") {
     CHECK(done_ns == std::vector<double>{1270, 1200, 1470, 1400});
 }
 
-TEST_CASE("a caller's tensor is read at the coherent share of the rate, and written at all of it") {
+TEST_CASE("a caller's tensor takes longer to read, and no longer to write") {
     NpuParameters chip = round_parameters();
-    chip.ddr = {.bandwidth_gb_s = 10, .npu_share = 0.5, .coherent_read_share = 0.25};
+    chip.ddr = {.bandwidth_gb_s = 10, .npu_share = 0.5, .snoop_us_per_mb = 600};
     Bench bench(chip);
     const Address tensor = bench.image.place_zeroed("input", 1000, true);
     std::vector<double> done_ns;

@@ -34,8 +34,11 @@ class Log:
         """The calls since the last time, on either side of the first token."""
         first_token_ns = result.perf_metrics.raw_metrics.m_new_token_times[0] * 1e6
         stage: dict[str, Calls] = {"prefill": [], "step": []}
+        previous = None
         for line in self.file.readlines():
-            time_ns, graph, is_queued = map(int, line.split())
+            time_ns, graph, is_chained = map(int, line.split())
+            # The plugin chains the calls of one graph, even where the host has waited for others between them.
+            is_queued, previous = int(is_chained and graph == previous), graph
             place = self.graphs.setdefault(graph, len(self.graphs))
             stage["prefill" if time_ns < first_token_ns else "step"].append((place, is_queued))
         if not all(stage.values()):
@@ -50,7 +53,8 @@ def record_text(job: Job, log: Log) -> Json:
         Decoder(job.architecture, Placeholders(job.weights)).save(folder / "openvino_model.xml")
     limits = {"MAX_PROMPT_LEN": job.max_prompt, "MIN_RESPONSE_LEN": job.min_response}
     pipeline = genai.LLMPipeline(folder, genai.Tokenizer(Path.cwd()), "NPU", **job.properties | limits)
-    two_greedy_tokens = genai.GenerationConfig(max_new_tokens=2, ignore_eos=True, eos_token_id=0)
+    two_greedy_tokens = genai.GenerationConfig(max_new_tokens=2, ignore_eos=True)
+    two_greedy_tokens.set_eos_token_id(0)
 
     @functools.cache
     def stage_at(prompt: int) -> Json:

@@ -6,11 +6,12 @@ const workKinds = {
   kv_cache: { colour: "teal", label: "KV cache" },
   head: { colour: "violet", label: "output head" },
   other: { colour: "grey", label: "norms and the rest" },
+  ramp: { colour: "pink", label: "slow clocks" },
   host: { colour: "red", label: "host" },
 };
 const limitLabels = {
   ddr: "transfers from and to DDR", dma: "copies within CMX", dpu: "the DPUs", shave: "SHAVE kernels",
-  firmware: "the firmware", host: "the host",
+  firmware: "the firmware", ramp: "clocks that are still rising", host: "the host",
 };
 const phaseTitles = { encoder: "Encoder", prefill: "Prefill", decode: "Each token", inference: "Inference" };
 
