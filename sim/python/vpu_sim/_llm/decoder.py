@@ -136,25 +136,18 @@ class Decoder:
         )
         x = ops.multiply(
             x,
-            ops.add(ops.multiply(given, ops.subtract(scalar(1), ops.multiply(is_step, scalar(1)))), is_step),
+            ops.add(ops.multiply(given, ops.subtract(scalar(1), is_step)), is_step),
         )
         thirds = swap_axes_1_and_2(self._project(x, 3 * width))
         gate_in, gate_out, signal = ops.variadic_split(thirds, index(-2), sizes(width, width, -1)).outputs()
         names = f"cache_params.past.conv.{ordinal}cache_params.present.conv.{ordinal}"
         past, variable = self._state(names, [width, layer.taps])
         present = ops.concat([past, ops.multiply(gate_in, signal)], -1)
-        self.assignments.append(
-            ops.assign(ops.broadcast(cut(present, 2, -layer.taps), ops.shape_of(past)), variable)
-        )
+        self.assignments.append(ops.assign(cut(present, 2, -layer.taps), variable))
         filtered = ops.group_convolution(
             present, self.weights.table(width, 1, 1, layer.taps), [1], [0], [0], [1]
         )
-        gated = ops.multiply(
-            gate_out,
-            ops.slice(
-                filtered, ops.multiply(listed(size_of(thirds, 2)), sizes(-1)), sizes(END), sizes(1), sizes(2)
-            ),
-        )
+        gated = ops.multiply(gate_out, cut(filtered, 2, 1))
         return ops.matmul(gated, self.weights.matrix(width, width), True, True)
 
     def _attention(self, x: Node, layer: Layer, ordinal: int) -> Node:
