@@ -63,7 +63,7 @@ class LanguageStudy:
         return float(values[abs(np.log(times / self.measured[chosen, None])).sum(axis=0).argmin()])
 
     def errors_percent(self, predicted: Floats) -> Floats:
-        return 100 * (predicted / self.measured - 1)
+        return np.array(100 * (predicted / self.measured - 1))
 
     def error_table(self) -> Table:
         table = [

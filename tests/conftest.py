@@ -20,7 +20,7 @@ def pytest_addoption(parser):
 
 
 def pytest_configure():
-    """A run in the background starts with these ignored, and so would the programs that tests send them to."""
+    """A run in the background starts with these ignored, and so would the programs under test."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGHUP, signal.SIG_DFL)
 

@@ -1,5 +1,7 @@
 #include "sim/cli/command.h"
 
+#include <fmt/format.h>
+
 #include "sim/cli/log.h"
 #include "sim/cli/number_option.h"
 #include "sim/io/text.h"

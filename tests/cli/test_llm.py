@@ -35,7 +35,8 @@ from vpu_sim._llm.architecture import read_architecture
 from vpu_sim._llm.decoder import Decoder, Placeholders
 Decoder(read_architecture(Path("config.json")), Placeholders("int4-cw")).save(Path("openvino_model.xml"))
 limits = dict(MAX_PROMPT_LEN=128, MIN_RESPONSE_LEN=64, NPUW_LLM_PREFILL_CHUNK_SIZE={CHUNK})
-pipeline = genai.LLMPipeline(".", genai.Tokenizer("."), "NPU", EXPORT_BLOB="YES", BLOB_PATH="npuw.blob", **limits)
+export = dict(EXPORT_BLOB="YES", BLOB_PATH="npuw.blob")
+pipeline = genai.LLMPipeline(".", genai.Tokenizer("."), "NPU", **export, **limits)
 ones = ov.Tensor(np.ones((1, 100), np.int64))
 pipeline.generate(genai.TokenizedInputs(ones, ones), genai.GenerationConfig(max_new_tokens=5, eos_token_id=1))
 """

@@ -22,7 +22,8 @@ SMALL = {
 # Saves a model of this config with random weights.
 RANDOM_MODEL = """
 import json, sys, torch, transformers
-config = transformers.AutoConfig.for_model(pad_token_id=0, bos_token_id=1, eos_token_id=2, **json.loads(sys.argv[1]))
+tokens = dict(pad_token_id=0, bos_token_id=1, eos_token_id=2)
+config = transformers.AutoConfig.for_model(**tokens, **json.loads(sys.argv[1]))
 model = transformers.AutoModelForCausalLM.from_config(config)
 for weights in model.parameters():
     torch.nn.init.normal_(weights)

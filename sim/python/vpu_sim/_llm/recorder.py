@@ -37,7 +37,7 @@ class Log:
         previous = None
         for line in self.file.readlines():
             time_ns, graph, is_chained = map(int, line.split())
-            # The plugin chains the calls of one graph, even where the host has waited for others between them.
+            # The plugin chains the calls of one graph, even if the host waits for others between them.
             is_queued, previous = int(is_chained and graph == previous), graph
             place = self.graphs.setdefault(graph, len(self.graphs))
             stage["prefill" if time_ns < first_token_ns else "step"].append((place, is_queued))

@@ -83,11 +83,7 @@ function main(report) {
     tableCard("layers", "Layers, over all their calls", layers, [
       textColumn("Layer", (layer) => layer.name),
       partColumn,
-      numberColumn("Latency µs", (layer) => layer.latency_us),
-      numberColumn("DPU µs", (layer) => layer.dpu_us),
-      numberColumn("SHAVE µs", (layer) => layer.shave_us),
-      numberColumn("DMA µs", (layer) => layer.dma_us),
-      textColumn("Bound by", (layer) => layer.bound),
+      ...layerTimeColumns,
     ], 2),
   ];
 }

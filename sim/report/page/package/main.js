@@ -85,11 +85,7 @@ function main(report) {
       textColumn("Layer", (layer) => layer.name),
       textColumn("Type", (layer) => layer.type),
       partColumn,
-      numberColumn("Latency µs", (layer) => layer.latency_us),
-      numberColumn("DPU µs", (layer) => layer.dpu_us),
-      numberColumn("SHAVE µs", (layer) => layer.shave_us),
-      numberColumn("DMA µs", (layer) => layer.dma_us),
-      textColumn("Bound by", (layer) => layer.bound),
+      ...layerTimeColumns,
     ], 3),
     listCard("findings", "Findings", report.findings.map(({ title, time_us, saving_us, advice }) =>
       `${title}: ${microseconds(time_us)}${saving_us === null ? "" : `, and ${microseconds(saving_us)} less when simulated without it`}. ${advice}`)),

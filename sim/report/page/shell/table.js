@@ -99,6 +99,14 @@ const textColumn = (title, value) => ({ title, value: (item) => value(item) ?? "
 const numberColumn = (title, value, show = fixed) =>
   ({ title, number: true, value: (item) => value(item) ?? -1, show: (item) => ((value(item) ?? null) === null ? "" : show(value(item))) });
 
+const layerTimeColumns = [
+  numberColumn("Latency µs", (layer) => layer.latency_us),
+  numberColumn("DPU µs", (layer) => layer.dpu_us),
+  numberColumn("SHAVE µs", (layer) => layer.shave_us),
+  numberColumn("DMA µs", (layer) => layer.dma_us),
+  textColumn("Bound by", (layer) => layer.bound),
+];
+
 function tableCard(id, title, items, columns, sortColumn) {
   if (items.length === 0) return null;
   const table = createTable({ label: id, items, columns, sortBy: columns[sortColumn], selection: createSelection() });
