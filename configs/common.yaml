@@ -46,3 +46,4 @@ host:
 range:
   validated_factor: 1.14  # from the networks left out of the fit
   assumed_factor: 2  # assumed
+  language_factor: 1.25  # from the language models left out of the fit

@@ -125,8 +125,10 @@ void join_parts(Result& result, std::span<const CallCost> costs) {
 
 }  // namespace
 
-Result run_generation(const Request& request) {
+Result run_generation(Request request) {
     check_settings(request);
+    RangeParameters& range = request.workload.chip.range;
+    if (request.workload.model.plan.value().generates()) range.validated_factor = range.language_factor;
     const CompiledModel& model = request.workload.model;
     const CallPlan& plan = model.plan.value();
     const std::set<std::uint32_t> called = parts_called(plan);

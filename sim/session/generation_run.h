@@ -7,6 +7,6 @@ namespace vpu {
 
 /// For a model with a `CallPlan`. Each of its blobs is simulated once, in a worker, however often it is
 /// called.
-Result run_generation(const Request& request);
+Result run_generation(Request request);
 
 }  // namespace vpu
