@@ -24,7 +24,7 @@ x = {"x": np.random.default_rng(0).normal(size=(1, 3, 32, 32)).astype(np.float32
 print(np.linalg.norm(got - expected) / np.linalg.norm(expected))
 """
 
-# Random weights, with statistics that keep the picture's signal alive, so that there are boxes to compare.
+# Random weights, with statistics that keep the picture's signal alive, so that there are scores to compare.
 ULTRALYTICS = """
 import numpy as np, torch, ultralytics
 torch.manual_seed(0)
@@ -35,9 +35,13 @@ for layer in yolo.model.modules():
 yolo.model.train()(torch.rand(4, 3, 160, 160))
 folder = yolo.export(format="openvino", imgsz=160)
 image = np.random.default_rng(0).integers(0, 256, (160, 160, 3), np.uint8)
-for device in ("intel:npu", "intel:cpu"):
-    (found,) = ultralytics.YOLO(folder, "detect")(image, imgsz=160, conf=1e-4, device=device)
-    print("scores", found.boxes.conf[:5].tolist())
+on_npu = ultralytics.YOLO(folder, "detect")
+(found,) = on_npu(image, imgsz=160, conf=1e-4, device="intel:npu")
+x, network = torch.tensor(image).permute(2, 0, 1)[None] / 255, yolo.model.eval().fuse()
+with torch.no_grad():
+    outputs = network(x)[0], on_npu.predictor.model(x), network.half()(x.half())[0]
+exact, *rounded = (torch.as_tensor(y)[0, 4:].float().clamp(1e-7).log() for y in outputs)
+print("results", len(found.boxes), *((scores - exact).square().mean().sqrt().item() for scores in rounded))
 """
 
 
@@ -88,6 +92,7 @@ def test_ultralytics(under_exec, tmp_path):
     environment.install()
     variables = environment.OFFLINE | {"YOLO_CONFIG_DIR": str(tmp_path)}
     printed, _ = under_exec(*environment.python(), "-c", ULTRALYTICS, **variables)
-    on_npu, on_cpu = map(json.loads, re.findall("^scores (.*)", printed, re.MULTILINE))
-    assert len(set(on_cpu)) == 5
-    assert on_npu == pytest.approx(on_cpu, rel=0.05)
+    boxes, error, error_of_fp16 = map(float, re.search("^results (.*)", printed, re.MULTILINE)[1].split())
+    assert boxes > 5
+    # Random weights amplify rounding, so the measure is what PyTorch itself loses in fp16.
+    assert 0 < error <= error_of_fp16 < 0.05
