@@ -15,6 +15,7 @@ FAMILIES: dict[str, dict[str, Any]] = {
     "qwen2": {"has_qkv_bias": True},
     "qwen3": {"norms_heads": True},
     "phi3": {"fuses_projections": True},
+    "granite": {},
     "gemma3_text": {"norms_heads": True, "norms_results": True, "uses_gelu": True},
     "lfm2": {"norms_heads": True},
 }

@@ -59,7 +59,7 @@ def record(job: Job, chip: list[str], release: str, recording: Path) -> None:
         search_path = os.pathsep.join([str(packages), *filter(None, [os.environ.get("PYTHONPATH")])])
 
         def progress() -> str:
-            return f"{what}, {sum(file.name.isdigit() for file in scratch.iterdir())} blobs made"
+            return f"{what}, at blob {1 + sum(file.name.isdigit() for file in scratch.iterdir())}"
 
         try:
             with showing_progress(progress):
