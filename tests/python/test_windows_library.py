@@ -16,6 +16,18 @@ def c_library(vpu_sim_binary, monkeypatch):
         yield library
 
 
+def test_a_start_that_wine_loses_is_made_once_more(c_library, tmp_path, monkeypatch):
+    library, command = wine.prefix() / "drive_c/windows/system32/msvcrt.dll", wine.bridge_command()
+    failing_once = ["sh", "-c", 'mkdir tried && exit 1; exec "$@"', "sh", *command]
+    monkeypatch.setattr(wine, "bridge_command", lambda: failing_once)
+    with WindowsLibrary(library, tmp_path) as started:
+        assert started.call("abs", -7) == 7
+
+    monkeypatch.setattr(wine, "bridge_command", lambda: ["false"])
+    with pytest.raises(ToolError, match="ended with status 1"):
+        WindowsLibrary(library)
+
+
 def test_calls_memory_and_a_crash(c_library):
     text = c_library.allocate(200)
     c_library.call("sprintf", text, "%s" + " %d" * 20, "größe", *range(-1, 19))

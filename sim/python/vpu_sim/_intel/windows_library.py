@@ -38,6 +38,13 @@ class WindowsLibrary:
         self._name = library.name
         self._functions: dict[str, int] = {}
         command = wine.bridge_command()
+        try:
+            self._start(command, library, folder)
+        except ToolError:
+            # Wine's server is shared, and ends with its last client, which can be just as this one starts.
+            self._start(command, library, folder)
+
+    def _start(self, command: list[str | Path], library: Path, folder: Path | None) -> None:
         with contextlib.ExitStack() as stack:
             # A file, because Wine's server would hold a pipe open after the process has ended.
             self._log = stack.enter_context(tempfile.TemporaryFile("a+b"))
