@@ -23,6 +23,44 @@ power:
   idle_clock_share: 0.5  # near those of the platforms
   ramp_delay_ms: 44  # fitted
   ramp_ms: 221  # fitted
+  mode: default
+  clock_share: 1
+  limit_w: 0
+
+# These three sections are of NPU 4000, the only one whose rail has been measured; other platforms say how they
+# differ. docs/reference/energy.md has the sources.
+voltage:  # published before the chip's release, in Intel's cost model
+  lowest: {clock_mhz: 950, volts: 0.55}
+  low: {clock_mhz: 1550, volts: 0.65}
+  high: {clock_mhz: 1700, volts: 0.75}
+  highest: {clock_mhz: 1850, volts: 0.85}
+
+energy:
+  reference_volts: 0.85  # the highest point
+  process_factor: 1
+  int8_mac_pj: 0.881  # fitted
+  fp8_mac_pj: 1.04  # derived: 0.72 / 0.61 of int8, as in Intel's cost model
+  fp16_mac_pj: 2.06  # fitted
+  mac_clock_pj: 0.2  # assumed: near a fifth of what a full array takes
+  dpu_output_pj: 2  # assumed: a scale, a bias and a clamp, like an fp16 MAC
+  shave_cycle_pj: 50  # fitted
+  dma_byte_pj: 1  # assumed: less than half of what the wires across a whole die are estimated to take
+  cmx_byte_pj: 1.5  # estimated: the middle of 0.08 to 0.30 pJ a bit, for a macro and its bank
+  cmx_size_exponent: 0.17  # derived: such estimates are 2.5 times higher for some 256 MiB
+  ddr_byte_pj: 38  # estimated: the middle of 3.5 to 6.1 pJ a bit, for LPDDR5X
+  ddr_awake_w: 0  # unknown
+  leakage_w_per_mm2: 0.02  # assumed: under half of the least that a working NPU was seen to draw
+  asleep_w: 0  # measured
+  range_factor: 1.5  # assumed
+
+area:  # all assumed, for a 3 nm process: no NPU's area is published
+  process_factor: 1
+  mac_um2: 300
+  cmx_mm2_per_mib: 0.35
+  shave_mm2: 0.15
+  tile_mm2: 0.1
+  shared_mm2: 1
+  range_factor: 2
 
 host:
   tensor_us: 3  # assumed: a call into the driver

@@ -119,6 +119,22 @@ power:
   wake_us: 66  # fitted
   idle_clock_share: 0.69  # fitted
 
+voltage:  # published before the chip's release, in Intel's cost model
+  lowest: {clock_mhz: 850, volts: 0.6}
+  low: {clock_mhz: 1100, volts: 0.75}
+  high: {clock_mhz: 1200, volts: 0.825}  # between its neighbours
+  highest: {clock_mhz: 1300, volts: 0.9}
+
+energy:
+  process_factor: 1.4  # assumed: an older process
+  shave_cycle_pj: 25  # assumed: half of 4000's, for vectors of a quarter of the width
+  leakage_w_per_mm2: 0.01  # assumed: as much for each transistor as on 4000
+  range_factor: 2.5  # assumed: nothing has been measured
+
+area:
+  process_factor: 2  # assumed: an older process
+  shave_mm2: 0.08  # assumed: narrower vectors
+
 # Two sums are fitted: the job scheduler's, which requests cannot overlap, and that of the four layers above it
 # and `power.wake_us`. How each sum is split is assumed.
 host:

@@ -118,6 +118,15 @@ power:
   wake_us: 46  # fitted
   idle_clock_share: 0.46  # fitted
 
+voltage:  # assumed: 4000's, stretched to end at the clock that the compiler plans for, as the published ones do
+  lowest: {clock_mhz: 1080, volts: 0.55}
+  low: {clock_mhz: 1760, volts: 0.65}
+  high: {clock_mhz: 1930, volts: 0.75}
+  highest: {clock_mhz: 2100, volts: 0.85}
+
+energy:
+  range_factor: 2  # assumed: the costs are 4000's, and nothing has been measured
+
 # Two sums are fitted: the job scheduler's, which requests cannot overlap, and that of the four layers above it
 # and `power.wake_us`. How each sum is split is assumed.
 host:

@@ -6,7 +6,8 @@ namespace vpu {
 
 Governor::Governor(const PowerParameters& parameters)
     : parameters_(parameters),
-      ramps_(parameters.pace != "sustained"),
+      ramps_(parameters.first_share() < parameters.final_share()),
+      final_slowdown_(1 / parameters.final_share()),
       set_up_(parameters.pace == "cold" ? from_us(parameters.first_run_us) : 0) {}
 
 void Governor::begin_job() {

@@ -19,11 +19,15 @@ public:
     void end_job();
 
     /// How many times longer a cycle is then than at full speed. All of the chip's clocks share one PLL.
-    [[nodiscard]] double slowdown(Picoseconds time = now()) const { return ramps_ ? ramp_slowdown(time) : 1; }
+    [[nodiscard]] double slowdown(Picoseconds time = now()) const {
+        return ramps_ ? ramp_slowdown(time) : final_slowdown_;
+    }
+    [[nodiscard]] bool has_settled() const { return slowdown() == final_slowdown_; }
 
     /// The present length of what takes `duration` at full speed.
     [[nodiscard]] Picoseconds stretch(Picoseconds duration) const {
-        return ramps_ ? rounded(static_cast<double>(duration) * slowdown()) : duration;
+        const double factor = slowdown();
+        return factor == 1 ? duration : rounded(static_cast<double>(duration) * factor);
     }
 
 private:
@@ -31,6 +35,7 @@ private:
 
     PowerParameters parameters_;
     bool ramps_;
+    double final_slowdown_;
     Picoseconds set_up_;  ///< that the next job has yet to wait for
     bool is_asleep_ = true;
     int holders_ = 0, jobs_ = 0;

@@ -40,6 +40,7 @@ void Journal::start(TaskEvent& task) {
     task.inference = inference_;
     task.id = ++last_id_;
     task.start = now();
+    task.slowdown = static_cast<float>(governor_.slowdown());
     VPU_LOG(block_of(task), SC_DEBUG, "task {} starts: {}", task.id, describe(task));
     ++unfinished_;
 }

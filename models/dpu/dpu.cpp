@@ -80,6 +80,7 @@ const DpuCost& Dpu::cost_of(TaskEvent& task, VariantReader::Known& known) {
         dpu_cost(workload_of(*work.invariant, *work.variant, effort.weight_density, effort.input_density),
                  parameters_.dpu, parameters_.ppe));
     effort.macs = cost.macs;
+    effort.cmx_bytes = cmx_use(cost, parameters_.dpu.ports).bytes;
     effort.peak_macs_per_us = cost.peak_macs_per_cycle * parameters_.dpu.clock_mhz;
     known.work.effort = work.effort = effort;
     return cost;

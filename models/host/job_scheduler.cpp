@@ -29,7 +29,7 @@ JobScheduler::Grant JobScheduler::run(const Submission& job, InferenceEvent& inf
 
     processor_.work_in_background_for(from_us(parameters_.submit_us));
     add_span(inference, "job scheduler", Level::firmware);
-    inference.at_full_clocks = governor_.slowdown() == 1;
+    inference.at_full_clocks = governor_.has_settled();
     VPU_LOG("scheduler", SC_HIGH, "inference {} starts on PE {}", inference.inference, grant.group);
     groups_[grant.group]->infer(job.program, inference);
     VPU_LOG("scheduler", SC_HIGH, "inference {} ends on PE {}", inference.inference, grant.group);

@@ -9,6 +9,7 @@
 #include "models/host/host_parameters.h"
 #include "models/isa/traits.h"
 #include "models/memory/memory_parameters.h"
+#include "models/npu/energy_parameters.h"
 #include "models/npu/range_parameters.h"
 #include "models/ppe/ppe_parameters.h"
 #include "models/runtime/runtime_parameters.h"
@@ -35,6 +36,9 @@ struct NpuParameters {
     FifoParameters fifo;
     RuntimeParameters runtime;
     PowerParameters power;
+    VoltageParameters voltage;
+    EnergyParameters energy;
+    AreaParameters area;
     HostParameters host;
     RangeParameters range;
 
@@ -58,6 +62,9 @@ struct NpuParameters {
         table.group("fifo", fifo);
         table.group("runtime", runtime);
         table.group("power", power);
+        table.group("voltage", voltage);
+        table.group("energy", energy);
+        table.group("area", area);
         table.group("host", host);
         table.group("range", range);
     }

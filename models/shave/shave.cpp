@@ -30,9 +30,11 @@ const Shave::CostedCall& Shave::call_of(const ShaveInvocation& invocation, Bytes
     const Digest digest = digest_of(invocation_record, digest_of(range_record, fabric.ddr->physical(0)));
     return calls_.of(digest, [&] {
         fabric.barriers->check(invocation.barriers);
-        auto call = std::make_shared<const ShaveCall>(
+        auto call = std::make_shared<ShaveCall>(
             read_call(fabric.platform, invocation, range_record, fabric.ddr->reader()));
         const ShaveCost cost = cost_of(*call);
+        call->cmx_bytes = cost.cmx.bytes;
+        call->ddr_bytes = cost.ddr_bytes;
         return CostedCall{{invocation, std::move(call), 0, cost.is_default}, cost};
     });
 }

@@ -22,23 +22,28 @@ double elements_of_unknown_kernel(std::span<const ShaveTensor> tensors) {
 
 double byte_count(const ShaveTensor& tensor) { return element_count(tensor) * bits(tensor.type) / 8; }
 
+struct DdrUse {
+    double accesses = 0, bytes = 0;
+};
+
 /// A kernel stalls for each run that it reaches in DDR, and again for each further piece of a long one. Of a
 /// table, a gather reaches only a row for each run of its output.
-double ddr_accesses(const ShaveCall& call, double access_bytes) {
+DdrUse ddr_use(const ShaveCall& call, double access_bytes, int cores) {
     const auto runs_of = [](const ShaveTensor& tensor) {
         return element_count(tensor) / tensor.innermost_size();
     };
     const bool looks_up =
         call.kernel.empty() || call.kernel.starts_with("gather") || call.kernel.starts_with("embedding");
-    double accesses = 0;
+    DdrUse use;
     for (const ShaveTensor& tensor : call.arguments.tensors) {
         if (tensor.at.memory != Memory::ddr) continue;
         const double runs =
             looks_up ? std::min(runs_of(first_output(call)), runs_of(tensor)) : runs_of(tensor);
         const double run_bytes = bits(tensor.type) / 8.0 * tensor.innermost_size();
-        accesses += call.moves_own_data() ? 1 : runs * std::ceil(run_bytes / access_bytes);
+        use.accesses += call.moves_own_data() ? 1 : runs * std::ceil(run_bytes / access_bytes);
+        use.bytes += runs * run_bytes / (call.moves_own_data() ? cores : 1);
     }
-    return accesses;
+    return use;
 }
 
 CmxUse cmx_use(std::span<const ShaveTensor> tensors, const Traits& core, double cycles) {
@@ -123,14 +128,15 @@ ShaveCost shave_cost(Platform platform, const ShaveCall& call, const DdrReader& 
     } else {
         time.elements = elements_of_unknown_kernel(tensors) * parameters.default_cycles_per_element / speedup;
     }
-    time.ddr = ddr_accesses(call, parameters.ddr_access_bytes) * parameters.ddr_access_ns *
-               parameters.clock_mhz / 1e3;
+    const DdrUse ddr = ddr_use(call, parameters.ddr_access_bytes, cores);
+    time.ddr = ddr.accesses * parameters.ddr_access_ns * parameters.clock_mhz / 1e3;
 
     return {.cycles = time.total(),
             .cold_cycles = cold_cycles,
             .is_default = !is_measured || time.ddr > 0,
             .bound = cost == nullptr ? "default kernel cost" : time.largest(),
-            .cmx = cmx_use(tensors, core, time.total())};
+            .cmx = cmx_use(tensors, core, time.total()),
+            .ddr_bytes = ddr.bytes};
 }
 
 ShaveCost custom_kernel_cost(double formula_cycles, const ShaveParameters& parameters) {

@@ -15,6 +15,7 @@ struct ShaveCost {
     bool is_default = false;  ///< nobody has measured this kernel on such tensors
     std::string_view bound;   ///< the largest part of `cycles`; points to a literal
     CmxUse cmx;
+    double ddr_bytes = 0;
 };
 
 /// `call` must have been through `identify`, unless it is a cache operation. `cores` are all the SHAVEs of

@@ -78,6 +78,7 @@ struct DpuEffort {
     std::int64_t macs = 0;        ///< of the dense operation on the variant's box; 0 without weights
     double peak_macs_per_us = 0;  ///< of this DPU, for these types
     double weight_density = 1, input_density = 1;
+    double cmx_bytes = 0;
     bool density_assumed = false;  ///< a sparsity map could not be read, so a default density was used
 };
 
@@ -95,7 +96,8 @@ struct ShaveCall {
     ShaveArguments arguments;
     std::string kernel;  ///< `softmax`; empty if the code is not identified
     std::uint64_t fingerprint = 0;
-    int outputs = 1;  ///< how many of the last tensors are outputs
+    int outputs = 1;                      ///< how many of the last tensors are outputs
+    double cmx_bytes = 0, ddr_bytes = 0;  ///< that one invocation reads and writes
 
     /// Such a kernel brings its data from DDR with transfers of its own. Every SHAVE gets the whole tensors,
     /// and they divide the work themselves.
@@ -133,6 +135,7 @@ struct TaskEvent {
     std::uint32_t inference = 0;
     TaskId id = no_task;
     Engine engine;
+    float slowdown = 1;  ///< how many times longer than at full speed a cycle was when it started
     Address origin = 0;  ///< of the descriptor in DDR: the task's identity in the blob. 0 for firmware
     Picoseconds start = 0, end = 0;
     Picoseconds busy = 0;           ///< from start to end, less the overlap with the engine's previous task
@@ -188,7 +191,7 @@ struct InferenceEvent {
     std::uint32_t inference = 0;
     int first_tile = 0;          ///< the chip's tile that the blob calls tile 0
     bool cold = false;           ///< the first on its tiles
-    bool at_full_clocks = true;  ///< when the device started
+    bool at_full_clocks = true;  ///< as high as they get, when the device started
     Picoseconds submitted = 0, device_start = 0, device_end = 0, completed = 0;
     TaskId last_task = no_task;  ///< the one that ended at `device_end`
     std::vector<HostSpan> host;  ///< these and the device's span fill the time from submission to completion

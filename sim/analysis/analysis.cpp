@@ -9,6 +9,7 @@
 #include "models/shave/kernel_table.h"
 #include "models/timeline/unknown_kernel.h"
 #include "sim/analysis/data_flow.h"
+#include "sim/analysis/energy.h"
 #include "sim/analysis/ownership.h"
 #include "sim/analysis/rows.h"
 
@@ -83,6 +84,7 @@ Analysis analyse(const Blob& blob, const RunResult& run) {
     const Picoseconds device = device_end_of(timeline) - timeline.inference.device_start;
     analysis.latencies = stalled ? Latencies{device, device, device} : latencies_of(timeline.inference);
     analysis.totals = totals_of(run, analysis.layers, analysis.path);
+    add_energy(run, analysis);
     analysis.range = range_factors(run, analysis.totals);
     if (!stalled) analysis.findings = find_losses(blob, run, analysis);
     return analysis;

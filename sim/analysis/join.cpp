@@ -15,8 +15,8 @@ void add_members(Sums& sums, const Sums& more, std::int64_t times, Members... me
 
 void add_usage(Usage& whole, const Usage& part, std::int64_t times) {
     add_members(whole, part, times, &Usage::dpu, &Usage::shave, &Usage::dma, &Usage::firmware,
-                &Usage::stride_penalty, &Usage::macs, &Usage::done_macs, &Usage::peak_macs,
-                &Usage::ddr_bytes);
+                &Usage::stride_penalty, &Usage::macs, &Usage::done_macs, &Usage::peak_macs, &Usage::ddr_bytes,
+                &Usage::energy_uj);
     add_members(whole.counts, part.counts, times, &TaskCounts::dma, &TaskCounts::dpu_invariants,
                 &TaskCounts::dpu_variants, &TaskCounts::shave);
 }
@@ -28,10 +28,11 @@ void add_sums(Analysis& analysis, const Analysis& more, std::int64_t times) {
     add_members(whole, more.totals, times, &Totals::on_default_shave_costs, &Totals::on_custom_formulas,
                 &Totals::on_strided_runs, &Totals::on_assumed_densities);
     add_usage(whole.usage, more.totals.usage, times);
+    whole.energy.add(more.totals.energy, static_cast<double>(times));
     for (const EngineUse& use : more.totals.engines) {
         const auto known = std::ranges::find(whole.engines, use.engine, &EngineUse::engine);
         add_members(known != whole.engines.end() ? *known : whole.engines.emplace_back(EngineUse{use.engine}),
-                    use, times, &EngineUse::busy, &EngineUse::tasks);
+                    use, times, &EngineUse::busy, &EngineUse::tasks, &EngineUse::energy_uj);
     }
 }
 

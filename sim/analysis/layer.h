@@ -49,6 +49,7 @@ struct Usage {
     double done_macs = 0;  ///< without those that sparsity skips
     double peak_macs = 0;  ///< what the DPUs could have done in their busy time
     std::uint64_t ddr_bytes = 0;
+    double energy_uj = 0;  ///< with the static energy of their share of the latency
 };
 
 /// A row of the report: a layer of the model, or work that surrounds the layers.

@@ -4,8 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "models/npu/range_parameters.h"
-#include "models/timeline/events.h"
+#include "sim/analysis/power_model.h"
 
 namespace vpu {
 
@@ -30,11 +29,12 @@ struct ChipSummary {
     std::string validation;       ///< what its timing was compared with
     std::vector<Engine> engines;  ///< all that the blob could use, idle ones too
     int tiles = 0;
-    double dpu_clock_mhz = 0;
+    double dpu_clock_mhz = 0, volts = 0;  ///< after any ramp
     double ddr_bandwidth_gb_s = 0;
     std::string management;     ///< the firmware's style, as in `partial workload management`
     std::string harness, pace;  ///< as the config names them
     RangeParameters range;
+    PowerModel power;
 };
 
 /// What a simulation gives: one inference in full, and totals over all of them.

@@ -53,8 +53,7 @@ void add_task(Usage& usage, const TaskEvent& task) {
     } else if (const auto* dpu = std::get_if<DpuWork>(&task.work)) {
         usage.dpu += task.busy;
         usage.macs += dpu->effort->macs;
-        usage.done_macs +=
-            static_cast<double>(dpu->effort->macs) * dpu->effort->weight_density * dpu->effort->input_density;
+        usage.done_macs += done_macs(*dpu->effort);
         usage.peak_macs += dpu->effort->peak_macs_per_us * dpu->speed * to_us(task.busy);
         ++usage.counts.dpu_variants;
     } else if (std::holds_alternative<ShaveWork>(task.work)) {

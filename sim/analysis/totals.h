@@ -13,6 +13,7 @@ struct EngineUse {
     Engine engine;
     Picoseconds busy = 0;
     std::int64_t tasks = 0;
+    double energy_uj = 0;  ///< of its tasks, with their traffic to CMX and DDR
 };
 
 /// Bytes that DMAs wrote, descriptors included. A multicast counts once.
@@ -28,6 +29,7 @@ struct BarrierUse {
 
 struct Totals {
     Usage usage;
+    Energy energy;
     std::vector<EngineUse> engines;  ///< sorted; idle ones too
     BytesMoved bytes;
     BarrierUse barriers;
@@ -43,10 +45,15 @@ inline const DmaWork* scheduled_dma(const TaskEvent& task) {
     return task.engine.kind == EngineKind::dma ? std::get_if<DmaWork>(&task.work) : nullptr;
 }
 
+/// Without those that sparsity skips.
+inline double done_macs(const DpuEffort& effort) {
+    return static_cast<double>(effort.macs) * effort.weight_density * effort.input_density;
+}
+
 /// The bytes that a DMA reads from DDR and writes to it.
 std::uint64_t ddr_traffic(const DmaDescriptor& dma);
 
-/// Adds all but `counts.dpu_invariants`, which a single variant cannot tell.
+/// Adds all but `counts.dpu_invariants`, which a single variant cannot tell, and the energy.
 void add_task(Usage& usage, const TaskEvent& task);
 
 Totals totals_of(const RunResult& run, std::span<const Layer> layers, std::span<const PathSegment> path);

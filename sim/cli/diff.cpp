@@ -19,7 +19,7 @@ public:
         add_side(command, "A", "-a", a_);
         add_side(command, "B", "-b", b_);
         command.add_option("--by", layer_metric_, "What to compare layers by")
-            ->check(CLI::IsMember({"busy_us", "dpu_us", "shave_us", "dma_us", "latency_us"}))
+            ->check(CLI::IsMember({"busy_us", "dpu_us", "shave_us", "dma_us", "latency_us", "energy_uj"}))
             ->capture_default_str();
         command.add_flag("--all", all_, "Show every layer, not only the largest changes");
     }

@@ -17,16 +17,6 @@
 namespace vpu {
 namespace {
 
-std::string chosen(const YamlNode& value, std::span<const std::string_view> choices) {
-    std::string name = fold_name(value.text());
-    if (std::ranges::count(choices, name) == 0) {
-        value.reject(fmt::format("must be {} or {}, not {}",
-                                 fmt::join(choices.first(choices.size() - 1), ", "), choices.back(),
-                                 in_quotes(value.text())));
-    }
-    return name;
-}
-
 /// Stores values in the table's parameters, and remembers which have one.
 class ParameterSetter {
 public:
@@ -54,8 +44,7 @@ public:
         } else if (auto* const* flag = std::get_if<bool*>(&row.value)) {
             **flag = value.flag();
         } else {
-            *std::get<std::string*>(row.value) =
-                row.choices.empty() ? value.text() : chosen(value, row.choices);
+            *std::get<std::string*>(row.value) = text_for(row, value);
         }
         is_set_[found->second] = true;
         return found->second;
@@ -144,6 +133,18 @@ std::vector<ConfigFile> open_config_chain(const std::string& name_or_file) {
     }
 }
 
+/// A whole config may describe timing alone. It then has the energy and area of its platform's default.
+void set_estimates_of_platform(const ConfigFile& whole, ParameterSetter& setter) {
+    const YamlNode* const platform = whole.is_built_in ? nullptr : whole.root.find("platform");
+    if (platform == nullptr || !platform_file(platform->text() + ".yaml")) return;
+    const std::vector<ConfigFile> chain = open_config_chain(platform->text());
+    for (auto file = chain.rbegin(); file != chain.rend(); ++file) {
+        for (const YamlNode& value : file->root.entries()) {
+            if (is_of_energy_or_area(value.path())) setter.set(value);
+        }
+    }
+}
+
 YamlNode parse_override(std::string_view assignment) {
     const std::size_t equals = assignment.find('=');
     if (equals == std::string_view::npos) refuse("--set takes KEY=VALUE, not {}", in_quotes(assignment));
@@ -153,10 +154,26 @@ YamlNode parse_override(std::string_view assignment) {
 
 }  // namespace
 
+bool is_of_energy_or_area(std::string_view key) {
+    return key.starts_with("voltage.") || key.starts_with("energy.") || key.starts_with("area.");
+}
+
+std::string text_for(const Parameter& row, const YamlNode& value) {
+    if (row.choices.empty()) return value.text();
+    std::string name = fold_name(value.text());
+    if (std::ranges::count(row.choices, name) == 0) {
+        value.reject(fmt::format("must be {} or {}, not {}",
+                                 fmt::join(row.choices.first(row.choices.size() - 1), ", "),
+                                 row.choices.back(), in_quotes(value.text())));
+    }
+    return name;
+}
+
 void read_config(const ConfigChoice& choice, const ParameterTable& table, std::string_view common) {
     const std::vector<ConfigFile> chain = open_config_chain(choice.name_or_file);
     ParameterSetter setter(table);
     if (!common.empty()) setter.set_from_file(parse_built_in(common, "configs/common.yaml"));
+    set_estimates_of_platform(chain.back(), setter);
     for (auto file = chain.rbegin(); file != chain.rend(); ++file) setter.set_from_file(file->root);
     for (const std::string& assignment : choice.overrides) setter.set(parse_override(assignment));
 

@@ -16,6 +16,13 @@ struct ConfigChoice {
     std::vector<std::string> overrides;  ///< each `KEY=VALUE`
 };
 
+class YamlNode;
+
+bool is_of_energy_or_area(std::string_view key);
+
+/// The value for a parameter that is a text. Refuses one that is not among its choices.
+std::string text_for(const Parameter& row, const YamlNode& value);
+
 /// Fills every parameter of the table from the chosen config, what that extends, and the overrides. What
 /// none of them sets comes from the YAML text `common`.
 void read_config(const ConfigChoice& choice, const ParameterTable& table, std::string_view common = {});

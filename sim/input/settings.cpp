@@ -23,13 +23,13 @@ void add_assignments(const YamlNode& set, const std::string& prefix, std::vector
     }
 }
 
+}  // namespace
+
 bool is_scenario_key(std::string_view key) {
     constexpr std::array<std::string_view, 7> roots{"duration_ms", "warm_up_ms", "trace_from_ms", "seed",
                                                     "host_cores",  "devices",    "models"};
     return std::ranges::count(roots, key.substr(0, key.find('.'))) > 0;
 }
-
-}  // namespace
 
 std::vector<Assignment> assignments_of(const YamlNode& set) {
     std::vector<Assignment> found;

@@ -20,6 +20,9 @@ std::vector<Assignment> assignments_of(const YamlNode& set);
 /// Reads a `config`: a built-in name, or else a path.
 std::string config_named_by(const YamlNode& config);
 
+/// Whether a folded key is a scenario's own, and not one for all of its chips.
+bool is_scenario_key(std::string_view key);
+
 /// The overrides of a scenario, sorted into those for its own keys and those for its chips.
 class Settings {
 public:

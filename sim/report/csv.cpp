@@ -15,7 +15,9 @@ std::string csv_of(const std::vector<std::string>& columns, const Document& rows
         for (const std::string& column : columns) {
             const Document cell = row.value(column, Document());
             if (cell.is_number()) {
-                csv.number(cell, cell.is_number_integer() ? 0 : column.ends_with("_us") ? 6 : 3);
+                csv.number(cell, cell.is_number_integer()                             ? 0
+                                 : column.ends_with("_us") || column.ends_with("_uj") ? 6
+                                                                                      : 3);
             } else {
                 csv.text(cell.is_string() ? terminal_safe(cell.get<std::string>()) : "");
             }
@@ -92,6 +94,7 @@ std::string to_csv(const Report& report) {
                                      "mac_use_percent"};
     if (report.model().is_package) columns.insert(columns.end(), {"part", "device", "time"});
     if (report.result.generation) columns.emplace_back("part");
+    columns.emplace_back("energy_uj");
     Document layers = std::move(model_json(report)["layers"]);
     if (const std::optional<ValueSummary>& values = report.result.analysis().values) {
         const std::string& fault = columns.emplace_back("fp16_range");

@@ -61,14 +61,23 @@ Document pipeline_json(const Deployment& deployment, const Scenario::Model& mode
             {"stages", stages}};
 }
 
-Document device_json(const Scenario::Device& device) {
-    return {{"name", device.name},
-            {"chip", device.chip.name},
-            {"validation", device.chip.validation},
-            {"tiles", device.chip.tiles},
-            {"dpu_clock_mhz", device.chip.dpu.clock_mhz},
-            {"ddr", device.has_own_ddr ? "own" : "shared"},
-            {"ddr_bandwidth_gb_s", device.chip.ddr.bandwidth_gb_s}};
+/// After a stall, a device has no figures.
+Document device_json(const Scenario::Device& device, const DeviceFigures* figures) {
+    Document json{{"name", device.name},
+                  {"chip", device.chip.name},
+                  {"validation", device.chip.validation},
+                  {"tiles", device.chip.tiles},
+                  {"dpu_clock_mhz", device.chip.dpu.clock_mhz},
+                  {"ddr", device.has_own_ddr ? "own" : "shared"},
+                  {"ddr_bandwidth_gb_s", device.chip.ddr.bandwidth_gb_s},
+                  {"area_mm2", to_thousandths(area_of(device.chip).total_mm2())}};
+    if (figures != nullptr) {
+        json.update({{"dpu_clock_mhz", tidy(figures->dpu_clock_mhz)},
+                     {"awake_percent", tidy(100 * figures->awake)},
+                     {"power_w", tidy(figures->power_w)},
+                     {"ddr_power_w", tidy(figures->ddr_power_w)}});
+    }
+    return json;
 }
 
 Document pe_json(const Scenario& scenario, const Deployment& deployment, const Scenario::Pe& pe,
@@ -117,7 +126,9 @@ Document deployment_json(const Report& report) {
     for (const char* list : {"models", "devices", "pes", "resources"}) root[list] = Document::array();
     for (std::size_t i = 0; i < deployment.models.size(); ++i)
         root["models"].push_back(pipeline_json(deployment, scenario.models[i], deployment.models[i]));
-    for (const Scenario::Device& device : scenario.devices) root["devices"].push_back(device_json(device));
+    for (std::size_t i = 0; i < scenario.devices.size(); ++i)
+        root["devices"].push_back(
+            device_json(scenario.devices[i], stalled ? nullptr : &deployment.devices[i]));
     for (std::size_t i = 0; i < deployment.pes.size(); ++i)
         root["pes"].push_back(pe_json(scenario, deployment, scenario.pes[i], deployment.pes[i]));
     for (const Resource& resource : deployment.resources)

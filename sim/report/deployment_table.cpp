@@ -77,6 +77,17 @@ std::string hardware_tables(const Scenario& scenario, const Deployment& deployme
            figure_table({"Shared", "Busy"}, shared);
 }
 
+std::string power_table(const Scenario& scenario, const Deployment& deployment) {
+    std::vector<TextRow> rows;
+    for (std::size_t i = 0; i < deployment.devices.size(); ++i) {
+        const DeviceFigures& figures = deployment.devices[i];
+        rows.push_back({scenario.devices[i].name, fmt::format("{:.0f}", figures.dpu_clock_mhz),
+                        share_text(figures.awake), fmt::format("{:.3f}", figures.power_w),
+                        fmt::format("{:.3f}", figures.ddr_power_w)});
+    }
+    return figure_table({"Device", "MHz", "Awake", "Mean W", "DDR W"}, rows);
+}
+
 std::string bottleneck_text(const Deployment& deployment, const Bottleneck& found) {
     const Resource& busiest = deployment.resources[found.busiest];
     const std::string share = share_text(busiest.utilisation);
@@ -99,7 +110,7 @@ std::string deployment_table(const Scenario& scenario, const Deployment& deploym
                                     device.chip.ddr.bandwidth_gb_s));
     }
     text += '\n' + models_table(scenario, deployment) + stages_table(scenario, deployment) +
-            hardware_tables(scenario, deployment);
+            hardware_tables(scenario, deployment) + power_table(scenario, deployment);
 
     const std::string bottleneck = bottleneck_text(deployment, deployment.bottleneck);
     text += wrapped("Bottleneck: ", bottleneck);

@@ -38,7 +38,8 @@ Document phase_json(const GenerationPhase& phase) {
             {"padding_ms", ms(phase.on_padding)},
             {"submissions", phase.calls / phase.rounds},
             {"ddr_bytes", phase.ddr_bytes / phase.rounds},
-            {"macs", phase.macs / phase.rounds}};
+            {"macs", phase.macs / phase.rounds},
+            {"energy_uj", to_thousandths(phase.uj_per_round())}};
 }
 
 Document planned_part_json(const CompiledModel& model, std::size_t number) {
@@ -77,6 +78,9 @@ Document generation_fields(const Report& report) {
         json["new_tokens"] = plan.new_tokens;
         json["tokens_per_s"] =
             generation.times.later ? Document(to_thousandths(1e3 / generation.times.later->ms)) : Document();
+        json["token_energy_uj"] = generation.times.later
+                                      ? Document(to_thousandths(generation.phases.back().uj_per_round()))
+                                      : Document();
     }
     if (generation.real_time_factor) {
         json["encoder_ms"] = to_thousandths(generation.encoder_ms.value_or(0));

@@ -79,11 +79,13 @@ std::string work_section(const Generation& generation) {
 std::string phase_fact(const GenerationPhase& phase) {
     const double time_us = to_us(phase.time);
     std::string text = fmt::format(
-        "bound by {}, for {:.0f}% of its time. It moves {} at {:.1f} GB/s, and does {:.2f} TMAC/s, in {}.",
+        "bound by {}, for {:.0f}% of its time. It moves {} at {:.1f} GB/s, and does {:.2f} TMAC/s, in {} and "
+        "with {}.",
         limit_labels.at(static_cast<std::size_t>(phase.bound())),
         percent_of(phase.split.by_limit.of(phase.bound()), phase.time),
         size_text(phase.ddr_bytes / phase.rounds), static_cast<double>(phase.ddr_bytes) / time_us / 1e3,
-        static_cast<double>(phase.macs) / time_us / 1e6, counted(phase.calls / phase.rounds, "submission"));
+        static_cast<double>(phase.macs) / time_us / 1e6, counted(phase.calls / phase.rounds, "submission"),
+        energy_text(phase.uj_per_round()));
     if (phase.on_padding > 0) {
         text += fmt::format(" {:.0f}% of {} is padding, which takes {:.2f} ms.", 100 * phase.padding_share,
                             phase.name == "decode" ? "the KV cache" : "the prompt's chunks",
@@ -134,6 +136,7 @@ std::string generation_table(const Report& report, bool all) {
     text += fact("Memory", fmt::format("{}: {} of weights, {} of KV cache and {} of working buffers",
                                        size_text(memory.total_bytes()), size_text(memory.weights_bytes),
                                        size_text(memory.kv_cache_bytes), size_text(memory.working_bytes)));
+    text += energy_facts(report);
     return text + '\n' + called_parts_section(report) + (all ? '\n' + layer_section(report, all) : "") + '\n';
 }
 

@@ -24,6 +24,7 @@ Document json_of(const ChipSummary& chip) {
     return {{"name", chip.name},
             {"tiles", chip.tiles},
             {"dpu_clock_mhz", chip.dpu_clock_mhz},
+            {"volts", to_thousandths(chip.volts)},
             {"ddr_bandwidth_gb_s", chip.ddr_bandwidth_gb_s},
             {"management", chip.management},
             {"validation", chip.validation},
@@ -52,6 +53,7 @@ Document json_of(const Report& report, const Layer& layer) {
         {"ddr_bytes", usage.ddr_bytes},
         {"macs", usage.macs},
         {"mac_use_percent", to_thousandths(mac_use_percent(usage))},
+        {"energy_uj", usage.energy_uj},
         {"counts", json_of(usage.counts)},
         {"dpu_tasks", std::move(dpu_tasks)}};
 }
@@ -67,7 +69,8 @@ Document engines_json(const Analysis& analysis) {
         engines.push_back({{"name", name(use.engine)},
                            {"tasks", use.tasks},
                            {"busy_us", to_us(use.busy)},
-                           {"busy_percent", to_thousandths(percent_of_device(analysis, use.busy))}});
+                           {"busy_percent", to_thousandths(percent_of_device(analysis, use.busy))},
+                           {"energy_uj", use.energy_uj}});
     }
     return engines;
 }
@@ -190,6 +193,7 @@ Document model_json(const Report& report) {
                  {"notices", result.notices},
                  {"stall", result.stall},
                  {"layer_names", analysis.named ? "profiled" : "recovered"}});
+    json.update(energy_fields(report));
     if (!result.generation) json.update(is_package ? package_fields(report) : blob_fields(blobs.front()));
     json["engines"] = engines_json(analysis);
     if (analysis.values) json["tensors"] = tensors_json(analysis, *analysis.values);

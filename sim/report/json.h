@@ -8,6 +8,7 @@ namespace vpu {
 // The JSON of each kind of report, which the pages and the CSV show too. Only this folder includes this
 // header.
 
+Document energy_fields(const Report& report);
 Document model_json(const Report& report);
 Document deployment_json(const Report& report);
 

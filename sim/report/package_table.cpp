@@ -65,7 +65,7 @@ std::string times_section(const Report& report) {
         fmt::format(
             "the NPU's parts take {:.1f} us on the device, {:.1f} with the firmware and {:.1f} end to end",
             to_us(device), to_us(firmware), to_us(end_to_end)));
-    if (device > 0) text += range_fact(result);
+    if (device > 0) text += range_fact(result) + energy_facts(report);
     if (const auto fps = result.measured_throughput_fps) {
         text += fact("Measured",
                      fmt::format("the CPU's parts take {:.1f} us on this machine, and the copies {:.1f}",

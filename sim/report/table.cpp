@@ -234,9 +234,9 @@ std::string layer_section(const Report& report, bool all) {
 }
 
 std::string chip_fact(const ChipSummary& chip) {
-    return fact("Chip",
-                fmt::format("{} ({} at {:g} MHz, DDR at {:g} GB/s)", chip.name, counted(chip.tiles, "tile"),
-                            chip.dpu_clock_mhz, chip.ddr_bandwidth_gb_s));
+    return fact("Chip", fmt::format("{} ({} at {:.0f} MHz and {:.2f} V, DDR at {:g} GB/s)", chip.name,
+                                    counted(chip.tiles, "tile"), chip.dpu_clock_mhz, chip.volts,
+                                    chip.ddr_bandwidth_gb_s));
 }
 
 std::string range_fact(const Result& result) {
@@ -261,7 +261,7 @@ std::string to_table(const Report& report, bool all) {
                 ? latency_section(own, result)
                 : fact("Stalled", "The run did not finish. These figures cover only the tasks that ended.");
         text = header_section(own, report.model().path) + '\n' + layer_section(report, all) + '\n' + outcome +
-               totals_section(own);
+               energy_facts(report) + totals_section(own);
     }
     for (const std::string& notice : result.notices) text += fact("Note", notice);
     return text + findings_text(result.analysis(), all) + values_text(result.analysis(), all);

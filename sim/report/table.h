@@ -10,6 +10,9 @@ namespace vpu {
 std::string layer_section(const Report& report, bool all);
 std::string chip_fact(const ChipSummary& chip);
 std::string range_fact(const Result& result);
+/// In the unit that reads best.
+std::string energy_text(double energy_uj);
+std::string energy_facts(const Report& report);
 /// The largest findings, or `all` of them. Empty if there are none.
 std::string findings_text(const Analysis& analysis, bool all);
 /// The outputs of a run with tensors and what went out of range; empty after a run for timing alone.

@@ -196,11 +196,12 @@ private:
     /// pass within one call, so that goes in pieces.
     [[nodiscard]] Picoseconds lost_to_ramp(const CallCost& cost) const {
         constexpr int pieces = 16;
+        const PowerParameters& power = chip_.power;
+        const double first = 1 / power.first_share(), last = 1 / power.final_share();
         Picoseconds lost = 0;
         for (int piece = 0; piece < pieces && cost.lost_at_idle_clocks > 0; ++piece) {
             const double busy_ms = to_us(busy_ + cost.on_tiles * piece / pieces + lost) / 1e3;
-            const double share =
-                (chip_.power.slowdown_after(busy_ms) - 1) / (1 / chip_.power.idle_clock_share - 1);
+            const double share = (power.slowdown_after(busy_ms) - last) / (first - last);
             lost += part_of(cost.lost_at_idle_clocks, share / pieces);
         }
         return lost;
@@ -213,6 +214,7 @@ private:
         ++phase_.calls;
         phase_.macs += cost.usage.macs;
         phase_.ddr_bytes += cost.usage.ddr_bytes;
+        phase_.energy_uj += cost.usage.energy_uj;
         auto& [by_work, by_limit] = phase_.split;
         std::ranges::transform(by_work, cost.split.by_work, by_work.begin(), std::plus());
         std::ranges::transform(by_limit, cost.split.by_limit, by_limit.begin(), std::plus());

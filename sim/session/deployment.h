@@ -63,6 +63,12 @@ struct PeFigures {
     double executing = 0;  ///< the share of the time with an inference on the tiles
 };
 
+struct DeviceFigures {
+    double dpu_clock_mhz = 0;             ///< after any ramp
+    double awake = 0;                     ///< the share of the time with a job
+    double power_w = 0, ddr_power_w = 0;  ///< means, with the idle time
+};
+
 /// Figures by name, which ends in their unit.
 struct Metric {
     std::string name;
@@ -76,6 +82,7 @@ struct Deployment {
     /// no request completed for is left out, so that no gate can pass on it.
     Metrics metrics;
     std::vector<ModelFigures> models;
+    std::vector<DeviceFigures> devices;
     std::vector<PeFigures> pes;
     std::vector<Resource> resources;
     Bottleneck bottleneck;

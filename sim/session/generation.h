@@ -21,7 +21,9 @@ struct GenerationPhase {
     double range_factor = 1;
     std::int64_t calls = 0, macs = 0;
     std::uint64_t ddr_bytes = 0;
+    double energy_uj = 0;
 
+    [[nodiscard]] double uj_per_round() const { return energy_uj / static_cast<double>(rounds); }
     [[nodiscard]] double ms_per_round(Picoseconds sum) const {
         return to_us(sum) / 1e3 / static_cast<double>(rounds);
     }

@@ -38,9 +38,9 @@ Picoseconds device_time_at_idle_clocks(Blob& blob, NpuParameters chip) {
 
 SimulatedPart simulate_part(Blob& blob, Request request, bool is_shown) {
     PowerParameters& power = request.workload.chip.power;
-    const bool ramps = power.pace == "cold" && power.idle_clock_share < 1;
+    const bool ramps = power.first_share() < power.final_share();
     const Picoseconds at_idle_clocks = ramps ? device_time_at_idle_clocks(blob, request.workload.chip) : 0;
-    power.pace = PowerParameters().pace;
+    const std::string pace = std::exchange(power.pace, PowerParameters().pace);
     request.analyses = true;
     BlobResult own = run_blob(blob, request, request.options, std::nullopt);
     const Analysis& analysis = own.analysis;
@@ -52,7 +52,7 @@ SimulatedPart simulate_part(Blob& blob, Request request, bool is_shown) {
          .split = split_work(blob, own.run.timeline, analysis),
          .usage = analysis.totals.usage},
         notices_of(blob, own)};
-    own.run.chip.pace = ramps ? "cold" : power.pace;
+    own.run.chip.pace = pace;
     if (is_shown || !own.run.stall.empty()) part.whole = std::move(own);
     return part;
 }

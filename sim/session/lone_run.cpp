@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "sim/analysis/assumptions.h"
+#include "sim/analysis/energy.h"
 #include "sim/input/parameters.h"
 #include "sim/io/workers.h"
 #include "sim/session/explain.h"
@@ -68,6 +69,7 @@ Analysis sums_of(const RunResult& run) {
         add_task(analysis.totals.usage, task);
         assumptions.add(task);
     }
+    add_energy(run, analysis);
     analysis.notices = assumptions.notices(".");
     return analysis;
 }

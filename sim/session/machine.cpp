@@ -76,7 +76,7 @@ int Machine::add_memory(std::string name, const std::shared_ptr<Bandwidth>& memo
 void Machine::add_device(int number) {
     const Scenario::Device& device = scenario_.devices[number];
     const double ddr_gb_s = device.chip.ddr.bandwidth_gb_s;
-    Unit& unit = units_.emplace_back();
+    Unit& unit = units_.emplace_back(*this, device.chip);
     int memory = 0;
     if (device.has_own_ddr) {
         unit.memory = std::make_shared<Bandwidth>(ddr_gb_s);
@@ -101,7 +101,7 @@ void Machine::add_device(int number) {
     std::vector<DdrImage*> images;
     images.reserve(residents_.size());
     for (Blob* blob : residents_) images.push_back(&blob->ddr);
-    Sink& sink = instruments_.sink != nullptr ? *instruments_.sink : *this;
+    Sink& sink = instruments_.sink != nullptr ? *instruments_.sink : unit;
     unit.npu = std::make_unique<Npu>(fmt::format("npu_{}", number).c_str(), device.chip, tiles, sink,
                                      instruments_.jitter, instruments_.datapath);
     if (instruments_.time_scales != nullptr && !instruments_.time_scales->empty())
@@ -140,9 +140,10 @@ void Machine::read_gauges() {
     }
 }
 
-void Machine::record(const TaskEvent& event) {
-    assumptions_.add(event);
-    deployment_.log.add(event);
+void Machine::Unit::record(const TaskEvent& event) {
+    meter.add(event);
+    machine.assumptions_.add(event);
+    machine.deployment_.log.add(event);
 }
 
 void Machine::copy(std::uint64_t bytes, double gb_s) {
@@ -189,7 +190,10 @@ void Machine::execute(const Blob& blob, const Scenario::Stage& stage, int priori
     unit.npu->job_scheduler().governor().keep_awake();
     cost.waited += cores_.run([&] { submit_request(device.chip.host, inference, inputs); });
     cross_link(unit, 0, inputs.bytes);
+    unit.meter.count_jobs(1, now());
     const JobScheduler::Grant grant = unit.npu->job_scheduler().run(job, inference);
+    unit.meter.count_jobs(-1, now());
+    unit.meter.add_held_tiles(blob.tiles, grant.since, now());
     cost.waited += grant.queued;
     cost.held += scenario_.measured.overlap(grant.since, now());
     cost.is_warm &= inference.at_full_clocks && !inference.cold;
@@ -235,16 +239,19 @@ std::vector<int> Machine::resources_of(const Scenario::Stage& stage) const {
 ChipSummary Machine::first_chip() const {
     const NpuParameters& chip = scenario_.devices.front().chip;
     const ProcessingElement& element = units_.front().npu->elements()[0];
+    const PowerModel& power = units_.front().meter.model();
     return {.name = chip.name,
             .validation = chip.validation,
             .engines = element.engines(),
             .tiles = chip.tiles,
-            .dpu_clock_mhz = chip.dpu.clock_mhz,
+            .dpu_clock_mhz = chip.dpu.clock_mhz * chip.power.final_share(),
+            .volts = power.volts(1 / chip.power.final_share()),
             .ddr_bandwidth_gb_s = chip.ddr.bandwidth_gb_s,
             .management = std::string(vpu::name(element.management())),
             .harness = chip.host.harness,
             .pace = chip.power.pace,
-            .range = chip.range};
+            .range = chip.range,
+            .power = power};
 }
 
 std::vector<std::string> Machine::describe_jobs() {
@@ -274,6 +281,15 @@ void Machine::finish() {
     if (cores_resource_) resources[*cores_resource_].utilisation = cores_.utilisation();
     for (const auto& [resource, gb_s] : memories_)
         deployment_.ddr_bytes += resources[resource].utilisation * gb_s * 1e3 * to_us(measured.length());
+    for (std::size_t i = 0; i < units_.size(); ++i) {
+        const NpuParameters& chip = scenario_.devices[i].chip;
+        const EnergyMeter& meter = units_[i].meter;
+        deployment_.devices.push_back(
+            {.dpu_clock_mhz = chip.dpu.clock_mhz * chip.power.final_share(),
+             .awake = meter.awake_share(),
+             .power_w = meter.spent().on_rail_uj() / to_us(measured.length()),
+             .ddr_power_w = meter.spent().parts_uj[Energy::ddr] / to_us(measured.length())});
+    }
     for (std::size_t i = 0; i < pes_.size(); ++i) {
         PeFigures& figures = deployment_.pes[i];
         resources[figures.resource].utilisation = measured.share(pes_[i].held);

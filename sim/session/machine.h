@@ -7,6 +7,7 @@
 #include "models/npu/npu.h"
 #include "sim/analysis/assumptions.h"
 #include "sim/session/deployment.h"
+#include "sim/session/energy_meter.h"
 
 namespace vpu {
 
@@ -29,7 +30,7 @@ private:
 };
 
 /// The host and its devices: all that the models of a scenario share.
-class Machine : public Block, private Sink {
+class Machine : public Block {
 public:
     /// What one request to a stage cost.
     struct Execution {
@@ -63,11 +64,22 @@ public:
     [[nodiscard]] std::vector<std::string> describe_jobs();
     [[nodiscard]] std::vector<std::string> describe_stall() const;
 
-    /// Fills in the figures of PEs and shared resources, after the run.
+    /// Fills in the figures of devices, PEs and shared resources, after the run.
     void finish();
 
 private:
-    struct Unit {
+    /// A device. It takes its own events, unless the run has a sink.
+    struct Unit : Sink {
+        Unit(Machine& owner, const NpuParameters& chip)
+            : machine(owner), meter(chip, owner.scenario_.measured) {}
+
+        void record(const TaskEvent& event) override;
+        void record(const BarrierEvent& /*event*/) override {}
+        void record(const FifoEvent& /*event*/) override {}
+        void record(const InferenceEvent& /*event*/) override {}
+
+        Machine& machine;
+        EnergyMeter meter;
         std::unique_ptr<Npu> npu;
         std::unique_ptr<Ddr> ddr;
         std::shared_ptr<Bandwidth> memory;
@@ -87,11 +99,6 @@ private:
         int track = 0;
         Picoseconds held = 0, executing = 0;
     };
-
-    void record(const TaskEvent& event) override;
-    void record(const BarrierEvent& /*event*/) override {}
-    void record(const FifoEvent& /*event*/) override {}
-    void record(const InferenceEvent& /*event*/) override {}
 
     void add_device(int number);
     int add_resource(std::string name, std::string_view kind, std::vector<int> waits_for = {});

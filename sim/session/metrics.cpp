@@ -40,8 +40,18 @@ Metrics metrics_of(const Scenario& scenario, const Deployment& deployment) {
             each.push_back({fold_name(scenario.models[model].name) + '.' + metric, value});
         completed += deployment.models[model].completed;
     }
-    if (completed > 0)
-        totals.push_back({"ddr_bytes", std::round(deployment.ddr_bytes / static_cast<double>(completed))});
+    double power_w = 0, ddr_power_w = 0, area_mm2 = 0;
+    for (const DeviceFigures& device : deployment.devices) {
+        power_w += device.power_w;
+        ddr_power_w += device.ddr_power_w;
+    }
+    for (const Scenario::Device& device : scenario.devices) area_mm2 += area_of(device.chip).total_mm2();
+    if (const auto requests = static_cast<double>(completed); completed > 0) {
+        totals.push_back({"ddr_bytes", std::round(deployment.ddr_bytes / requests)});
+        totals.push_back(
+            {"energy_uj", (power_w + ddr_power_w) * to_us(scenario.measured.length()) / requests});
+    }
+    totals.insert(totals.end(), {{"power_w", power_w}, {"ddr_power_w", ddr_power_w}, {"area_mm2", area_mm2}});
     totals.insert(totals.end(), each.begin(), each.end());
     for (Metric& metric : totals) metric.value = std::round(metric.value * 1e6) / 1e6;
     return totals;

@@ -28,6 +28,12 @@ Picoseconds Result::copy_time() const {
     return sum;
 }
 
+double Result::power_w() const {
+    const Picoseconds device = analysis().latencies.device;
+    if (device == 0) return 0;
+    return analysis().totals.energy.on_rail_uj() * std::max(1 / to_us(device), throughput_fps / 1e6);
+}
+
 std::array<double, 2> Result::range_us(Level level) const {
     if (generation && level == Level::end_to_end)
         return {generation->total.low_ms * 1e3, generation->total.high_ms * 1e3};

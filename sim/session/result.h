@@ -69,6 +69,8 @@ struct Result {
     [[nodiscard]] Picoseconds total_time() const {
         return analysis().latencies.end_to_end + cpu_time() + copy_time();
     }
+    /// What the NPU's own rail shows while it works, with any inferences that run side by side.
+    [[nodiscard]] double power_w() const;
     /// Where a real chip's figure lies four times in five. The parts run on one chip, so their errors go
     /// together.
     [[nodiscard]] std::array<double, 2> range_us(Level level) const;

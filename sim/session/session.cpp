@@ -7,6 +7,7 @@
 #include "sim/session/generation_run.h"
 #include "sim/session/lone_run.h"
 #include "sim/session/package_run.h"
+#include "sim/session/power_limit.h"
 
 namespace vpu {
 namespace {
@@ -68,9 +69,18 @@ Result run_one_blob(const Request& request) {
     return result;
 }
 
+Result run_within_power_limit(Request request) {
+    const std::vector<std::string> notices = settle_power_limits(request.workload, request.options);
+    Result result = simulate(request);
+    result.notices.insert(result.notices.end(), notices.begin(), notices.end());
+    if (result.deployment) result.deployment->notices = result.notices;
+    return result;
+}
+
 }  // namespace
 
 Result simulate(const Request& request) {
+    if (has_power_limit(request.workload)) return run_within_power_limit(request);
     if (request.workload.scenario) return run_scenario(*request.workload.scenario, request.options);
     if (request.workload.model.plan) return run_generation(request);
     if (!request.workload.model.is_package) return run_one_blob(request);

@@ -7,6 +7,7 @@
 #include "sim/io/text.h"
 #include "sim/io/workers.h"
 #include "sim/session/lone_run.h"
+#include "sim/session/power_limit.h"
 #include "sim/session/session.h"
 #include "sim/study/cost_rows.h"
 #include "sim/study/network_rows.h"
@@ -113,7 +114,10 @@ Sustained run_sustained(const Trial& trial) {
 }
 
 std::vector<Latencies> run_ramp(const Trial& trial) {
-    return simulate_ramp(request_of(trial, trial.sampled_inferences), trial.sustained.cpu_times);
+    Request request = request_of(trial, trial.sampled_inferences);
+    if (has_power_limit(request.workload))
+        settle_power_limits(request.workload, {.requests = trial.requests});
+    return simulate_ramp(std::move(request), trial.sustained.cpu_times);
 }
 
 void run_trials(std::vector<Trial>& trials) {

@@ -36,6 +36,7 @@ class Layer(TypedDict):
     ddr_bytes: int
     macs: int
     mac_use_percent: float
+    energy_uj: float
     counts: dict[str, int]
     dpu_tasks: list[list[int]]
 
@@ -45,6 +46,7 @@ class Engine(TypedDict):
     tasks: int
     busy_us: float
     busy_percent: float
+    energy_uj: float
 
 
 class Finding(TypedDict):
@@ -75,6 +77,9 @@ class RunResult:
     latency_us: Latencies
     range_us: dict[str, list[float]]
     throughput_fps: float
+    energy_uj: dict[str, float]
+    power_w: float
+    area_mm2: float
     counts: dict[str, int]
     notices: list[str]
     layers: list[Layer] = field(repr=False)
@@ -93,12 +98,13 @@ class RunResult:
         if "scenario" in report:
             raise BadInput("a scenario has no single latency; use deploy for it")
         copied = ("range_us", "throughput_fps", "counts", "notices", "layers", "engines", "findings")
+        of_energy = ("energy_uj", "power_w", "area_mm2")
         of_package = ("measured_us", "total_us", "parts", "nodes") if "package" in report else ()
         return cls(
             latency_us=Latencies(*(report["latency_us"][level] for level in Latencies._fields)),
             outputs=outputs,
             json=report,
-            **{name: report[name] for name in copied + of_package},
+            **{name: report[name] for name in copied + of_energy + of_package},
         )
 
 
@@ -127,6 +133,11 @@ class SweepResult:
     @classmethod
     def of(cls, report: Json) -> Self:
         return cls(report["keys"], report["figures"], report["rows"], report)
+
+    @property
+    def best(self) -> list[Row]:
+        """The designs on the front of the goal, within the budgets."""
+        return list(self.json.get("best", []))
 
     @property
     def failed(self) -> list[Row]:

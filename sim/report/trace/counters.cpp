@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "models/timeline/footprint.h"
-#include "sim/analysis/totals.h"
+#include "sim/analysis/energy.h"
 
 namespace vpu {
 namespace {
@@ -130,6 +130,24 @@ std::vector<Sample> ddr_bandwidth_gb_s(const RunResult& run) {
         kb_s.add(dma->stream_start, dma->stream_end, std::llround(bytes_per_us * 1000));
     }
     return served(kb_s.samples(timeline.inference.device_start, kb_per_gb), run.chip.ddr_bandwidth_gb_s);
+}
+
+std::vector<Sample> power_w(const RunResult& run) {
+    const InferenceEvent& inference = run.timeline.inference;
+    constexpr double uw_per_w = 1e6;
+    RunningSum uw;
+    uw.add(inference.device_start, inference.device_end,
+           std::llround(static_energy_per_us(run).on_rail_uj() * uw_per_w));
+    for (const TaskEvent& task : run.timeline.tasks) {
+        const auto* dma = std::get_if<DmaWork>(&task.work);
+        const bool streams = dma != nullptr && dma->stream_end > dma->stream_start;
+        const Picoseconds start = streams ? dma->stream_start : task.start,
+                          end = streams ? dma->stream_end : task.end;
+        if (end > start)
+            uw.add(start, end,
+                   std::llround(run.chip.power.of(task).on_rail_uj() / to_us(end - start) * uw_per_w));
+    }
+    return uw.samples(inference.device_start, uw_per_w);
 }
 
 std::map<Engine, std::vector<Sample>> fifo_levels(const Timeline& timeline) {

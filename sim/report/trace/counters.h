@@ -16,6 +16,10 @@ namespace vpu {
 /// What exceeds the peak is served later, since DDR queues it.
 std::vector<Sample> ddr_bandwidth_gb_s(const RunResult& run);
 
+/// What the NPU's own rail shows for this inference: each task's energy, spread evenly over the time that it
+/// works, and the static power.
+std::vector<Sample> power_w(const RunResult& run);
+
 /// The pointers in each work FIFO that is used, by its reader.
 std::map<Engine, std::vector<Sample>> fifo_levels(const Timeline& timeline);
 

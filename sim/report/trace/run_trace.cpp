@@ -182,6 +182,7 @@ private:
     void add_counters() {
         const Picoseconds start = timeline_.inference.device_start + report_.shift;
         trace_.add_counter(dma_group_, "DDR bandwidth", "GB/s", ddr_bandwidth_gb_s(report_.run), start);
+        trace_.add_counter(trace_.add_group("Inference"), "Power", "W", power_w(report_.run), start);
         int tile = 0;
         for (const std::vector<Sample>& samples : live_cmx_bytes(report_.blob, timeline_, flow_))
             trace_.add_counter(cluster(tile++), "Live CMX", "bytes", samples, start);

@@ -42,11 +42,11 @@ std::string baseline_entry_text(const std::string& name, const Measurement& meas
         metrics.push_back(fmt::format("\n    {}: {:.3f}", json_line(metric.name), metric.value));
     std::vector<std::string> layers;
     for (const MeasuredLayer& layer : measured.layers) {
-        layers.push_back(fmt::format(
-            "\n    "
-            R"({{"name": {}, "dpu_us": {:.3f}, "shave_us": {:.3f}, "dma_us": {:.3f}, "latency_us": {:.3f}}})",
-            json_line(layer.name), as_stored(layer.dpu_us), as_stored(layer.shave_us),
-            as_stored(layer.dma_us), as_stored(layer.latency_us.value_or(0))));
+        std::string& line = layers.emplace_back("\n    {\"name\": " + json_line(layer.name));
+        for (const auto& [metric, value] : layer.metrics()) {
+            if (metric != default_layer_metric) line += fmt::format(R"(, "{}": {:.3f})", metric, value);
+        }
+        line += '}';
     }
     std::vector<std::string> nodes;
     for (const auto& [node, type] : measured.cpu_nodes)

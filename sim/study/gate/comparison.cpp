@@ -39,7 +39,7 @@ Metrics by_layer(const std::vector<MeasuredLayer>& layers, std::string_view metr
     Metrics values;
     for (const MeasuredLayer& layer : layers) {
         const std::optional<double> value = find_metric(layer.metrics(), metric);
-        if (!value) refuse("a trace has no critical path, so its layers cannot be compared by {}", metric);
+        if (!value) refuse("one side, such as a trace, has no {} for its layers to be compared by", metric);
         values.push_back({layer.name, *value});
     }
     return values;

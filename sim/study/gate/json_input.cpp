@@ -43,11 +43,13 @@ double figure_at(const Json& object, const std::string& key) {
 }
 
 MeasuredLayer layer_times_from(const Json& row) {
-    return {.name = row.at("name").get<std::string>(),
-            .dpu_us = figure_at(row, "dpu_us"),
-            .shave_us = figure_at(row, "shave_us"),
-            .dma_us = figure_at(row, "dma_us"),
-            .latency_us = figure_at(row, "latency_us")};
+    return {
+        .name = row.at("name").get<std::string>(),
+        .dpu_us = figure_at(row, "dpu_us"),
+        .shave_us = figure_at(row, "shave_us"),
+        .dma_us = figure_at(row, "dma_us"),
+        .latency_us = figure_at(row, "latency_us"),
+        .energy_uj = row.contains("energy_uj") ? std::optional(figure_at(row, "energy_uj")) : std::nullopt};
 }
 
 MeasuredNode node_from(const Json& row) {
@@ -72,7 +74,8 @@ Measurement measurement_from_report(const Json& report) {
         const auto own = report.value(Json::json_pointer("/chip") / key, std::string(usual));
         if (own != usual) measured.description += fmt::format(", {} {}", key, own);
     }
-    for (const std::string metric : {"ttft_ms", "tpot_ms", "encoder_ms", "real_time_factor"}) {
+    for (const std::string metric :
+         {"ttft_ms", "tpot_ms", "token_energy_uj", "encoder_ms", "real_time_factor"}) {
         if (!report.value(metric, Json()).is_null())
             measured.metrics.push_back({metric, as_stored(figure_at(report, metric))});
     }
@@ -81,6 +84,11 @@ Measurement measurement_from_report(const Json& report) {
     for (const std::string level : {"device", "firmware", "end_to_end"})
         measured.metrics.push_back({level + "_us", as_stored(figure_at(report.at("latency_us"), level))});
     measured.metrics.push_back({"throughput_fps", as_stored(figure_at(report, "throughput_fps"))});
+    if (report.contains("energy_uj")) {
+        measured.metrics.push_back({"energy_uj", as_stored(figure_at(report["energy_uj"], "total"))});
+        for (const std::string metric : {"power_w", "area_mm2"})
+            measured.metrics.push_back({metric, as_stored(figure_at(report, metric))});
+    }
     if (report.contains("nodes")) add_placement(report, measured);
     if (report.contains("measured_us") && !report["measured_us"].is_null()) {
         for (const std::string part : {"cpu", "copies"})

@@ -28,6 +28,7 @@ struct MeasuredLayer {
     Role role = Role::model;
     double dpu_us = 0, shave_us = 0, dma_us = 0;
     std::optional<double> latency_us;            ///< a trace has no critical path
+    std::optional<double> energy_uj;             ///< nor any energy
     std::vector<std::pair<int, int>> dpu_tasks;  ///< tile, and ordinal on that tile
 
     [[nodiscard]] Metrics metrics() const;

@@ -19,7 +19,7 @@ std::vector<MeasuredLayer> measured_layers(const Analysis& analysis) {
             MeasuredLayer{valid_utf8(layer.name), valid_utf8(layer.type),
                           layer.serves ? valid_utf8(analysis.layers[*layer.serves].name) : "",
                           role_of_kind(name(layer.kind)), to_us(layer.usage.dpu), to_us(layer.usage.shave),
-                          to_us(layer.usage.dma), to_us(layer.latency)});
+                          to_us(layer.usage.dma), to_us(layer.latency), layer.usage.energy_uj});
         for (const auto [tile, ordinal] : layer.dpu_tasks) row.dpu_tasks.emplace_back(tile, ordinal);
     }
     return layers;
@@ -46,6 +46,8 @@ Metrics token_metrics(const Generation& generation) {
     Metrics metrics;
     if (generation.times.prompt_tokens > 0) metrics.push_back({"ttft_ms", generation.times.first.ms});
     if (generation.times.later) metrics.push_back({"tpot_ms", generation.times.later->ms});
+    if (generation.times.later)
+        metrics.push_back({"token_energy_uj", generation.phases.back().uj_per_round()});
     if (generation.encoder_ms) metrics.push_back({"encoder_ms", *generation.encoder_ms});
     if (generation.real_time_factor) metrics.push_back({"real_time_factor", *generation.real_time_factor});
     metrics.push_back({"memory_bytes", static_cast<double>(generation.memory.total_bytes())});
@@ -73,7 +75,7 @@ Measurement measure_run(const PlannedRun& run) {
     if (request.workload.scenario && run.requests > 1) refuse_for_scenario("--requests");
     const Result result = simulate(request);
     Measurement measured{.description = describe_run(run),
-                         .metrics = timing_metrics(result),
+                         .metrics = metrics_of(request, result),
                          .stall = result.stall,
                          .notices = result.notices};
     if (!result.deployment) add_model(request.workload.model, result, measured);
@@ -87,14 +89,17 @@ std::vector<Outcome<Measurement>> measure_runs(const std::vector<PlannedRun>& ru
     return in_workers(runs.size(), [&](std::size_t index) { return measure_run(runs[index]); });
 }
 
-Metrics timing_metrics(const Result& result) {
+Metrics metrics_of(const Request& request, const Result& result) {
     if (result.deployment) return result.deployment->metrics;
     const auto [device, firmware, end_to_end] = result.analysis().latencies;
     Metrics metrics = result.generation ? token_metrics(*result.generation) : Metrics();
     metrics.insert(metrics.end(), {{"device_us", to_us(device)},
                                    {"firmware_us", to_us(firmware)},
                                    {"end_to_end_us", to_us(end_to_end)},
-                                   {"throughput_fps", result.throughput_fps}});
+                                   {"throughput_fps", result.throughput_fps},
+                                   {"energy_uj", result.analysis().totals.energy.total_uj()},
+                                   {"power_w", result.power_w()},
+                                   {"area_mm2", area_of(request.workload.chip).total_mm2()}});
     return metrics;
 }
 

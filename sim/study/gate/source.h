@@ -17,8 +17,8 @@ struct PlannedRun {
 /// Simulates each in a worker process, and gives the outcomes in the same order.
 std::vector<Outcome<Measurement>> measure_runs(const std::vector<PlannedRun>& runs);
 
-/// The latencies and the throughput of a model, or all the figures of a scenario.
-Metrics timing_metrics(const Result& result);
+/// The times, energy and area of a model, or all the figures of a scenario.
+Metrics metrics_of(const Request& request, const Result& result);
 
 /// Every file that the run reads, as far as that can be told.
 std::vector<std::string> inputs_of(const WorkloadChoice& choice);

@@ -108,7 +108,7 @@ PointResult Subject::measure(std::span<const Setting> settings) {
     const Result result = simulate(request_);
     if (!result.stall.empty())
         return {.error = fmt::format("the schedule stalls: {}", fmt::join(result.stall, "; "))};
-    PointResult point{timing_metrics(result), result.notices};
+    PointResult point{metrics_of(request_, result), result.notices};
     if (!result.deployment) {
         point.figures.push_back({"ddr_bytes", static_cast<double>(result.analysis().totals.usage.ddr_bytes)});
         note_what_is_left_out(request_, point.notices);

@@ -23,6 +23,7 @@ function main({ report, percentiles, window: traced }) {
     stagesCard(models),
     card({ id: "about", title: "Devices" }, factList(devices.map((device) => [device.name,
       `${device.chip}: ${counted(device.tiles, "tile")} at ${fixed(device.dpu_clock_mhz, 0)} MHz, ` +
-      `${device.ddr} DDR at ${fixed(device.ddr_bandwidth_gb_s)} GB/s. ${device.validation}`]))),
+      `${device.ddr} DDR at ${fixed(device.ddr_bandwidth_gb_s)} GB/s. Awake ${percent(device.awake_percent)} of the time, ` +
+      `it draws a mean of ${fixed(device.power_w, 3)} W, and its DDR traffic ${fixed(device.ddr_power_w, 3)} W. ${device.validation}`]))),
   ];
 }
