@@ -47,6 +47,26 @@ def test_properties_follow_the_config(on_npu, options, platform, tiles, gops):
     assert name.startswith("vpu-sim")
 
 
+def infer_once(own_properties):
+    imported("tiny-cnn.4000.blob", **own_properties).create_infer_request().infer()
+
+
+@pytest.mark.parametrize(
+    ("own_properties", "mode"),
+    [({"WORKLOAD_TYPE": "EFFICIENT"}, "efficient"), ({"NPU_TURBO": "YES"}, "turbo")],
+)
+def test_openvino_s_power_settings_choose_the_mode(on_npu, report_of, own_properties, mode):
+    chip = ["--set=power.pace=occasional" if mode == "turbo" else "--set=power.pace=sustained", *SLOW_CLOCKS]
+    [report] = on_npu(infer_once, own_properties, options=["--timing-only", *chip]).reports.values()
+    wanted = report_of("tiny-cnn.4000.blob", *chip, f"--set=power.mode={mode}")
+    assert (
+        report["latency_us"] == wanted["latency_us"] != report_of("tiny-cnn.4000.blob", *chip)["latency_us"]
+    )
+    assert report["application"]["latency_us"]["mean"] == pytest.approx(
+        wanted["latency_us"]["end_to_end"], rel=0.01
+    )
+
+
 def ask_the_driver(names):
     def function(place):
         return ctypes.CFUNCTYPE(ctypes.c_uint32, *[ctypes.c_void_p] * 4)(table[place])

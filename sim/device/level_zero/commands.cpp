@@ -26,6 +26,12 @@ struct Signal {
 
 struct Queue {
     int priority = 0;
+    bool is_turbo = false;
+    std::atomic<bool> is_background = false;
+
+    [[nodiscard]] const char* power_mode() const {
+        return is_background ? "efficient" : is_turbo ? "turbo" : "";
+    }
 };
 
 namespace {
@@ -97,13 +103,8 @@ Status append(CommandList* list, Signal* signal, std::span<Signal*> waits, Comma
 
 void no_command(Submission& /*submission*/) {}
 
-void note_unmodelled_clocks() {
-    static std::once_flag once;
-    std::call_once(once, tell, "NPU_TURBO and WORKLOAD_TYPE change no clock here; the config sets them");
-}
-
-Status set_workload_type(Queue* /*queue*/, std::uint32_t is_background) {
-    if (is_background != 0) note_unmodelled_clocks();
+Status set_workload_type(Queue* queue, std::uint32_t is_background) {
+    queue->is_background = is_background != 0;
     return Status::success;
 }
 
@@ -183,9 +184,10 @@ Status zeCommandQueueCreate(Handle /*context*/, Handle /*device*/, const abi::Qu
                             Queue** queue) {
     using enum abi::QueueDescription::Priority;
     const auto* turbo = reinterpret_cast<const abi::QueueTurbo*>(description->head.next);
-    if (turbo != nullptr && turbo->is_on) note_unmodelled_clocks();
-    return guarded(
-        [&] { *queue = new Queue{(description->priority == high) - (description->priority == low)}; });
+    return guarded([&] {
+        *queue = new Queue{(description->priority == high) - (description->priority == low),
+                           turbo != nullptr && turbo->is_on};
+    });
 }
 Status zeCommandQueueDestroy(Queue* queue) { return destroy(queue); }
 Status zeCommandQueueExecuteCommandLists(const Queue* queue, std::uint32_t count, CommandList** lists,
@@ -193,7 +195,8 @@ Status zeCommandQueueExecuteCommandLists(const Queue* queue, std::uint32_t count
     return guarded([&] {
         if (count != 1) refuse("the virtual NPU takes one command list at a time");
         const auto submission = std::make_shared<Submission>();
-        submission->job = {.submitted = Clock::now(), .priority = queue->priority};
+        submission->job = {
+            .submitted = Clock::now(), .priority = queue->priority, .power_mode = queue->power_mode()};
         for (const auto& command : lists[0]->commands) command(submission);
         latest_of_thread = submission;
         if (fence != nullptr) fence->awaited = submission;

@@ -73,6 +73,7 @@ struct Infer {
     Clock::time_point submitted;    ///< the same for all items of a batch
     int priority = 0;               ///< higher goes first
     Ticket after = 0;               ///< an inference that must end first
+    std::string power_mode;         ///< that its queue asks for in place of the config's, if any
 };
 
 /// The application had to wait for longer than the chip would have made it.

@@ -96,7 +96,7 @@ void Client::take(Ticket ticket, const Load& question) {
             const Model& model = loaded->model;
             device_.ledger.open_account(model);
             loaded->latest_run = model.at_bounds;
-            loaded->runs[model.input_bounds] = {loaded->latest_run};
+            loaded->runs[{model.input_bounds}] = {loaded->latest_run};
             graphs_[ticket] = loaded;
             reply(ticket, model.arguments);
         });
@@ -164,7 +164,7 @@ void Client::take(Ticket ticket, const Infer& question) {
                           .priority = question.priority,
                           .tiles = model.tiles,
                           .submitted = question.submitted,
-                          .work = {target, std::move(input_sizes), announce}});
+                          .work = {target, {std::move(input_sizes), question.power_mode}, announce}});
 }
 
 void Client::take(Ticket ticket, const NoteLateness& question) {

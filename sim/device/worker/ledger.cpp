@@ -58,20 +58,19 @@ void Ledger::note_in_flight(const Model& model, std::int64_t inferences) {
 
 void Ledger::settle(const std::shared_ptr<Graph>& graph) {
     Account& account = accounts_.at(graph->model.fingerprint);
-    const auto requests = static_cast<int>(account.most_in_flight);
-    if (options_.report_folder.empty() || std::exchange(account.reported_in_flight, requests) == requests)
-        return;
+    const std::pair wanted(static_cast<int>(account.most_in_flight), graph->latest_power_mode);
+    if (options_.report_folder.empty() || std::exchange(account.reported, wanted) == wanted) return;
     ++unsettled_;
-    helpers_.run([&] { return report_with_requests(graph->content, options_.chip, requests); },
-                 [this, keep = graph, &account, requests](Outcome<std::string> report) {
-                     --unsettled_;
-                     if (report.failure)
-                         remarks_.push_back(
-                             fmt::format("{}: its report has fewer requests than were in flight, since {}",
-                                         account.name, report.failure->message));
-                     if (!report.failure && requests == account.reported_in_flight)
-                         account.report = std::move(report.value);
-                 });
+    helpers_.run(
+        [&] { return report_with_requests(graph->content, options_.chip, wanted.first, wanted.second); },
+        [this, keep = graph, &account, wanted](Outcome<std::string> report) {
+            --unsettled_;
+            if (report.failure)
+                remarks_.push_back(
+                    fmt::format("{}: its report is of one request in the config's power mode, since {}",
+                                account.name, report.failure->message));
+            if (!report.failure && wanted == account.reported) account.report = std::move(report.value);
+        });
 }
 
 std::string Ledger::take_reports() {

@@ -23,8 +23,8 @@ public:
     void note_in_flight(const Model& model, std::int64_t inferences);
     void add_lateness(const Model& model) { ++accounts_.at(model.fingerprint).late; }
 
-    /// For a graph that goes. If it has had several requests in flight, its report is made again with as
-    /// many.
+    /// For a graph that goes. If it has had several requests in flight or a power mode of its own, its report
+    /// is made again with those.
     void settle(const std::shared_ptr<Graph>& graph);
     [[nodiscard]] bool is_settled() const { return unsettled_ == 0; }
 
@@ -43,8 +43,9 @@ private:
 
     struct Account {
         std::string name, report;
-        std::map<Clock::time_point, Batch> in_flight;             ///< by the time of submission
-        std::int64_t most_in_flight = 1, reported_in_flight = 1;  ///< items
+        std::map<Clock::time_point, Batch> in_flight;  ///< by the time of submission
+        std::int64_t most_in_flight = 1;               ///< items
+        std::pair<int, std::string> reported{1, ""};   ///< requests and power mode
         std::int64_t inferences = 0, late = 0;
         double least_us = HUGE_VAL, sum_us = 0, most_us = 0;
         std::shared_ptr<const LoneRun> untaken_run;

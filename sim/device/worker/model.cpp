@@ -27,6 +27,11 @@ std::shared_ptr<const LoneRun> simulate_alone(Blob& blob, const NpuParameters& c
     return std::make_shared<const LoneRun>(std::move(run));
 }
 
+NpuParameters in_mode(NpuParameters chip, const std::string& power_mode) {
+    if (!power_mode.empty()) chip.power.mode = power_mode;
+    return chip;
+}
+
 void add_arguments(const std::vector<BlobTensor>& tensors, bool are_outputs, Model& model) {
     for (const BlobTensor& tensor : tensors) {
         if (tensor.sizes_of) {
@@ -67,17 +72,18 @@ Model study_model(const SharedBytes& content, const NpuParameters& chip) {
 }
 
 std::shared_ptr<const LoneRun> run_alone(const SharedBytes& content, const NpuParameters& chip,
-                                         const Sizes& input_sizes) {
+                                         const Conditions& conditions) {
     Blob blob = open_blob(content);
     std::map<std::string, Shape> shapes;
-    for (const auto& [port, sizes] : input_sizes)
+    for (const auto& [port, sizes] : conditions.input_sizes)
         shapes[blob.inputs[*blob.inputs[port].sizes_of].name] = {sizes.rbegin(), sizes.rend()};
     set_shapes(blob, shapes);
-    return simulate_alone(blob, chip);
+    return simulate_alone(blob, in_mode(chip, conditions.power_mode));
 }
 
-std::string report_with_requests(const SharedBytes& content, const NpuParameters& chip, int requests) {
-    const Request request{{model_of(open_blob(content)), chip}, {.requests = requests}};
+std::string report_with_requests(const SharedBytes& content, const NpuParameters& chip, int requests,
+                                 const std::string& power_mode) {
+    const Request request{{model_of(open_blob(content)), in_mode(chip, power_mode)}, {.requests = requests}};
     return to_json({request, simulate(request)});
 }
 

@@ -12,6 +12,14 @@ namespace vpu::device {
 /// Of a dynamic tensor, as its port of sizes holds them, by that port's place among the arguments.
 using Sizes = std::map<std::size_t, std::vector<std::int32_t>>;
 
+/// What the time of a blob's inference depends on, besides its company.
+struct Conditions {
+    Sizes input_sizes;
+    std::string power_mode;  ///< empty for the config's
+
+    auto operator<=>(const Conditions&) const = default;
+};
+
 /// One inference that has the chip to itself.
 struct LoneRun {
     Picoseconds on_tiles = 0;  ///< while the job scheduler gives them to no other
@@ -33,9 +41,10 @@ struct Model {
 struct Graph {
     SharedBytes content;
     Model model;
-    /// By the sizes of the inputs. It is empty while a helper simulates.
-    std::map<Sizes, std::optional<Outcome<std::shared_ptr<const LoneRun>>>> runs;
+    /// An entry is empty while a helper simulates.
+    std::map<Conditions, std::optional<Outcome<std::shared_ptr<const LoneRun>>>> runs;
     std::shared_ptr<const LoneRun> latest_run;
+    std::string latest_power_mode;
     int unanswered = 0;  ///< inferences
 };
 
@@ -49,9 +58,10 @@ Model describe_model(const Blob& blob);
 Model study_model(const SharedBytes& content, const NpuParameters& chip);
 
 std::shared_ptr<const LoneRun> run_alone(const SharedBytes& content, const NpuParameters& chip,
-                                         const Sizes& input_sizes);
+                                         const Conditions& conditions);
 
 /// As `run --requests --json` writes it.
-std::string report_with_requests(const SharedBytes& content, const NpuParameters& chip, int requests);
+std::string report_with_requests(const SharedBytes& content, const NpuParameters& chip, int requests,
+                                 const std::string& power_mode);
 
 }  // namespace vpu::device

@@ -18,10 +18,10 @@ void fail(Pacer::Inference& inference, const Failure& failure) {
 bool Pacer::start_jobs() {
     while (Queue::Job* job = queue_.startable()) {
         Inference& inference = job->work;
-        const auto [known, is_new] = inference.graph->runs.try_emplace(inference.sizes);
+        const auto [known, is_new] = inference.graph->runs.try_emplace(inference.conditions);
         auto& run = known->second;
         if (is_new) {
-            helpers_.run([&] { return run_alone(inference.graph->content, chip_, inference.sizes); },
+            helpers_.run([&] { return run_alone(inference.graph->content, chip_, inference.conditions); },
                          [keep = inference.graph, &run](auto outcome) { run = std::move(outcome); });
         }
         if (!run) return false;
@@ -81,6 +81,7 @@ Clock::time_point Pacer::announce_ends(Clock::time_point time) {
         const Clock::time_point completed = job.end + on_the_wall(job.work.alone->in_drivers);
         asleep_from_ = std::max(asleep_from_, completed);
         job.work.graph->latest_run = job.work.alone;
+        job.work.graph->latest_power_mode = job.work.conditions.power_mode;
         ledger_.add_inference(*job.work.graph, job.submitted, completed);
         std::exchange(job.work.announce, nullptr)({Completion{job.start, completed}});
     }

@@ -12,7 +12,7 @@ class Pacer {
 public:
     struct Inference {
         std::shared_ptr<Graph> graph;
-        Sizes sizes;
+        Conditions conditions;
         /// It is called shortly before the end, which then no longer moves, and is empty afterwards.
         std::function<void(Outcome<Completion>)> announce;
         std::shared_ptr<const LoneRun> alone;
