@@ -33,6 +33,7 @@ public:
             .add_option("--points", request_.points, "Only the points with these numbers, as in 0,5,10:19")
             ->type_name("NUMBERS");
         command.add_flag("--list", list_, "List the points without simulating them")->excludes("--html");
+        add_goal_options(command);
         command.footer(
             "The reference compiler compiles an ONNX model for each point, unless --platform or another "
             "option "
@@ -58,9 +59,34 @@ public:
     }
 
 private:
+    void add_goal_options(CLI::App& command) {
+        const std::array options{
+            command
+                .add_option(
+                    "--goal", request_.goals,
+                    "The figures by which to find the best designs (default: latency, energy and area)")
+                ->type_name("FIGURE,...")
+                ->delimiter(','),
+            command.add_option("--budget", request_.budgets, "A limit for every input, as in area_mm2=12")
+                ->type_name("FIGURE=LIMIT"),
+            command
+                .add_option("--search", request_.searched_designs,
+                            "Try only this many designs, which an optimiser chooses")
+                ->type_name("N")
+                ->transform(integer_between(1, most_searched_designs))};
+        for (CLI::Option* option : options)
+            option->allow_extra_args(false)->excludes("--points", "--list")->group("The best designs");
+        command.add_option("--seed", request_.seed, "Of the optimiser (default: 1)")
+            ->transform(integer_between(0, INT32_MAX))
+            ->needs("--search")
+            ->group("The best designs");
+    }
+
     static void resume(Sweep& sweep, const SweepJournal& journal, const std::string& path) {
         const std::size_t found = sweep.resume(journal);
-        if (found > 0) {
+        if (sweep.searches()) {
+            if (!journal.was_empty()) tell(fmt::format("resuming with any points that fit from {}", path));
+        } else if (found > 0) {
             tell(fmt::format("resuming with {} of {} points from {}", found, sweep.rows().size(), path));
         } else if (!journal.was_empty()) {
             tell(fmt::format("starting over: {} is of other inputs, other settings or another build", path));

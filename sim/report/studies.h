@@ -29,7 +29,8 @@ std::string sweep_json(const Sweep& sweep);
 std::string sweep_html(const Sweep& sweep);
 /// Sentences on keys that made no difference.
 std::vector<std::string> sweep_notices(const Sweep& sweep);
-/// How many points failed and the first few causes, a line for each. Empty if none failed.
+/// How many points failed and the first few causes, a line for each, and whether no design meets the goal.
+/// Empty if all is well.
 std::vector<std::string> sweep_failures(const Sweep& sweep);
 
 std::string passes_text();

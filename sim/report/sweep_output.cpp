@@ -48,10 +48,14 @@ std::vector<std::string> column_names(const Sweep& sweep) {
     return names;
 }
 
+void add_settings(Document& fields, const std::vector<Setting>& settings) {
+    for (const Setting& setting : settings)
+        fields[setting.key] = std::visit([](const auto& value) { return Document(value); }, setting.value);
+}
+
 Document json_row(const SweepRow& row) {
     Document fields{{"point", row.point}, {"input", row.input}};
-    for (const Setting& setting : row.settings)
-        fields[setting.key] = std::visit([](const auto& value) { return Document(value); }, setting.value);
+    add_settings(fields, row.settings);
     if (!row.outcome) return fields;
     for (const auto& [name, value] : row.outcome->figures)
         fields[name] = name.ends_with("_bytes") ? Document(std::llround(value)) : Document(value);
@@ -63,6 +67,76 @@ Document json_row(const SweepRow& row) {
 /// Times and rates, as opposed to costs.
 bool is_timing(std::string_view name) {
     return name.ends_with("_us") || name.ends_with("_ms") || name.ends_with("_fps");
+}
+
+/// Their goals, and the worst of each budgeted figure.
+Metrics figures_of(const Goal& goal, const Design& design) {
+    Metrics figures;
+    for (std::size_t i = 0; i < goal.figures.size(); ++i)
+        figures.push_back({goal.figures[i], design.scores[i]});
+    for (std::size_t i = 0; i < goal.budgets.size(); ++i)
+        figures.push_back({"worst_" + goal.budgets[i].name, design.worst[i]});
+    return figures;
+}
+
+Document json_design(const Goal& goal, const Design& design) {
+    Document fields{{"design", design.number}};
+    add_settings(fields, design.settings);
+    for (const auto& [name, value] : figures_of(goal, design)) fields[name] = value;
+    return fields;
+}
+
+std::string figure_cell(std::string_view name, double value) {
+    return fmt::format("{:.{}f}", value,
+                       name.ends_with("_w")                              ? 3
+                       : name.ends_with("_ms") || name.ends_with("_mm2") ? 2
+                                                                         : 1);
+}
+
+std::string points_text(const Sweep& sweep) {
+    constexpr std::size_t most_figures = 4;
+    std::vector<std::string> figures = figure_names(sweep);
+    std::erase_if(figures, [](const std::string& name) { return !is_timing(name); });
+    figures.resize(std::min(figures.size(), most_figures));
+    if (!figures.empty()) figures.insert(figures.end(), {"energy_uj", "power_w", "area_mm2"});
+
+    std::vector<Column> columns{{"input"}, {"point", Column::Kind::number}};
+    for (const auto& names : {sweep.keys(), figures}) {
+        for (const std::string& name : names) columns.push_back({name, Column::Kind::number});
+    }
+    std::vector<TextRow> lines;
+    for (const SweepRow& row : sweep.rows()) {
+        TextRow& cells = lines.emplace_back(TextRow{row.input, std::to_string(row.point)});
+        for (const Setting& setting : row.settings) cells.push_back(setting.text());
+        for (const std::string& name : figures) {
+            const std::optional<double> value = figure_of(row, name);
+            cells.push_back(value ? figure_cell(name, *value) : has_figures(row) ? "" : "failed");
+        }
+    }
+    if (sweep.files().size() == 1) {
+        columns.erase(columns.begin());
+        for (TextRow& cells : lines) cells.erase(cells.begin());
+    }
+    return lay_out(columns, lines, std::string::npos);
+}
+
+std::string best_text(const Sweep& sweep) {
+    if (sweep.best().empty()) return {};
+    std::vector<Column> columns{{"design", Column::Kind::number}};
+    for (const std::string& key : sweep.keys()) columns.push_back({key, Column::Kind::number});
+    for (const Metric& figure : figures_of(sweep.goal(), sweep.best().front()))
+        columns.push_back({figure.name, Column::Kind::number});
+    std::vector<TextRow> lines;
+    for (const Design& design : sweep.best()) {
+        TextRow& cells = lines.emplace_back(TextRow{std::to_string(design.number)});
+        for (const Setting& setting : design.settings) cells.push_back(setting.text());
+        for (const auto& [name, value] : figures_of(sweep.goal(), design))
+            cells.push_back(figure_cell(name, value));
+    }
+    const std::size_t inputs = sweep.files().size();
+    return fmt::format("The best designs{}:\n",
+                       inputs > 1 ? ", by their geometric means over the inputs" : "") +
+           lay_out(columns, lines, std::string::npos);
 }
 
 /// Whether some points differ in this key alone, and all that do have the same timing.
@@ -109,36 +183,16 @@ std::string sweep_json(const Sweep& sweep) {
                   {"figures", figure_names(sweep)},
                   {"files", files},
                   {"notices", sweep_notices(sweep)}};
+    if (!sweep.goal().figures.empty())
+        head.update({{"goal", sweep.goal().figures}, {"best", Document::array()}});
+    for (const Design& design : sweep.best()) head["best"].push_back(json_design(sweep.goal(), design));
     return json_document(std::move(head), "rows", sweep.rows().size(),
                          [&](std::size_t row) { return json_row(sweep.rows()[row]); });
 }
 
 std::string sweep_text(const Sweep& sweep) {
-    constexpr std::size_t most_figures = 4;
-    std::vector<std::string> figures = figure_names(sweep);
-    std::erase_if(figures, [](const std::string& name) { return !is_timing(name); });
-    figures.resize(std::min(figures.size(), most_figures));
-
-    std::vector<Column> columns{{"input"}, {"point", Column::Kind::number}};
-    for (const auto& names : {sweep.keys(), figures}) {
-        for (const std::string& name : names) columns.push_back({name, Column::Kind::number});
-    }
-    std::vector<TextRow> lines;
-    for (const SweepRow& row : sweep.rows()) {
-        TextRow& cells = lines.emplace_back(TextRow{row.input, std::to_string(row.point)});
-        for (const Setting& setting : row.settings) cells.push_back(setting.text());
-        for (const std::string& name : figures) {
-            const std::optional<double> value = figure_of(row, name);
-            cells.push_back(value              ? fmt::format("{:.{}f}", *value, name.ends_with("_ms") ? 2 : 1)
-                            : has_figures(row) ? ""
-                                               : "failed");
-        }
-    }
-    if (sweep.files().size() == 1) {
-        columns.erase(columns.begin());
-        for (TextRow& cells : lines) cells.erase(cells.begin());
-    }
-    return lay_out(columns, lines);
+    if (sweep.searches()) return best_text(sweep);
+    return points_text(sweep) + (sweep.best().empty() ? "" : '\n' + best_text(sweep));
 }
 
 std::vector<std::string> sweep_notices(const Sweep& sweep) {
@@ -146,7 +200,7 @@ std::vector<std::string> sweep_notices(const Sweep& sweep) {
     const std::vector<std::string> keys = sweep.keys();
     std::vector<std::string> notices;
     for (std::size_t axis = 0; axis < keys.size(); ++axis) {
-        if (!changes_nothing(sweep, axis)) continue;
+        if (is_of_energy_or_area(keys[axis]) || sweep.searches() || !changes_nothing(sweep, axis)) continue;
         const bool needs_compiler = std::ranges::count(compiled_for, keys[axis]) > 0;
         notices.push_back(fmt::format(
             "No time or rate changes with {}{}.", keys[axis],
@@ -168,6 +222,9 @@ std::vector<std::string> sweep_failures(const Sweep& sweep) {
             lines.push_back(terminal_safe(fmt::format("point {}: {}", row.point, cause)));
     }
     if (failed > 0) lines.push_back(fmt::format("{} of {} points failed", failed, sweep.rows().size()));
+    if (!sweep.goal().figures.empty() && sweep.best().empty())
+        lines.emplace_back(sweep.goal().budgets.empty() ? "no design has figures for every input"
+                                                        : "no design that was tried keeps the budgets");
     return lines;
 }
 

@@ -1,6 +1,7 @@
 """Drives the page of `vpu-sim sweep --html` in Chromium, and holds it against the sweep's rows."""
 
 import json
+import operator
 import shutil
 
 import pytest
@@ -33,9 +34,9 @@ def visit(vpu_sim, tmp_path):
     assert faults == []
 
 
-def on_front(rows, cost, latency):
-    pairs = [(row[cost], row[latency]) for row in rows]
-    return [a for a in pairs if not any(b != a and b[0] <= a[0] and b[1] <= a[1] for b in pairs)]
+def on_front(rows, *figures):
+    costs = [[row[figure] for figure in figures] for row in rows]
+    return [a for a in costs if not any(b != a and all(map(operator.le, b, a)) for b in costs)]
 
 
 def test_the_front_follows_the_chosen_cost_and_input(visit):
@@ -52,6 +53,8 @@ def test_the_front_follows_the_chosen_cost_and_input(visit):
     ):
         page.get_by_label("Input", exact=True).select_option(subset)
         for title, cost in (
+            ("Energy (mJ)", "energy_uj"),
+            ("Area (mm²)", "area_mm2"),
             ("MACs per cycle", "macs_per_cycle"),
             ("DDR bandwidth (GB/s)", "ddr_bandwidth_gb_s"),
             ("DDR traffic (MB)", "ddr_traffic_bytes"),
@@ -64,6 +67,20 @@ def test_the_front_follows_the_chosen_cost_and_input(visit):
 
     page.locator("#points tbody tr").last.click()
     expect(page.locator("#pareto circle.selected")).to_have_count(1)
+
+
+def test_each_input_has_a_front_over_latency_energy_and_area(visit):
+    grid = ("--vary=power.clock_share=0.2:1:0.2", "--vary=dpu.int8_macs=512:8192:x4", "--vary=tiles=4,6")
+    page, rows = visit(*BLOBS, *grid, "--goal=area_mm2,energy_uj", "--budget=area_mm2=6")
+    expect(page.locator("#trade circle")).to_have_count(len(rows))
+    for blob, colour in zip(BLOBS, ("blue", "amber"), strict=True):
+        front = on_front(
+            [row for row in rows if row["input"] == str(blob)], "device_us", "energy_uj", "area_mm2"
+        )
+        assert 1 < len(front) < len(rows) / 2
+        expect(page.locator(f"#trade circle[fill='var(--{colour})']")).to_have_count(len(front))
+        expect(page.locator("#trade .legend")).to_contain_text(f"On the front: {blob}")
+    expect(page.locator("#best tbody tr")).to_have_count(1)
 
 
 def test_one_point_no_good_point_and_text_values(visit):

@@ -31,6 +31,10 @@ def sweep(
     set: Mapping[str, Value] | None = None,
     requests: int | None = None,
     blob_index: int | None = None,
+    goal: Sequence[str] | str | None = None,
+    budget: Mapping[str, float] | None = None,
+    search: int | None = None,
+    seed: int | None = None,
     jobs: int | None = None,
     json: File | None = None,
     csv: File | None = None,
@@ -44,9 +48,13 @@ def sweep(
 
     `vary` gives each key's values, or a range such as "1000:2000:100". With an `executor`, its workers run
     the points, `points_per_task` at a time. They need this package, and none of the files.
+    `goal`, `budget` and `search` fill the result's `best`, as the options of those names do.
     """
     if executor is not None and any(file is not None for file in (json, csv, html)):
         raise BadInput("a sweep on an executor writes no files: save its rows")
+    choice = options(goal=goal and axis_text(goal), budget=budget, search=search, seed=seed)
+    if executor is not None and choice:
+        raise BadInput("a sweep on an executor takes no goal, budget or search: choose from its rows")
     if points_per_task is not None and not 1 <= points_per_task <= MOST_POINTS_PER_TASK:
         raise BadInput(f"points_per_task must be from 1 to {MOST_POINTS_PER_TASK}, not {points_per_task}")
     blobs = [inputs] if isinstance(inputs, str | os.PathLike | bytes | bytearray) else inputs
@@ -61,7 +69,7 @@ def sweep(
             + model_arguments(model),
         )
         if executor is None:
-            arguments = [*plan.arguments(), *options(jobs=jobs, csv=csv, html=html)]
+            arguments = [*plan.arguments(), *choice, *options(jobs=jobs, csv=csv, html=html)]
             return SweepResult.of(workspace.report(arguments, json))
         listing = workspace.report([*plan.arguments(), "--list"])
         tasks = list(split(workspace, plan, listing, points_per_task))

@@ -5,6 +5,8 @@
 #include <set>
 
 #include "models/support/error.h"
+#include "sim/input/config.h"
+#include "sim/input/settings.h"
 #include "sim/io/text.h"
 #include "sim/io/yaml.h"
 
@@ -91,6 +93,38 @@ const Parameter& find_parameter(const std::string& key, const ParameterTable& ta
     YamlNode::scalar("--vary", key, "").reject_as_unknown(nearest_name(key, keys));
 }
 
+/// Only the scenario knows what its keys take, so their values are numbers if the first one is.
+Axis scenario_values(const std::string& key, std::string_view items) {
+    constexpr double largest = 1e12;
+    Axis values;
+    if (parse_number(trim_blanks(items.substr(0, items.find_first_of(",:"))))) {
+        const bool is_whole = items.find('.') == std::string_view::npos;
+        for (const double value : NumberReader{"--vary", key, -largest, largest, is_whole}.list(items))
+            values.push_back({key, value});
+    } else {
+        for (const std::string& item : split_at(',', items)) values.push_back({key, item});
+    }
+    return values;
+}
+
+Axis chip_values(const Parameter& row, std::string_view items) {
+    Axis values;
+    if (std::holds_alternative<double*>(row.value)) {
+        for (const double value : NumberReader{"--vary", row.key, row.min, row.max}.list(items))
+            values.push_back({row.key, value});
+    } else if (std::holds_alternative<int*>(row.value)) {
+        for (const double value : NumberReader{"--vary", row.key, row.min, row.max, true}.list(items))
+            values.push_back({row.key, static_cast<int>(value)});
+    } else if (std::holds_alternative<bool*>(row.value)) {
+        for (const std::string& item : split_at(',', items))
+            values.push_back({row.key, YamlNode::scalar("--vary", row.key, item).flag()});
+    } else {
+        for (const std::string& item : split_at(',', items))
+            values.push_back({row.key, text_for(row, YamlNode::scalar("--vary", row.key, item))});
+    }
+    return values;
+}
+
 }  // namespace
 
 std::string Setting::text() const {
@@ -101,26 +135,13 @@ Axis parse_axis(std::string_view text, const ParameterTable& table) {
     const std::size_t equals = text.find('=');
     if (equals == std::string_view::npos || trim_blanks(text.substr(equals + 1)).empty())
         refuse("--vary takes KEY=A,B,C or KEY=FROM:TO:STEP, not {}", in_quotes(text));
-    const Parameter& row = find_parameter(std::string(trim_blanks(text.substr(0, equals))), table);
+    const std::string key(trim_blanks(text.substr(0, equals)));
     const std::string_view items = text.substr(equals + 1);
 
-    Axis axis;
+    Axis axis = is_scenario_key(fold_name(key)) ? scenario_values(fold_name(key), items)
+                                                : chip_values(find_parameter(key, table), items);
     std::set<std::string> seen;
-    const auto add = [&](const Setting& setting) {
-        if (seen.insert(setting.text()).second) axis.push_back(setting);
-    };
-    if (std::holds_alternative<double*>(row.value)) {
-        for (const double value : NumberReader{"--vary", row.key, row.min, row.max}.list(items))
-            add({row.key, value});
-    } else if (std::holds_alternative<int*>(row.value)) {
-        for (const double value : NumberReader{"--vary", row.key, row.min, row.max, true}.list(items))
-            add({row.key, static_cast<int>(value)});
-    } else if (std::holds_alternative<bool*>(row.value)) {
-        for (const std::string& item : split_at(',', items))
-            add({row.key, YamlNode::scalar("--vary", row.key, item).flag()});
-    } else {
-        for (const std::string& item : split_at(',', items)) add({row.key, item});
-    }
+    std::erase_if(axis, [&](const Setting& setting) { return !seen.insert(setting.text()).second; });
     return axis;
 }
 

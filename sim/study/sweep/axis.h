@@ -11,7 +11,7 @@ namespace vpu {
 
 constexpr std::size_t most_sweep_points = 100'000;
 
-/// A value that a config key can take.
+/// A value that a key of a config or a scenario can take.
 struct Setting {
     std::string key;  ///< as the config spells it
     std::variant<double, int, bool, std::string> value;
@@ -26,7 +26,7 @@ struct Setting {
 using Axis = std::vector<Setting>;
 
 /// Reads `KEY=ITEM,ITEM...`, where an item is a value, `FROM:TO:STEP` or `FROM:TO:xFACTOR`. Refuses a key
-/// that the table lacks, and any value that the key cannot take.
+/// that is neither the table's nor a scenario's, and any value that a key of the table cannot take.
 Axis parse_axis(std::string_view text, const ParameterTable& table);
 
 /// Reads `N,FROM:TO,FROM:TO:STEP...` as numbers below `count`, and gives them in rising order.

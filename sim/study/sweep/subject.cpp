@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "sim/input/settings.h"
 #include "sim/io/text_file.h"
 #include "sim/study/gate/source.h"
 #include "sim/study/sweep/fingerprint.h"
@@ -57,6 +58,23 @@ Subject::Subject(const std::string& path, const SubjectOptions& options)
     if (choice_.names_scenario() && (options.requests || choice_.blob_index))
         refuse("{}: --requests and --blob are for blobs, and a scenario states its own", path);
     request_.workload = open_workload(choice_);
+}
+
+void Subject::check_axes(std::span<const Axis> axes) const {
+    ConfigChoice first = choice_.chosen_config(), last = first;
+    for (const Axis& axis : axes) {
+        if (!is_scenario_key(axis.front().key)) continue;
+        if (!request_.workload.scenario)
+            refuse("--vary: {} is a key of a scenario, and {} is none", axis.front().key, choice_.path);
+        first.overrides.push_back(axis.front().assignment());
+        last.overrides.push_back(axis.back().assignment());
+    }
+    if (!request_.workload.scenario) return;
+    try {
+        read_scenario(choice_.path, last);
+    } catch (const BadInput&) {
+        read_scenario(choice_.path, first);
+    }
 }
 
 std::vector<std::string> Subject::files() const {

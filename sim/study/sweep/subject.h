@@ -25,6 +25,9 @@ class Subject {
 public:
     Subject(const std::string& path, const SubjectOptions& options);
 
+    /// Refuses a scenario's key for another input, and keys that the scenario takes at neither end of the
+    /// axes.
+    void check_axes(std::span<const Axis> axes) const;
     /// The input itself, and the files that it names.
     [[nodiscard]] std::vector<std::string> files() const;
     /// Changes with anything, the settings and the program aside, that could change a result.

@@ -1,5 +1,6 @@
 #include "sim/study/sweep/sweep.h"
 
+#include <filesystem>
 #include <numeric>
 #include <random>
 #include <set>
@@ -12,6 +13,7 @@
 #include "sim/io/text.h"
 #include "sim/io/workers.h"
 #include "sim/study/sweep/fingerprint.h"
+#include "sim/study/sweep/search.h"
 
 namespace vpu {
 namespace {
@@ -33,25 +35,37 @@ std::vector<Axis> parse_axes(const SweepRequest& request) {
     return axes;
 }
 
-std::vector<std::size_t> chosen_points(const SweepRequest& request, const std::vector<Axis>& axes) {
-    auto count = static_cast<double>(request.inputs.size());
-    for (const Axis& axis : axes) count *= static_cast<double>(axis.size());
-    if (count > most_sweep_points)
-        refuse("the sweep has {:.0f} points, past the limit of {}", count, most_sweep_points);
-    if (request.points) return parse_point_numbers(*request.points, static_cast<std::size_t>(count));
-    std::vector<std::size_t> all(static_cast<std::size_t>(count));
+std::size_t count_designs(const SweepRequest& request, const std::vector<Axis>& axes) {
+    constexpr double most_numbered_points = 1e15;
+    const auto inputs = static_cast<double>(request.inputs.size());
+    double designs = 1;
+    for (const Axis& axis : axes) designs *= static_cast<double>(axis.size());
+    const double simulated =
+        inputs * (request.searched_designs ? std::min(designs, static_cast<double>(*request.searched_designs))
+                                           : designs);
+    if (simulated > most_sweep_points) {
+        refuse("the sweep has {:.0f} points, past the limit of {}{}", simulated, most_sweep_points,
+               request.searched_designs ? "" : "; --search tries only some");
+    }
+    if (inputs * designs > most_numbered_points)
+        refuse("the search has {:.3g} points to choose from, past the limit of {:g}", inputs * designs,
+               most_numbered_points);
+    return static_cast<std::size_t>(designs);
+}
+
+std::vector<std::size_t> chosen_points(const SweepRequest& request, std::size_t count) {
+    if (request.points) return parse_point_numbers(*request.points, count);
+    std::vector<std::size_t> all(count);
     std::iota(all.begin(), all.end(), 0);
     return all;
 }
 
-SweepRow row_at(std::size_t point, const std::vector<std::string>& inputs, const std::vector<Axis>& axes) {
-    SweepRow row{.point = point, .settings = std::vector<Setting>(axes.size())};
-    for (std::size_t axis = axes.size(); axis-- > 0;) {
-        row.settings[axis] = axes[axis][point % axes[axis].size()];
-        point /= axes[axis].size();
-    }
-    row.input = inputs[point];
-    return row;
+Goal goal_of(const SweepRequest& request) {
+    Goal goal = Goal::parse(request.goals, request.budgets);
+    if (goal.figures.empty() && (request.searched_designs || !goal.budgets.empty()))
+        goal.figures = {holds_scenario(request.inputs.front()) ? "p99_us" : "end_to_end_us", "energy_uj",
+                        "area_mm2"};
+    return goal;
 }
 
 /// Custom operators' costs are in their files. One that the calling process defines matches no earlier run.
@@ -65,11 +79,31 @@ std::string operators_fingerprint() {
 
 }  // namespace
 
-Sweep::Sweep(const SweepRequest& request) : axes_(parse_axes(request)) {
-    for (const std::size_t point : chosen_points(request, axes_)) {
-        const std::string& input = rows_.emplace_back(row_at(point, request.inputs, axes_)).input;
-        subjects_.try_emplace(input, input, request.options);
+Sweep::Sweep(SweepRequest request)
+    : request_(std::move(request)),
+      axes_(parse_axes(request_)),
+      design_count_(count_designs(request_, axes_)),
+      goal_(goal_of(request_)) {
+    const auto open = [&](const std::string& input) {
+        if (const auto [subject, is_new] = subjects_.try_emplace(input, input, request_.options); is_new)
+            subject->second.check_axes(axes_);
+    };
+    if (searches()) {
+        std::ranges::for_each(request_.inputs, open);
+        return;
     }
+    for (const std::size_t point : chosen_points(request_, request_.inputs.size() * design_count_))
+        open(rows_.emplace_back(row_at(point)).input);
+}
+
+SweepRow Sweep::row_at(std::size_t point) const {
+    SweepRow row{.point = point, .settings = std::vector<Setting>(axes_.size())};
+    for (std::size_t axis = axes_.size(); axis-- > 0;) {
+        row.settings[axis] = axes_[axis][point % axes_[axis].size()];
+        point /= axes_[axis].size();
+    }
+    row.input = request_.inputs[point];
+    return row;
 }
 
 std::vector<std::string> Sweep::keys() const {
@@ -92,28 +126,38 @@ std::string Sweep::journal_key(const SweepRow& row) {
     std::string& input = fingerprints_[row.input];
     if (input.empty()) input = fingerprint_of(subjects_.at(row.input).fingerprint());
     std::string parts = program + input;
-    for (const Setting& setting : row.settings) parts += setting.assignment() + '\n';
+    for (const Setting& setting : row.settings) {
+        parts += setting.assignment() + '\n';
+        // A scenario's key can name a file, which its fingerprint does not cover.
+        std::error_code ignored;
+        if (std::filesystem::is_regular_file(setting.text(), ignored))
+            parts += fingerprint_of_file(setting.text());
+    }
     return fingerprint_of(parts);
 }
 
-std::size_t Sweep::resume(const SweepJournal& journal) {
+std::size_t Sweep::resume(std::span<SweepRow> rows, const SweepJournal& journal) {
     std::size_t found = 0;
-    for (SweepRow& row : rows_) {
+    for (SweepRow& row : rows) {
         row.outcome = journal.find(journal_key(row));
         if (row.outcome) ++found;
     }
     return found;
 }
 
-bool Sweep::run(int jobs, SweepJournal* journal) {
+void Sweep::simulate_rows(std::size_t first, int jobs, SweepJournal* journal, ProgressBar& progress) {
     std::vector<SweepRow*> pending;
-    for (SweepRow& row : rows_) {
-        if (!row.outcome) pending.push_back(&row);
+    for (SweepRow& row : std::span(rows_).subspan(first)) {
+        if (row.outcome) {
+            goal_.check_names(*row.outcome, row.input);
+        } else {
+            pending.push_back(&row);
+        }
     }
-    ProgressBar progress("points");
+    const std::size_t total =
+        searches() ? request_.searched_designs.value_or(0) * request_.inputs.size() : rows_.size();
     std::size_t done = rows_.size() - pending.size();
-    progress.show(done, rows_.size());
-    bool is_final = true;
+    progress.show(done, total);
     in_workers(
         pending.size(),
         [&](std::size_t i) { return subjects_.at(pending[i]->input).measure(pending[i]->settings); },
@@ -121,17 +165,52 @@ bool Sweep::run(int jobs, SweepJournal* journal) {
         [&](std::size_t i, Outcome<PointResult>& outcome) {
             SweepRow& row = *pending[i];
             PointResult& point = row.outcome.emplace(std::move(outcome.value));
+            goal_.check_names(point, row.input);
             if (outcome.failure) point.error = outcome.failure->message;
             if (const std::string place = row.input + ": "; point.error.starts_with(place))
                 point.error.erase(0, place.size());
             if (outcome.failure && outcome.failure->is_hosts) {
-                is_final = false;
+                is_final_ = false;
             } else if (journal != nullptr) {
                 journal->add(journal_key(row), point);
             }
-            progress.show(++done, rows_.size());
+            progress.show(++done, total);
         });
-    return is_final;
+}
+
+/// The rows have each design once for each input, in the same order.
+std::vector<Design> Sweep::judge(std::span<const SweepRow> rows) const {
+    std::vector<Design> designs(rows.size() / request_.inputs.size());
+    for (std::size_t first = 0; first < designs.size(); ++first) {
+        std::vector<const PointResult*> points;
+        for (std::size_t row = first; row < rows.size(); row += designs.size())
+            points.push_back(&rows[row].outcome.value());
+        goal_.judge(designs[first] = {rows[first].point, rows[first].settings}, points);
+    }
+    return designs;
+}
+
+void Sweep::search(int jobs, SweepJournal* journal, ProgressBar& progress) {
+    search_designs(axes_, goal_, request_.searched_designs.value_or(0), request_.seed,
+                   [&](const std::vector<std::size_t>& designs) {
+                       const std::size_t first = rows_.size();
+                       for (std::size_t input = 0; input < request_.inputs.size(); ++input) {
+                           for (const std::size_t design : designs)
+                               rows_.push_back(row_at(input * design_count_ + design));
+                       }
+                       const std::span round = std::span(rows_).subspan(first);
+                       if (journal != nullptr) resume(round, *journal);
+                       simulate_rows(first, jobs, journal, progress);
+                       return judge(round);
+                   });
+    std::ranges::sort(rows_, {}, &SweepRow::point);
+}
+
+bool Sweep::run(int jobs, SweepJournal* journal) {
+    ProgressBar progress("points");
+    searches() ? search(jobs, journal, progress) : simulate_rows(0, jobs, journal, progress);
+    if (!goal_.figures.empty()) best_ = goal_.front_of(judge(rows_));
+    return is_final_;
 }
 
 }  // namespace vpu

@@ -22,22 +22,27 @@ function createPlotSelection(selection) {
 function plotCards(sweep, pageSelection) {
   const { figures, inputs, keys, rows } = sweep;
   const latencies = figures.filter(({ name }) => /_[um]s$/.test(name));
-  const costs = figures.filter(({ name }) => hardwareCosts.includes(name)).concat(figures.filter(({ name }) => name === "ddr_traffic_bytes"));
+  const named = (...names) => names.flatMap((wanted) => figures.filter(({ name }) => name === wanted));
+  const costs = named(...costNames);
   const varies = (quantity) => distinct(rowsWith(rows, quantity), quantity.value).length > 1;
   const subsets = [{ title: "All inputs", rows }, ...inputs.map((title) => ({ title, rows: rows.filter((row) => row.input === title) }))];
 
   const input = createChoice("Input", subsets, null, draw);
   const latency = createChoice("Latency", latencies, null, draw);
-  const cost = createChoice("Cost", costs, costs.find(varies), draw);
+  const goal = createChoice("Goal", [...latencies, ...named("energy_uj")], null, draw);
+  const cost = createChoice("Cost", costs, costs.slice(1).find(varies), draw);
   const figure = createChoice("Figure", figures, latencies[0], draw);
   const selection = createPlotSelection(pageSelection);
-  const [pareto, byKey] = [html("div"), html("div", { class: "columns" })];
-  const hasFront = latencies.length > 0 && costs.length > 0;
+  const [trade, pareto, byKey] = [html("div"), html("div"), html("div", { class: "columns" })];
+  const hasFront = latencies.length > 0 && named("energy_uj").length > 0;
 
   function draw() {
     const chosen = input.chosen().rows;
     selection.forget();
-    if (hasFront) pareto.replaceChildren(...paretoPlot(sweep, chosen, latency.chosen(), cost.chosen(), selection));
+    if (hasFront) {
+      trade.replaceChildren(...tradePlot(sweep, chosen, [latency.chosen(), ...named("energy_uj", "area_mm2")], selection));
+      pareto.replaceChildren(...paretoPlot(sweep, chosen, goal.chosen(), cost.chosen(), selection));
+    }
     byKey.replaceChildren(...keys.map((key) => keyPlot(sweep, chosen, key, figure.chosen(), selection)));
   }
 
@@ -46,13 +51,29 @@ function plotCards(sweep, pageSelection) {
     inputs.length > 1 && html("div", { class: "controls inputs" },
       input.element, legend(inputs.map((label) => ({ label, colour: colourOf(sweep, label) })))),
     hasFront && card({
-      id: "pareto", title: "Pareto front", controls: [latency.element, cost.element],
-      note: "For each grey point, one on the front is at least as fast and as cheap.",
+      id: "trade", title: "Latency, energy and area", controls: latency.element,
+      note: "For each grey point, one of the same input is at least as good in all three.",
+    }, trade),
+    hasFront && card({
+      id: "pareto", title: "Pareto front", controls: [goal.element, cost.element],
+      note: "For each grey point, one on the front is at least as good and as cheap.",
     }, pareto),
     keys.length > 0 && card({
       id: "keys", title: "Effect of each key", controls: figure.element, note: "A line joins points that differ in one key alone.",
     }, byKey),
   ];
+}
+
+function bestCard(best, keys) {
+  const columns = Object.keys(best[0]).map((name) => {
+    const figure = name.replace(/^worst_/, "");
+    const { title, value } = name === "design" || keys.includes(name) ? keyQuantity(name) : figureQuantity(figure);
+    const own = (design) => value({ [figure]: design[name] });
+    return { title: figure === name ? title : `${title}, at worst`, number: typeof best[0][name] === "number", value: own, show: (design) => shown(own(design)) };
+  });
+  const rank = { title: "Rank", number: true, value: (design) => -best.indexOf(design), show: (design) => String(best.indexOf(design) + 1) };
+  const table = createTable({ label: "designs", items: best, columns: [rank, ...columns], sortBy: rank, selection: createSelection() });
+  return card({ id: "best", title: "Best designs", note: "Within the budgets. Goals are geometric means over the inputs." }, table.element);
 }
 
 function pointsCard(sweep, selection) {
@@ -92,6 +113,7 @@ function main(data) {
   return [
     masthead(`Sweep of ${subject}`, [counted(sweep.rows.length, "point"), ...data.keys]),
     sentenceCard({ id: "failures", title: "Failed points" }, [], sweep.failed, (row) => `${row.input}: ${row.error}`),
+    data.best?.length > 0 && bestCard(data.best, data.keys),
     ...(sweep.figures.length > 0 ? plotCards(sweep, selection) : []),
     pointsCard(sweep, selection),
     sentenceCard({ id: "notices", title: "Notices" }, data.notices, sweep.rows, (row) => row.notices && `${row.input}: ${row.notices}`),

@@ -11,15 +11,22 @@ const describePoint = (sweep) => ({ item }) => ({
   facts: [["Input", item.input], ...[...sweep.keys, ...sweep.figures].map(({ title, value }) => [title, shown(value(item))])],
 });
 
-/** The points that no other beats in one of x and y without losing in the other, by rising x. */
+/** The points that no other beats in one of their `costs` without losing in another, by the first of them. */
 function paretoFront(points) {
+  const order = (a, b) => a.costs.map((cost, index) => cost - b.costs[index]).find(Boolean) ?? 0;
+  const beats = (a, b) => order(a, b) < 0 && a.costs.every((cost, index) => cost <= b.costs[index]);
   const front = [];
-  for (const point of [...points].sort((a, b) => a.x - b.x || a.y - b.y)) {
-    const last = front.at(-1);
-    if (!last || point.y < last.y || (point.y === last.y && point.x === last.x)) front.push(point);
-  }
+  for (const point of [...points].sort(order)) if (!front.findLast((other) => beats(other, point))) front.push(point);
   return front;
 }
+
+const frontLegend = (sweep, front) => legend([
+  ...distinct(front, ({ item }) => item.input).map((input) =>
+    ({ colour: colourOf(sweep, input), label: sweep.inputs.length > 1 ? `On the front: ${input}` : "On the front" })),
+  { colour: "grey", label: "Beaten by another point" }]);
+
+const frontCount = (front, points) =>
+  html("p", { class: "muted", role: "status" }, `${front.length} of ${counted(points.length, "point")} on the front`);
 
 function scatter(sweep, { xTitle, yTitle, points, lines, selection }) {
   if (points.length === 0) return html("p", { class: "muted" }, "No point has these figures.");
@@ -31,16 +38,37 @@ function scatter(sweep, { xTitle, yTitle, points, lines, selection }) {
   });
 }
 
-function paretoPlot(sweep, rows, latency, cost, selection) {
-  const points = rowsWith(rows, latency, cost).map((row) =>
-    ({ item: row, x: cost.value(row), y: latency.value(row), radius: 3.5, colour: "grey" }));
+function paretoPlot(sweep, rows, figure, cost, selection) {
+  const points = rowsWith(rows, figure, cost).map((row) => {
+    const [x, y] = [cost.value(row), figure.value(row)];
+    return { item: row, x, y, costs: [x, y], radius: 3.5, colour: "grey" };
+  });
   const front = paretoFront(points);
   for (const point of front) Object.assign(point, { radius: 6, colour: colourOf(sweep, point.item.input) });
   points.sort((a, b) => a.radius - b.radius);
   const stairs = front.flatMap(({ x, y }, index) => [[x, front[index - 1]?.y ?? y], [x, y]]);
   return [
-    scatter(sweep, { xTitle: cost.title, yTitle: latency.title, points, lines: [{ points: stairs }], selection }),
-    html("p", { class: "muted", role: "status" }, `${front.length} of ${counted(points.length, "point")} on the front`),
+    scatter(sweep, { xTitle: cost.title, yTitle: figure.title, points, lines: [{ points: stairs }], selection }),
+    frontLegend(sweep, front), frontCount(front, points),
+  ];
+}
+
+/** Energy against latency, in circles that have the chips' areas. Each input has a front of its own. */
+function tradePlot(sweep, rows, [latency, energy, area], selection) {
+  const known = rowsWith(rows, latency, energy, area);
+  const largest = maxOf(known, area.value);
+  const points = known.map((row) => ({
+    item: row, x: latency.value(row), y: energy.value(row), costs: [latency, energy, area].map(({ value }) => value(row)),
+    radius: Math.max(10 * Math.sqrt(area.value(row) / largest) || 0, 2), colour: "grey",
+  }));
+  const front = sweep.inputs.flatMap((input) => paretoFront(points.filter(({ item }) => item.input === input)));
+  for (const point of front) point.colour = colourOf(sweep, point.item.input);
+  points.sort((a, b) => (b.colour === "grey") - (a.colour === "grey") || b.radius - a.radius);
+  const areas = known.length > 0 && html("p", { class: "muted" },
+    `The circles stand for ${fixed(minOf(known, area.value))} to ${fixed(largest)} mm² of silicon.`);
+  return [
+    scatter(sweep, { xTitle: latency.title, yTitle: energy.title, points, selection }),
+    frontLegend(sweep, front), frontCount(front, points), areas || "",
   ];
 }
 
