@@ -12,6 +12,9 @@ cmx:
 dma:
   ddr_run_cycles: 3.5  # fitted
 
+dpu:
+  array: {width: 4, height: 4, channels: 16}  # published: the 256 MPEs
+
 shave:
   scalar_step_cycles: 18  # fitted
   ddr_access_bytes: 1024  # assumed: what the cache fetches ahead

@@ -11,7 +11,11 @@ void check_stream(const DmaStream& stream, std::string_view what, Fabric& fabric
     const auto [first, end] = stream.bounds();
     switch (stream.at.memory) {
         case Memory::ddr: fabric.ddr->read(first, end - first, what); break;
-        case Memory::cmx: fabric.cmx->check({Memory::cmx, stream.at.tiles, first}, end - first, what); break;
+        case Memory::cmx:
+            fabric.cmx->check({Memory::cmx, stream.at.tiles, first}, end - first, what);
+            if (end > real_cmx_window_bytes && !stream.is_wide)
+                refuse("{} runs past the window of its tile", what);
+            break;
         case Memory::registers: break;
         case Memory::none: refuse("{} at {:#x} is outside memory", what, stream.at.offset);
     }

@@ -23,9 +23,12 @@ Dpu::Dpu(const sc_core::sc_module_name& name, Engine id, const Parameters& param
 Ppe::Drain VariantReader::read(Address pointer) {
     const Platform platform = fabric_.platform;
     const Address address = descriptor_address(platform, dpu_.unit, pointer);
-    const Cmx::Descriptor variant = fabric_.cmx->descriptor(address, dpu_variant_bytes(platform));
+    Cmx::Descriptor variant = fabric_.cmx->descriptor(address, dpu_variant_bytes(platform));
+    const std::size_t bytes = dpu_variant_bytes(platform, variant.record);
+    if (bytes > variant.record.size()) variant = fabric_.cmx->descriptor(address, bytes);
 
-    Ppe::Drain drain{.task = {.engine = dpu_, .origin = variant.origin}, .variant = address};
+    Ppe::Drain drain{
+        .task = {.engine = dpu_, .origin = variant.origin}, .variant = address, .variant_bytes = bytes};
     naming_descriptor(drain.task, [&] {
         fabric_.journal.visit(drain.task);
         drain.invariant = invariant_address(platform, variant.record, dpu_.unit);

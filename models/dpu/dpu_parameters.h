@@ -4,6 +4,20 @@
 
 namespace vpu {
 
+/// The grid of MPEs, each of which sums one output. They share `int8_macs` equally.
+struct DpuArrayParameters {
+    int width = 4, height = 4, channels = 16;
+
+    [[nodiscard]] int pixels() const { return width * height; }
+    [[nodiscard]] int mpes() const { return pixels() * channels; }
+
+    void describe(ParameterTable& table) {
+        table.add("width", width, 1, 256, "columns of the patch of pixels that the MPEs work on at once");
+        table.add("height", height, 1, 256, "rows of that patch");
+        table.add("channels", channels, 1, 1024, "output channels that they work on at once");
+    }
+};
+
 /// The DPU's ports to CMX.
 struct DpuPortParameters {
     int read_count = 0;
@@ -99,6 +113,7 @@ struct DpuParameters {
     double fill_cycles = 0;
     double exposed_drain_share = 0;
     double variant_overlap_share = 0;
+    DpuArrayParameters array;
     DpuPortParameters ports;
     DpuReadParameters read;
     DpuWriteParameters write;
@@ -119,6 +134,7 @@ struct DpuParameters {
                   "share of the last block's output time that follows its last multiplication");
         table.add("variant_overlap_share", variant_overlap_share, 0, 1,
                   "share of fill and drain that the next variant hides");
+        table.group("array", array);
         table.group("ports", ports);
         table.group("read", read);
         table.group("write", write);

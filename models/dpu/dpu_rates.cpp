@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "models/isa/geometry.h"
 #include "models/ppe/ppe_timing.h"
 
 namespace vpu {
@@ -17,7 +18,7 @@ double kernel_taps(const DpuWorkload& workload) {
 
 /// The DPU's 16 channels per pixel are a minimum that only a first layer's input may go below.
 bool is_first_layer(const DpuWorkload& workload) {
-    return workload.stored_channels > 0 && workload.stored_channels < group_channels;
+    return workload.stored_channels > 0 && workload.stored_channels < channel_group;
 }
 
 int channels_or_all(int channels, const DpuWorkload& workload) {
@@ -36,20 +37,21 @@ double multiply_cycles(const DpuWorkload& workload, int depth, const DpuParamete
         std::min(1.0, density + dpu.sparsity_imbalance * std::sqrt(density * (1 - density)));
     const double int8_products = depth * busy_share * std::max(bits(workload.input_type), 8) / 8;
     const double least = is_first_layer(workload) ? dpu.first_layer_tap_cycles : 1;
-    return kernel_taps(workload) * std::max(least, int8_products * mpe_count / dpu.int8_macs);
+    return kernel_taps(workload) * std::max(least, int8_products * dpu.array.mpes() / dpu.int8_macs);
 }
 
 /// Neighbours that lie `stride_bytes` apart are read together; without swizzling some share a bank.
 double bank_slowdown(bool swizzled, std::int64_t stride_bytes, const DpuReadParameters& read) {
     if (swizzled || stride_bytes <= 0) return 1;
     const auto alignment = static_cast<double>(stride_bytes & -stride_bytes);
-    const double banks = std::clamp<double>(read.bank_period_bytes / alignment, 1, patch_pixels);
-    return 1 + (read.unswizzled_slowdown - 1) * (patch_pixels - banks) / (patch_pixels - 1);
+    constexpr double neighbours = 16;
+    const double banks = std::clamp<double>(read.bank_period_bytes / alignment, 1, neighbours);
+    return 1 + (read.unswizzled_slowdown - 1) * (neighbours - banks) / (neighbours - 1);
 }
 
-/// Cycles to read one word for each of 16 pixels or 16 output channels, at a share of the bandwidth.
-double sixteen_words_cycles(double share, const DpuPortParameters& ports) {
-    return patch_pixels * dpu_word_bytes /
+/// Cycles to read some words at a share of the bandwidth.
+double words_cycles(int words, double share, const DpuPortParameters& ports) {
+    return words * dpu_word_bytes /
            (share * ports.read_count * ports.width_bytes * ports.transfers_per_cycle);
 }
 
@@ -74,13 +76,13 @@ double input_read_cycles(const DpuWorkload& workload, const DpuParameters& dpu) 
     const std::int64_t pixel_bytes = std::int64_t{channels} * bits(workload.input_type) / 8;
 
     double cycles = is_elementwise(workload.operation)
-                        ? 2 * sixteen_words_cycles(read.elementwise_share, dpu.ports)
-                        : sixteen_words_cycles(input_share(workload.mode, read), dpu.ports);
+                        ? 2 * words_cycles(dpu.array.pixels(), read.elementwise_share, dpu.ports)
+                        : words_cycles(dpu.array.pixels(), input_share(workload.mode, read), dpu.ports);
     cycles *= bank_slowdown(workload.input_swizzled, pixel_bytes * workload.window.stride_x, read);
     if (workload.window.stride_x > 1 && pixel_bytes <= dpu_word_bytes) cycles *= read.strided_slowdown;
     if (workload.operation == DpuOperation::max_pool) cycles *= read.max_pool_slowdown;
     if (workload.input_split) cycles *= read.split_input_slowdown;
-    cycles += patch_pixels * workload.remote_input_share * read.remote_word_cycles;
+    cycles += dpu.array.pixels() * workload.remote_input_share * read.remote_word_cycles;
     if (reuses_windows(workload, read)) cycles *= read.window_reuse_share;
     return cycles * kernel_taps(workload);
 }
@@ -97,24 +99,23 @@ double weight_read_cycles(const DpuWorkload& workload, int depth, const DpuParam
     const double taps = kernel_taps(workload);
     const double words_per_tap =
         depth * stored_bits(workload.weight_bits, workload.weight_density) / word_bits;
-    const bool tap_by_tap = workload.operation == DpuOperation::convolution && depth >= group_channels;
+    const bool tap_by_tap = workload.operation == DpuOperation::convolution && depth >= channel_group;
     const double words = tap_by_tap ? taps * std::ceil(words_per_tap) : std::ceil(taps * words_per_tap);
     const auto channel_bytes = static_cast<std::int64_t>(taps * words_per_tap * dpu_word_bytes);
-    return words * sixteen_words_cycles(weight_share(workload.mode, dpu.read), dpu.ports) *
+    return words * words_cycles(dpu.array.channels, weight_share(workload.mode, dpu.read), dpu.ports) *
            bank_slowdown(workload.weights_swizzled, channel_bytes, dpu.read);
 }
 
 double write_cycles(const DpuWorkload& workload, const DpuParameters& dpu) {
     const double port_bytes_per_cycle =
         dpu.ports.transfers_per_cycle * dpu.ports.write_count * dpu.ports.width_bytes;
-    const double in_order = mpe_count * bits(workload.output_type) / (8 * port_bytes_per_cycle);
+    const double outputs = dpu.array.mpes();
+    const double in_order = outputs * bits(workload.output_type) / (8 * port_bytes_per_cycle);
     switch (workload.permutation) {
         case Permutation::xzy:
-        case Permutation::xyz:
-            return std::max(in_order, mpe_count / dpu.write.width_first_elements_per_cycle);
+        case Permutation::xyz: return std::max(in_order, outputs / dpu.write.width_first_elements_per_cycle);
         case Permutation::yzx:
-        case Permutation::yxz:
-            return std::max(in_order, mpe_count / dpu.write.height_first_elements_per_cycle);
+        case Permutation::yxz: return std::max(in_order, outputs / dpu.write.height_first_elements_per_cycle);
         default: return in_order;
     }
 }
@@ -131,7 +132,7 @@ DpuRates dpu_rates(const DpuWorkload& workload, const DpuParameters& dpu, const 
             .input_read = input_read_cycles(workload, dpu),
             .read_latency = read_latency_cycles(workload, dpu.read),
             .weight_read = weight_read_cycles(workload, depth, dpu),
-            .post_process = ppe_cycles(mpe_count, workload.output_type, scaling, ppe),
+            .post_process = ppe_cycles(dpu.array.mpes(), workload.output_type, scaling, ppe),
             .write = write_cycles(workload, dpu),
             .summed_words = std::ceil(pixel_bits / word_bits),
             .depth = depth};

@@ -6,12 +6,6 @@
 
 namespace vpu {
 
-/// The MPE grid works on a patch of 4x4 pixels and a group of 16 output channels at a time.
-constexpr int patch_side = 4;
-constexpr int patch_pixels = patch_side * patch_side;
-constexpr int group_channels = 16;
-constexpr int mpe_count = patch_pixels * group_channels;
-
 /// Each pixel and each output channel's weights are moved in words of this size, however few are needed.
 constexpr int dpu_word_bytes = 32;
 
@@ -20,7 +14,8 @@ constexpr bool sums_channels(DpuOperation operation) {
     return operation == DpuOperation::convolution || operation == DpuOperation::channel_sum;
 }
 
-/// What each stage of the pipeline takes for a unit of one workload's work, in DPU cycles.
+/// What each stage of the pipeline takes for a unit of one workload's work, in DPU cycles. A patch of
+/// pixels and a group of channels are what the MPEs work on at once.
 struct DpuRates {
     double multiply = 0;      ///< per patch and group
     double input_read = 0;    ///< per patch and word of channels, over all kernel taps

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "models/dpu/dpu_rates.h"
+#include "models/isa/geometry.h"
 
 // The accumulators hold one block of the output: some patches by some groups. While a block is multiplied,
 // its inputs and weights stream in and the block before it streams out. Only the blocks at the far edges
@@ -16,7 +17,7 @@ namespace {
 struct BlockRun {
     double count = 0;
     int size = 0;        ///< in patches or groups
-    double present = 0;  ///< the same, without the columns that lie beyond the output
+    double present = 0;  ///< the same, without the columns or channels that lie beyond the output
     double worked = 1;   ///< the share of the kernel's taps that is not skipped as padding
 };
 using BlockRuns = std::array<BlockRun, 2>;  ///< all blocks but the last, then the last
@@ -32,8 +33,8 @@ BlockRuns cut_into_blocks(int extent, int unit, int block_size) {
 }
 
 /// A last patch of a single column or row skips the taps at which that line lies in the padding.
-void skip_padding(BlockRun& last, int extent, bool padded, int kernel, double saving) {
-    if (padded && extent % patch_side == 1 && kernel > 1) last.worked = 1 - saving / (kernel * last.size);
+void skip_padding(BlockRun& last, int extent, int side, bool padded, int kernel, double saving) {
+    if (padded && extent % side == 1 && kernel > 1) last.worked = 1 - saving / (kernel * last.size);
 }
 
 struct BlockGrid {
@@ -45,17 +46,22 @@ BlockGrid block_grid(const DpuWorkload& workload, const DpuParameters& dpu) {
     const int patches_down = workload.mode == MpeMode::cuboid_16x16 ? 4 : 2;
     const int groups = std::max(dpu.accumulators / (patches_across * patches_down), 1);
     const Xyz& output = workload.output;
-    BlockGrid grid{.across = cut_into_blocks(output.x, patch_side, patches_across),
-                   .down = cut_into_blocks(output.y, patch_side, patches_down),
-                   .deep = cut_into_blocks(output.z, group_channels, groups)};
+    const DpuArrayParameters& array = dpu.array;
+    BlockGrid grid{.across = cut_into_blocks(output.x, array.width, patches_across),
+                   .down = cut_into_blocks(output.y, array.height, patches_down),
+                   .deep = cut_into_blocks(output.z, array.channels, groups)};
 
-    grid.across.back().present -= static_cast<double>(align_up(output.x, patch_side) - output.x) / patch_side;
+    grid.across.back().present -=
+        static_cast<double>(align_up(output.x, array.width) - output.x) / array.width;
+    // Channels are stored in whole sixteens, and the MPEs beyond those only idle.
+    const int idle_channels = align_up(output.z, array.channels) - align_up(output.z, channel_group);
+    grid.deep.back().present -= static_cast<double>(std::max(idle_channels, 0)) / array.channels;
     if (workload.operation == DpuOperation::convolution) {
         const Padding& padding = workload.padding;
-        skip_padding(grid.across.back(), output.x, padding.right > 0, workload.window.kernel_x,
+        skip_padding(grid.across.back(), output.x, array.width, padding.right > 0, workload.window.kernel_x,
                      dpu.padding_column_saving);
-        skip_padding(grid.down.back(), output.y, padding.top + padding.bottom > 0, workload.window.kernel_y,
-                     dpu.padding_row_saving);
+        skip_padding(grid.down.back(), output.y, array.height, padding.top + padding.bottom > 0,
+                     workload.window.kernel_y, dpu.padding_row_saving);
     }
     return grid;
 }
@@ -83,27 +89,31 @@ struct StageCycles {
     }
 };
 
-int words_of_groups(int groups, DataType type) {
-    return divide_up(groups * group_channels * bits(type), dpu_word_bytes * 8);
+int channels_of(const BlockRun& deep, const DpuArrayParameters& array) {
+    return static_cast<int>(deep.present * array.channels + 0.5);  // NOLINT(*-incorrect-roundings): positive
 }
 
-StageCycles block_stages(const BlockRun& across, const BlockRun& down, int groups,
-                         const DpuWorkload& workload, const DpuRates& rates,
-                         const DpuWriteParameters& write) {
+int words_of(int channels, DataType type) { return divide_up(channels * bits(type), dpu_word_bytes * 8); }
+
+StageCycles block_stages(const BlockRun& across, const BlockRun& down, const BlockRun& deep,
+                         const DpuWorkload& workload, const DpuRates& rates, const DpuParameters& dpu) {
+    const int channels = channels_of(deep, dpu.array);
+    const double groups = deep.present;
     const double patches = across.size * down.size;
     const double present_patches = across.present * down.size;
     const double worked = across.worked * down.worked;
     const double input_words =
-        sums_channels(workload.operation) ? rates.summed_words : words_of_groups(groups, workload.input_type);
-    const double remote_pixel = words_of_groups(groups, workload.output_type) * write.remote_word_cycles +
-                                groups * write.remote_group_cycles;
-    return {.multiply = rates.multiply * patches * groups * worked,
-            .input_reads = rates.input_read * present_patches * input_words * worked,
-            .weight_reads = rates.weight_read * groups,
-            .read_latency = rates.read_latency * input_words,
-            .post_process = rates.post_process * patches * groups,
-            .writes = rates.write * patches * groups,
-            .remote_writes = remote_pixel * present_patches * patch_pixels * workload.remote_output_share};
+        sums_channels(workload.operation) ? rates.summed_words : words_of(channels, workload.input_type);
+    const double remote_pixel = words_of(channels, workload.output_type) * dpu.write.remote_word_cycles +
+                                divide_up(channels, channel_group) * dpu.write.remote_group_cycles;
+    return {
+        .multiply = rates.multiply * patches * deep.size * worked,
+        .input_reads = rates.input_read * present_patches * input_words * worked,
+        .weight_reads = rates.weight_read * groups,
+        .read_latency = rates.read_latency * input_words,
+        .post_process = rates.post_process * patches * groups,
+        .writes = rates.write * patches * groups,
+        .remote_writes = remote_pixel * present_patches * dpu.array.pixels() * workload.remote_output_share};
 }
 
 constexpr double squared(double value) { return value * value; }
@@ -123,9 +133,8 @@ double pipelined_cycles(double reading, double multiplying, double output) {
 
 /// The last block's outputs have no later block to hide behind, so its shorter half comes on top. An
 /// elementwise operation passes its outputs on word by word.
-double unhidden_cycles(const StageCycles& last, const BlockGrid& grid, const DpuWorkload& workload) {
-    const int slices =
-        is_elementwise(workload.operation) ? words_of_groups(grid.deep.back().size, workload.input_type) : 1;
+double unhidden_cycles(const StageCycles& last, int channels, const DpuWorkload& workload) {
+    const int slices = is_elementwise(workload.operation) ? words_of(channels, workload.input_type) : 1;
     return std::min(std::max(reading_cycles(last), last.multiply), last.output()) / slices;
 }
 
@@ -161,7 +170,7 @@ DpuCost dpu_cost(const DpuWorkload& workload, const DpuParameters& dpu, const Pp
             for (const BlockRun& across : grid.across) {
                 const double count = across.count * down.count * deep.count;
                 if (count == 0) continue;
-                block = block_stages(across, down, deep.size, workload, rates, dpu.write);
+                block = block_stages(across, down, deep, workload, rates, dpu);
                 steady_cycles += count * pipelined_cycles(reading_cycles(block) + setup_cycles,
                                                           block.multiply, block.output());
                 total.add(block, count);
@@ -169,7 +178,8 @@ DpuCost dpu_cost(const DpuWorkload& workload, const DpuParameters& dpu, const Pp
         }
     }
     const double fill_and_drain_cycles =
-        dpu.fill_cycles + dpu.exposed_drain_share * unhidden_cycles(block, grid, workload);
+        dpu.fill_cycles +
+        dpu.exposed_drain_share * unhidden_cycles(block, channels_of(grid.deep.back(), dpu.array), workload);
 
     const std::int64_t taps = std::int64_t{workload.window.kernel_x} * workload.window.kernel_y;
     return {.cycles = steady_cycles + fill_and_drain_cycles,

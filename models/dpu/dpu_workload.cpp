@@ -19,7 +19,6 @@ double remote_output_share(const DpuInvariant& invariant, const DpuVariant& vari
     const auto& [inner, middle, outer] = axes_in_memory(invariant.permutation);
     double share = 0;
     for (const Halo& halo : variant.halos) {
-        if (halo.tiles == 0) continue;
         share += share_inside(variant.output, middle, halo.begin_x, halo.end_x) *
                  share_inside(variant.output, outer, halo.begin_y, halo.end_y);
     }

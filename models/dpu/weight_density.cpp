@@ -53,11 +53,10 @@ std::optional<double> WeightDensity::of(const DpuInvariant& invariant, const Dpu
     const int depth = invariant.operation == DpuOperation::depthwise ? 1 : invariant.input_size.z;
     const std::int64_t weights = std::int64_t{invariant.window.kernel_x} * invariant.window.kernel_y * depth;
     const std::int64_t map_bytes = divide_up<std::int64_t>(weights, 128) * 16 * variant.output.size.z;
-    const std::uint32_t offset =
-        (invariant.weight_base + decode_weight_row(row).map_offset) % cmx_window_bytes;
+    const std::uint32_t offset = invariant.in_tile(invariant.weight_base + decode_weight_row(row).map_offset);
     const auto origin =
         fabric_.cmx->origins(tile_).find(Swizzle(fabric_.platform, variant.weight_swizzle)(offset));
-    if (!origin || map_bytes > cmx_window_bytes) return std::nullopt;
+    if (!origin || map_bytes > invariant.window_bytes) return std::nullopt;
 
     const auto [entry, is_new] =
         set_bits_.try_emplace({fabric_.ddr->physical(origin->address), map_bytes}, 0);

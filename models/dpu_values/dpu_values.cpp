@@ -38,10 +38,11 @@ void require_modelled_operands(const DpuJob& job) {
 
 /// No task whose buffers fit into CMX comes near these limits; a corrupt one could take gigabytes and hours.
 void require_plausible_size(const DpuJob& job) {
-    const std::int64_t values = job.variant.output.size.volume();
-    if (values * job.output_bytes() > cmx_window_bytes) refuse("its output of {} values exceeds CMX", values);
-    if (InputBox(job).size() > 1U << 24) refuse("its input of {} values exceeds CMX", InputBox(job).size());
-    if (job.weights_per_channel() > 1 << 18 || values * job.weights_per_channel() > std::int64_t{1} << 36)
+    const std::int64_t values = job.variant.output.size.volume(), window = job.task.window_bytes;
+    if (values * job.output_bytes() > window) refuse("its output of {} values exceeds CMX", values);
+    if (std::cmp_greater(InputBox(job).size(), 8 * window))
+        refuse("its input of {} values exceeds CMX", InputBox(job).size());
+    if (job.weights_per_channel() > window / 8 || values * job.weights_per_channel() > window << 15)
         refuse("its {} weights for each of {} outputs exceed CMX", job.weights_per_channel(), values);
 }
 

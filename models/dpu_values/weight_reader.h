@@ -2,7 +2,6 @@
 
 #include "models/dpu_values/operand_format.h"
 #include "models/dpu_values/tile_view.h"
-#include "models/isa/address_map.h"
 
 namespace vpu {
 
@@ -51,9 +50,8 @@ private:
         return decode_weight_row(table_.subspan(channel * WeightRow::bytes, WeightRow::bytes));
     }
 
-    /// The 3720's tables hold addresses, whose tile bits do not count.
     [[nodiscard]] std::uint32_t in_tile(std::uint32_t offset) const {
-        return (job_.task.weight_base + offset) % cmx_window_bytes;
+        return job_.task.in_tile(job_.task.weight_base + offset);
     }
 
     Bytes at(std::uint32_t offset, std::size_t size, std::vector<std::uint8_t>& spare) const {

@@ -5,6 +5,7 @@
 
 #include "models/isa/dpu_layout.h"
 #include "models/isa/ppe_layout.h"
+#include "models/isa/traits.h"
 
 namespace vpu {
 namespace {
@@ -44,26 +45,44 @@ void encode_float_path(RecordWriter& record, const PpeSettings& ppe) {
     record.set(arithmetic_4000.ppe_bf16_round, ppe.rounding != Rounding::down);
 }
 
-void encode_ppe(RecordWriter& record, const DpuInvariant& task, const PpeSettings& ppe) {
+void encode_two_stages(RecordWriter& record, const DpuInvariant& task, const PpeSettings& ppe) {
     const ArithmeticLayout& fields = arithmetic_4000;
     is_float(task.input_type) ? encode_float_path(record, ppe) : encode_integer_path(record, ppe);
-    record.set(fields.ppe_fp_scale_override, !ppe.scales_from_table);
-    record.set_float(fields.ppe_fp_bias, ppe.common.bias);
-    record.set_float(fields.ppe_fp_scale, ppe.common.scale);
     record.set_signed(fields.ppe_bias, ppe.common.integer_bias);
     record.set_signed(fields.ppe_scale_mult, ppe.common.multiplier);
     record.set(fields.ppe_scale_shift, ppe.common.shift);
     record.set(fields.ppe_prelu_mult, ppe.slope_multiplier);
     record.set(fields.ppe_prelu_shift, ppe.slope_shift);
-    record.set_signed(fields.ppe_g8_bias_c, ppe.zero_point);
     record.set_signed(fields.ppe_scale_lclamp, encode_limit(ppe.low, ppe));
     record.set_signed(fields.ppe_scale_hclamp, encode_limit(ppe.high, ppe));
     if (task.uses_lookup_table) refuse("the PPE of platform 4000 has no lookup table");
 }
 
+void encode_one_stage(RecordWriter& record, const DpuInvariant& task, const PpeSettings& ppe) {
+    constexpr int plain_mode = 1, lookup_mode = 2, f32_scales = 2;
+    const ArithmeticLayout& fields = arithmetic_4000;
+    encode_float_path(record, ppe);
+    record.set(invariant_4000.ppe_mode, task.uses_lookup_table ? lookup_mode : plain_mode);
+    record.set_in_units(fields.ppe_lut_ptr, ppe.lookup_offset, 32);
+    record.set(fields.ppe_sb_dtype, f32_scales);
+    record.set_float(fields.ppe_scale_lclamp, static_cast<float>(ppe.low));
+    record.set_float(fields.ppe_scale_hclamp, static_cast<float>(ppe.high));
+}
+
+void encode_ppe(RecordWriter& record, Platform platform, const DpuInvariant& task, const PpeSettings& ppe) {
+    const ArithmeticLayout& fields = arithmetic_4000;
+    record.set(fields.ppe_fp_scale_override, !ppe.scales_from_table);
+    record.set_float(fields.ppe_fp_bias, ppe.common.bias);
+    record.set_float(fields.ppe_fp_scale, ppe.common.scale);
+    record.set_signed(fields.ppe_g8_bias_c, ppe.zero_point);
+    traits(platform).has_float_ppe ? encode_one_stage(record, task, ppe)
+                                   : encode_two_stages(record, task, ppe);
+}
+
 }  // namespace
 
-void encode_arithmetic(RecordWriter& record, const DpuInvariant& task, const DpuArithmetic& arithmetic) {
+void encode_arithmetic(RecordWriter& record, Platform platform, const DpuInvariant& task,
+                       const DpuArithmetic& arithmetic) {
     const ArithmeticLayout& fields = arithmetic_4000;
     record.set(fields.write_ac, true);
     record.set(fields.mpe_actbias, arithmetic.input_zero_point);
@@ -86,7 +105,7 @@ void encode_arithmetic(RecordWriter& record, const DpuInvariant& task, const Dpu
         record.set(fields.npo2_se_z_split_enable, true);
         record.set_in_units(fields.npo2_se_size, channels - 16, 16);
     }
-    encode_ppe(record, task, arithmetic.ppe);
+    encode_ppe(record, platform, task, arithmetic.ppe);
 }
 
 }  // namespace vpu

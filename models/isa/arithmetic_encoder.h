@@ -6,6 +6,7 @@
 namespace vpu {
 
 /// The part of `encode_invariant` that `decode_arithmetic` reads.
-void encode_arithmetic(RecordWriter& record, const DpuInvariant& task, const DpuArithmetic& arithmetic);
+void encode_arithmetic(RecordWriter& record, Platform platform, const DpuInvariant& task,
+                       const DpuArithmetic& arithmetic);
 
 }  // namespace vpu

@@ -47,7 +47,9 @@ DmaDescriptor decode_dma_3720(Bytes record) {
 }
 
 DmaStream decode_stream_4000(Platform platform, Bytes record, const dma_4000::Side& side, int loops) {
-    DmaStream stream{.at = locate(platform, side.address.wide(record)), .run_bytes = side.width.word(record)};
+    const Address address = side.address.wide(record);
+    DmaStream stream{
+        .at = locate(platform, address), .run_bytes = side.width.word(record), .is_wide = address >= ddr_end};
     for (int i = 0; i < loops; ++i) {
         const std::uint32_t repeats = side.repeats.at(i).word(record);
         if (repeats == UINT32_MAX) refuse("its dimension {} has 2^32 steps", i + 1);
@@ -136,9 +138,11 @@ DmaDescriptor decode_dma(Platform platform, Bytes record) {
     return dma;
 }
 
-// The list links to a ring of empty descriptors in CMX, in which the queue circles while the kernels fill
-// them in. The ring's originals come next in DDR. After them lies the descriptor at which the kernels hand
-// the queue back, and it waits for their end.
+Location locate_indices(Platform platform, const DmaDescriptor& dma) {
+    const Location list = locate(platform, dma.index_list);
+    return list.memory == Memory::cmx ? list : Location{Memory::cmx, 1, dma.index_list};
+}
+
 std::uint32_t decode_fill_pattern(Bytes record) { return dma_4000::fill_pattern.word(record); }
 
 bool decode_fp16_mode(Platform platform, Bytes record) {
@@ -149,13 +153,16 @@ bool decode_fp16_mode(Platform platform, Bytes record) {
     return type == 1;
 }
 
+// The list links to a ring of empty descriptors in CMX, in which the queue circles while the kernels fill
+// them in. The ring's originals come next in DDR. After them lies the descriptor at which the kernels hand
+// the queue back, and it waits for their end.
 Address next_in_list(Platform platform, Address origin, const DmaDescriptor& dma, const DdrReader& read) {
     const auto enters_ring = [&](const DmaDescriptor& step) {
         return locate(platform, step.link).memory == Memory::cmx && role_of(platform, step) == DmaRole::sync;
     };
     if (platform == Platform::npu3720 || !enters_ring(dma)) return dma.link;
 
-    constexpr std::size_t longest_ring = 2 * max_tiles;  // a descriptor for each SHAVE
+    constexpr std::size_t longest_ring = 2 * real_max_tiles;  // a descriptor for each SHAVE
     const std::size_t size = dma_descriptor_bytes(platform);
     for (std::size_t ring = 0; ring <= longest_ring; ++ring) {
         const Address address = origin + (ring + 1) * size;

@@ -18,6 +18,7 @@ struct DmaStream {
     Location at;
     std::uint32_t run_bytes = 0;
     std::array<Loop, 5> loops{};
+    bool is_wide = false;  ///< its address is, so a stride beyond the real window stays in the tile
 
     [[nodiscard]] std::uint64_t bytes() const {
         const auto& [first, second, third, fourth, fifth] = loops;
@@ -68,6 +69,9 @@ constexpr std::size_t dma_descriptor_bytes(Platform platform) {
 
 /// Refuses a descriptor that uses a feature which is not modelled, or whose sizes overflow.
 DmaDescriptor decode_dma(Platform platform, Bytes record);
+
+/// Where a gather's indices lie. A bare offset is one into the first tile.
+Location locate_indices(Platform platform, const DmaDescriptor& dma);
 
 /// The word that a fill repeats.
 std::uint32_t decode_fill_pattern(Bytes record);

@@ -12,7 +12,7 @@ int loops_in_use(const DmaStream& stream) {
 }
 
 void encode_stream(RecordWriter& record, const dma_4000::Side& side, const DmaStream& stream, int loops) {
-    record.set(side.address, encode_address(stream.at));
+    record.set(side.address, encode_address(stream.at, stream.bounds().second));
     record.set(side.width, stream.run_bytes);
     for (int i = 0; i < loops; ++i) {
         record.set(side.repeats.at(i), std::int64_t{stream.loops.at(i).count} - 1);
@@ -22,14 +22,14 @@ void encode_stream(RecordWriter& record, const dma_4000::Side& side, const DmaSt
 
 }  // namespace
 
-Address encode_address(const Location& at) {
+Address encode_address(const Location& at, Address end) {
     if (at.memory != Memory::cmx) return at.offset;
-    if (at.tiles == 0 || at.tiles >> max_tiles != 0 || at.offset >= cmx_window_bytes)
+    if (at.tiles == 0 || at.offset >= cmx_window_bytes)
         refuse("no address has the offset {:#x} in the tiles {:#b}", at.offset, at.tiles);
+    if (at.tiles >> real_max_tiles != 0 || std::max(at.offset + 1, end) > real_cmx_window_bytes)
+        return wide_cmx_address(at.tiles, at.offset);
     Address address = 0;
-    for (int tile = 0; tile < max_tiles; ++tile) {
-        if ((at.tiles >> tile & 1) != 0) address |= cmx_address(Platform::npu4000, tile, at.offset);
-    }
+    for_each_tile_in(at.tiles, [&](int tile) { address |= cmx_address(Platform::npu4000, tile, at.offset); });
     return address;
 }
 

@@ -5,6 +5,7 @@
 
 #include "models/isa/dpu_layout.h"
 #include "models/isa/ppe_layout.h"
+#include "models/isa/traits.h"
 #include "models/isa/unread_fields.h"
 #include "models/support/error.h"
 
@@ -97,7 +98,7 @@ PpeSettings decode_ppe(Platform platform, Bytes record, const DpuInvariant& task
     };
     if (ppe.output == PpeOutput::bf16 && !fields.ppe_bf16_round.flag(record)) ppe.rounding = Rounding::down;
 
-    if (platform < Platform::npu5010) {
+    if (!traits(platform).has_float_ppe) {
         require_field(shared.ppe_mode, record, "PPE mode (ppe_mode)");
         if (ppe.output == PpeOutput::f8) refuse("its fp8 output is not modelled on {}", number(platform));
         decode_two_stages(platform, record, task, ppe);

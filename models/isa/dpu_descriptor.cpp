@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "models/isa/address_map.h"
-#include "models/isa/dpu_layout.h"
+#include "models/isa/wide_layout.h"
 #include "models/support/error.h"
 
 namespace vpu {
@@ -12,9 +12,6 @@ namespace {
 Xyz read_xyz(const XyzFields& fields, Bytes record, int plus = 0) {
     return {fields.x(record) + plus, fields.y(record) + plus, fields.z(record) + plus};
 }
-
-/// The 3720's registers hold whole addresses, the later ones offsets.
-std::uint32_t read_offset(const Field& field, Bytes record) { return field.word(record) % cmx_window_bytes; }
 
 DpuOperation decode_operation(const InvariantLayout& fields, Bytes record) {
     using enum DpuOperation;
@@ -56,7 +53,7 @@ DataType decode_output_type(Platform platform, const InvariantLayout& fields, By
 void decode_input(const InvariantLayout& fields, Bytes record, DpuInvariant& task) {
     task.input_size = read_xyz(fields.tensor_size, record);
     task.input_type = decode_operand_type(fields.amode(record));
-    task.operand_base = read_offset(fields.act_offset, record);
+    task.operand_base = task.in_tile(fields.act_offset.word(record));
     task.input_offset = task.operand_base;
     if (is_elementwise(task.operation)) task.input_offset += 16 * fields.tensor_start.word(record);
     task.second_operand_offset =
@@ -69,8 +66,8 @@ void decode_input(const InvariantLayout& fields, Bytes record, DpuInvariant& tas
         task.weighted_channels = std::popcount(fields.cm_sp_pattern.word(record));
 
     task.input_sparse = !fields.act_dense.flag(record);
-    task.input_map_offset = read_offset(fields.sparsity_addr, record);
-    task.element_table_offset = read_offset(fields.se_addr, record);
+    task.input_map_offset = task.in_tile(fields.sparsity_addr.word(record));
+    task.element_table_offset = task.in_tile(fields.se_addr.word(record));
     if (!fields.sp_se_tbl_segment.flag(record)) return;
     // The first tile's share of the map is in units of 128 bits. The other size's unit depends on the
     // variant.
@@ -85,7 +82,7 @@ void decode_weights(const InvariantLayout& fields, Bytes record, DpuInvariant& t
     const int palette = fields.wt_plt_cfg(record);
     task.weight_bits = palette != 0 ? 1 << (palette - 1) : bits(task.weight_type);
     task.weights_sparse = has_weights(task.operation) && !fields.wt_dense.flag(record);
-    task.weight_base = read_offset(fields.wt_offset, record);
+    task.weight_base = task.in_tile(fields.wt_offset.word(record));
 }
 
 void decode_output(Platform platform, const InvariantLayout& fields, Bytes record, DpuInvariant& task) {
@@ -94,10 +91,10 @@ void decode_output(Platform platform, const InvariantLayout& fields, Bytes recor
     task.output_size = read_xyz(fields.te_dim, record, 1);
     task.output_type = decode_output_type(platform, fields, record);
     task.permutation = static_cast<Permutation>(fields.permutation(record));
-    task.output_offset = read_offset(fields.output_base, record);
+    task.output_offset = task.in_tile(fields.output_base.word(record));
     task.output_swizzle = fields.swizzle_key(record);
     task.output_sparse = fields.write_sp.flag(record);
-    task.output_map_offset = read_offset(fields.sp_base, record);
+    task.output_map_offset = task.in_tile(fields.sp_base.word(record));
     task.superdense = fields.mode.flag(record);
     for (std::size_t i = 0; i < task.cast_offsets.size(); ++i) {
         if (!fields.cast_enable.at(i).flag(record)) continue;
@@ -108,9 +105,8 @@ void decode_output(Platform platform, const InvariantLayout& fields, Bytes recor
 
 Halo decode_halo(Bytes record) {
     using namespace halo_region;
-    if (!enable.flag(record)) return {};
     const auto half = [&](const Field& field) { return static_cast<std::uint16_t>(field(record)); };
-    return {.tiles = static_cast<std::uint8_t>(tile_select(record)),
+    return {.tiles = half(tile_select),
             .begin_x = half(begin_x),
             .begin_y = half(begin_y),
             .end_x = half(end_x),
@@ -118,6 +114,39 @@ Halo decode_halo(Bytes record) {
             .target_width = static_cast<std::uint16_t>(half(target_width_lsb) | half(target_width_msb) << 10),
             .data_shift = ac_adr_offset.signed_value(record),
             .map_shift = sp_adr_offset.signed_value(record)};
+}
+
+bool has_wide_halos(Bytes variant) { return wide::halo_row::variant_tag.word(variant) == wide::tag; }
+
+std::vector<Halo> decode_wide_halos(Bytes variant) {
+    using namespace wide::halo_row;
+    std::vector<Halo> halos(count.word(variant));
+    if (halos.size() > most || (halos.size() > in_first_slot && variant.size() < 2 * slot_bytes))
+        refuse("it has {} halos, which do not fit its record", halos.size());
+    for (std::size_t i = 0; i < halos.size(); ++i) {
+        const Bytes row = variant.subspan(first_byte(i), bytes);
+        const auto half = [&](const Field& field) { return static_cast<std::uint16_t>(field(row)); };
+        halos[i] = {half(tiles),
+                    half(begin_x),
+                    half(begin_y),
+                    half(end_x),
+                    half(end_y),
+                    half(target_width),
+                    data_shift.signed_value(row),
+                    map_shift.signed_value(row)};
+    }
+    return halos;
+}
+
+std::vector<Halo> decode_halos(Bytes variant) {
+    using namespace halo_region;
+    if (has_wide_halos(variant)) return decode_wide_halos(variant);
+    std::vector<Halo> halos;
+    for (std::size_t i = 0; i < count; ++i) {
+        const Bytes region = variant.subspan(first_byte + i * bytes);
+        if (enable.flag(region) && tile_select.flag(region)) halos.push_back(decode_halo(region));
+    }
+    return halos;
 }
 
 MpeMode decode_mode(int code) {
@@ -148,6 +177,13 @@ std::string_view name(Permutation permutation) {
     return names.at(static_cast<std::size_t>(permutation));
 }
 
+std::size_t dpu_variant_bytes(Platform platform, Bytes first_slot) {
+    using namespace wide::halo_row;
+    const bool takes_two =
+        platform != Platform::npu3720 && has_wide_halos(first_slot) && count.word(first_slot) > in_first_slot;
+    return dpu_variant_bytes(platform) * (takes_two ? 2 : 1);
+}
+
 Address invariant_address(Platform platform, Bytes variant, int tile) {
     const std::uint32_t pointer = variant_layout(platform).invariant.word(variant);
     return platform == Platform::npu3720 ? pointer
@@ -157,6 +193,8 @@ Address invariant_address(Platform platform, Bytes variant, int tile) {
 DpuInvariant decode_invariant(Platform platform, Bytes record) {
     const InvariantLayout& fields = invariant_layout(platform);
     DpuInvariant task{.operation = decode_operation(fields, record)};
+    if (platform != Platform::npu3720 && wide::invariant_tag.word(record) == wide::tag)
+        task.window_bytes = cmx_window_bytes;
     const int stride = fields.stride(record) + 1;
     task.window = {.kernel_x = std::max(fields.kernel_x(record), 1),
                    .kernel_y = std::max(fields.kernel_y(record), 1),
@@ -188,7 +226,7 @@ DpuVariant decode_variant(Platform platform, Bytes record, const DpuInvariant& i
         .weight_swizzle = checked_swizzle(fields.wt_swizzle_key(record)),
         .uses_element_table = !fields.dense_se.flag(record),
         .uses_input_map = invariant.input_sparse && !fields.se_only_en.flag(record),
-        .weight_offset = read_offset(fields.weight_start, record),
+        .weight_offset = invariant.in_tile(fields.weight_start.word(record)),
     };
     const bool elementwise = is_elementwise(invariant.operation);
     if (platform == Platform::npu3720) {
@@ -203,9 +241,7 @@ DpuVariant decode_variant(Platform platform, Bytes record, const DpuInvariant& i
         variant.weight_offset = invariant.operand_base + 16 * fields.weight_start.word(record);
     }
     variant.barriers = fields.barriers.read(record);
-    for (std::size_t i = 0; i < variant.halos.size(); ++i) {
-        variant.halos.at(i) = decode_halo(record.subspan(halo_region::first_byte + i * halo_region::bytes));
-    }
+    variant.halos = decode_halos(record);
     if (fields.next_sram_job_valid.flag(record)) {
         variant.next_offset = fields.next_sram_job_addr.word(record) << registers::pointer_shift;
     }

@@ -2,11 +2,11 @@
 
 #include <array>
 #include <string_view>
+#include <vector>
 
+#include "models/isa/address_map.h"
 #include "models/isa/barrier_mask.h"
 #include "models/isa/data_type.h"
-#include "models/isa/platform.h"
-#include "models/support/units.h"
 
 namespace vpu {
 
@@ -96,11 +96,16 @@ struct DpuInvariant {
     std::uint32_t operand_base = 0;
     std::uint32_t second_operand_offset = 0;
     TaskBarriers barriers;
+
+    std::uint32_t window_bytes = real_cmx_window_bytes;  ///< where its offsets wrap
+
+    /// The 3720's registers and tables hold whole addresses, whose tile bits do not count.
+    [[nodiscard]] std::uint32_t in_tile(std::uint32_t offset) const { return offset & (window_bytes - 1); }
 };
 
 /// A part of a variant's output that is also written to other tiles.
 struct Halo {
-    std::uint8_t tiles = 0;  ///< a bit per tile; 0 if the region is off
+    TileMask tiles = 0;
     /// Inclusive. x is the middle axis after permutation, y the outer one.
     std::uint16_t begin_x = 0, begin_y = 0, end_x = 0, end_y = 0;
     std::uint16_t target_width = 0;
@@ -123,7 +128,7 @@ struct DpuVariant {
     std::uint32_t weight_offset = 0;
     /// 5010: the weight table's row of an elementwise operation that scales each channel; 0 if it has none.
     std::uint32_t scale_table_offset = 0;
-    std::array<Halo, 6> halos{};
+    std::vector<Halo> halos{};
     TaskBarriers barriers;
     std::uint32_t next_offset = 0;  ///< the next variant in this tile's CMX; 0 ends the list
 };
@@ -134,6 +139,9 @@ constexpr std::size_t dpu_invariant_bytes(Platform platform) {
 constexpr std::size_t dpu_variant_bytes(Platform platform) {
     return platform == Platform::npu3720 ? 64 : 224;
 }
+
+/// The size of the variant that begins with these bytes: a wide one may take a second slot.
+std::size_t dpu_variant_bytes(Platform platform, Bytes first_slot);
 
 /// The CMX address of a variant's invariant, for a variant that runs on `tile`.
 Address invariant_address(Platform platform, Bytes variant, int tile);

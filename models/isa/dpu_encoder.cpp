@@ -1,6 +1,8 @@
+#include <utility>
+
 #include "models/isa/arithmetic_encoder.h"
-#include "models/isa/dpu_layout.h"
 #include "models/isa/encoders.h"
+#include "models/isa/wide_layout.h"
 
 namespace vpu {
 namespace {
@@ -91,9 +93,42 @@ void encode_halo(RecordWriter& record, std::size_t index, const Halo& halo) {
     record.set_signed(at(sp_adr_offset), halo.map_shift);
 }
 
+void encode_wide_halos(RecordWriter& record, std::span<const Halo> halos) {
+    using namespace wide::halo_row;
+    if (halos.size() > most) refuse("a DPU variant cannot have {} halos", halos.size());
+    record.set(variant_tag, wide::tag);
+    record.set(count, halos.size());
+    for (std::size_t row = 0; row < halos.size(); ++row) {
+        const Halo& halo = halos[row];
+        const auto at = [&](Field field) {
+            field.byte += first_byte(row);
+            return field;
+        };
+        record.set(at(tiles), halo.tiles);
+        record.set(at(begin_x), halo.begin_x);
+        record.set(at(begin_y), halo.begin_y);
+        record.set(at(end_x), halo.end_x);
+        record.set(at(end_y), halo.end_y);
+        record.set(at(target_width), halo.target_width);
+        record.set_signed(at(data_shift), halo.data_shift);
+        record.set_signed(at(map_shift), halo.map_shift);
+    }
+}
+
+bool needs_wide_form(std::span<const Halo> halos) {
+    return halos.size() > halo_region::count || std::ranges::any_of(halos, [](const Halo& halo) {
+               return halo.tiles >> real_max_tiles != 0 ||
+                      std::cmp_greater_equal(std::abs(halo.data_shift), real_cmx_window_bytes);
+           });
+}
+
 }  // namespace
 
-Record encode_invariant(const DpuInvariant& task, const DpuArithmetic& arithmetic) {
+int encoded_slots(const DpuVariant& variant) {
+    return variant.halos.size() > wide::halo_row::in_first_slot && needs_wide_form(variant.halos) ? 2 : 1;
+}
+
+Record encode_invariant(Platform platform, const DpuInvariant& task, const DpuArithmetic& arithmetic) {
     const InvariantLayout& fields = invariant_4000;
     RecordWriter record(dpu_invariant_bytes(Platform::npu4000), "a DPU invariant");
     encode_operation(record, task.operation);
@@ -109,13 +144,14 @@ Record encode_invariant(const DpuInvariant& task, const DpuArithmetic& arithmeti
     record.set(fields.wt_dense, !task.weights_sparse);
     record.set(fields.wt_offset, task.weight_base);
     encode_output(record, task);
-    encode_arithmetic(record, task, arithmetic);
+    encode_arithmetic(record, platform, task, arithmetic);
+    if (task.window_bytes > real_cmx_window_bytes) record.set(wide::invariant_tag, wide::tag);
     return record.take();
 }
 
 Record encode_variant(const DpuVariant& variant, const DpuInvariant& task, std::uint32_t invariant_offset) {
     const VariantLayout& fields = variant_4000;
-    RecordWriter record(dpu_variant_bytes(Platform::npu4000), "a DPU variant");
+    RecordWriter record(encoded_slots(variant) * dpu_variant_bytes(Platform::npu4000), "a DPU variant");
     record.set_in_units(fields.invariant, invariant_offset, pointer_unit);
     encode_xyz(record, fields.workload_start, variant.input.start);
     encode_xyz(record, fields.workload_size, variant.input.size);
@@ -136,8 +172,10 @@ Record encode_variant(const DpuVariant& variant, const DpuInvariant& task, std::
     } else {
         record.set(fields.weight_start, variant.weight_offset);
     }
-    for (std::size_t i = 0; i < variant.halos.size(); ++i) {
-        if (variant.halos.at(i).tiles != 0) encode_halo(record, i, variant.halos.at(i));
+    if (needs_wide_form(variant.halos)) {
+        encode_wide_halos(record, variant.halos);
+    } else {
+        for (std::size_t i = 0; i < variant.halos.size(); ++i) encode_halo(record, i, variant.halos[i]);
     }
     record.set_barriers(fields.barriers, variant.barriers);
     record.set(fields.next_sram_job_valid, variant.next_offset != 0);

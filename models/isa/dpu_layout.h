@@ -182,8 +182,9 @@ constexpr const VariantLayout& variant_layout(Platform platform) {
     return platform == Platform::npu3720 ? variant_3720 : variant_4000;
 }
 
-/// 4000 and later: a variant holds six of these records.
+/// 4000 and later: a variant holds these records.
 namespace halo_region {
+constexpr std::size_t count = 6;
 constexpr std::size_t first_byte = 64;
 constexpr std::size_t bytes = 16;
 constexpr Field sp_adr_offset{0, 0, 22};

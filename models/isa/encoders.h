@@ -10,7 +10,8 @@
 #include "models/isa/shave_descriptor.h"
 #include "models/isa/shave_layout.h"
 
-// The inverses of the decoders, for `encoded_platform`. Each refuses what its record cannot express.
+// The inverses of the decoders, for the platforms that have the trait `has_encoders`. Each writes the wide
+// form where the real one is too narrow, and refuses what neither can express.
 namespace vpu {
 
 using Record = std::vector<std::uint8_t>;
@@ -19,15 +20,16 @@ using Record = std::vector<std::uint8_t>;
 namespace encoded_dma = dma_4000;
 namespace encoded_mapped = mapped_4000;
 inline constexpr ShaveLayout encoded_shave = shave_4000;
-constexpr std::string_view encoded_architecture = "NPU40XX";
 
-/// The inverse of `locate`.
-Address encode_address(const Location& at);
+/// The inverse of `locate`, for an access that reaches to the offset `end`.
+Address encode_address(const Location& at, Address end = 0);
 
 /// `pattern` is the word that a fill repeats.
 Record encode_dma(const DmaDescriptor& dma, std::uint32_t pattern = 0);
 
-Record encode_invariant(const DpuInvariant& task, const DpuArithmetic& arithmetic);
+Record encode_invariant(Platform platform, const DpuInvariant& task, const DpuArithmetic& arithmetic);
+/// One, or two for a wide variant with many halos.
+int encoded_slots(const DpuVariant& variant);
 Record encode_variant(const DpuVariant& variant, const DpuInvariant& task, std::uint32_t invariant_offset);
 
 Record encode_range(const ShaveRange& range);

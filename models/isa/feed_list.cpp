@@ -14,7 +14,7 @@ FeedList::Task dma_task(Platform platform, const FeedList& list, std::size_t ind
     const Address link = (is_3720 ? dma_3720::link : dma_4000::link).wide(dma);
     const Address next = list.ring.slot(index + 1);
     // On 4000, older compilers leave the tile out of a link.
-    const bool names_next = is_3720 ? link == next : link < ddr_base && (link ^ next) % cmx_window_bytes == 0;
+    const bool names_next = is_3720 ? link == next : link < ddr_base && descriptor_offset(link ^ next) == 0;
     if (link != 0 && (!names_next || index + 1 == list.descriptors.count)) {
         refuse(
             "the descriptor at {:#x} links to {:#x}, not to the next one, so the list of DMA {} loops or "

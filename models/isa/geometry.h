@@ -73,7 +73,8 @@ void for_each_output_copy(const DpuInvariant& task, int tile, const Box& output,
     using enum OutputCopy::Kind;
     const Box box = in_memory_order(output, task.permutation);
     const Xyz buffer = in_memory_order(task.output_size, task.permutation);
-    const std::int64_t data = task.output_offset, map = task.output_map_offset, window = cmx_window_bytes;
+    const std::int64_t data = task.output_offset, map = task.output_map_offset,
+                       window = real_cmx_window_bytes;
     visit(OutputCopy{own, tile, box, buffer, data, map});
     // The two windows lie side by side, and both DPUs give the same offset to mean the other's.
     for (const std::int64_t cast : std::span(task.cast_offsets).first(task.casts)) {
@@ -83,15 +84,15 @@ void for_each_output_copy(const DpuInvariant& task, int tile, const Box& output,
                          map + shift});
     }
     for (const Halo& region : halos) {
-        for (unsigned tiles = region.tiles; tiles != 0; tiles &= tiles - 1) {
+        for_each_tile_in(region.tiles, [&](int target) {
             const Box rows = clipped(box, &Xyz::z, region.begin_y, region.end_y + 1);
             visit(OutputCopy{halo,
-                             std::countr_zero(tiles),
+                             target,
                              clipped(rows, &Xyz::y, region.begin_x, region.end_x + 1),
                              {buffer.x, region.target_width, buffer.z},
                              data + region.data_shift,
                              map + region.map_shift});
-        }
+        });
     }
 }
 

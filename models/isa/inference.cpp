@@ -6,6 +6,7 @@
 #include "models/isa/dpu_descriptor.h"
 #include "models/isa/feed_list.h"
 #include "models/isa/inference_layout.h"
+#include "models/isa/traits.h"
 #include "models/support/error.h"
 #include "models/support/limits.h"
 
@@ -159,7 +160,7 @@ MappedInference read_fed_4000(Platform platform, Bytes header, int tiles, const 
     using enum Row;
     if (media_tasks.count.flag(header)) refuse("it has tasks for the media engine, which is not modelled");
     FedInferenceReader reader(platform, header, barriers, read);
-    for (int unit = 0; unit < max_tiles; ++unit) {
+    for (int unit = 0; unit < real_max_tiles; ++unit) {
         const auto has = [&](Row row) { return list(row, unit).count.flag(header); };
         if (unit >= std::min(tiles, 2) && (has(ddr_dmas) || has(cmx_dmas)))
             refuse("it has a list for DMA {}, which the blob's tiles do not have", unit);
@@ -167,7 +168,7 @@ MappedInference read_fed_4000(Platform platform, Bytes header, int tiles, const 
         reader.add_dmas(unit, 0, list(ddr_dmas, unit), rings.dma0);
         reader.add_dmas(unit, 1, list(cmx_dmas, unit), rings.dma1);
     }
-    for (int tile = 0; tile < max_tiles; ++tile) {
+    for (int tile = 0; tile < real_max_tiles; ++tile) {
         const auto has = [&](Row row) { return list(row, tile).count.flag(header); };
         if (tile >= tiles && (has(variants) || has(invocations)))
             refuse("it has a list for tile {}, which the blob does not have", tile);
@@ -254,7 +255,7 @@ std::string_view name(Management management) {
 
 MappedInference read_inference(Platform platform, Address entry, int tiles, const DdrReader& read) {
     if (platform == Platform::npu3720) return read_fed_3720(entry, tiles, read);
-    if (platform == Platform::npu5020) return read_managed(entry, read);
+    if (traits(platform).enters_at_managed_inference) return read_managed(entry, read);
     const Bytes header = read_record(read, entry, mapped_4000::bytes, "mapped inference");
     const Address managed = mapped_4000::managed_inference.wide(header);
     return managed != 0 ? read_managed(managed, read) : read_fed_4000(platform, header, tiles, read);

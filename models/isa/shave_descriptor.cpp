@@ -148,7 +148,7 @@ ShaveInvocation decode_invocation(Platform platform, Bytes record) {
             .arguments = fields.arguments.wide(record),
             .profiled = fields.profiling_record.flag(record),
             .barriers = fields.barriers.read(record),
-            .next_offset = fields.next.word(record) % cmx_window_bytes,
+            .next_offset = static_cast<std::uint32_t>(descriptor_offset(fields.next.word(record))),
             .gate = {fields.start_after.word(record), fields.clean_after.word(record)},
             .tile = fields.tile(record),
             .range_index = fields.range_index.word(record)};

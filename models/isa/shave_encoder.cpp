@@ -40,8 +40,7 @@ Record encode_invocation(const ShaveInvocation& invocation) {
     record.set(shave_4000.arguments, invocation.arguments);
     record.set_barriers(shave_4000.barriers, invocation.barriers);
     record.set(shave_4000.tile, invocation.tile);
-    if (invocation.next_offset != 0)
-        record.set(shave_4000.next, cmx_address(Platform::npu4000, invocation.tile, invocation.next_offset));
+    record.set(shave_4000.next, invocation.next_offset);
     return record.take();
 }
 

@@ -7,6 +7,7 @@
 #include "models/isa/dpu_descriptor.h"
 #include "models/isa/dpu_layout.h"
 #include "models/isa/ppe_layout.h"
+#include "models/isa/wide_layout.h"
 #include "models/support/error.h"
 
 // Fields are {byte, bit, width}, and keep the names that Intel's register descriptions give them.
@@ -48,7 +49,7 @@ public:
         for (const auto& [name, field, constant, repeats] : unmodelled_) {
             const std::uint32_t value = field.word(record);
             const bool repeated =
-                repeats.width != 0 && (value - repeats.word(record)) % cmx_window_bytes == 0;
+                repeats.width != 0 && (value - repeats.word(record)) % real_cmx_window_bytes == 0;
             if (value != 0 && value != constant && !repeated)
                 refuse("its field {} is {:#x}, which is not modelled", name, value);
         }
@@ -185,7 +186,8 @@ Audit audit_invariant_4000() {
                    {"ppe_mult2_mode", {168, 12, 1}},
                    {"odu_cast[0]", {200, 0, 32}},
                    {"odu_cast[1]", {204, 0, 32}},
-                   {"odu_cast[2]", {208, 0, 32}}});
+                   {"odu_cast[2]", {208, 0, 32}},
+                   {"the tag of wide offsets", wide::invariant_tag, wide::tag}});
 }
 
 /// Both generations have these in the register offset_addr.

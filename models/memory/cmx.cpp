@@ -38,7 +38,7 @@ void Cmx::check(const Location& at, std::uint64_t size, std::string_view what) c
     }
 }
 
-Picoseconds Cmx::time_access(Access access, Picoseconds time, std::uint8_t tiles, std::uint64_t bytes) {
+Picoseconds Cmx::time_access(Access access, Picoseconds time, TileMask tiles, std::uint64_t bytes) {
     const double slowdown = governor_.slowdown(time);
     const double bank_time_ps = static_cast<double>(bytes) * bank_ps_per_byte_ * slowdown;
     Picoseconds done = 0;

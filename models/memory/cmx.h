@@ -22,8 +22,7 @@ struct CmxIf : virtual sc_core::sc_interface {
     };
 
     /// When a DMA's access to each tile of the mask, issued at `time`, will be complete.
-    virtual Picoseconds time_access(Access access, Picoseconds time, std::uint8_t tiles,
-                                    std::uint64_t bytes) = 0;
+    virtual Picoseconds time_access(Access access, Picoseconds time, TileMask tiles, std::uint64_t bytes) = 0;
 
     /// Blocks while a tile's DPU or SHAVE works for `duration`, and then for what it lost to the other
     /// engines' use of the banks. Returns that loss.
@@ -55,8 +54,7 @@ public:
     Cmx(const sc_core::sc_module_name& name, const CmxParameters& parameters, double fabric_mhz,
         const Governor& governor, Platform platform, int tiles);
 
-    Picoseconds time_access(Access access, Picoseconds time, std::uint8_t tiles,
-                            std::uint64_t bytes) override;
+    Picoseconds time_access(Access access, Picoseconds time, TileMask tiles, std::uint64_t bytes) override;
     Picoseconds work(int tile, Picoseconds duration, const CmxUse& use) override;
     void reset() override;
     void check(const Location& at, std::uint64_t size, std::string_view what) const override;
@@ -75,8 +73,8 @@ private:
     };
 
     template <typename Visitor>
-    void for_each_tile(std::uint8_t mask, Visitor&& visit) {
-        for (; mask != 0; mask &= mask - 1) visit(tiles_.at(std::countr_zero(mask)));
+    void for_each_tile(TileMask mask, Visitor&& visit) {
+        for_each_tile_in(mask, [&](int tile) { visit(tiles_.at(tile)); });
     }
 
     const Governor& governor_;

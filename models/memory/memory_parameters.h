@@ -1,5 +1,6 @@
 #pragma once
 
+#include "models/isa/address_map.h"
 #include "models/support/parameters.h"
 
 namespace vpu {
@@ -28,7 +29,8 @@ struct CmxParameters {
     double conflict_cycles = 0;
 
     void describe(ParameterTable& table) {
-        table.add("size_kib", size_kib, 128, 2048, "capacity of one tile, descriptors and stacks included");
+        table.add("size_kib", size_kib, 128, cmx_window_bytes >> 10,
+                  "capacity of one tile, descriptors and stacks included");
         table.add("dma_bytes_per_cycle", dma_bytes_per_cycle, 0.01, 1e6,
                   "rate at which all DMAs together read, and write, one tile, per fabric cycle");
         table.add("bank_bytes_per_cycle", bank_bytes_per_cycle, 1, 1e6,

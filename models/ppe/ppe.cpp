@@ -13,8 +13,8 @@ void Ppe::accept(Drain&& drain) {
 }
 
 void Ppe::finish(Drain& drain) {
-    auto& [task, variant, invariant, end] = drain;
-    fabric_.cmx->check_unchanged(variant, task.origin, dpu_variant_bytes(fabric_.platform));
+    auto& [task, variant, invariant, variant_bytes, end] = drain;
+    fabric_.cmx->check_unchanged(variant, task.origin, variant_bytes);
     fabric_.cmx->check_unchanged(invariant, std::get<DpuWork>(task.work).invariant_origin,
                                  dpu_invariant_bytes(fabric_.platform));
     fabric_.end(task, previous_end_);

@@ -12,6 +12,7 @@ public:
     struct Drain {
         TaskEvent task;
         Address variant = 0, invariant = 0;  ///< where the descriptors lie in CMX
+        std::size_t variant_bytes = 0;
         Picoseconds end = 0;
     };
 

@@ -15,13 +15,12 @@ void place(Extents& extents, const Location& at, Extent extent) {
     if (at.memory == Memory::ddr) extents.push_back(extent);
     if (at.memory != Memory::cmx || extent.begin >= cmx_window_bytes) return;
     const Address end = std::min<Address>(extent.end, cmx_window_bytes);
-    for (int tile = 0; tile < max_tiles; ++tile) {
-        if ((at.tiles >> tile & 1) != 0)
-            extents.push_back({flat_cmx(tile, extent.begin), flat_cmx(tile, end), extent.has_gaps});
-    }
+    for_each_tile_in(at.tiles, [&](int tile) {
+        extents.push_back({flat_cmx(tile, extent.begin), flat_cmx(tile, end), extent.has_gaps});
+    });
 }
 
-Location in_tiles(int mask) { return {Memory::cmx, static_cast<std::uint8_t>(mask)}; }
+Location in_tiles(int mask) { return {Memory::cmx, static_cast<TileMask>(mask)}; }
 
 /// The offsets that a box covers in a buffer. Both are in memory order.
 Extent span_of(const Box& box, Xyz buffer, DataType type, std::int64_t base) {
@@ -37,14 +36,14 @@ Extent span_of(const Box& box, Xyz buffer, DataType type, std::int64_t base) {
 
 }  // namespace
 
-boost::container::static_vector<DmaStream, max_tiles> leaps_of(Platform platform, DmaStream stream) {
+boost::container::static_vector<DmaStream, real_max_tiles> leaps_of(Platform platform, DmaStream stream) {
     auto* const found = std::ranges::find_if(stream.loops, [](const DmaStream::Loop& loop) {
-        return loop.count > 1 && loop.count <= max_tiles &&
-               std::abs(std::int64_t{loop.stride_bytes}) >= cmx_window_bytes;
+        return loop.count > 1 && loop.count <= real_max_tiles &&
+               std::abs(std::int64_t{loop.stride_bytes}) >= real_cmx_window_bytes;
     });
-    if (stream.at.memory != Memory::cmx || found == stream.loops.end()) return {stream};
+    if (stream.at.memory != Memory::cmx || stream.is_wide || found == stream.loops.end()) return {stream};
     const DmaStream::Loop leap = std::exchange(*found, {});
-    boost::container::static_vector<DmaStream, max_tiles> leaps(leap.count, stream);
+    boost::container::static_vector<DmaStream, real_max_tiles> leaps(leap.count, stream);
     const Address start = cmx_address(platform, stream.at.first_tile(), 0) + stream.at.offset;
     for (std::int64_t i = 1; i < leap.count; ++i)
         leaps[i].at = locate(platform, start + i * leap.stride_bytes);

@@ -20,7 +20,7 @@ constexpr Address flat_cmx(int tile, Address offset) { return Address{cmx_window
 
 /// The compiler fuses the transfers to several tiles into one, whose stride leaps from tile to tile. This
 /// gives the stream of each leap, or else the stream itself.
-boost::container::static_vector<DmaStream, max_tiles> leaps_of(Platform platform, DmaStream stream);
+boost::container::static_vector<DmaStream, real_max_tiles> leaps_of(Platform platform, DmaStream stream);
 
 /// An extent for each tile that the stream touches. A stream in DDR has one; one in registers, none.
 Extents extents_of(Platform platform, const DmaStream& stream);

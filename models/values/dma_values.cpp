@@ -71,7 +71,7 @@ public:
         const auto [first, end] = stream.bounds();
         if (stream.at.memory != Memory::cmx)
             cursors_.emplace_back(stream, memories.write({stream.at.memory, 0, first}, end - first));
-        for (std::uint8_t tiles = stream.at.tiles; tiles != 0; tiles &= tiles - 1)
+        for (unsigned tiles = stream.at.tiles; tiles != 0; tiles &= tiles - 1)
             cursors_.emplace_back(stream, memories.cmx(std::countr_zero(tiles), first, end - first));
     }
 
@@ -111,9 +111,7 @@ void fill_destination(std::uint32_t pattern, std::uint64_t size, StreamWriter& w
 void gather_rows(const DmaDescriptor& dma, const Memories& memories, StreamWriter& writer) {
     if (dma.conversion != DmaConversion::none) refuse("a gather that also converts is not modelled");
     const std::uint64_t rows = dma.source.loops[0].count;
-    Location list = locate(memories.platform, dma.index_list);
-    if (list.memory != Memory::cmx) list = {Memory::cmx, 1, dma.index_list};
-    const Bytes indices = memories.read(list, rows * sizeof(std::int64_t));
+    const Bytes indices = memories.read(locate_indices(memories.platform, dma), rows * sizeof(std::int64_t));
     for (std::uint64_t row = 0; row < rows; ++row) {
         std::int64_t index = 0;
         std::memcpy(&index, &indices[row * sizeof index], sizeof index);

@@ -70,7 +70,8 @@ private:
         const Extents sources = dma.fills ? Extents{} : extents_of(blob_.platform, dma.source);
         for (const Extent& extent : sources) read(extent, 0);
         if (dma.gathers) {
-            const Address indices = flat_cmx(0, dma.index_list % cmx_window_bytes);
+            const Address indices =
+                flat_cmx(0, locate_indices(blob_.platform, dma).offset % cmx_window_bytes);
             read({indices, indices + 1}, 1);
         }
 

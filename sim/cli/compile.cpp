@@ -169,6 +169,7 @@ private:
                              .shapes = compiler::parse_shapes(model_.compile.shapes),
                              .pins = pins_,
                              .min_ops_per_byte = min_ops_per_byte_,
+                             .platform = target.chip.platform,
                              .overrides = changes_from_stock(target.chip),
                              .tiles = target.tiles,
                              .management = management_,

@@ -38,6 +38,12 @@ private:
         return kind == EngineKind::dpu ? dpu_variant_bytes(platform_) : shave_invocation_bytes(platform_);
     }
 
+    [[nodiscard]] Bytes record_of(EngineKind kind, Address origin, std::string_view what) const {
+        const Bytes slot = blob_.ddr.read(origin, task_bytes(kind), what);
+        const std::size_t bytes = kind == EngineKind::dpu ? dpu_variant_bytes(platform_, slot) : slot.size();
+        return bytes == slot.size() ? slot : blob_.ddr.read(origin, bytes, what);
+    }
+
     [[nodiscard]] std::size_t parent_bytes(EngineKind kind) const {
         return kind == EngineKind::dpu ? dpu_invariant_bytes(platform_) : shave_range_bytes(platform_);
     }
@@ -56,7 +62,7 @@ private:
 
     Address decode(TaskEvent& task, Address parent_origin) {
         const EngineKind kind = task.engine.kind;
-        const Bytes record = blob_.ddr.read(task.origin, task_bytes(kind), "the descriptor");
+        const Bytes record = record_of(kind, task.origin, "the descriptor");
         if (kind == EngineKind::dma) {
             const DmaDescriptor dma = decode_dma(platform_, record);
             task.work = DmaWork{dma, role_of(platform_, dma)};
@@ -120,7 +126,7 @@ private:
                        pointer);
             }
             pointer =
-                is_dma ? read_dma(queue, pointer) : read_fetched(queue, pointer % cmx_window_bytes, list);
+                is_dma ? read_dma(queue, pointer) : read_fetched(queue, descriptor_offset(pointer), list);
         }
         list.end = next_index();
         schedule_.lists.push_back(list);
@@ -142,9 +148,7 @@ private:
         const auto& work = std::get<DmaWork>(task.work);
         const Location& to = work.descriptor->destination.at;
         if (work.role == DmaRole::fetch && work.descriptor->is_plain_copy()) {
-            for (int tile = 0; tile < max_tiles; ++tile) {
-                if ((to.tiles >> tile & 1) != 0) fetches_.at(tile).add(index, *work.descriptor);
-            }
+            for_each_tile_in(to.tiles, [&](int tile) { fetches_.at(tile).add(index, *work.descriptor); });
         } else if (work.role == DmaRole::enqueue || work.role == DmaRole::barriers) {
             for (const FifoWrite& write :
                  naming_descriptor(task, [&] { return fifo_writes(*work.descriptor, read_); })) {
@@ -167,15 +171,18 @@ private:
         const auto own = fetches.next_use(offset, task_bytes(queue.kind));
         if (!own) return break_link(queue, offset, list);
 
-        const Bytes record = blob_.ddr.read(own->origin, task_bytes(queue.kind), "a fetched descriptor");
+        const Bytes record = record_of(queue.kind, own->origin, "a fetched descriptor");
+        if (const std::size_t first = task_bytes(queue.kind); record.size() > first) {
+            const auto second = fetches.next_use(offset + first, first);
+            if (!second || second->dma != own->dma) return break_link(queue, offset + first, list);
+        }
         const Address parent_offset =
-            (queue.kind == EngineKind::dpu ? invariant_address(platform_, record, queue.unit)
-                                           : decode_invocation(platform_, record).range) %
-            cmx_window_bytes;
+            descriptor_offset(queue.kind == EngineKind::dpu ? invariant_address(platform_, record, queue.unit)
+                                                            : decode_invocation(platform_, record).range);
         const auto parent = fetches.parent_of(*own, parent_offset, parent_bytes(queue.kind));
         if (!parent) return break_link(queue, parent_offset, list);
         return add({{.engine = queue, .origin = own->origin},
-                    slot(offset, task_bytes(queue.kind), own->dma),
+                    slot(offset, record.size(), own->dma),
                     slot(parent_offset, parent_bytes(queue.kind), parent->dma)},
                    parent->origin);
     }
@@ -184,7 +191,7 @@ private:
         for (TaskIndex earlier = list.first; earlier < next_index(); ++earlier) {
             // A long list comes back to the slots of an earlier fetch too, and then a refill is missing.
             const DescriptorSlot& slot = schedule_.tasks[earlier].own;
-            if (slot.address % cmx_window_bytes != offset || slot.fetch != schedule_.tasks.back().own.fetch)
+            if (descriptor_offset(slot.address) != offset || slot.fetch != schedule_.tasks.back().own.fetch)
                 continue;
             refuse("the list of {} loops: descriptor {:#x} links back to offset {:#x}", name(queue),
                    schedule_.tasks.back().event.origin, offset);

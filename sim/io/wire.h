@@ -42,7 +42,7 @@ consteval std::size_t member_count() {
 template <typename Struct, typename Visitor>
 void visit_members(Struct& value, Visitor& visit) {
     constexpr std::size_t count = member_count<Struct>();
-    static_assert(count >= 1 && count <= 12, "group some of the members into a struct of their own");
+    static_assert(count >= 1 && count <= 13, "group some of the members into a struct of their own");
 // NOLINTNEXTLINE(*-macro-usage): a structured binding cannot be variadic
 #define VPU_MEMBERS(COUNT, ...)       \
     if constexpr (count == (COUNT)) { \
@@ -61,6 +61,7 @@ void visit_members(Struct& value, Visitor& visit) {
     VPU_MEMBERS(10, a, b, c, d, e, f, g, h, i, j)
     VPU_MEMBERS(11, a, b, c, d, e, f, g, h, i, j, k)
     VPU_MEMBERS(12, a, b, c, d, e, f, g, h, i, j, k, l)
+    VPU_MEMBERS(13, a, b, c, d, e, f, g, h, i, j, k, l, m)
 #undef VPU_MEMBERS
 }
 

@@ -96,7 +96,6 @@ void add_fields(Document& fields, const DpuWork& work) {
     fields["output"]["layout"] = name(task.permutation);
     if (task.casts > 0) fields["output"]["casts"] = task.casts;
     for (const Halo& halo : variant.halos) {
-        if (halo.tiles == 0) continue;
         fields["halos"].push_back({{"tiles", numbers({halo.tiles})},
                                    {"x", {halo.begin_x, halo.end_x}},
                                    {"y", {halo.begin_y, halo.end_y}}});

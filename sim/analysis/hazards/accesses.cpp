@@ -45,7 +45,7 @@ void AccessReader::add(const Location& at, const Pattern& bytes, bool writes, co
 }
 
 void AccessReader::add_stream(const DmaStream& stream, bool writes) {
-    for (const auto& [at, run_bytes, own_loops] : leaps_of(blob_.platform, stream)) {
+    for (const auto& [at, run_bytes, own_loops, is_wide] : leaps_of(blob_.platform, stream)) {
         std::array<Pattern::Loop, std::tuple_size_v<decltype(stream.loops)>> loops;
         for (std::size_t i = 0; i < loops.size(); ++i)
             loops.at(i) = {own_loops.at(i).count, own_loops.at(i).stride_bytes};
@@ -60,10 +60,9 @@ void AccessReader::add_dma(const DmaWork& work) {
     if (dma.codec != DmaCodec::none) ++gaps_["the true length of compressed transfers"];
     if (dma.gathers) {
         ++gaps_["the rows that gathering DMAs read"];
-        const Location list = locate(blob_.platform, dma.index_list);
+        const Location list = locate_indices(blob_.platform, dma);
         const auto bytes = static_cast<std::int64_t>(dma.source.loops[0].count * sizeof(std::int32_t));
-        if (list.memory == Memory::cmx)
-            add(list, Pattern(static_cast<std::int64_t>(list.offset), bytes), false, "indices");
+        add(list, Pattern(static_cast<std::int64_t>(list.offset), bytes), false, "indices");
     } else if (!dma.fills) {
         add_stream(dma.source, false);
     }

@@ -123,7 +123,8 @@ void AccessReader::add_indirect_input(const DpuWork& work, int tile) {
     const DpuInvariant& invariant = *work.invariant;
     const Box& box = work.variant->input;
     const Xyz& size = invariant.input_size;
-    if (invariant.first_tile_pixels != 0 || std::int64_t{size.x} * size.y * entry_bytes > cmx_window_bytes) {
+    if (invariant.first_tile_pixels != 0 ||
+        std::int64_t{size.x} * size.y * entry_bytes > invariant.window_bytes) {
         ++gaps_["inputs behind a storage-element table that is split over tiles"];
         return;
     }
@@ -170,7 +171,7 @@ void AccessReader::add_weights(const DpuWork& work, int tile) {
         (invariant.operation == DpuOperation::depthwise ? 1 : invariant.weighted_channels);
     const std::int64_t dense_bytes = in_weight_words(count * invariant.weight_bits);
     const auto placed = [&](std::uint32_t offset) -> std::int64_t {
-        return (invariant.weight_base + offset) % cmx_window_bytes;
+        return invariant.in_tile(invariant.weight_base + offset);
     };
     Runs weights;
     Runs maps;
@@ -206,7 +207,6 @@ void AccessReader::add_output(const DpuWork& work, int tile, bool map) {
     const Xyz own_buffer = in_memory_order(invariant.output_size, invariant.permutation);
     for_each_output_copy(
         invariant, tile, work.variant->output, work.variant->halos, [&](const OutputCopy& copy) {
-            if (copy.tile >= max_tiles) return;
             const Tensor target{map ? copy.map_offset : copy.data_offset, copy.buffer,
                                 map ? 1 : bits(invariant.output_type), invariant.output_swizzle};
             const std::size_t index = accesses_.size();

@@ -16,10 +16,9 @@ public:
             const DmaWork* dma = plan.dma(task);
             if (dma == nullptr || dma->role != DmaRole::fetch) continue;
             const auto [begin, end] = dma->descriptor->destination.bounds();
-            for (int tile = 0; tile < max_tiles; ++tile) {
-                if ((dma->descriptor->destination.at.tiles >> tile & 1) != 0)
-                    fetches_.at(tile).push_back({walk.tasks[task].start, task, begin, end});
-            }
+            const Fetch fetch{walk.tasks[task].start, task, begin, end};
+            for_each_tile_in(dma->descriptor->destination.at.tiles,
+                             [&](int tile) { fetches_.at(tile).push_back(fetch); });
         }
     }
 
@@ -27,7 +26,7 @@ public:
         if (!slot.fetch) return;
         const TaskIndex fetch = *slot.fetch;
         const int tile = plan_.task(task).engine.unit;
-        const Address offset = slot.address % cmx_window_bytes;
+        const Address offset = descriptor_offset(slot.address);
         const MemoryRange range{tile, offset, offset + slot.bytes};
         if (!precedes_head(walk_.tasks[fetch].end, task) && is_new(fetch, false)) {
             hazards_.add(HazardKind::descriptor_unfetched, [&] {

@@ -13,7 +13,7 @@ constexpr std::size_t max_compared_pieces = 1 << 14;
 /// Where a stream's nth byte is. A stride can leap from tile to tile.
 Location location_of(Platform platform, const DmaStream& stream, std::uint64_t byte) {
     const Address offset = stream.run_offset(byte / stream.run_bytes) + byte % stream.run_bytes;
-    if (stream.at.memory != Memory::cmx || offset < cmx_window_bytes)
+    if (stream.at.memory != Memory::cmx || stream.is_wide || offset < real_cmx_window_bytes)
         return {stream.at.memory, stream.at.tiles, offset};
     return locate(platform, cmx_address(platform, stream.at.first_tile(), 0) + offset);
 }

@@ -18,9 +18,7 @@ template <typename Visit>
 void for_each_space(const Location& at, Visit visit) {
     if (at.memory == Memory::ddr) visit(ddr_space);
     if (at.memory == Memory::none) visit(no_space);
-    for (int tile = 0; at.memory == Memory::cmx && tile < max_tiles; ++tile) {
-        if ((at.tiles >> tile & 1) != 0) visit(tile);
-    }
+    if (at.memory == Memory::cmx) for_each_tile_in(at.tiles, visit);
 }
 
 /// The tiles' windows lie side by side below DDR.

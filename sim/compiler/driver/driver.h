@@ -9,8 +9,6 @@
 // Takes a model through the compiler's levels.
 namespace vpu::compiler {
 
-constexpr int most_tiles = 6;
-
 enum class Level : std::uint8_t { image = 1, management, tiles, instructions, graph };
 
 struct Source {

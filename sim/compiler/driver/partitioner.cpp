@@ -15,7 +15,7 @@ CompiledPackage compile_package(const PartitionRequest& request) {
     Json keywords{{"shapes", request.shapes},         {"pin", request.pins},
                   {"set", request.overrides},         {"tiles", request.tiles},
                   {"management", request.management}, {"disable", request.disabled},
-                  {"enable", request.enabled}};
+                  {"enable", request.enabled},        {"config", std::to_string(request.platform)}};
     if (request.min_ops_per_byte) keywords["min_ops_per_byte"] = *request.min_ops_per_byte;
 
     const DeferredSignals until_python_has_removed_its_folder;

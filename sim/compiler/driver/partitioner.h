@@ -13,7 +13,8 @@ struct PartitionRequest {
     std::map<std::string, std::vector<std::int64_t>> shapes;
     std::vector<std::string> pins;  ///< each `NODE=DEVICE`
     std::optional<double> min_ops_per_byte;
-    std::vector<std::string> overrides;  ///< of the stock chip, each `KEY=VALUE`
+    int platform = 0;
+    std::vector<std::string> overrides;  ///< of its stock chip, each `KEY=VALUE`
     int tiles = 0;
     std::string management;
     std::vector<std::string> disabled, enabled;  ///< passes

@@ -33,13 +33,14 @@ bool states_tiles(const ConfigChoice& config) {
 
 void check_target(const Target& target) {
     const NpuParameters& chip = target.chip;
-    if (chip.platform != number(encoded_platform))
+    if (!traits(static_cast<Platform>(chip.platform)).has_encoders)
         refuse(
-            "the compiler targets platform {}, and the config is for {}; --platform asks for Intel's "
+            "the compiler targets platform {} and later, and the config is for {}; --platform asks for "
+            "Intel's "
             "compiler",
             number(encoded_platform), chip.platform);
     if (target.tiles > chip.tiles) refuse("--tiles is {}, and the config has {}", target.tiles, chip.tiles);
-    if (target.tiles > most_tiles) refuse("a blob can use up to {} tiles, not {}", most_tiles, target.tiles);
+    if (target.tiles > max_tiles) refuse("a blob can use up to {} tiles, not {}", max_tiles, target.tiles);
 }
 
 Target choose_target(ConfigChoice config, std::optional<int> tiles) {

@@ -61,7 +61,9 @@ private:
 
     void add_parent(ImagePointer section, const Task& task) {
         if (const auto* dpu = std::get_if<DpuTask>(&task.work)) {
-            elf_.append(section, encode_invariant(dpu->invariant, dpu->arithmetic));
+            DpuInvariant invariant = dpu->invariant;
+            if (managed_.cmx_end > real_cmx_window_bytes) invariant.window_bytes = cmx_window_bytes;
+            elf_.append(section, encode_invariant(managed_.platform, invariant, dpu->arithmetic));
             return;
         }
         const std::string text = std::string(named_kernel_prefix) + std::get<KernelTask>(task.work).kernel;
@@ -79,7 +81,7 @@ private:
             const bool is_last = i + 1 == dpu.variants.size();
             variant.barriers = {i == 0 ? barriers.wait : BarrierMask{},
                                 is_last ? barriers.post : BarrierMask{}};
-            slot += dpu_variant_bytes(encoded_platform);
+            slot += encoded_slots(variant) * dpu_variant_bytes(encoded_platform);
             variant.next_offset = is_last && link.ends_list ? 0 : slot;
             elf_.append(section, encode_variant(variant, dpu.invariant, link.parent_offset));
         }
@@ -107,7 +109,7 @@ private:
                            shapes = section_called("shave.shapes");
         const ImagePointer start = elf_.append(arguments, {}, alignment);
         for (ShaveTensor tensor : kernel.tensors) {
-            tensor.at = {Memory::cmx, static_cast<std::uint8_t>(1U << kernel.tile), tensor.at.offset};
+            tensor.at = {Memory::cmx, mask_of_tile(kernel.tile), tensor.at.offset};
             const ImagePointer record = elf_.append(arguments, encode_tensor(tensor, 0, 0));
             elf_.relocate(record, tensor_reference.sizes, elf_.append(shapes, bytes_of_array(tensor.sizes)));
             elf_.relocate(record, tensor_reference.strides,

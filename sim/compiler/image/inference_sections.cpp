@@ -1,6 +1,7 @@
 #include "models/isa/encoders.h"
 #include "models/isa/inference_layout.h"
 #include "models/isa/record_writer.h"
+#include "models/isa/traits.h"
 #include "sim/compiler/image/sections.h"
 
 namespace vpu::compiler {
@@ -69,6 +70,7 @@ void add_inference(ElfWriter& elf, const ManagedProgram& schedule, const std::ve
     elf.relocate(record, managed::initial_barriers.address,
                  elf.add_section("program.bootstrap", SectionType::program, bytes_of_array(initial)));
 
+    if (traits(schedule.platform).enters_at_managed_inference) return elf.set_entry(record);
     const ImagePointer entry =
         elf.add_section("program.mapped_inference", SectionType::program, Record(encoded_mapped::bytes));
     elf.relocate(entry, encoded_mapped::managed_inference, record);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "models/isa/encoders.h"
 #include "models/isa/traits.h"
 #include "sim/compiler/image/sections.h"
 #include "sim/input/blob/metadata_records.h"
@@ -53,17 +52,8 @@ std::vector<TensorRecord> tensor_records(const std::vector<Port>& ports) {
 
 Resources resources_of(const ManagedProgram& managed) {
     constexpr std::uint64_t workspace = cmx_workspace_offset(encoded_platform);
-    std::uint64_t cmx_end = workspace;
-    for (const Task& task : managed.program.tasks) {
-        for (const std::vector<Range>* ranges : {&task.reads, &task.writes}) {
-            for (const Range& range : *ranges) {
-                if (range.place.space == Place::Space::cmx)
-                    cmx_end = std::max(cmx_end, range.place.offset + range.bytes);
-            }
-        }
-    }
     const int barriers = std::ranges::max(managed.barriers, {}, &VirtualBarrier::physical).physical + 1;
-    return {.cmx_bytes = static_cast<std::uint32_t>(cmx_end - workspace),
+    return {.cmx_bytes = static_cast<std::uint32_t>(managed.cmx_end - workspace),
             .tiles = static_cast<std::uint8_t>(managed.program.tiles),
             .barriers = static_cast<std::uint8_t>(barriers)};
 }
@@ -79,26 +69,26 @@ void add_version_note(ElfWriter& elf, std::string name, std::uint32_t type, std:
 
 void add_metadata(ElfWriter& elf, const ManagedProgram& managed) {
     const Program& program = managed.program;
+    const Traits& target = traits(managed.platform);
     const ImagePointer section = elf.add_section("MetadataSection", SectionType::metadata);
-    append_array<Identification>(elf, section,
-                                 {{fixed_text(encoded_architecture), fixed_text(program.name)}});
+    append_array<Identification>(elf, section, {{fixed_text(target.architecture), fixed_text(program.name)}});
     append_array<Resources>(elf, section, {resources_of(managed)});
     for (const bool is_repeat : {false, true}) {
         append_array(elf, section, tensor_records(program.inputs));
         append_array(elf, section, tensor_records(program.outputs), is_repeat);
     }
 
-    const Traits& target = traits(encoded_platform);
     append_array<std::uint64_t>(elf, elf.add_section("meta.PlatformInfo", SectionType::platform),
                                 {target.code_in_blob}, true);
     constexpr std::uint32_t mapped_inference_note = 0xA000;
     add_version_note(elf, "note.LoaderABIVersion", NT_GNU_ABI_TAG, 1, 2);
     add_version_note(elf, "note.MappedInferenceVersion", mapped_inference_note,
                      target.mapped_inference_version, 4);
+    const bool is_wide = program.tiles > real_max_tiles || managed.cmx_end > real_cmx_window_bytes;
     // The loader knows by this text that the blob is for the simulator only.
-    elf.add_section(
-        "compatibility", SectionType::compatibility,
-        bytes_of_array(fmt::format("compiler=vpu-sim;npu={};t={}", number(encoded_platform), program.tiles)));
+    elf.add_section("compatibility", SectionType::compatibility,
+                    bytes_of_array(fmt::format("compiler=vpu-sim;npu={};t={}{}", number(managed.platform),
+                                               program.tiles, is_wide ? wide_mark : "")));
 }
 
 }  // namespace vpu::compiler

@@ -77,7 +77,7 @@ private:
             case Place::Space::output: return outputs_.at(place.index) + place.offset;
             case Place::Space::cmx: break;
         }
-        at = {Memory::cmx, static_cast<std::uint8_t>(place.index), place.offset};
+        at = {Memory::cmx, static_cast<TileMask>(place.index), place.offset};
         return std::nullopt;
     }
 
@@ -102,7 +102,7 @@ private:
 
     Transfer transfer_of(const FetchLists& fetch) {
         const StoredList& stored = stored_[fetch.lists.front()];
-        const auto tile_bit = static_cast<std::uint8_t>(1U << managed_.lists[fetch.lists.front()].queue.unit);
+        const TileMask tile_bit = mask_of_tile(managed_.lists[fetch.lists.front()].queue.unit);
         return {{.source = {.run_bytes = stored.bytes},
                  .destination = {{Memory::cmx, tile_bit, stored.cmx_offset}, stored.bytes}},
                 stored.start};

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <numeric>
+
+#include "models/isa/encoders.h"
 #include "models/isa/inference.h"
 #include "models/timeline/events.h"
 #include "sim/compiler/ir/program.h"
@@ -44,6 +47,8 @@ struct WorkList {
 
 struct ManagedProgram {
     Program program;
+    Platform platform = encoded_platform;
+    std::uint64_t cmx_end = 0;  ///< of all that the tasks touch in any tile
     Management style = Management::full;
     std::vector<WorkList> lists;
     std::vector<VirtualBarrier> barriers;  ///< the uses of one physical barrier are in order
@@ -52,10 +57,15 @@ struct ManagedProgram {
     int bootstrap_items = 0;      ///< the first so many wait for no barrier
 };
 
+/// What a DPU task takes of a buffer's slots for variants.
+inline int slots_of(std::span<const DpuVariant> variants) {
+    return std::transform_reduce(variants.begin(), variants.end(), 0, std::plus(), encoded_slots);
+}
+
 /// One buffer of a tile's CMX: invariants, then variants; or kernel ranges, then invocations. The former end
 /// where the latter begin, however few they are, so that one transfer brings both.
 struct DescriptorBuffer {
-    static constexpr int invariants = 32, variants = 64, invocations = 32;
+    static constexpr int invariants = 32, variants = 64, invocations = 32;  ///< slots
 
     std::uint32_t first_slot = 0, slot_bytes = 0, parent_bytes = 0;
 

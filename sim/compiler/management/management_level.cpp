@@ -21,14 +21,29 @@ void split_tasks_that_exceed_a_buffer(std::vector<Task>& tasks) {
         if (auto* dpu = std::get_if<DpuTask>(&task.work)) {
             std::vector<DpuVariant>& variants = dpu->variants;
             if (variants.empty()) refuse("a DPU task of layer '{}' has no variant", task.layer);
-            while (variants.size() > DescriptorBuffer::variants) {
-                std::get<DpuTask>(pieces.emplace_back(task).work).variants.resize(DescriptorBuffer::variants);
-                variants.erase(variants.begin(), variants.begin() + DescriptorBuffer::variants);
+            while (slots_of(variants) > DescriptorBuffer::variants) {
+                int count = std::min<int>(DescriptorBuffer::variants, std::ssize(variants));
+                while (slots_of(std::span(variants).first(count)) > DescriptorBuffer::variants) --count;
+                std::get<DpuTask>(pieces.emplace_back(task).work).variants.resize(count);
+                variants.erase(variants.begin(), variants.begin() + count);
             }
         }
         pieces.push_back(std::move(task));
     }
     tasks = std::move(pieces);
+}
+
+std::uint64_t cmx_end_of(const Program& program) {
+    std::uint64_t end = cmx_workspace_offset(encoded_platform);
+    for (const Task& task : program.tasks) {
+        for (const std::vector<Range>* ranges : {&task.reads, &task.writes}) {
+            for (const Range& range : *ranges) {
+                if (range.place.space == Place::Space::cmx)
+                    end = std::max(end, range.place.offset + range.bytes);
+            }
+        }
+    }
+    return end;
 }
 
 }  // namespace
@@ -48,6 +63,8 @@ ManagedProgram manage(Program program, const NpuParameters& chip, Management sty
 
     split_tasks_that_exceed_a_buffer(program.tasks);
     ManagedProgram managed = link_phases(cut_into_phases(program, rules), rules);
+    managed.platform = static_cast<Platform>(chip.platform);
+    managed.cmx_end = cmx_end_of(program);
     managed.program = std::move(program);
     return managed;
 }

@@ -30,7 +30,7 @@ struct SlotUse {
     bool add(const Task& task) {
         if (++tasks > max_tasks_of_phase) return false;
         if (const auto* dpu = std::get_if<DpuTask>(&task.work)) {
-            variants.at(dpu->tile) += static_cast<int>(dpu->variants.size());
+            variants.at(dpu->tile) += slots_of(dpu->variants);
             return ++invariants.at(dpu->tile) <= DescriptorBuffer::invariants &&
                    variants.at(dpu->tile) <= DescriptorBuffer::variants;
         }

@@ -16,10 +16,10 @@ Box relative_to(Box box, const Box& held) {
 }
 
 /// Tiles that take the same pixels to the same addresses share a region.
-std::array<Halo, 6> halos_of(const View& view, int tile, const Box& output) {
-    std::array<Halo, 6> halos{};
+std::vector<Halo> halos_of(const View& view, int tile, const Box& output) {
+    std::vector<Halo> halos;
     const Box& own = view.held.at(tile);
-    for (int other = 0, used = 0; view.shared && other < max_tiles; ++other) {
+    for (int other = 0; view.shared && other < max_tiles; ++other) {
         const Box& held = view.held.at(other);
         const Box common = intersection(output, held);
         if (other == tile || is_empty(common)) continue;
@@ -36,8 +36,8 @@ std::array<Halo, 6> halos_of(const View& view, int tile, const Box& output) {
         const auto fields = [](const Halo& h) {
             return std::tie(h.begin_x, h.begin_y, h.end_x, h.end_y, h.target_width, h.data_shift);
         };
-        if (used == 0 || fields(halos.at(used - 1)) != fields(halo)) halos.at(used++) = halo;
-        halos.at(used - 1).tiles |= 1U << other;
+        if (halos.empty() || fields(halos.back()) != fields(halo)) halos.push_back(halo);
+        halos.back().tiles |= mask_of_tile(other);
     }
     return halos;
 }

@@ -11,8 +11,7 @@ constexpr std::uint64_t row_major_order = 0x4321;
 ShaveTensor shave_tensor(const View& view, int tile, const Box& box, const Tensor& tensor) {
     const Xyz held = view.held.at(tile).size;
     const std::int64_t element = bits(tensor.type), pixel = element * held.z, row = pixel * held.x;
-    return {.at = {Memory::cmx, static_cast<std::uint8_t>(1U << tile),
-                   static_cast<Address>(view.offset_of(tile, box.start))},
+    return {.at = {Memory::cmx, mask_of_tile(tile), static_cast<Address>(view.offset_of(tile, box.start))},
             .type = tensor.type,
             .rank = 4,
             .sizes = {tensor.size.z, box.size.x, box.size.y, 1},

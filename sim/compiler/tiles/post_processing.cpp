@@ -35,7 +35,7 @@ ChannelScale channel_scale(double scale, double bias, bool integer_path) {
             .shift = shift};
 }
 
-void set_output(PpeSettings& ppe, const Instruction& instruction, const Tensor& output) {
+void set_output(PpeSettings& ppe, const Instruction& instruction, const Tensor& output, bool clamps_freely) {
     const PostProcessing& post = dpu_of(instruction)->post;
     if (output.type == DataType::u8) {
         const double least = -output.zero_point, most = 255 - output.zero_point;
@@ -47,7 +47,8 @@ void set_output(PpeSettings& ppe, const Instruction& instruction, const Tensor& 
     }
     const bool half = output.type == DataType::f16;
     const bool has_low = post.low > -max_f16, has_high = post.high < max_f16;
-    if ((has_low && post.low != 0) || post.high < 0 || (!half && (has_high || ppe.integer_path))) {
+    if (!clamps_freely &&
+        ((has_low && post.low != 0) || post.high < 0 || (!half && (has_high || ppe.integer_path)))) {
         refuse_layer(instruction.layer, instruction.type,
                      fmt::format("needs {} values from {} to {}, which the PPE cannot produce",
                                  name(output.type), post.low, post.high));
@@ -55,17 +56,20 @@ void set_output(PpeSettings& ppe, const Instruction& instruction, const Tensor& 
     constexpr double unlimited = std::numeric_limits<double>::infinity();
     ppe.output = half ? PpeOutput::f16 : PpeOutput::f32;
     ppe.saturates_f16 = half;
-    ppe.low = has_low ? 0 : -unlimited;
+    ppe.low = has_low ? post.low : -unlimited;
     ppe.high = has_high ? from_f16(to_f16(post.high)) : unlimited;
 }
 
-void set_slope(PpeSettings& ppe, float slope, double scale) {
-    if (ppe.integer_path) {
+void set_slope(PpeSettings& ppe, float slope, double scale, bool follows_scale) {
+    const float signed_slope = slope == 0 ? -0.0F : slope;
+    if (follows_scale) {
+        ppe.slope = signed_slope;
+    } else if (ppe.integer_path) {
         std::tie(ppe.slope_multiplier, ppe.slope_shift) =
             fixed_point(slope, slope_multiplier_bits, most_slope_shift);
     } else if (slope != 1) {
         ppe.slope_replaces_scale = true;
-        ppe.slope = slope == 0 ? -0.0F : static_cast<float>(slope * scale);
+        ppe.slope = slope == 0 ? signed_slope : static_cast<float>(slope * scale);
     }
 }
 
@@ -76,13 +80,14 @@ PpeProgram program_ppe(const Target& target, const Instruction& instruction) {
     const PostProcessing& post = dpu.post;
     const Tensor& input = target.tensor(instruction.inputs.front());
     const Tensor& output = target.tensor(instruction.outputs.front());
-    const bool integer = !is_float(input.type), own_weights = !dpu.weights.empty();
+    const bool one_stage = target.generation().has_float_ppe, own_weights = !dpu.weights.empty();
+    const bool integer = !is_float(input.type) && !one_stage;
     const double unit = output.type == DataType::u8 ? output.scale : 1;
 
     PpeProgram program;
     DpuArithmetic& arithmetic = program.arithmetic;
     arithmetic.dropped_value = output.type == DataType::u8 ? output.zero_point : 0;
-    if (integer) {
+    if (!is_float(input.type)) {
         arithmetic.input_zero_point = input.zero_point;
         arithmetic.weight_zero_point = instruction.inputs.size() > 1
                                            ? target.tensor(instruction.inputs[1]).zero_point
@@ -93,16 +98,18 @@ PpeProgram program_ppe(const Target& target, const Instruction& instruction) {
     PpeSettings& ppe = arithmetic.ppe;
     ppe.integer_path = ppe.saturates_f16 = integer;
     ppe.scales_from_table = has_weights(dpu.operation);
-    set_output(ppe, instruction, output);
+    set_output(ppe, instruction, output, one_stage);
 
-    // On the float path the slope takes the scale's place, so it suits only one scale, and a positive one.
+    // In the first of two stages the slope takes the scale's place, so it suits only one scale, a positive
+    // one.
     const auto [least, most] = std::ranges::minmax(post.scale);
-    const bool folds = !integer && post.slope != 1 && (least < 0 || (post.slope != 0 && least != most));
+    const bool folds =
+        !integer && !one_stage && post.slope != 1 && (least < 0 || (post.slope != 0 && least != most));
     const double largest = std::max(-least, most) > 0 ? std::max(-least, most) / unit : 1;
     if ((folds && !own_weights) || (integer && post.slope < 0))
         refuse_layer(instruction.layer, instruction.type,
                      "has a slope and a scale that the PPE cannot apply together");
-    set_slope(ppe, post.slope, largest);
+    set_slope(ppe, post.slope, largest, one_stage);
 
     for (int channel = 0; channel < (ppe.scales_from_table ? dpu.channels : 1); ++channel) {
         double scale = post.scale.at(post.scale.size() > 1 ? channel : 0) / unit;

@@ -41,6 +41,7 @@ struct Target {
     const PassChoice& passes;
 
     [[nodiscard]] const Tensor& tensor(TensorId id) const { return network.tensors.at(id); }
+    [[nodiscard]] const Traits& generation() const { return traits(static_cast<Platform>(chip.platform)); }
     [[nodiscard]] std::int64_t cmx_bytes() const {
         return std::int64_t{chip.cmx.size_kib} * 1024 - cmx_first_byte;
     }

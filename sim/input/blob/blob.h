@@ -74,9 +74,10 @@ struct Blob {
     std::string network;
     Platform platform = encoded_platform;
     int tiles = 0;
-    std::uint64_t cmx_bytes = 0;    ///< per tile, as the metadata requests it
-    int batch = 1;                  ///< times that the plugin runs the schedule for one request
-    bool batch_is_dynamic = false;  ///< the inputs then set `batch`
+    std::uint64_t cmx_bytes = 0;  ///< per tile, as the metadata requests it
+    bool is_wide = false;         ///< has our own descriptors, for more tiles or CMX than real ones can name
+    int batch = 1;                ///< times that the plugin runs the schedule for one request
+    bool batch_is_dynamic = false;                              ///< the inputs then set `batch`
     std::vector<std::pair<std::string, std::string>> versions;  ///< what, and its version
     std::optional<double> compiler_estimate_us;                 ///< only ever shown
     std::vector<BlobTensor> inputs, outputs;
@@ -90,6 +91,12 @@ struct Blob {
     Bytes weight_pool;                  ///< what they read, if the container has it
     DdrImage ddr;
     Address entry = 0;  ///< the one address that the firmware is given
+
+    /// How much of a tile its tasks can reach.
+    [[nodiscard]] std::uint64_t reach_bytes() const {
+        if (!is_wide) return real_cmx_window_bytes;
+        return align_up<std::uint64_t>(cmx_workspace_offset(platform) + cmx_bytes, real_cmx_window_bytes);
+    }
 };
 
 /// Maps the file, whatever its container. `choice` picks among several blobs, from 0; without one, such a

@@ -7,6 +7,7 @@
 #include "models/isa/traits.h"
 #include "models/support/error.h"
 #include "sim/input/blob/byte_reader.h"
+#include "sim/input/blob/metadata_records.h"
 
 namespace vpu {
 namespace {
@@ -58,6 +59,8 @@ void read_compiler_version(const ElfFile& elf, Blob& blob) {
             "This blob is from the reference compiler and is for the simulator only: it names its SHAVE "
             "kernels "
             "and holds no machine code.");
+        blob.is_wide = text.ends_with(metadata::wide_mark) && traits(blob.platform).has_encoders;
+        if (blob.is_wide) blob.versions.emplace_back("wide descriptors", "1");
     }
 }
 

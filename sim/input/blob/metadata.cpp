@@ -193,13 +193,16 @@ void read_metadata(const ElfFile& elf, Blob& blob) {
     const auto resources = chain.next_single<Resources>();
     blob.tiles = resources.tiles;
     blob.cmx_bytes = resources.cmx_bytes;
-    if (blob.tiles < 1 || blob.tiles > traits(blob.platform).most_tiles) {
+    const int most_tiles = blob.is_wide ? max_tiles : traits(blob.platform).most_tiles;
+    const std::uint32_t most_bytes =
+        blob.is_wide ? cmx_window_bytes - cmx_workspace_offset(blob.platform) : real_cmx_window_bytes;
+    if (blob.tiles < 1 || blob.tiles > most_tiles) {
         refuse("the metadata asks for {} tiles, but platform {} can address 1 to {}", blob.tiles,
-               number(blob.platform), traits(blob.platform).most_tiles);
+               number(blob.platform), most_tiles);
     }
-    if (blob.cmx_bytes > cmx_window_bytes) {
+    if (blob.cmx_bytes > most_bytes) {
         refuse("the metadata asks for {} bytes of CMX per tile, but a tile can address {}", blob.cmx_bytes,
-               cmx_window_bytes);
+               most_bytes);
     }
 
     // Tensors are listed as the network has them, then as the device takes them from the caller's buffers.

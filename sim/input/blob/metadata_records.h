@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <string_view>
 
 #include "models/isa/data_type.h"
 
@@ -8,6 +9,9 @@
 namespace vpu::metadata {
 
 constexpr std::size_t max_rank = 8;
+
+/// Ends the compatibility text of a blob with wide descriptors.
+constexpr std::string_view wide_mark = ";wide=1";
 
 /// The metadata and platform sections are chains of arrays. Offsets count from the section's start.
 struct ArrayHeader {

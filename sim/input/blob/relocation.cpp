@@ -53,7 +53,7 @@ std::uint64_t multicast_offset(std::uint64_t address, std::uint64_t which) {
     if (which > 2) refuse("corrupt: a relocation asks for multicast offset {} of 3", which);
     constexpr std::array<std::array<std::uint64_t, 3>, 4> tiles_away{
         {{0, 0, 0}, {1, 0, 0}, {1, 2, 0}, {1, 2, 3}}};
-    return tiles_away.at((address & multicast_bits) >> 22).at(which) * cmx_window_bytes / 16;
+    return tiles_away.at((address & multicast_bits) >> 22).at(which) * real_cmx_window_bytes / 16;
 }
 
 /// The address in the first of those tiles.
@@ -93,7 +93,7 @@ void apply_relocation(std::span<std::uint8_t> section, std::uint64_t offset, std
     // A ring's symbol has the slot count as its size; the field holds a task's index.
     const auto slot = [&](U64 index) { return symbol.value + addend * (index & (symbol.size - 1)); };
     constexpr U64 low_40 = (U64{1} << 40) - 1;
-    const U64 local = target % cmx_window_bytes;
+    const U64 local = target % real_cmx_window_bytes;
     const U64 untiled = static_cast<U32>(target) & ~U32{0x07E0'0000};
     const auto set_bits = [&](U32 mask, U64 bits) {
         patch<U32>(section, offset, [&](U64 old) { return (old & ~mask) | bits; });

@@ -1,6 +1,7 @@
 """Whole ONNX models, split between the NPU and the CPU."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,7 +20,7 @@ from ._workspace import Blob, File, Value, open_workspace, options, path_argumen
 if TYPE_CHECKING:
     import onnx
 
-ENCODED_PLATFORM = "4000"  # what the reference compiler targets
+ENCODED_PLATFORM = "4000"  # what the reference compiler targets unless told otherwise
 
 
 def npu_mac_percent(parts: Sequence[Row], nodes: Sequence[Row]) -> float | None:
@@ -145,14 +146,14 @@ def compile(
         chosen += [f"{option}={name}" for name in ([passes] if isinstance(passes, str) else passes)]
 
     with open_workspace() as workspace:
-        changes, _ = workspace.call(
-            ["config", *options(set=set), "--changes", path_argument(config or ENCODED_PLATFORM)]
-        )
+        show_chip = ["config", *options(set=set), path_argument(config or ENCODED_PLATFORM)]
+        platform = re.findall(r"^platform: (\d+)", workspace.call(show_chip)[0], re.MULTILINE)[0]
+        changes, _ = workspace.call([show_chip[0], "--changes", *show_chip[1:]])
         with naming(model):
             source = open_model(model)
             manifest, parts = package_members(
                 source, workspace, chosen, shapes or {}, pin or {}, min_ops_per_byte
             )
     name = Path(model).stem if isinstance(model, str | os.PathLike) else source.graph.name
-    chip = {"platform": ENCODED_PLATFORM, "set": changes.splitlines()}
+    chip = {"platform": platform, "set": changes.splitlines()}
     return Package(pack({"model": name, "chip": chip} | manifest, parts), target, token)

@@ -55,13 +55,14 @@ void Computation::place_memories() {
     for (const auto& [name, base, size, constant, is_coherent] : blob_.ddr.regions())
         constant ? ddr_.place(name, blob_.ddr.try_read(base, size)) : ddr_.place_zeroed(name, size);
     written_regions_.resize(ddr_.regions().size());
+    const std::size_t size = blob_.reach_bytes();
     for (int tile = 0; tile < blob_.tiles; ++tile) {
-        // A tile is one huge page, where the host gives those, which saves it many faults and look-ups.
-        auto* bytes = static_cast<std::uint8_t*>(std::aligned_alloc(cmx_window_bytes, cmx_window_bytes));
+        // A real tile is one huge page, where the host gives those, which saves it many faults and look-ups.
+        auto* bytes = static_cast<std::uint8_t*>(std::aligned_alloc(real_cmx_window_bytes, size));
         if (bytes == nullptr) throw std::bad_alloc();
         cmx_.emplace_back(bytes, &std::free);
-        madvise(bytes, cmx_window_bytes, MADV_HUGEPAGE);
-        memories_.tiles.emplace_back(bytes, cmx_window_bytes);
+        madvise(bytes, size, MADV_HUGEPAGE);
+        memories_.tiles.emplace_back(bytes, size);
     }
 }
 
@@ -78,7 +79,7 @@ void Computation::clear_memories() {
         }
     }
     pool_.for_each(memories_.tiles.size(), [&](std::size_t tile, int /*thread*/) {
-        std::memset(memories_.tiles[tile].data(), 0, cmx_window_bytes);
+        std::memset(memories_.tiles[tile].data(), 0, memories_.tiles[tile].size());
     });
 }
 

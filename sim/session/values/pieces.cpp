@@ -65,7 +65,7 @@ std::size_t weights_digest(const DpuInvariant& task, const DpuVariant& variant, 
     constexpr std::size_t leading_bytes = 16;
     std::vector<std::uint8_t> spare;
     const WeightRow row = decode_weight_row(memory.read(variant.weight_offset, WeightRow::bytes, spare));
-    const std::uint32_t offset = (task.weight_base + row.weights_offset) % cmx_window_bytes;
+    const std::uint32_t offset = task.in_tile(task.weight_base + row.weights_offset);
     return digest_of(memory.read(offset, leading_bytes, spare)) ^ (std::size_t{row.scale} << 32 | row.bias);
 }
 
@@ -108,7 +108,7 @@ Piece read_dpu_piece(const std::vector<const TaskEvent*>& variants, Bytes invari
     const DpuVariant all = enclosing_variant(variants);
     const auto view = [&](int key, std::string_view what) { return TileView(memories, tile, key, what); };
     const int dropped_value = decode_arithmetic(memories.platform, invariant_record, task).dropped_value;
-    const auto is_copy = [](const Halo& halo) { return halo.tiles != 0 && halo.data_shift == 0; };
+    const auto is_copy = [](const Halo& halo) { return halo.data_shift == 0; };
 
     Piece piece{
         .tensor = as_only_part(

@@ -10,8 +10,8 @@ namespace vpu {
 ConstantMirror::ConstantMirror(const Blob& blob, std::optional<WeightCodec> decompressor)
     : blob_(blob),
       decompressor_(decompressor),
-      tiles_(blob.tiles, {std::vector<std::uint8_t>(cmx_window_bytes),
-                          std::vector<LayerIndex>(cmx_window_bytes / grain_bytes, UINT32_MAX)}) {
+      tiles_(blob.tiles, {std::vector<std::uint8_t>(blob.reach_bytes()),
+                          std::vector<LayerIndex>(blob.reach_bytes() / grain_bytes, UINT32_MAX)}) {
     memories_.platform = blob.platform;
     memories_.read_ddr = [&blob](Address address, std::size_t size) {
         return blob.ddr.try_read(address, size);
@@ -34,7 +34,9 @@ void ConstantMirror::transfer(const TaskEvent& task, LayerIndex layer) {
 void ConstantMirror::count_zeros(const TaskEvent& task, LayerIndex layer, ZeroCount& count) const {
     const auto& work = std::get<DpuWork>(task.work);
     const auto is_constant = [&](std::uint32_t offset) {
-        return tiles_.at(task.engine.unit).owners[offset % cmx_window_bytes / grain_bytes] == layer;
+        const std::vector<LayerIndex>& owners = tiles_.at(task.engine.unit).owners;
+        const std::size_t grain = work.invariant->in_tile(offset) / grain_bytes;
+        return grain < owners.size() && owners[grain] == layer;
     };
     if (!is_constant(work.variant->weight_offset)) return;
 
@@ -43,7 +45,7 @@ void ConstantMirror::count_zeros(const TaskEvent& task, LayerIndex layer, ZeroCo
                      decode_arithmetic(blob_.platform, record, *work.invariant)};
     const std::int64_t per_channel =
         std::int64_t{job.taps()} * (job.channelwise() ? 1 : job.task.weighted_channels);
-    if (per_channel > std::int64_t{8} * cmx_window_bytes) refuse("its weights cannot fit in CMX");
+    if (per_channel > std::int64_t{8} * job.task.window_bytes) refuse("its weights cannot fit in CMX");
 
     std::vector<std::uint8_t> spare;
     const Bytes table = read_weight_table(job, spare);

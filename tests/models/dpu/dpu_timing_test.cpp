@@ -79,6 +79,24 @@ TEST_CASE("the grid rounds up to 4x4 pixels and 16 channels") {
     CHECK(chip.cycles(square_convolution(33, 256, 64)) == about(whole * 81 / 64));
 }
 
+TEST_CASE("another grid of as many MACs rounds up to its own sides") {
+    RoundChip chip;
+    const double square = chip.cycles(square_convolution(32, 1024, 64));
+    chip.dpu.array = {.width = 8, .height = 1, .channels = 32};
+    CHECK(chip.cycles(square_convolution(32, 1024, 64)) == about(square));
+    CHECK(chip.cycles(square_convolution(33, 1024, 64)) == about(square * 40 * 33 / (32 * 32)));
+    CHECK(chip.cycles(square_convolution(32, 1024, 48)) == about(square));
+}
+
+TEST_CASE("MPEs beyond the output's channels read no weights") {
+    RoundChip chip;
+    chip.dpu.int8_macs = 1 << 20;
+    const double narrow = chip.cycles(square_convolution(1, 16384, 48));
+    chip.dpu.array.channels = 256;
+    CHECK(chip.cost(square_convolution(1, 16384, 48)).bound == "weight reads");
+    CHECK(chip.cycles(square_convolution(1, 16384, 48)) == about(narrow));
+}
+
 TEST_CASE("a last column that lies in the padding skips its taps") {
     const RoundChip chip;
     DpuWorkload workload = square_convolution(13, 1024, 64, 3);

@@ -9,21 +9,20 @@ TEST_CASE("halos count by the part of the variant that they cover") {
     DpuInvariant invariant;
     DpuVariant variant{.output = {.start = {0, 10, 0}, .size = {20, 8, 64}}};
     const auto share = [&] { return workload_of(invariant, variant, 1, 1).remote_output_share; };
-    variant.halos[0] = {.begin_y = 17, .end_x = 19, .end_y = 30};
     CHECK(share() == 0);
 
-    variant.halos[0].tiles = 0b10;
+    variant.halos.push_back({.tiles = 0b10, .begin_y = 17, .end_x = 19, .end_y = 30});
     CHECK(share() == 1.0 / 8);
-    variant.halos[1] = {.tiles = 0b100, .begin_y = 10, .end_x = 9, .end_y = 11};
+    variant.halos.push_back({.tiles = 0b100, .begin_y = 10, .end_x = 9, .end_y = 11});
     CHECK(share() == 2.0 / 8);
 
     SECTION("their axes follow the permutation") {
         invariant.permutation = Permutation::xyz;
-        variant.halos = {{{.tiles = 1, .begin_x = 10, .end_x = 13, .end_y = 15}}};
+        variant.halos = {{.tiles = 1, .begin_x = 10, .end_x = 13, .end_y = 15}};
         CHECK(share() == 4.0 / 8 * 16 / 64);
     }
     SECTION("a broadcast writes each output once, to however many tiles") {
-        variant.halos.fill({.tiles = 0b1110, .end_x = 19, .end_y = 17});
+        variant.halos.assign(6, {.tiles = 0b1110, .end_x = 19, .end_y = 17});
         CHECK(share() == 1);
     }
     SECTION("a cast repeats every write") {

@@ -242,7 +242,7 @@ TEST_CASE_METHOD(BothPaths, "the 3720 reads from and casts to the other tile") {
     bench.set({{bench.task.sp_se_tbl_segment, 1},
                {bench.task.se_seg_size, 1},
                {bench.task.cast_enable[0], 1},
-               {bench.task.cast_offset[0], cmx_window_bytes / 16}});
+               {bench.task.cast_offset[0], real_cmx_window_bytes / 16}});
     bench.put<U8>(input_at, {42}, 1);
     run(bench);
     CHECK(bench.get(output_at + 4 * 16, 1, 0)[0] == 42);

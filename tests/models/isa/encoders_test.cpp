@@ -11,16 +11,19 @@ namespace {
 constexpr int rounds = 300;
 
 struct Dice {
+    bool wide = false;
     std::mt19937_64 random{1};
 
     int below(int limit) { return static_cast<int>(random() % limit); }
     bool flip() { return below(2) == 0; }
     std::uint32_t offset() { return 32 * below(1 << 15); }
+    std::uint32_t far_offset() { return wide ? 32 * below(1 << 19) : offset(); }
+    TileMask tiles() { return 1 + below(wide ? UINT16_MAX : 63); }
     Xyz xyz() { return {1 + below(4000), 1 + below(4000), 1 + below(4000)}; }
     TaskBarriers barriers() { return {{random(), random()}, {random(), random()}}; }
     Location location() {
         if (flip()) return {Memory::ddr, 0, ddr_base + offset()};
-        return {Memory::cmx, static_cast<std::uint8_t>(1 + below(63)), offset()};
+        return {Memory::cmx, tiles(), far_offset()};
     }
 };
 
@@ -56,11 +59,12 @@ auto values_of(const DpuArithmetic& of) {
 }
 
 auto values_of(const DpuVariant& of) {
-    const Halo& halo = of.halos[4];
+    std::vector<std::array<int, 8>> halos;
+    for (const auto& [tiles, begin_x, begin_y, end_x, end_y, width, data_shift, map_shift] : of.halos)
+        halos.push_back({tiles, begin_x, begin_y, end_x, end_y, width, data_shift, map_shift});
     return std::tuple(of.input, of.output, of.padding, of.mode, of.input_swizzle, of.weight_swizzle,
                       of.uses_element_table, of.uses_input_map, of.weight_offset, values_of(of.barriers),
-                      of.next_offset, halo.tiles, halo.begin_x, halo.begin_y, halo.end_x, halo.end_y,
-                      halo.target_width, halo.data_shift, halo.map_shift);
+                      of.next_offset, halos);
 }
 
 DpuInvariant random_invariant(Dice& dice) {
@@ -69,20 +73,21 @@ DpuInvariant random_invariant(Dice& dice) {
         .window = {1 + dice.below(11), 1 + dice.below(11), 1 + dice.below(8), 1 + dice.below(8)},
         .input_size = dice.xyz(),
         .input_type = dice.flip() ? DataType::f16 : DataType::u8,
-        .input_offset = dice.offset(),
+        .input_offset = dice.far_offset(),
         .input_sparse = dice.flip(),
         .input_map_offset = dice.offset(),
         .element_table_offset = dice.offset(),
-        .weight_base = dice.offset(),
+        .weight_base = dice.far_offset(),
         .output_size = dice.xyz(),
         .output_type = dice.flip() ? DataType::f16 : DataType::u8,
         .permutation = static_cast<Permutation>(dice.below(6)),
-        .output_offset = dice.offset(),
+        .output_offset = dice.far_offset(),
         .output_swizzle = dice.below(6),
         .output_sparse = dice.flip(),
-        .output_map_offset = dice.offset(),
+        .output_map_offset = dice.far_offset(),
         .superdense = dice.flip(),
-        .operand_base = dice.offset()};
+        .operand_base = dice.offset(),
+        .window_bytes = dice.wide ? cmx_window_bytes : real_cmx_window_bytes};
     task.stored_channels = dice.flip() ? task.input_size.z : 1 + dice.below(15);
     task.weighted_channels = dice.flip() ? task.input_size.z : 1 + dice.below(15);
     task.weight_type = task.input_type;
@@ -124,7 +129,7 @@ DpuArithmetic random_arithmetic(Dice& dice, const DpuInvariant& task) {
 }  // namespace
 
 TEST_CASE("a DMA descriptor decodes as it was encoded") {
-    Dice dice;
+    Dice dice{GENERATE(false, true)};
     const auto stream = [&] {
         DmaStream made{dice.location(), dice.offset() / 1024};
         for (DmaStream::Loop& loop : made.loops) loop = {1U + dice.below(3), dice.below(2000) - 1000};
@@ -144,6 +149,17 @@ TEST_CASE("a DMA descriptor decodes as it was encoded") {
     }
 }
 
+TEST_CASE("a transfer's address is wide only if a real one cannot name all that it touches") {
+    const auto is_wide = [](TileMask tiles, Address offset) {
+        return decode_dma(encoded_platform, encode_dma({.source = {{Memory::cmx, tiles, offset}, 64}}))
+            .source.is_wide;
+    };
+    CHECK(!is_wide(0b11'1111, real_cmx_window_bytes - 64));
+    CHECK(is_wide(0b1, real_cmx_window_bytes - 63));
+    CHECK(is_wide(0b100'0000, 0));
+    CHECK_THROWS_WITH(is_wide(1, cmx_window_bytes), Catch::Contains("no address has"));
+}
+
 TEST_CASE("a gather keeps its list") {
     const DmaDescriptor gather =
         decode_dma(encoded_platform, encode_dma({.source = {{Memory::ddr, 0, ddr_base}, 64, {{{5, 0}}}},
@@ -154,12 +170,12 @@ TEST_CASE("a gather keeps its list") {
 }
 
 TEST_CASE("a DPU task decodes as it was encoded") {
-    Dice dice;
+    Dice dice{GENERATE(false, true)};
     const auto corner = [&] { return static_cast<std::uint16_t>(dice.below(8192)); };
     for (int round = 0; round < rounds; ++round) {
         const DpuInvariant task = random_invariant(dice);
         const DpuArithmetic arithmetic = random_arithmetic(dice, task);
-        const Record record = encode_invariant(task, arithmetic);
+        const Record record = encode_invariant(encoded_platform, task, arithmetic);
         const DpuInvariant decoded = decode_invariant(encoded_platform, record);
         REQUIRE((values_of(decoded) == values_of(task)));
         REQUIRE((values_of(decode_arithmetic(encoded_platform, record, decoded)) == values_of(arithmetic)));
@@ -172,12 +188,17 @@ TEST_CASE("a DPU task decodes as it was encoded") {
                            .weight_swizzle = dice.below(6),
                            .uses_element_table = dice.flip(),
                            .uses_input_map = task.input_sparse && dice.flip(),
-                           .weight_offset = dice.offset(),
+                           .weight_offset = dice.far_offset(),
                            .barriers = dice.barriers(),
                            .next_offset = dice.offset()};
-        variant.halos[4] = {0b10110,  corner(), corner(),        corner(),
-                            corner(), corner(), corner() - 4000, corner() - 4000};
+        variant.halos.resize(dice.below(dice.wide ? max_tiles : 7));
+        for (Halo& halo : variant.halos) {
+            const int shift = static_cast<int>(dice.far_offset()) * (dice.flip() ? 1 : -1);
+            halo = {dice.tiles(), corner(), corner(), corner(), corner(), corner(), shift, shift / 8};
+        }
         const Record encoded = encode_variant(variant, task, 0x4000);
+        REQUIRE(dpu_variant_bytes(encoded_platform, encoded) == encoded.size());
+        REQUIRE((dice.wide || encoded.size() == dpu_variant_bytes(encoded_platform)));
         REQUIRE((values_of(decode_variant(encoded_platform, encoded, decoded)) == values_of(variant)));
         REQUIRE(invariant_address(encoded_platform, encoded, 2) == cmx_address(encoded_platform, 2, 0x4000));
     }
@@ -207,7 +228,7 @@ TEST_CASE("an encoder refuses what its record cannot hold") {
                             .weight_type = DataType::f16,
                             .output_size = {1, 1, 16},
                             .output_type = DataType::f16};
-    CHECK_THROWS_WITH(encode_invariant(task, {.ppe = {.low = -1, .high = 1}}),
+    CHECK_THROWS_WITH(encode_invariant(encoded_platform, task, {.ppe = {.low = -1, .high = 1}}),
                       Catch::Contains("cannot clamp"));
 }
 

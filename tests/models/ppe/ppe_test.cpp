@@ -17,7 +17,7 @@ TEST_CASE("the PPE ends variants in order and posts their barriers then") {
                            .work = DpuWork{.variant = DpuVariant{.barriers = {.post = {0b1}}},
                                            .invariant_origin = origin}};
             bench.journal.start(task);
-            ppe.accept({task, slot, slot, from_ns(end_ns)});
+            ppe.accept({task, slot, slot, dpu_variant_bytes(Platform::npu4000), from_ns(end_ns)});
         }
     });
     run_simulation();
