@@ -179,17 +179,23 @@ View sum_in_parts(Builder& builder, std::int64_t channels,
     return total;
 }
 
-View slide_window(Builder& builder, const View& image, DpuOperation operation, Slides slides,
-                  const Filter* filter, float gain) {
+View slide_window(Builder& builder, View image, DpuOperation operation, Slides slides, const Filter* filter,
+                  float gain) {
     if (image.shape[0] > 1) {
         std::vector<View> results;
         for (std::int64_t i = 0; i < image.shape[0]; ++i)
             results.push_back(slide_window(builder, image.sliced(0, i, 1), operation, slides, filter, gain));
         return builder.join(results, 0);
     }
-    for (Slide& slide : slides) {
+    for (int axis = 2; Slide & slide : slides) {
         if (slide.kernel == 1) slide.dilation = 1;
-        if (slide.outputs == 1) slide.stride = 1;
+        if (slide.outputs == 1) {
+            // Without its stride, the window would have room for more outputs in what it does not read.
+            slide.stride = 1;
+            image = image.sliced(
+                axis, 0, std::clamp<std::int64_t>(slide.reach() - slide.before, 1, image.shape[axis]));
+        }
+        ++axis;
     }
     if (std::ranges::all_of(slides, &Slide::fits_dpu))
         return slide_in_dpu(builder, image, operation, slides, filter, gain);

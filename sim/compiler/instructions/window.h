@@ -43,7 +43,7 @@ View sum_in_parts(Builder& builder, std::int64_t channels,
 
 /// A convolution, a depthwise one or a pool with any window. A pool has no filter; an average is the
 /// window's sum times `gain`.
-View slide_window(Builder& builder, const View& image, DpuOperation operation, Slides slides,
-                  const Filter* filter, float gain = 1);
+View slide_window(Builder& builder, View image, DpuOperation operation, Slides slides, const Filter* filter,
+                  float gain = 1);
 
 }  // namespace vpu::compiler::lowering
