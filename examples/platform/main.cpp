@@ -1,75 +1,73 @@
-// The NPU in a platform that has its own memory, and a camera that competes for it.
+// The NPU in a platform that has its own processor and memory, and a camera that competes for that.
 //
-//     host -> NPU ----> memory
-//             camera ---^
+//     CPU -- registers --> NPU -----> memory
+//      | <-- interrupt ----'           ^  ^
+//      '-------------------------------'  '-- camera
 
-#include <fmt/core.h>
-
+#include <fstream>
+#include <iterator>
 #include <string>
 
 #include "camera.h"
+#include "cpu.h"
 #include "memory.h"
-#include "models/host/host.h"
-#include "models/npu/npu.h"
-#include "sim/session/session.h"
+#include "sim/input/parameters.h"
+#include "sim/session/peripheral/npu_peripheral.h"
 
 namespace {
 
 constexpr double memory_gb_s = 16;
+constexpr std::uint64_t memory_base = 0x1000'0000, memory_bytes = std::uint64_t{1} << 30;
 
-/// Prints each inference's time on the device, and ends the simulation after the last one.
-class LatencyPrinter : public vpu::Sink {
-public:
-    explicit LatencyPrinter(int inferences) : remaining_(inferences) {}
+Cpu::Bytes read_file(const std::string& path) {
+    std::ifstream file(path, std::ios::binary);
+    if (!file) throw std::runtime_error("cannot read " + path);
+    return {std::istreambuf_iterator<char>(file), {}};
+}
 
-    void record(const vpu::TaskEvent& /*task*/) override {}
-    void record(const vpu::BarrierEvent& /*barrier*/) override {}
-    void record(const vpu::FifoEvent& /*fifo*/) override {}
-    void record(const vpu::InferenceEvent& event) override {
-        fmt::print("inference {}: {:.3f} us\n", event.inference,
-                   vpu::to_us(event.device_end - event.device_start));
-        if (--remaining_ == 0) sc_core::sc_pause();
-    }
+void write_file(const std::string& path, const Cpu::Bytes& bytes) {
+    std::ofstream file(path, std::ios::binary);
+    file.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes)).flush();
+    if (!file) throw std::runtime_error("cannot write " + path);
+}
 
-private:
-    int remaining_;
-};
+Cpu::Bytes simulate(const std::string& blob, double camera_gb_s, Cpu::Bytes input) {
+    // A real platform has one chip. This one takes whichever the blob is for.
+    const vpu::NpuParameters chip = vpu::load_parameters(vpu::load_blob(blob).platform, {});
 
-bool simulate(const std::string& blob_path, double camera_gb_s) {
-    const vpu::Blob blob = vpu::load_blob(blob_path);
-    const vpu::NpuParameters chip = vpu::load_parameters(blob.platform, {});
-    vpu::check_fit(blob, chip);
+    Memory memory("memory", memory_base, memory_bytes, memory_gb_s);
+    Camera camera("camera", memory_base, camera_gb_s);
+    Cpu cpu("cpu", memory_base + Camera::line_bytes, read_file(blob), std::move(input));
+    vpu::NpuPeripheral npu("npu", chip);
+    sc_core::sc_signal<bool> interrupt("interrupt");
 
-    // The loader has relocated the blob, so each region must lie at the address that it was given.
-    const vpu::DdrImage::Region& last = blob.ddr.regions().back();
-    const std::uint64_t camera_buffer = last.base + last.size;
-    Memory memory("memory", vpu::ddr_base, camera_buffer + Camera::line_bytes - vpu::ddr_base, memory_gb_s);
-    for (const vpu::DdrImage::Region& region : blob.ddr.regions())
-        memory.load(region.base, blob.ddr.try_read(region.base, region.size));
-
-    const vpu::Host::Load load{.entry = blob.entry,
-                               .requests = 1,
-                               .iterations = 3,
-                               .inputs = vpu::cargo_of(blob.inputs),
-                               .outputs = vpu::cargo_of(blob.outputs)};
-    Camera camera("camera", camera_buffer, camera_gb_s);
-    LatencyPrinter printer(load.iterations);
-    vpu::Npu npu("npu", chip, {blob.tiles}, printer);
-    vpu::Host host("host", chip.host, load, npu.job_scheduler(), printer);
-    npu.ddr_socket().bind(memory.socket);
+    cpu.npu.bind(npu.registers);
+    cpu.interrupt.bind(interrupt);
+    npu.interrupt.bind(interrupt);
+    npu.memory_socket().bind(memory.socket);
+    cpu.memory.bind(memory.socket);
     camera.socket.bind(memory.socket);
 
-    vpu::run_simulation();
-    return host.is_done();
+    sc_core::sc_start();
+    if (!cpu.error.empty()) throw std::runtime_error(cpu.error);
+    return cpu.output;
 }
 
 }  // namespace
 
 int sc_main(int argc, char* argv[]) {
     try {
-        const double camera_gb_s = argc == 3 ? std::stod(argv[2]) : -1;
-        if (camera_gb_s >= 0 && camera_gb_s < memory_gb_s) return simulate(argv[1], camera_gb_s) ? 0 : 1;
-        fmt::print(stderr, "Usage: platform BLOB CAMERA_GB_S, with a rate from 0 to below {}\n", memory_gb_s);
+        const bool has_tensors = argc == 5;
+        const double camera_gb_s = argc == 3 || has_tensors ? std::stod(argv[2]) : -1;
+        if (camera_gb_s >= 0 && camera_gb_s < memory_gb_s) {
+            const Cpu::Bytes output =
+                simulate(argv[1], camera_gb_s, has_tensors ? read_file(argv[3]) : Cpu::Bytes());
+            if (has_tensors) write_file(argv[4], output);
+            return 0;
+        }
+        fmt::print(stderr,
+                   "Usage: platform BLOB CAMERA_GB_S [INPUT OUTPUT], with a rate from 0 to below {}\n",
+                   memory_gb_s);
     } catch (const std::exception& error) {
         fmt::print(stderr, "platform: {}\n", error.what());
     }

@@ -4,8 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <span>
-#include <vector>
+#include <memory>
 
 /// The platform's own memory, which knows nothing of the NPU. It serves its initiators in order of arrival.
 class Memory : public sc_core::sc_module {
@@ -13,13 +12,13 @@ public:
     tlm_utils::multi_passthrough_target_socket<Memory> socket{"socket"};
 
     Memory(const sc_core::sc_module_name& name, std::uint64_t base, std::uint64_t size, double bandwidth_gb_s)
-        : sc_module(name), base_(base), content_(size), bandwidth_gb_s_(bandwidth_gb_s) {
+        : sc_module(name),
+          base_(base),
+          size_(size),
+          content_(new std::uint8_t[size]),
+          bandwidth_gb_s_(bandwidth_gb_s) {
         socket.register_b_transport(this, &Memory::b_transport);
         socket.register_get_direct_mem_ptr(this, &Memory::get_direct_mem_ptr);
-    }
-
-    void load(std::uint64_t address, std::span<const std::uint8_t> bytes) {
-        std::ranges::copy(bytes, &content_.at(address - base_));
     }
 
 private:
@@ -39,9 +38,9 @@ private:
     }
 
     bool get_direct_mem_ptr(int /*initiator*/, tlm::tlm_generic_payload& payload, tlm::tlm_dmi& direct) {
-        direct.set_dmi_ptr(content_.data());
+        direct.set_dmi_ptr(content_.get());
         direct.set_start_address(base_);
-        direct.set_end_address(base_ + content_.size() - 1);
+        direct.set_end_address(base_ + size_ - 1);
         direct.allow_read_write();
         return holds(payload.get_address(), 1);
     }
@@ -58,11 +57,11 @@ private:
     }
 
     [[nodiscard]] bool holds(std::uint64_t address, std::uint64_t size) const {
-        return address >= base_ && address - base_ + size <= content_.size();
+        return address >= base_ && size <= size_ && address - base_ <= size_ - size;
     }
 
-    std::uint64_t base_;
-    std::vector<std::uint8_t> content_;
+    std::uint64_t base_, size_;
+    std::unique_ptr<std::uint8_t[]> content_;  // NOLINT(*-avoid-c-arrays): untouched pages cost nothing
     double bandwidth_gb_s_;
     sc_core::sc_time read_latency_{100, sc_core::SC_NS};
     sc_core::sc_time free_at_;

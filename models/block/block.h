@@ -23,13 +23,20 @@ public:
     using std::runtime_error::runtime_error;
 };
 
+/// A module that takes what the threads of the blocks inside it throw, so that the simulation goes on.
+struct FailureHandler {
+    virtual ~FailureHandler() = default;
+    virtual void handle_failure(std::exception_ptr failure) = 0;
+};
+
 /// The base of every hardware block.
 class Block : public sc_core::sc_module {
 protected:
     explicit Block(const sc_core::sc_module_name& name) : sc_module(name) {}
 
-    /// Starts a thread of this block. What it throws stops the simulation and comes out of `run_simulation`.
-    static void spawn(const char* name, std::function<void()> body);
+    /// Starts a thread of this block. What it throws goes to a `FailureHandler`, or else stops the
+    /// simulation and comes out of `run_simulation`. Without `stack_bytes`, it has SystemC's usual stack.
+    static void spawn(const char* name, std::function<void()> body, int stack_bytes = 0);
 };
 
 /// Runs until no block has anything left to do. Unlike `sc_start`, it keeps the type of a block's exception.

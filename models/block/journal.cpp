@@ -43,10 +43,12 @@ void Journal::start(TaskEvent& task) {
     task.slowdown = static_cast<float>(governor_.slowdown());
     VPU_LOG(block_of(task), SC_DEBUG, "task {} starts: {}", task.id, describe(task));
     ++unfinished_;
+    ++running_;
 }
 
 void Journal::end(TaskEvent& task, Picoseconds& previous_end) {
-    task.end = now();
+    quiet_since_ = task.end = now();
+    --running_;
     task.busy = task.end - std::max(task.start, previous_end);
     previous_end = task.end;
     if (task.engine.kind != EngineKind::firmware) last_end_.keep_later(released_by(task, Wait::engine));

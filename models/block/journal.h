@@ -49,6 +49,9 @@ public:
     [[nodiscard]] bool is_idle() const { return unfinished_ == 0; }
     [[nodiscard]] const sc_core::sc_event& became_idle() const { return became_idle_; }
 
+    /// For how long no task has been running.
+    [[nodiscard]] Picoseconds quiet_time() const { return running_ > 0 ? 0 : now() - quiet_since_; }
+
     /// The end of the last task that was not the firmware's.
     [[nodiscard]] const Release& last_end() const { return last_end_; }
 
@@ -62,7 +65,8 @@ private:
     TaskId last_id_ = no_task;
     VisitedSet visited_;
     std::uint64_t transfers_ = 0, accesses_ = 0;
-    int unfinished_ = 0;
+    int unfinished_ = 0, running_ = 0;
+    Picoseconds quiet_since_ = 0;
     sc_core::sc_event became_idle_;
     Release last_end_;
 };

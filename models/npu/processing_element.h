@@ -29,6 +29,9 @@ public:
 
     void infer(const Program& program, InferenceEvent& inference) override;
 
+    /// For how long the present inference has had no task running; 0 if there is no inference.
+    [[nodiscard]] Picoseconds quiet_time() const { return is_running_ ? journal_.quiet_time() : 0; }
+
     /// Why the present inference does not go on, a line per blocked engine. Empty if none is running.
     [[nodiscard]] std::vector<std::string> describe_stall() const;
 

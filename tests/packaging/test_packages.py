@@ -10,6 +10,7 @@ import sysconfig
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -212,3 +213,13 @@ def test_example_against_the_installed_library(call, build, tmp_path, example, e
     for blob in ["tiny-cnn.3720.blob", "tiny-cnn.4000.blob"]:
         fast, slower, slowest = (last_latency_us(blob, argument) for argument in ever_slower)
         assert fast < slower < slowest
+    if example != "platform":
+        return
+
+    image = np.random.default_rng(0).normal(size=(1, 3, 64, 64)).astype(np.float16)
+    image.tofile(tmp_path / "input.bin")
+    np.save(tmp_path / "input.npy", image)
+    call("example/platform", BLOB, "12", "input.bin", "output.bin")
+    call(prefix / "bin/vpu-sim", "run", BLOB, "--input", "input.npy", "--output-dir", "outputs")
+    (expected,) = (tmp_path / "outputs").glob("*.npy")
+    assert (tmp_path / "output.bin").read_bytes() == np.load(expected).tobytes()

@@ -131,13 +131,19 @@ void Computation::read_outputs(std::int64_t item, std::vector<Tensor>& outputs) 
 
 void Computation::execute(const TaskEvent& task) {
     if (task.inference != 0 || !carries_values(task)) return;
+    Step& step = steps_.emplace_back(naming_descriptor(task, [&] { return checked_step(task); }));
+    step.counts = compute_for_timing(step);
+    observer_(task);
+}
+
+ValueCounts Computation::compute_for_timing(const Step& step) {
+    const TaskEvent& task = step.task;
     if (const auto* dpu = std::get_if<DpuWork>(&task.work); dpu != nullptr && dpu->variant->uses_input_map) {
         densities_[task.origin] = naming_descriptor(task, [&] {
             return vpu::input_density(memories_, task.engine.unit, *dpu->invariant, *dpu->variant);
         });
     }
-    Step& step = steps_.emplace_back(naming_descriptor(task, [&] { return checked_step(task); }));
-    step.counts = compute(step);
+    const ValueCounts counts = compute(step);
     if (const auto* shave = std::get_if<ShaveWork>(&task.work);
         shave != nullptr && shave->call->arguments.is_dynamic()) {
         ShaveCall& call = sized_calls_[task.origin] = *shave->call;
@@ -146,7 +152,7 @@ void Computation::execute(const TaskEvent& task) {
             std::ranges::replace(std::span(tensor.sizes).first(tensor.rank), 0, 1);  // costs divide by sizes
         }
     }
-    observer_(task);
+    return counts;
 }
 
 const ShaveCall* Computation::sized_call(const TaskEvent& task) const {
@@ -177,6 +183,11 @@ void Computation::repeat() {
         step.counts += compute(step);
         observer_(step.task);
     }
+}
+
+void Computation::repeat_for_timing() {
+    last_shared_call_ = nullptr;
+    for (const Step& step : steps_) compute_for_timing(step);
 }
 
 void Computation::inspect(const Observer& observer) {

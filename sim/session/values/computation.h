@@ -46,6 +46,9 @@ public:
     /// Computes the tasks again, in the same order, on what has been loaded since.
     void repeat();
 
+    /// The same, and finds the densities and sizes that a simulation then asks for.
+    void repeat_for_timing();
+
     /// The same, without counting, and with an observer that may read what each task has written.
     void inspect(const Observer& observer);
 
@@ -64,6 +67,7 @@ private:
     /// Refuses a descriptor with fields that are not modelled.
     [[nodiscard]] Step checked_step(const TaskEvent& task) const;
     ValueCounts compute(const Step& step);
+    ValueCounts compute_for_timing(const Step& step);
 
     const Blob& blob_;
     std::optional<WeightCodec> decompressor_;
