@@ -5,6 +5,7 @@ import random
 
 import pytest
 import reference_networks as networks
+from blob_edits import TRACES
 from onnx_cases import compile_case, device_us, succeeds, worst_error, write_case
 from test_random_graphs import RandomGraph
 
@@ -113,6 +114,22 @@ def test_sweep_recompiles_for_each_chip(vpu_sim, tmp_path):
     assert many < few / 2
     assert few_and_idle > 2 * few
     assert many_and_idle > 2 * many
+
+
+def test_one_chip_runs_wide_and_real_blobs_in_turn(vpu_sim, tmp_path):
+    blobs = {
+        "wide": compile_case(vpu_sim, write_case(wide_window, tmp_path), *LARGEST),
+        "real": TRACES / "tiny-cnn.4000.blob",
+    }
+    models = {name: {"blob": str(blob), "arrivals": "closed", "in_flight": 1} for name, blob in blobs.items()}
+    scenario = tmp_path / "both.yaml"
+    scenario.write_text(
+        json.dumps({"format": 1, "duration_ms": 5, "devices": {"npu": {"config": 4000}}, "models": models})
+    )
+    report = json.loads(succeeds(vpu_sim("deploy", scenario, *LARGEST, "--json", "-")))
+    (pe,) = report["pes"]
+    assert pe["tiles"] == 16
+    assert pe["switches"] > 10
 
 
 def test_package_for_a_later_platform(vpu_sim, tmp_path):

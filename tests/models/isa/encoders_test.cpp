@@ -204,6 +204,29 @@ TEST_CASE("a DPU task decodes as it was encoded") {
     }
 }
 
+TEST_CASE("the float PPE's settings decode as they were encoded") {
+    Dice dice;
+    for (int round = 0; round < rounds; ++round) {
+        DpuInvariant task = random_invariant(dice);
+        task.uses_lookup_table = dice.flip();
+        const DpuArithmetic arithmetic{
+            .ppe = {.scales_from_table = dice.flip(),
+                    .common = {static_cast<float>(dice.below(99)) / 3, -0.25F, 0, 0},
+                    .slope = dice.flip() ? 0.1F : 1,
+                    .output = task.output_type == DataType::u8 ? PpeOutput::integer : PpeOutput::f16,
+                    .low = -0.5 * dice.below(200),
+                    .high = dice.flip() ? HUGE_VAL : 0.5 * dice.below(200),
+                    .zero_point = dice.below(256),
+                    .lookup_offset = dice.offset()}};
+        const Record record = encode_invariant(Platform::npu5010, task, arithmetic);
+        const DpuInvariant decoded = decode_invariant(Platform::npu5010, record);
+        const DpuArithmetic found = decode_arithmetic(Platform::npu5010, record, decoded);
+        REQUIRE(decoded.uses_lookup_table == task.uses_lookup_table);
+        REQUIRE(found.ppe.lookup_offset == arithmetic.ppe.lookup_offset);
+        REQUIRE((values_of(found) == values_of(arithmetic)));
+    }
+}
+
 TEST_CASE("a kernel's invocation and range decode as they were encoded") {
     Dice dice;
     const auto values = [](const ShaveInvocation& of) {
