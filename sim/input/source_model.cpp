@@ -51,6 +51,23 @@ std::vector<std::string> texts_of(const YamlNode& node) {
 
 PythonChild start_model_command() { return {"_model_command", "compiling a model with Intel's compiler"}; }
 
+int stock_tiles(int platform) { return load_parameters({std::to_string(platform)}).tiles; }
+
+Json question_for(const std::string& path, const CompileChoice& choice, CompileTarget target) {
+    const int most = most_tiles_for(target);
+    if (choice.tiles > most)
+        refuse("{}: it cannot be compiled for {} tiles, since this {} has {}", path, *choice.tiles,
+               target.platform, most);
+    const std::optional<int> tiles =
+        choice.tiles || most == stock_tiles(target.platform) ? choice.tiles : most;
+    Json typed{{"platform", std::to_string(target.platform)},
+               {"tiles", tiles ? Json(*tiles) : Json()},
+               {"profile", choice.profile},
+               {"openvino", choice.release}};
+    for (const auto& [key, values] : list_options) typed[std::string(key)] = choice.*values;
+    return typed;
+}
+
 }  // namespace
 
 std::vector<std::string> CompileChoice::options() const {
@@ -64,6 +81,18 @@ std::vector<std::string> CompileChoice::options() const {
     if (profile) all.emplace_back("--profile");
     if (!release.empty()) all.push_back("--openvino " + release);
     return all;
+}
+
+CompileChoice CompileChoice::with(const CompileSettings& settings) const {
+    CompileChoice changed = *this;
+    for (const auto& [option, name, value] : settings) {
+        if (option == "tiles") changed.tiles = std::stoi(value);
+        if (option == "profile") changed.profile = value == "true";
+        for (const auto& [key, values] : list_options) {
+            if (key == option) (changed.*values).push_back(fmt::format("{}={}", name, value));
+        }
+    }
+    return changed;
 }
 
 CompileChoice read_compile_choice(const YamlNode& node) {
@@ -107,19 +136,7 @@ std::vector<std::string> weight_files_of(const std::string& path) {
 }
 
 CompiledSource compile_source(const std::string& path, const CompileChoice& choice, CompileTarget target) {
-    const std::string platform = std::to_string(target.platform);
-    const int stock_tiles = load_parameters({platform}).tiles;
-    const int most = std::min(stock_tiles, target.tiles);
-    if (choice.tiles > most)
-        refuse("{}: it cannot be compiled for {} tiles, since this {} has {}", path, *choice.tiles, platform,
-               most);
-    const std::optional<int> tiles = choice.tiles || most == stock_tiles ? choice.tiles : most;
-    Json typed{{"platform", platform},
-               {"tiles", tiles ? Json(*tiles) : Json()},
-               {"profile", choice.profile},
-               {"openvino", choice.release}};
-    for (const auto& [key, values] : list_options) typed[std::string(key)] = choice.*values;
-
+    const Json typed = question_for(path, choice, target);
     const DeferredSignals until_python_has_ended_the_compiler;
     PythonChild python = start_model_command();  // it keeps the blob in the cache for as long as it lives
     // Paths go beside the JSON, since they need not be UTF-8.
@@ -128,5 +145,15 @@ CompiledSource compile_source(const std::string& path, const CompileChoice& choi
     paths.pop_back();
     return {naming(blob, [&] { return map_file(blob); }), blob, std::move(paths)};
 }
+
+std::vector<std::string> openvino_lines(const std::string& path, const CompileChoice& choice,
+                                        CompileTarget target) {
+    Json typed = question_for(path, choice, target);
+    typed["lines"] = true;
+    const DeferredSignals until_python_has_ended_the_compiler;
+    return start_model_command().ask(typed, {path}).fields.at("lines");
+}
+
+int most_tiles_for(CompileTarget target) { return std::min(stock_tiles(target.platform), target.tiles); }
 
 }  // namespace vpu

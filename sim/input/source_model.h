@@ -11,6 +11,17 @@ namespace vpu {
 
 class YamlNode;
 
+/// One option of the compiler, under its key in a suite's `compile`.
+struct CompileSetting {
+    std::string option;
+    std::string name;  ///< of the input, property or parameter; empty for `tiles` and `profile`
+    std::string value;
+
+    bool operator==(const CompileSetting&) const = default;
+};
+
+using CompileSettings = std::vector<CompileSetting>;
+
 /// How to compile a model, as a user types it; vpu_sim/_intel/options.py reads the texts.
 struct CompileChoice {
     std::vector<std::string> shapes, input_types, input_layouts, properties, parameters;
@@ -20,6 +31,7 @@ struct CompileChoice {
 
     /// Each that is given, as the command line spells it.
     [[nodiscard]] std::vector<std::string> options() const;
+    [[nodiscard]] CompileChoice with(const CompileSettings& settings) const;
 };
 
 /// Reads the `compile` of a suite's entry or of a scenario's stage.
@@ -50,5 +62,12 @@ struct CompiledSource {
 
 /// Compiles the model, unless the user's cache has its blob.
 CompiledSource compile_source(const std::string& path, const CompileChoice& choice, CompileTarget target);
+
+/// Lines of Python that make OpenVINO compile the same blob, on a machine with that NPU.
+std::vector<std::string> openvino_lines(const std::string& path, const CompileChoice& choice,
+                                        CompileTarget target);
+
+/// The most tiles that Intel's compiler can use there.
+int most_tiles_for(CompileTarget target);
 
 }  // namespace vpu

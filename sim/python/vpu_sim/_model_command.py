@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ._channel import Answer, Json, answer_questions
 from ._cleanup import unwinding_on_signals
-from ._intel.compiler import cached_blob
+from ._intel.compiler import cached_blob, openvino_lines
 from ._intel.model_files import files_of, weight_files
 from ._intel.options import Options
 from ._intel.tools import reporting_files
@@ -15,13 +15,16 @@ in_use = ExitStack()  # the blob stays in the cache until the program has opened
 
 
 def answer(typed: Json, paths: list[bytearray]) -> Answer:
-    """The paths of the weights, and then that of the blob unless the question is empty."""
+    """The paths of the weights, and then that of the blob unless the question is empty or for `lines`."""
     model = Path(os.fsdecode(bytes(paths[0])))
     with unwinding_on_signals(), reporting_files():
         if not typed:
             return {}, [*map(os.fsencode, weight_files(model))]
         options, files = Options.parse(typed), files_of(model)
-        blob = in_use.enter_context(cached_blob(files, options, typed["openvino"] or None))
+        version = typed["openvino"] or None
+        if typed.get("lines"):
+            return {"lines": openvino_lines(files, options, version)}, []
+        blob = in_use.enter_context(cached_blob(files, options, version))
         return {}, [*map(os.fsencode, [*files[1:], blob])]
 
 

@@ -4,19 +4,20 @@ import contextlib
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
 from .._cleanup import temporary_path
 from .cache import cached
-from .installed_openvino import make_blob_natively
+from .installed_openvino import do_natively
 from .model_files import files_of
 from .options import Options
 from .progress import showing_progress
-from .recipe import make_blob
+from .recipe import Job, make_blob
 from .releases import DEFAULT_VERSION, installed_release, windows_package
 from .tools import ToolError, replacing
+from .transcript import program, write_steps
 from .windows_openvino import OpenVino, WindowsModel, reachable
 from .wine import bridge_command
 
@@ -43,21 +44,23 @@ def prepare(version: str | None) -> Path | None:
 
 
 @contextlib.contextmanager
-def compiling(files: Sequence[Path], options: Options, estimate: bool, version: str | None) -> Iterator[Path]:
-    """Yields a folder with what the compiler wrote."""
+def compiling(
+    files: Sequence[Path], job: Job, platform: str, version: str | None, names: Iterable[str] = (BLOB_NAME,)
+) -> Iterator[Path]:
+    """Yields a folder with the files of these names, which the job wrote."""
     package = prepare(version)
-    what = f"compiling {files[0]} for {options.platform}"
+    what = f"compiling {files[0]} for {platform}"
     with temporary_path(Path(tempfile.gettempdir()), "vpu-sim-") as scratch:
         scratch.mkdir(0o700)
         try:
             with showing_progress(what):
                 if package is None:
-                    make_blob_natively(files[0], options, estimate, scratch / BLOB_NAME)
+                    do_natively(job, files[0], scratch / BLOB_NAME)
                 else:
                     with OpenVino(package / "libs" / "openvino_c.dll", scratch) as openvino:
                         read = partial(WindowsModel, openvino, reachable(files, scratch / "links"))
-                        make_blob(read, options, estimate, scratch / BLOB_NAME)
-            for name in [BLOB_NAME, *[ESTIMATE_NAME] * estimate]:
+                        job(read, scratch / BLOB_NAME)
+            for name in names:
                 if not (scratch / name).is_file():
                     raise ToolError(f"the compiler ended without writing {name}")
         except ToolError as error:
@@ -79,25 +82,37 @@ def compile_model(
 
     with contextlib.ExitStack() as stack:
         drafts = {name: stack.enter_context(replacing(path)) for name, path in outputs.items()}
-        written = stack.enter_context(compiling(files, options, estimate is not None, version))
+        job = partial(make_blob, options=options, estimate=estimate is not None)
+        written = stack.enter_context(compiling(files, job, options.platform, version, outputs))
         for name, draft in drafts.items():
             shutil.move(written / name, draft)
 
 
-def cached_blob(
-    files: Sequence[Path], options: Options, version: str | None = None
+def cached_result(
+    files: Sequence[Path], job: Job, options: Options, version: str | None, *kind: str
 ) -> contextlib.AbstractContextManager[Path]:
-    """The blob of a model's `files_of`, which is compiled unless the cache has it."""
-
     def states() -> list[tuple[int, int]]:
         return [(path.stat().st_ino, path.stat().st_ctime_ns) for path in files]
 
     def make(draft: Path) -> None:
-        with compiling(files, options, False, version) as written:
+        with compiling(files, job, options.platform, version) as written:
             if states() != when_hashed:
                 raise ToolError(f"{files[0]} changed while it was compiled")
             shutil.move(written / BLOB_NAME, draft)
 
     when_hashed = states()
     release = f"installed {installed_release()}" if is_installed(version) else version or DEFAULT_VERSION
-    return cached([RECIPE_VERSION, release, repr(options), *files], make)
+    return cached([RECIPE_VERSION, release, repr(options), *kind, *files], make)
+
+
+def cached_blob(
+    files: Sequence[Path], options: Options, version: str | None = None
+) -> contextlib.AbstractContextManager[Path]:
+    """The blob of a model's `files_of`, which is compiled unless the cache has it."""
+    return cached_result(files, partial(make_blob, options=options, estimate=False), options, version)
+
+
+def openvino_lines(files: Sequence[Path], options: Options, version: str | None = None) -> list[str]:
+    """A program in Python that compiles the model with these options, on a machine with an NPU."""
+    with cached_result(files, partial(write_steps, options=options), options, version, "steps") as steps:
+        return program(files[0], steps.read_text())

@@ -7,8 +7,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from .options import Options
-from .recipe import Input, make_blob
+from .recipe import Input, Job
 from .tools import ToolError, run
 
 # Its arguments are the folder that holds this package, and a module. OpenVINO works without its telemetry.
@@ -73,13 +72,13 @@ class InstalledModel:
 
 
 def main() -> None:
-    model, *rest = pickle.loads(Path(JOB_NAME).read_bytes())
+    model, job, result = pickle.loads(Path(JOB_NAME).read_bytes())
     try:
-        make_blob(lambda: InstalledModel(model), *rest)
+        job(lambda: InstalledModel(model), result)
     except ToolError as error:
         sys.exit(str(error))
 
 
-def make_blob_natively(model: Path, options: Options, estimate: bool, blob: Path) -> None:
-    blob.with_name(JOB_NAME).write_bytes(pickle.dumps((model.absolute(), options, estimate, blob)))
-    run("OpenVINO", python_running(__name__), blob.parent)
+def do_natively(job: Job, model: Path, result: Path) -> None:
+    result.with_name(JOB_NAME).write_bytes(pickle.dumps((model.absolute(), job, result)))
+    run("OpenVINO", python_running(__name__), result.parent)

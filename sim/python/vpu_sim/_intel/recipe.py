@@ -40,6 +40,10 @@ class Model(Protocol):
     def export(self, properties: Mapping[str, str], blob: Path) -> None: ...
 
 
+# Reads a model with the function that it is given, and writes a file. It can be pickled.
+Job = Callable[[Callable[[], Model], Path], None]
+
+
 def by_number(
     option: str, values: Mapping[str, Value], inputs: list[Input], unnamed: Sequence[int]
 ) -> dict[int, Value]:
@@ -91,7 +95,7 @@ def fit_inputs(model: Model, options: Options) -> None:
         model.convert_inputs(types, {at: layout_pair(text, inputs[at]) for at, text in layouts.items()})
 
 
-def make_blob(read: Callable[[], Model], options: Options, estimate: bool, blob: Path) -> None:
+def make_blob(read: Callable[[], Model], blob: Path, options: Options, estimate: bool) -> None:
     try:
         model = read()
     except ToolError as error:
