@@ -3,26 +3,45 @@
 #include <algorithm>
 #include <array>
 
+#include "sim/analysis/advice.h"
 #include "sim/analysis/loss_meter.h"
 
 namespace vpu {
 namespace {
 
-constexpr std::size_t layers_per_finding = 10;
+struct Heading {
+    std::string_view kind, title;
+};
 
-void add_layers(Finding& finding, const std::vector<Picoseconds>& by_layer) {
+constexpr std::array<Heading, loss_count> headings{{{"weights", "Waiting for weights"},
+                                                    {"spills", "Spills to DDR"},
+                                                    {"edge_conversions", "Converting inputs and outputs"},
+                                                    {"inner_conversions", "Conversions between layers"},
+                                                    {"io_copies", "Copying inputs and outputs"},
+                                                    {"shave", "DPUs waiting for SHAVE kernels"},
+                                                    {"idle_tiles", "Idle tiles"},
+                                                    {"padded_channels", "MACs spent on padded channels"},
+                                                    {"management", "Start-up and task management"},
+                                                    {"profiling", "Profiling"},
+                                                    {"host", "Drivers, OS and framework"}}};
+
+/// Largest first.
+std::vector<LayerLoss> losing_layers(const std::vector<Picoseconds>& by_layer) {
+    std::vector<LayerLoss> losing;
     for (LayerIndex layer = 0; layer < by_layer.size(); ++layer) {
-        finding.time += by_layer[layer];
-        if (by_layer[layer] > 0) finding.layers.push_back(layer);
+        if (by_layer[layer] > 0) losing.push_back({layer, by_layer[layer]});
     }
-    const std::size_t kept = std::min(layers_per_finding, finding.layers.size());
-    std::ranges::partial_sort(finding.layers, finding.layers.begin() + static_cast<std::ptrdiff_t>(kept), {},
-                              [&](LayerIndex layer) { return std::pair(-by_layer[layer], layer); });
-    finding.layers.resize(kept);
-    for (const LayerIndex layer : finding.layers) finding.layer_times.push_back(by_layer[layer]);
+    std::ranges::stable_sort(losing, std::greater(), &LayerLoss::time);
+    return losing;
 }
 
 }  // namespace
+
+std::string Finding::advice() const {
+    std::string text;
+    for (const Remedy& remedy : remedies) text += (text.empty() ? "" : " ") + remedy.change;
+    return remedies.empty() ? why_no_remedy : text;
+}
 
 bool is_queueing(const HostSpan& span) { return span.item == "waiting for free tiles"; }
 
@@ -48,14 +67,23 @@ std::vector<Finding> find_losses(const Blob& blob, const RunResult& run, const A
         }
     }
 
+    Losses losses;
+    std::ranges::transform(by_layer, losses.begin(), losing_layers);
+    const Adviser adviser(blob, run, analysis, losses);
     std::vector<Finding> findings;
     for (int index = 0; index < loss_count; ++index) {
-        const auto loss = static_cast<Loss>(index);
-        Finding finding = advise(loss, blob, run);
-        finding.loss = loss;
-        if (loss == Loss::host) finding.time = host_overhead(run.timeline.inference);
-        add_layers(finding, by_layer.at(index));
-        if (finding.time > 0) findings.push_back(std::move(finding));
+        const auto [kind, title] = headings.at(index);
+        Finding finding{
+            .kind = std::string(kind), .title = std::string(title), .loss = static_cast<Loss>(index)};
+        finding.time = adviser.time_of(finding.loss);
+        if (finding.time == 0) continue;
+        for (const auto& [layer, time] : losses.at(index)) {
+            if (finding.layers.size() == most_layers_listed) break;
+            finding.layers.push_back(layer);
+            finding.layer_times.push_back(time);
+        }
+        adviser.advise(finding);
+        findings.push_back(std::move(finding));
     }
     std::ranges::stable_sort(findings, std::greater(), &Finding::time);
     return findings;

@@ -13,14 +13,6 @@ void add_members(Sums& sums, const Sums& more, std::int64_t times, Members... me
      ...);
 }
 
-void add_usage(Usage& whole, const Usage& part, std::int64_t times) {
-    add_members(whole, part, times, &Usage::dpu, &Usage::shave, &Usage::dma, &Usage::firmware,
-                &Usage::stride_penalty, &Usage::macs, &Usage::done_macs, &Usage::peak_macs, &Usage::ddr_bytes,
-                &Usage::energy_uj);
-    add_members(whole.counts, part.counts, times, &TaskCounts::dma, &TaskCounts::dpu_invariants,
-                &TaskCounts::dpu_variants, &TaskCounts::shave);
-}
-
 void add_sums(Analysis& analysis, const Analysis& more, std::int64_t times) {
     Totals& whole = analysis.totals;
     add_members(analysis.latencies, more.latencies, times, &Latencies::device, &Latencies::firmware,
@@ -36,9 +28,35 @@ void add_sums(Analysis& analysis, const Analysis& more, std::int64_t times) {
     }
 }
 
+/// A part's ports are not the model's, and a package is not made with the options of Intel's compiler.
+void keep_remedies_for_package(Finding& finding, LayerIndex first) {
+    const auto is_for_blob = [](const Remedy& remedy) {
+        return !remedy.ports.empty() || !remedy.compile.empty();
+    };
+    if (std::erase_if(finding.remedies, is_for_blob) > 0)
+        finding.why_no_remedy = "No change to the model's layers would shrink it.";
+    for (Remedy& remedy : finding.remedies) {
+        for (LayerIndex& layer : remedy.layers) layer += first;
+    }
+}
+
+/// Of each kind, the remedy that bears on most stays.
+void join_remedies(std::vector<Remedy>& remedies, const std::vector<Remedy>& more) {
+    for (const Remedy& remedy : more) {
+        const auto known = std::ranges::find(remedies, remedy.kind, &Remedy::kind);
+        if (known == remedies.end()) {
+            remedies.push_back(remedy);
+        } else if (remedy.time > known->time) {
+            *known = remedy;
+        }
+    }
+}
+
 void join_finding(std::vector<Finding>& findings, const Finding& finding) {
     const auto sum = std::ranges::find(findings, finding.kind, &Finding::kind);
     if (sum == findings.end()) return findings.push_back(finding);
+    if (finding.time > sum->time) sum->why_no_remedy = finding.why_no_remedy;
+    join_remedies(sum->remedies, finding.remedies);
     sum->time += finding.time;
     sum->saving =
         sum->saving && finding.saving ? std::optional(*sum->saving + *finding.saving) : std::nullopt;
@@ -59,6 +77,14 @@ void join_values(ValueSummary& whole, const ValueSummary& part, LayerIndex first
 
 }  // namespace
 
+void add_usage(Usage& whole, const Usage& part, std::int64_t times) {
+    add_members(whole, part, times, &Usage::dpu, &Usage::shave, &Usage::dma, &Usage::firmware,
+                &Usage::stride_penalty, &Usage::macs, &Usage::done_macs, &Usage::peak_macs, &Usage::ddr_bytes,
+                &Usage::energy_uj);
+    add_members(whole.counts, part.counts, times, &TaskCounts::dma, &TaskCounts::dpu_invariants,
+                &TaskCounts::dpu_variants, &TaskCounts::shave);
+}
+
 void join_analysis(Analysis& whole, Analysis part, std::size_t number, Picoseconds shift) {
     const auto first = static_cast<LayerIndex>(whole.layers.size());
     std::set<std::string> taken;
@@ -75,6 +101,7 @@ void join_analysis(Analysis& whole, Analysis part, std::size_t number, Picosecon
     add_sums(whole, part, 1);
     for (Finding& finding : part.findings) {
         for (LayerIndex& layer : finding.layers) layer += first;
+        keep_remedies_for_package(finding, first);
         join_finding(whole.findings, finding);
     }
     std::stable_sort(whole.findings.begin(), whole.findings.end(),

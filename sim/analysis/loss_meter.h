@@ -32,7 +32,4 @@ private:
     Occupancy dpus_, shaves_and_dpus_;
 };
 
-/// A finding with its words, and no figures yet.
-Finding advise(Loss loss, const Blob& blob, const RunResult& run);
-
 }  // namespace vpu

@@ -15,7 +15,7 @@ Analysis find_rows(const Blob& blob, const Timeline& timeline, DataFlow& flow, b
 /// Sets each layer's `bound`, from the labels and the path.
 void fill_bounds(const Timeline& timeline, Analysis& analysis);
 
-/// Sets each label's `at_edge` and `padding`.
+/// Sets each label's fields but `layer` and `purpose`.
 void label_waste(const Blob& blob, const DataFlow& flow, std::vector<TaskLabel>& labels);
 
 }  // namespace vpu

@@ -8,6 +8,7 @@ namespace {
 struct Waste {
     bool after_input = false, before_output = false;  ///< with nothing but conversions between
     int input = -1;                                   ///< which one, if `after_input`
+    int unmixed_input = -1;  ///< the one whose values it hands on, before any layer has mixed their channels
     int padded_outputs = 0;
     float padding = 0;
 };
@@ -44,6 +45,35 @@ void find_padding(const Blob& blob, const DataFlow& flow, std::vector<Waste>& wa
                             (mixes_channels ? real_share(inputs, invariant.weighted_channels) : 1);
 }
 
+/// Whether what a step writes is still the values of what it read, and no scores, indices or features.
+bool hands_values_on(const Step& step) {
+    if (const DpuWork* dpu = step.dpu()) return dpu->invariant->operation != DpuOperation::convolution;
+    if (step.shave() == nullptr) return true;
+    const ShaveCall& call = *step.shave()->call;
+    if (call.arguments.tensors.empty() || call.kernel.empty()) return false;
+    const DataType type = call.arguments.tensors.back().type;
+    const auto is_in_name = [&](std::string_view word) {
+        return call.kernel.find(word) != std::string::npos;
+    };
+    return (is_float(type) || bits(type) == 8) &&
+           std::ranges::none_of(std::array{"softmax", "attention", "sdpa", "gather", "embedding", "onehot"},
+                                is_in_name);
+}
+
+int weight_bits_of(const Step& step) {
+    if (const DpuWork* dpu = step.dpu())
+        return has_weights(dpu->invariant->operation) && !step.computed_weights ? dpu->invariant->weight_bits
+                                                                                : 0;
+    if (step.shave() == nullptr || step.source != no_step || step.from_input >= 0) return 0;
+    const ShaveCall& call = *step.shave()->call;
+    const bool unpacks = kernel_operation(call).ends_with("dequantize") && !call.arguments.tensors.empty();
+    return unpacks ? bits(call.arguments.tensors.front().type) : 0;
+}
+
+int input_read_by(const Step& step, const std::vector<Waste>& wastes) {
+    return step.source == no_step ? step.from_input : wastes[step.source].unmixed_input;
+}
+
 }  // namespace
 
 void label_waste(const Blob& blob, const DataFlow& flow, std::vector<TaskLabel>& labels) {
@@ -55,6 +85,7 @@ void label_waste(const Blob& blob, const DataFlow& flow, std::vector<TaskLabel>&
         const bool is_first = step.source == no_step;
         waste.after_input = is_first || (converts(step.source) && wastes[step.source].after_input);
         if (waste.after_input) waste.input = is_first ? step.from_input : wastes[step.source].input;
+        if (hands_values_on(step)) waste.unmixed_input = input_read_by(step, wastes);
         if (step.dpu() != nullptr && !converts(index)) find_padding(blob, flow, wastes, index);
     }
     for (auto index = static_cast<StepIndex>(wastes.size()); index-- > 0;) {
@@ -63,7 +94,10 @@ void label_waste(const Blob& blob, const DataFlow& flow, std::vector<TaskLabel>&
     }
     for (std::size_t task = 0; task < labels.size(); ++task) {
         if (flow.step_of[task] == no_step) continue;
+        const Step& step = flow.steps[flow.step_of[task]];
         const Waste& waste = wastes[flow.step_of[task]];
+        labels[task].input = input_read_by(step, wastes);
+        labels[task].weight_bits = static_cast<std::uint8_t>(weight_bits_of(step));
         labels[task].at_edge = waste.after_input || waste.before_output;
         labels[task].padding = waste.padding;
     }

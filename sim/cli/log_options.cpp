@@ -27,7 +27,7 @@ void add_log_options(CLI::App& command, LogChoice& choice) {
 }  // namespace
 
 Action with_log(CLI::App& command, Action action) {
-    constexpr std::array simulating{"run", "diff", "kpi", "deploy", "sweep", "cost", "weights"};
+    constexpr std::array simulating{"run", "tune", "diff", "kpi", "deploy", "sweep", "cost", "weights"};
     if (std::ranges::count(simulating, command.get_name()) == 0) return action;
 
     const auto choice = std::make_shared<LogChoice>();

@@ -24,6 +24,7 @@ struct Command {
 constexpr Command commands[] = {
     // NOLINT(*-avoid-c-arrays): sized by its rows
     {"run", "Simulate a model, a blob, a package or a scenario, and show where its time goes", run_command},
+    {"tune", "Find the options of Intel's compiler that suit a model best", tune_command},
     {"llm", "Time a language model's first token and each later one, as OpenVINO GenAI runs it", llm_command},
     {"exec", "Run a program that sees the simulator as OpenVINO's device NPU", exec_command},
     {"diff", "Compare two runs, reports or Intel traces, layer by layer", diff_command},

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "sim/io/user_text.h"
 #include "sim/report/table.h"
 
 namespace vpu {
@@ -11,13 +10,11 @@ namespace {
 constexpr std::size_t findings_shown = 4;
 constexpr std::size_t layers_shown = 3;
 
-std::string places_text(const Analysis& analysis, const Finding& finding, bool all) {
-    constexpr std::size_t name_width = 60;
+std::string places_text(const Analysis& analysis, const Finding& finding) {
     std::string text;
     for (std::size_t i = 0; i < std::min(layers_shown, finding.layers.size()); ++i) {
         const std::string& layer = analysis.layers[finding.layers[i]].name;
-        text += fmt::format("{}{} ({:.1f} us)", i == 0 ? "" : ", ",
-                            all ? layer : shortened(layer, name_width), to_us(finding.layer_times[i]));
+        text += fmt::format("{}{} ({:.1f} us)", i == 0 ? "" : ", ", layer, to_us(finding.layer_times[i]));
     }
     return text;
 }
@@ -41,8 +38,11 @@ std::string findings_text(const Analysis& analysis, bool all) {
         if (finding.saving) text += fmt::format("; true saving {:.1f} us", to_us(*finding.saving));
         text += '\n';
         if (!finding.layers.empty())
-            text += wrapped(fmt::format("{:15}In:  ", ""), places_text(analysis, finding, all));
-        text += wrapped(fmt::format("{:15}Try: ", ""), finding.advice);
+            text += wrapped(fmt::format("{:15}In:  ", ""), places_text(analysis, finding));
+        for (const Remedy& remedy : finding.remedies)
+            text += wrapped(fmt::format("{:15}Try: ", ""), remedy.change);
+        if (finding.remedies.empty())
+            text += wrapped(fmt::format("{:15}No remedy: ", ""), finding.why_no_remedy);
     }
     return text;
 }

@@ -1,5 +1,7 @@
 #include "sim/report/json.h"
 
+#include "sim/report/roll_up.h"
+
 namespace vpu {
 namespace {
 
@@ -73,20 +75,6 @@ Document engines_json(const Analysis& analysis) {
                            {"energy_uj", use.energy_uj}});
     }
     return engines;
-}
-
-Document json_of(const Analysis& analysis, const Finding& finding) {
-    Document layers = Document::array();
-    for (std::size_t i = 0; i < finding.layers.size(); ++i) {
-        layers.push_back(
-            {{"name", analysis.layers[finding.layers[i]].name}, {"time_us", to_us(finding.layer_times[i])}});
-    }
-    return {{"kind", finding.kind},
-            {"title", finding.title},
-            {"time_us", to_us(finding.time)},
-            {"saving_us", finding.saving ? Document(to_us(*finding.saving)) : Document()},
-            {"advice", finding.advice},
-            {"layers", std::move(layers)}};
 }
 
 Document output_json(const OutputSummary& output) {
@@ -198,12 +186,16 @@ Document model_json(const Report& report) {
     json["engines"] = engines_json(analysis);
     if (analysis.values) json["tensors"] = tensors_json(analysis, *analysis.values);
     Document findings = Document::array(), layers = Document::array();
-    for (const Finding& finding : analysis.findings) findings.push_back(json_of(analysis, finding));
+    for (const Finding& finding : analysis.findings) findings.push_back(finding_json(analysis, finding));
+    const std::vector<std::string> modules = modules_of_rows(analysis);
     for (const std::size_t part : report.parts_of_layers()) {
-        layers.push_back(json_of(report, analysis.layers[layers.size()]));
+        const std::size_t row = layers.size();
+        layers.push_back(json_of(report, analysis.layers[row]));
+        layers.back()["module"] = modules[row].empty() ? Document() : Document(modules[row]);
         if (result.joined) layers.back()["part"] = part;
     }
     json["findings"] = std::move(findings);
+    json.update(roll_up_fields(analysis));
     json["layers"] = std::move(layers);
     return json;
 }

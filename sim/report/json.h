@@ -20,6 +20,10 @@ Document package_heading(const CompiledModel& package);
 Document generation_fields(const Report& report);
 Document plan_heading(const CompiledModel& model);
 
+Document finding_json(const Analysis& analysis, const Finding& finding);
+/// As a suite's `compile` has them, and the keywords of a call in Python.
+Document compile_json(const CompileSettings& settings);
+Document roll_up_fields(const Analysis& analysis);
 Document latencies_json(const Latencies& latencies);
 Document latency_items_json(const RunResult& run, const Analysis& analysis);
 

@@ -31,7 +31,8 @@ struct Report {
 
 // Each form of a report takes a blob, a package, a language model or a scenario.
 
-/// For a terminal, within 110 columns. Without `all`, a long table has only its largest rows.
+/// For a terminal, within 110 columns but for a longer name, which stays whole. Without `all`, a long table
+/// has only its largest rows.
 std::string to_table(const Report& report, bool all = false);
 std::string to_json(const Report& report);
 /// A row for each layer, CPU part and copy, or for each stage of a scenario, under the JSON report's names.

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "sim/report/json.h"
+#include "sim/report/trace/counters.h"
 
 namespace vpu {
 namespace {
@@ -55,6 +56,30 @@ std::set<double> dpu_peaks(const Timeline& timeline) {
     return peaks;
 }
 
+/// What decides whether a tensor has to leave CMX.
+std::vector<Sample> fullest_tile_bytes(const BlobReport& report) {
+    const Timeline& timeline = report.run.timeline;
+    const auto tiles = live_cmx_bytes(report.blob, timeline, trace_data_flow(report.blob, timeline));
+    std::vector<std::pair<Sample, std::size_t>> changes;
+    for (std::size_t tile = 0; tile < tiles.size(); ++tile) {
+        for (const Sample& sample : tiles[tile]) changes.emplace_back(sample, tile);
+    }
+    std::ranges::stable_sort(changes, {}, [](const auto& change) { return change.first.time; });
+    std::vector<double> live(tiles.size());
+    std::vector<Sample> fullest;
+    for (const auto& [sample, tile] : changes) {
+        live[tile] = sample.value;
+        add_sample(fullest, sample.time, std::ranges::max(live));
+    }
+    return fullest;
+}
+
+Document sample_rows(const std::vector<Sample>& samples) {
+    Document rows = Document::array();
+    for (const auto& [time, value] : samples) rows.push_back({time, to_thousandths(value)});
+    return rows;
+}
+
 }  // namespace
 
 Document run_page_data(const Report& report) {
@@ -63,6 +88,10 @@ Document run_page_data(const Report& report) {
             {"details",
              {{"tasks", task_rows(own)},
               {"path", path_rows(own)},
+              {"ddr_gb_s", sample_rows(ddr_bandwidth_gb_s(own.run))},
+              {"cmx_bytes", sample_rows(fullest_tile_bytes(own))},
+              {"cmx_capacity_bytes", std::int64_t{report.request.workload.chip.cmx.size_kib} * 1024},
+              {"power_w", sample_rows(power_w(own.run))},
               {"dpu_peaks_macs_per_us", dpu_peaks(own.run.timeline)}}}};
 }
 

@@ -117,7 +117,7 @@ std::string points_text(const Sweep& sweep) {
         columns.erase(columns.begin());
         for (TextRow& cells : lines) cells.erase(cells.begin());
     }
-    return lay_out(columns, lines, std::string::npos);
+    return lay_out(columns, lines);
 }
 
 std::string best_text(const Sweep& sweep) {
@@ -136,7 +136,7 @@ std::string best_text(const Sweep& sweep) {
     const std::size_t inputs = sweep.files().size();
     return fmt::format("The best designs{}:\n",
                        inputs > 1 ? ", by their geometric means over the inputs" : "") +
-           lay_out(columns, lines, std::string::npos);
+           lay_out(columns, lines);
 }
 
 /// Whether some points differ in this key alone, and all that do have the same timing.

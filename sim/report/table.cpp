@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "models/support/words.h"
-#include "sim/io/user_text.h"
 
 namespace vpu {
 namespace {
@@ -114,8 +113,7 @@ std::string stride_text(const std::vector<Layer>& layers, Picoseconds total) {
          largest_layers(layers, 3, [](const Layer& l) { return l.usage.stride_penalty; })) {
         const Picoseconds penalty = layers[i].usage.stride_penalty;
         if (penalty == 0) break;
-        text += fmt::format("{}{} ({} us)", std::exchange(separator, ", "), shortened(layers[i].name, 60),
-                            us_cell(penalty));
+        text += fmt::format("{}{} ({} us)", std::exchange(separator, ", "), layers[i].name, us_cell(penalty));
     }
     return text;
 }
@@ -230,7 +228,7 @@ std::string layer_section(const Report& report, bool all) {
             " The layers were recovered from the blob's descriptors; for the model's own names, run the "
             "model "
             "with --profile.";
-    return lay_out(columns, rows, all ? std::string::npos : terminal_columns) + '\n' + wrapped("", legend);
+    return lay_out(columns, rows) + '\n' + wrapped("", legend) + roll_up_section(analysis, all);
 }
 
 std::string chip_fact(const ChipSummary& chip) {

@@ -8,6 +8,8 @@ namespace vpu {
 // The sections that the tables of blobs, packages and scenarios are put together from.
 
 std::string layer_section(const Report& report, bool all);
+/// The sums by module and by type, where they say more than the rows.
+std::string roll_up_section(const Analysis& analysis, bool all);
 std::string chip_fact(const ChipSummary& chip);
 std::string range_fact(const Result& result);
 /// In the unit that reads best.

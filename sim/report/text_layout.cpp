@@ -36,8 +36,7 @@ void end_line(std::string& text) {
 
 }  // namespace
 
-std::string lay_out(const std::vector<Column>& columns, const std::vector<TextRow>& rows,
-                    std::size_t longest_name) {
+std::string lay_out(const std::vector<Column>& columns, const std::vector<TextRow>& rows) {
     const std::vector<std::size_t> widths = column_widths(columns, rows);
     std::string text;
     const auto add_cell = [&](std::size_t column, std::string_view content) {
@@ -50,7 +49,7 @@ std::string lay_out(const std::vector<Column>& columns, const std::vector<TextRo
     end_line(text);
     for (const TextRow& row : rows) {
         const bool overflows = display_width(terminal_safe(row.front())) > widths.front();
-        if (overflows) text += shortened(row.front(), longest_name) + '\n';
+        if (overflows) text += terminal_safe(row.front()) + '\n';
         add_cell(0, overflows ? std::string_view() : row.front());
         for (std::size_t column = 1; column < row.size(); ++column) add_cell(column, row[column]);
         end_line(text);
@@ -64,15 +63,17 @@ std::string wrapped(std::string_view lead, std::string_view text) {
     std::size_t used = 0;
     while (!text.empty()) {
         const std::size_t space = std::min(text.find(' '), text.size());
-        const std::string word = shortened(text.substr(0, space), room);
+        const std::string word = terminal_safe(text.substr(0, space));
+        const std::size_t width = display_width(word);
         text.remove_prefix(std::min(space + 1, text.size()));
-        if (used + display_width(word) > room) {
+        if (used + width > room) {
             end_line(lines);
-            lines.append(lead.size(), ' ');
+            // A long name stays whole, and takes the margin too.
+            lines.append(std::min(lead.size(), terminal_columns - std::min(width, terminal_columns)), ' ');
             used = 0;
         }
         lines += word + ' ';
-        used += display_width(word) + 1;
+        used += width + 1;
     }
     end_line(lines);
     return lines;

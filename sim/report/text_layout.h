@@ -24,9 +24,8 @@ std::string one_decimal(double value);
 using TextRow = std::vector<std::string>;
 
 /// Aligns cells under their headings. Where a line would be too long, its first cell goes on a line of its
-/// own, so that names can still be told apart. That line is cut to `longest_name`. Cells may hold any bytes.
-std::string lay_out(const std::vector<Column>& columns, const std::vector<TextRow>& rows,
-                    std::size_t longest_name = terminal_columns);
+/// own, so that names stay whole. Cells may hold any bytes.
+std::string lay_out(const std::vector<Column>& columns, const std::vector<TextRow>& rows);
 
 /// Breaks text at spaces into lines that fit. The first begins with `lead`, and the rest align with it.
 std::string wrapped(std::string_view lead, std::string_view text);

@@ -42,9 +42,7 @@ std::string saturation_text(const Analysis& analysis, const ValueSummary& values
                         std::to_string(range.saturated), fmt::format("{:.3f}", 100 * share(range))});
     }
     constexpr auto number = Column::Kind::number;
-    return text + '\n' +
-           lay_out({{"Layer"}, {"Values", number}, {"Saturated", number}, {"%", number}}, rows,
-                   all ? std::string::npos : terminal_columns);
+    return text + '\n' + lay_out({{"Layer"}, {"Values", number}, {"Saturated", number}, {"%", number}}, rows);
 }
 
 std::string output_text(const OutputSummary& output) {

@@ -1,9 +1,11 @@
-"""Findings, and their true savings from --explain."""
+"""Findings, their remedies, and their true savings from --explain."""
 
 import json
 from pathlib import Path
 
+import onnx
 import pytest
+from onnx_graph import Graph
 
 TRACES = Path(__file__).resolve().parents[2] / "traces"
 TINY = TRACES / "tiny-cnn.4000.blob"
@@ -16,6 +18,11 @@ def report_of(vpu_sim):
 
 def by_kind(report):
     return {finding["kind"]: finding for finding in report["findings"]}
+
+
+def remedies(report):
+    """By kind, as the largest finding has them."""
+    return {remedy["kind"]: remedy for finding in report["findings"][::-1] for remedy in finding["remedies"]}
 
 
 @pytest.mark.parametrize("requests", [1, 3])
@@ -71,10 +78,121 @@ def test_a_transformer_waits_for_kernels_and_spills(report_of, corpus):
     assert {"shave", "spills", "edge_conversions", "management"} <= findings.keys()
 
 
+@pytest.mark.parametrize("platform", ["3720", "4000", "5010"])
+@pytest.mark.parametrize(
+    "network", ["resnet18-fp16", "resnet18-int8", "minilm-int8-timing", "vits-fp16-timing"]
+)
+def test_remedies_name_what_this_blob_has(report_of, corpus, network, platform):
+    report = report_of(corpus / "nets" / network / f"{platform}.blob")
+    layers = {layer["name"] for layer in report["layers"]}
+    for finding in report["findings"]:
+        assert finding["advice"]
+        for remedy in finding["remedies"]:
+            assert remedy["change"] in finding["advice"]
+            assert 0.0099 * report["latency_us"]["end_to_end"] < remedy["time_us"] <= finding["time_us"]
+            assert set(remedy["layers"]) <= layers
+            assert all(f"'{name}'" in remedy["change"] for name in remedy["layers"][:2] + remedy["ports"][:2])
+
+    offered = remedies(report)
+    loses_on_weights = (
+        by_kind(report).get("weights", {}).get("time_us", 0) > 0.02 * report["latency_us"]["end_to_end"]
+    )
+    assert "quantise" not in offered if "int8" in network else "quantise" in offered or not loses_on_weights
+    assert ("fewer_tokens" in offered) == ("resnet" not in network)
+    assert "four_bit_weights" not in offered
+    assert platform == "4000" or not {"more_tiles", "full_management"} & offered.keys()
+    if network.startswith("minilm"):
+        assert not [port for remedy in offered.values() for port in remedy["ports"] if "input" in port]
+
+
+@pytest.mark.parametrize(
+    ("before", "kind", "options", "after"),
+    [
+        ("nets/resnet18-fp16/5010", "quantise", None, "nets/resnet18-int8/5010"),
+        ("options/chain.4000.tiles1", "more_tiles", {"tiles": 6}, "options/chain.4000.tiles6"),
+        (
+            "ops/chain/4000",
+            "full_management",
+            {"parameter": {"workload-management-mode": "FWLM_V1_PAGES"}},
+            "options/chain.4000.full-wlm",
+        ),
+        (
+            "nets/vits-fp16-timing/3720.profiled",
+            "no_profiling",
+            {"profile": False},
+            "nets/vits-fp16-timing/3720",
+        ),
+    ],
+)
+def test_a_remedy_that_was_taken_helps_and_is_not_offered_again(
+    report_of, corpus, before, kind, options, after
+):
+    slow, quick = (report_of(corpus / f"{name}.blob") for name in (before, after))
+    assert remedies(slow)[kind]["compile"] == options
+    assert kind not in remedies(quick)
+    assert quick["latency_us"]["end_to_end"] < slow["latency_us"]["end_to_end"]
+
+
+def test_a_picture_gets_the_change_that_its_conversion_needs(report_of, corpus):
+    floats, pixels = (
+        remedies(report_of(corpus / f"nets/mobilenetv2-int8/3720{form}.blob")) for form in ("", ".u8")
+    )
+    assert floats["f16_inputs"]["compile"] == {"input_type": {"input0": "f16"}}
+    assert pixels["interleaved_picture"]["compile"] == {"input_layout": {"input0": "NHWC:NCHW"}}
+    assert "interleaved_picture" not in floats
+    assert "f16_inputs" not in pixels
+
+
+def test_no_more_tiles_are_asked_for_than_the_compiler_takes(report_of, corpus):
+    report = report_of(corpus / "nets/resnet18-fp16/5010.blob", "--set", "tiles=6")
+    assert (
+        by_kind(report)["idle_tiles"]["advice"] == "This chip has more tiles than Intel's compiler can use."
+    )
+
+
+@pytest.mark.parametrize("holds_indices", [False, True])
+def test_indices_stay_in_f32(report_of, tmp_path, holds_indices):
+    graph = Graph()
+    scores = graph.conv(graph.input((1, 4, 128, 128)), 4, 16)
+    indices = graph.Cast(graph.ArgMax(scores, axis=3), to=onnx.TensorProto.FLOAT)
+    graph.output("y", indices if holds_indices else scores)
+    graph.output("scores", graph.Relu(scores))
+    onnx.save(graph.model(), tmp_path / "model.onnx")
+    report = report_of(tmp_path / "model.onnx", "--set", "ddr.bandwidth_gb_s=1")
+    assert ("f16_outputs" in remedies(report)) != holds_indices
+
+
+def test_a_package_is_not_told_to_change_a_parts_ports_or_options(report_of):
+    slow_memory = ["--set", "ddr.bandwidth_gb_s=0.01"]
+    report = report_of(TRACES.parent / "tests/python/format-1.vpkg", *slow_memory)
+    assert by_kind(report)["io_copies"]["time_us"] > 0.02 * report["latency_us"]["end_to_end"]
+    assert all(finding["advice"] for finding in report["findings"])
+    assert not [remedy for remedy in remedies(report).values() if remedy["ports"] or remedy["compile"]]
+
+
+def test_only_the_softmax_of_attention_asks_for_fewer_tokens(report_of, corpus):
+    report = report_of(corpus / "ops/softmax/3720.blob")
+    assert by_kind(report)["shave"]["time_us"] > 0.01 * report["latency_us"]["end_to_end"]
+    assert by_kind(report)["shave"]["remedies"] == []
+
+
+def test_the_host_has_a_remedy_for_each_of_its_costs(report_of):
+    def kinds(*options):
+        return [remedy["kind"] for remedy in by_kind(report_of(TINY, *options))["host"]["remedies"]]
+
+    assert kinds() == ["more_requests"]
+    assert kinds("--requests", 2) == []
+    assert report_of(TINY, "--requests", 2)["throughput_fps"] > 1.5 * report_of(TINY)["throughput_fps"]
+    assert kinds("--pace", "cold") == ["warm_up"]
+    assert "own_tensors" in kinds("--harness", "python", "--set", "host.copy_in_us_per_mb=1000")
+
+
 def test_the_table_ends_with_findings(vpu_sim):
     plain = vpu_sim("run", TINY, check=True).stdout
     assert "MAC use" in plain.partition("\nFindings")[0]
-    assert plain.partition("\nFindings")[2].count("Try:") == 4
+    assert plain.partition("\nFindings")[2].count("% of end to end") == 4
+    assert "Try: For throughput" in plain
+    assert "No remedy: " in plain
     assert "; true saving" not in plain
     assert "; true saving" in vpu_sim("run", TINY, "--explain", check=True).stdout
     assert "one request among 2" in vpu_sim("run", TINY, "--requests", 2, check=True).stdout

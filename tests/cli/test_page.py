@@ -31,6 +31,19 @@ LIT_PIXELS = """async (canvas) => {
   return { count: lit.length, x: last % width, y: Math.floor(last / width) };
 }"""
 
+# The share of each of the three plots at the foot of the timeline that is filled.
+PLOT_FILLS = """async (canvas) => {
+  await new Promise(requestAnimationFrame);
+  const [left, height, gap] = [120, 40, 9];
+  const blueOf = (name) => parseInt(getComputedStyle(canvas).getPropertyValue(name).trim().slice(5, 7), 16);
+  return ["--amber", "--teal", "--red"].map((colour, index) => {
+    const top = canvas.height - 2 - height - (2 - index) * (height + gap);
+    const { data } = canvas.getContext("2d").getImageData(left, top, canvas.width - left, height);
+    const [empty, full] = [blueOf("--well"), blueOf(colour)];
+    return data.reduce((sum, value, at) => sum + (at % 4 === 2 ? (empty - value) / (empty - full) : 0), 0) / (data.length / 4);
+  });
+}"""
+
 
 @pytest.fixture(scope="module")
 def browser():
@@ -106,6 +119,59 @@ def test_the_page_shows_the_reports_figures(visit, example):
     expect(page.locator("#roofline circle")).to_have_count(len(multiplying))
     expect(page.locator("#findings")).to_contain_text("Drivers, OS and framework")
     assert lit(page)["count"] > 0
+
+
+def test_the_summary_has_energy_power_and_area(visit):
+    page, report = visit(TINY)
+    card = page.locator("#energy")
+    assert float(card.locator("strong").inner_text()) == pytest.approx(
+        report["energy_uj"]["total"], abs=0.051
+    )
+    expect(card).to_contain_text(f"{report['power_w']:.2f} W")
+    expect(card).to_contain_text(f"{report['area_mm2']:.1f} mm²")
+
+
+def test_the_plots_are_painted_and_add_up_to_the_reports_figures(visit):
+    page, report = visit(CHAIN)
+    device_us, peak_gb_s = report["latency_us"]["device"], report["chip"]["ddr_bandwidth_gb_s"]
+    ddr, cmx, power = page.locator(TRACKS).evaluate(PLOT_FILLS)
+    moved_bytes = ddr * peak_gb_s * 1e3 * view(page)[1]
+    assert moved_bytes == pytest.approx(sum(layer["ddr_bytes"] for layer in report["layers"]), rel=0.1)
+    assert 0 < cmx < 0.5
+    assert 0.2 < power < 1
+
+    page.locator(TRACKS).focus()
+    for _ in range(len(report["engines"]) + 5):
+        page.keyboard.press("ArrowDown")
+    expect(page.locator(".tooltip h3")).to_contain_text("Power")
+    watts = float(page.locator(".tooltip dd").first.inner_text().split()[0])
+    assert 0 < watts < 5 * report["energy_uj"]["total"] / device_us
+    for title, unit in (("CMX", "B"), ("DDR bandwidth", "GB/s")):
+        page.keyboard.press("ArrowUp")
+        expect(page.locator(".tooltip h3")).to_contain_text(title)
+        expect(page.locator(".tooltip dd").first).to_contain_text(unit)
+
+
+def test_sums_pick_out_their_tasks_and_no_name_is_cut(visit, corpus):
+    page, report = visit(corpus / "nets/minilm-int8-timing/4000.profiled.blob")
+    everything = lit(page)["count"]
+    for card in ("modules", "types"):
+        names = page.locator(f"#{card} td:first-child")
+        assert names.all_text_contents() == [
+            total["name"] for total in sorted(report[card], key=lambda total: -total["latency_us"])
+        ]
+    page.locator("#modules").get_by_title("m.encoder.layer.2", exact=True).click()
+    assert 0.1 * everything < lit(page)["count"] < 0.25 * everything  # one of six
+    page.locator("#types").get_by_title("MatMul", exact=True).click()
+    assert 0.3 * everything < lit(page)["count"] < everything
+    page.keyboard.press("Escape")
+    assert lit(page)["count"] == everything
+
+    assert max(len(name) for name in page.locator(NAMES).all_text_contents()) > 70
+    is_cut = "(cells) => cells.filter((cell) => cell.scrollWidth > cell.clientWidth).map((cell) => cell.textContent)"
+    assert page.locator("td, td > div, #findings button").evaluate_all(is_cut) == []
+    changes = [f"Try: {remedy['change']}" for finding in report["findings"] for remedy in finding["remedies"]]
+    assert page.locator(".remedy").all_text_contents() == changes != []
 
 
 def test_the_table_sorts_and_filters(visit):
@@ -213,7 +279,7 @@ def test_the_keyboard_is_enough(visit):
         page.keyboard.press(key)
     assert page.locator("#selection b").inner_text() in [layer["name"] for layer in report["layers"]]
 
-    page.get_by_role("button", name="Type").focus()
+    page.locator("#layers").get_by_role("button", name="Type").focus()
     for key in ("Escape", "Tab", "ArrowDown", "Enter"):
         page.keyboard.press(key)
     expect(page.locator("#selection b")).to_have_text(page.locator(NAMES).nth(1).inner_text())

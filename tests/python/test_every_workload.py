@@ -51,7 +51,17 @@ COMMANDS = {
 }
 # These take an ONNX model, a language model, a program, operators, a compiler, a config or nothing.
 # `serve` gets its work from `run --target`.
-WITHOUT_WORKLOAD = {"compile", "llm", "exec", "serve", "operators", "learn-kernels", "doctor", "config"}
+WITHOUT_WORKLOAD = {
+    "tune",
+    "compile",
+    "llm",
+    "exec",
+    "serve",
+    "operators",
+    "learn-kernels",
+    "doctor",
+    "config",
+}
 
 STATES_ITS_OWN = "a scenario states its own models and requests, and only times them"
 REASONS = {

@@ -7,7 +7,7 @@ from typing import Unpack
 
 from ._errors import BadInput
 from ._model_options import ModelOptions, model_arguments
-from ._results import CheckResult, DeployResult, RunResult
+from ._results import CheckResult, DeployResult, RunResult, TuneResult
 from ._tensors import Inputs, read_outputs, shape_arguments, write_inputs
 from ._workspace import Blob, File, Json, Value, open_workspace, options
 
@@ -84,6 +84,29 @@ def run(
         warn_of_range(report["tensors"])
         names = [output["name"] for output in report["tensors"]["outputs"]]
         return RunResult.of(report, read_outputs(names, output_folder))
+
+
+def tune(
+    model: Blob,
+    *,
+    goal: str | None = None,
+    requests: int | None = None,
+    shapes: Mapping[str, Sequence[int]] | None = None,
+    config: File | None = None,
+    set: Mapping[str, Value] | None = None,
+    harness: str | None = None,
+    pace: str | None = None,
+    json: File | None = None,
+    **given: Unpack[ModelOptions],
+) -> TuneResult:
+    """Tries the options of Intel's compiler, for the `goal` "latency", "throughput" or "energy".
+
+    `run(model, set=trial["set"], **trial["compile"])` repeats a trial.
+    """
+    with open_workspace() as workspace:
+        chosen = options(goal=goal, requests=requests, config=config, set=set, harness=harness, pace=pace)
+        chosen += [*shape_arguments(shapes), *model_arguments(given)]
+        return TuneResult.of(workspace.report(["tune", workspace.blob(model), *chosen], json))
 
 
 def check(

@@ -1,7 +1,7 @@
 """The names that the package exports."""
 
 from ._background import Request, exec_async, get_result
-from ._commands import check, deploy, run
+from ._commands import check, deploy, run, tune
 from ._errors import BadInput, Crash, Error, ServerError, Stall
 from ._operator_registry import OperatorCall, TensorType
 from ._operators import load_operators, operator, remove_operator
@@ -14,8 +14,10 @@ from ._results import (
     Hazard,
     Latencies,
     Layer,
+    Remedy,
     RunResult,
     SweepResult,
+    TuneResult,
 )
 from ._sweep import sweep
 
@@ -32,12 +34,14 @@ __all__ = [
     "Layer",
     "OperatorCall",
     "Package",
+    "Remedy",
     "Request",
     "RunResult",
     "ServerError",
     "Stall",
     "SweepResult",
     "TensorType",
+    "TuneResult",
     "check",
     "compile",
     "deploy",
@@ -49,4 +53,5 @@ __all__ = [
     "remove_operator",
     "run",
     "sweep",
+    "tune",
 ]

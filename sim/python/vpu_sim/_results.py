@@ -24,6 +24,7 @@ class Layer(TypedDict):
     type: str
     kind: str
     serves: str | None
+    module: str | None
     start_us: float
     end_us: float
     latency_us: float
@@ -49,6 +50,17 @@ class Engine(TypedDict):
     energy_uj: float
 
 
+class Remedy(TypedDict):
+    """A change that applies to this blob. `compile` has the keywords of `run` that try it, if there are any."""
+
+    kind: str
+    change: str
+    time_us: float
+    layers: list[str]
+    ports: list[str]
+    compile: Row | None
+
+
 class Finding(TypedDict):
     """A cost, and what to do about it."""
 
@@ -58,6 +70,7 @@ class Finding(TypedDict):
     saving_us: float | None
     advice: str
     layers: list[Row]
+    remedies: list[Remedy]
 
 
 class Hazard(TypedDict):
@@ -85,6 +98,8 @@ class RunResult:
     layers: list[Layer] = field(repr=False)
     engines: list[Engine] = field(repr=False)
     findings: list[Finding] = field(repr=False)
+    modules: list[Row] = field(repr=False)
+    types: list[Row] = field(repr=False)
     outputs: dict[str, NDArray[Any]] = field(repr=False, compare=False)
     json: Json = field(repr=False)
     # Of a package. Its `latency_us` is that of the NPU's parts alone.
@@ -98,14 +113,33 @@ class RunResult:
         if "scenario" in report:
             raise BadInput("a scenario has no single latency; use deploy for it")
         copied = ("range_us", "throughput_fps", "counts", "notices", "layers", "engines", "findings")
+        of_sums = ("modules", "types")
         of_energy = ("energy_uj", "power_w", "area_mm2")
         of_package = ("measured_us", "total_us", "parts", "nodes") if "package" in report else ()
         return cls(
             latency_us=Latencies(*(report["latency_us"][level] for level in Latencies._fields)),
             outputs=outputs,
             json=report,
-            **{name: report[name] for name in copied + of_energy + of_package},
+            **{name: report[name] for name in copied + of_sums + of_energy + of_package},
         )
+
+
+@dataclass(frozen=True)
+class TuneResult:
+    verdict: str
+    best: Row
+    recommended: Row
+    openvino: list[str]
+    requests: int
+    notices: list[str]
+    trials: list[Row] = field(repr=False)
+    json: Json = field(repr=False)
+
+    @classmethod
+    def of(cls, report: Json) -> Self:
+        copied = {name: report[name] for name in ("verdict", "openvino", "requests", "notices", "trials")}
+        chosen = {name: report["trials"][report[name]] for name in ("best", "recommended")}
+        return cls(json=report, **copied, **chosen)
 
 
 @dataclass(frozen=True)

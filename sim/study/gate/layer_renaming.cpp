@@ -154,6 +154,10 @@ std::string plain_name(const std::string& row) {
     return std::string(plain) + row.substr(layer.size());
 }
 
+bool is_made_by_openvino(const std::string& row) {
+    return !counted_operator(layer_of(plain_name(row))).empty();
+}
+
 CommonNames common_names(const std::vector<MeasuredLayer>& a, const std::vector<MeasuredLayer>& b) {
     const auto has_type = [](const MeasuredLayer& layer) { return !layer.type.empty(); };
     const bool with_types = std::ranges::any_of(a, has_type) && std::ranges::any_of(b, has_type);

@@ -12,6 +12,9 @@ namespace vpu {
 /// A row's name without what those tools append: `conv2 (spill)` for `conv2/WithoutBiases (spill)`.
 std::string plain_name(const std::string& row);
 
+/// Whether a row has a name such as `Multiply_3761`, which tells nothing about its place in the model.
+bool is_made_by_openvino(const std::string& row);
+
 /// The row that each layer counts towards, where that is not its own.
 using RowNames = std::map<std::string, std::string>;
 

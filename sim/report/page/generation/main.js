@@ -28,6 +28,9 @@ function figuresCard(report) {
       ["Each token", ranged(report.tpot_ms, range?.tpot)],
       ["Tokens per second", report.tokens_per_s && fixed(report.tokens_per_s)],
       ["Real-time factor", report.real_time_factor?.toFixed(4)],
+      ["Energy", `${energy(report.energy_uj.total)}, at ${fixed(report.power_w, 2)} W without DDR`],
+      ["Energy of a token", report.token_energy_uj && energy(report.token_energy_uj)],
+      ["Area, assumed", `${fixed(report.area_mm2)} mm²`],
       ["Memory", bytes(memory.total)],
       ["Of that, weights", memory.weights && bytes(memory.weights)],
       ["Of that, KV cache", memory.kv_cache && bytes(memory.kv_cache)],
@@ -44,6 +47,7 @@ function phaseCard(phase) {
       ["Bound by", `${limitLabels[phase.bound]}, ${percent(phase.bound_ms[phase.bound], phase.time_ms)} of the time`],
       ["DDR traffic", `${bytes(phase.ddr_bytes)} at ${fixed(phase.ddr_bytes / phase.time_ms / 1e6)} GB/s`],
       ["Padding", phase.padding_ms > 0 && `${percent(phase.padding_percent)} of ${padded}, which takes ${milliseconds(phase.padding_ms)}`],
+      ["Energy", energy(phase.energy_uj)],
       ["Submissions", String(phase.submissions)],
     ]));
 }

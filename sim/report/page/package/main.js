@@ -6,7 +6,8 @@ const timeKinds = {
   copies: { colour: "red", label: "copies, measured likewise" },
 };
 
-function timesCard({ latency_us: npu, range_us: range, measured_us: measured, total_us: total, npu_mac_percent: macs, chip }) {
+function timesCard({ latency_us: npu, range_us: range, measured_us: measured, total_us: total, npu_mac_percent: macs, chip,
+  energy_uj, power_w, area_mm2 }) {
   const shares = { npu: npu.end_to_end, cpu: measured?.cpu ?? 0, copies: measured?.copies ?? 0 };
   return card({ id: "times", title: "Where the time goes", note: "The parts run one after another." },
     stackedBar(Object.entries(shares).map(([kind, value]) => ({ colour: timeKinds[kind].colour, value })), total ?? npu.end_to_end),
@@ -14,6 +15,7 @@ function timesCard({ latency_us: npu, range_us: range, measured_us: measured, to
     factList([
       ["NPU, simulated", `${microseconds(npu.end_to_end)} end to end, ${microseconds(npu.device)} on the device`],
       ["NPU, range", npu.device > 0 && rangeText(range.end_to_end)],
+      ["NPU, energy", npu.device > 0 && `${energy(energy_uj.total)}, at ${fixed(power_w, 2)} W without DDR, on an assumed ${fixed(area_mm2)} mm²`],
       ["CPU, measured", measured && microseconds(measured.cpu)],
       ["Copies, measured", measured && microseconds(measured.copies)],
       ["Together", measured && microseconds(total)],
@@ -81,6 +83,7 @@ function main(report) {
       numberColumn("MACs", (node) => node.macs, (count) => fixed(count, 0)),
       textColumn("Why", (node) => node.reason),
     ], 3),
+    sumsCards(report),
     tableCard("layers", "Layers on the NPU", layers, [
       textColumn("Layer", (layer) => layer.name),
       textColumn("Type", (layer) => layer.type),

@@ -13,7 +13,7 @@ const withWholeFlags = (text) =>
 function findingItem(finding, largestUs, selection) {
   const buttons = finding.layers.slice(0, 3).map((layer) => {
     const button = html("button", { title: layer.name, "aria-pressed": false, onclick: () => selection.toggle(layer) },
-      shortened(layer.name, 34));
+      layer.name);
     selection.listen((selected) => button.setAttribute("aria-pressed", selected === layer));
     return button;
   });
@@ -25,7 +25,8 @@ function findingItem(finding, largestUs, selection) {
     html("div", {},
       html("h3", {}, finding.title),
       saving && html("p", { class: "saving" }, saving),
-      html("p", { class: "muted" }, withWholeFlags(finding.advice)),
+      finding.remedies.map(({ change }) => html("p", { class: "remedy" }, html("b", {}, "Try: "), withWholeFlags(change))),
+      finding.remedies.length === 0 && html("p", { class: "muted" }, "No remedy. ", finding.advice),
       buttons.length > 0 && html("div", { class: "controls" }, buttons)));
 }
 

@@ -15,6 +15,7 @@ function layersCard(run, selection) {
     text("Layer", "name"),
     latency,
     figure("%", "latency_us", "Of the device latency", (us) => fixed((100 * us) / run.deviceUs)),
+    figure("Energy µJ", "energy_uj", "Of its tasks, with the static energy of its latency"),
     figure("DPU µs", "dpu_us", busy),
     figure("SHAVE µs", "shave_us", busy),
     figure("DMA µs", "dma_us", busy),
@@ -41,6 +42,5 @@ function selectionBar(run, selection, reveal) {
     const facts = [counted(layer.tasks.length, "task"), `${microseconds(layer.latency_us)} of the latency`, layer.bound];
     summary.replaceChildren(html("b", {}, layer.name), html("span", { class: "muted" }, facts.filter(Boolean).join(" · ")));
   });
-  addEventListener("keydown", (event) => event.key === "Escape" && selection.set(null));
   return bar;
 }

@@ -1,4 +1,4 @@
-// The three nested latencies with their items, and the throughput.
+// The three nested latencies with their items, the throughput and the energy.
 
 const levelTitles = { device: "Device", firmware: "Firmware", end_to_end: "End to end" };
 const levelNotes = { device: "to the final barrier", firmware: "adds job submission", end_to_end: "as an application sees it" };
@@ -39,9 +39,25 @@ function throughputCard({ report, engines, macUsePercent }) {
     ]));
 }
 
+const energyParts = {
+  dpu: ["DPU", "blue"], shave: ["SHAVE", "violet"], dma: ["DMA", "pink"], cmx: ["CMX", "teal"], ddr: ["DDR", "amber"], static: ["static", "grey"],
+};
+
+function energyCard({ report: { energy_uj: { total, ...parts }, energy_range_uj: [low, high], power_w, area_mm2 } }) {
+  const items = Object.entries(parts).map(([part, value]) => {
+    const [label, colour] = energyParts[part] ?? [part, "slate"];
+    return { label, colour, value, text: `${fixed(total ? (100 * value) / total : 0, 0)}%` };
+  });
+  return figureCard({ id: "energy", title: "Energy", note: "of one inference" }, ...energy(total).split(" "),
+    stackedBar(items, total),
+    html("div", { class: "parts" }, itemList(items)),
+    itemList([{ label: "Power, without DDR", text: `${fixed(power_w, 2)} W` }, { label: "Area, assumed", text: `${fixed(area_mm2)} mm²` }]),
+    html("p", { class: "muted range" }, `${energy(low)} to ${energy(high)} on a real chip`));
+}
+
 function levelCards(run) {
   if (run.stalled) return levelCard(run, "device");
   return html("div", { class: "levels" },
     levelCard(run, "device"), levelCard(run, "firmware", "device"), levelCard(run, "end_to_end", "firmware"),
-    throughputCard(run));
+    throughputCard(run), energyCard(run));
 }

@@ -26,6 +26,10 @@ function readTask([engine, layer, purpose, issued, end, busy, work, bound, wait,
   };
 }
 
+/** Each sample holds until the next, and the last one is the return to 0. */
+const readSamples = (samples) => samples.slice(0, -1).map(([start, value], index) =>
+  ({ start: fromPicoseconds(start), end: fromPicoseconds(samples[index + 1][0]), value }));
+
 function readRun({ report, details }) {
   const groupOf = (name) => /^(DMA|DPU|SHAVE) /.exec(name)?.[1] ?? "firmware";
   const engines = report.engines.map((engine) => ({ ...engine, group: groupOf(engine.name), tasks: [] }));
@@ -47,6 +51,10 @@ function readRun({ report, details }) {
     report, engines, layers, tasks, path, findings,
     deviceUs: report.latency_us.device,
     stalled: report.stall.length > 0,
+    ddrGbS: readSamples(details.ddr_gb_s),
+    cmxBytes: readSamples(details.cmx_bytes),
+    cmxCapacityBytes: details.cmx_capacity_bytes,
+    powerW: readSamples(details.power_w),
     dpuPeaks: details.dpu_peaks_macs_per_us,
     macUsePercent: report.mac_use_percent.while_busy,
   };
@@ -58,6 +66,8 @@ const layerShares = (layer) =>
 
 const layerFacts = (run, layer) => [
   ["Latency", `${microseconds(layer.latency_us)}, ${percent(layer.latency_us, run.deviceUs)} of the device's`],
+  ["Energy", energy(layer.energy_uj)],
+  ["Module", layer.module],
   ["Bound by", layer.bound],
   ["MAC use", layer.macs > 0 && `${percent(layer.mac_use_percent)} of peak while busy`],
   ["DDR traffic", layer.ddr_bytes > 0 && bytes(layer.ddr_bytes)],

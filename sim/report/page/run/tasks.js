@@ -12,7 +12,20 @@ function layerSpans(path) {
   return spans;
 }
 
-function runTracks({ engines, path }) {
+function plotTracks({ report, ddrGbS, cmxBytes, cmxCapacityBytes, powerW }) {
+  const plot = (name, title, colour, samples, top, show) => ({
+    name, group: name, height: 40, scale: { top, label: `0 to ${show(top)}` },
+    spans: samples.map((sample) => ({ ...sample, colour, plot: { title, show } })),
+  });
+  return [
+    plot("DDR", "DDR bandwidth", "amber", ddrGbS, report.chip.ddr_bandwidth_gb_s, (rate) => `${fixed(rate)} GB/s`),
+    plot("CMX", "Live data in the fullest tile's CMX", "teal", cmxBytes, cmxCapacityBytes, (count) => bytes(count)),
+    plot("Power", "Power of the NPU, without DDR", "red", powerW, Math.max(maxOf(powerW, ({ value }) => value), 0.01), (watts) => `${fixed(watts, 2)} W`),
+  ];
+}
+
+function runTracks(run) {
+  const { engines, path } = run;
   const engineTracks = Object.entries(engineGroups).flatMap(([group, height]) =>
     engines.filter((engine) => engine.group === group).map(({ name, busy_percent, tasks }) =>
       ({ name, group, height, note: `${fixed(busy_percent, 0)}%`, spans: tasks })));
@@ -20,10 +33,12 @@ function runTracks({ engines, path }) {
     { name: "Layers", group: "path", height: 20, spans: layerSpans(path) },
     { name: "Critical path", group: "path", height: 13, spans: path },
     ...engineTracks,
+    ...plotTracks(run),
   ];
 }
 
 function describeSpan(run, span) {
+  if (span.plot) return { title: span.plot.title, facts: [["Value", span.plot.show(span.value)], ["From", `${fixed(span.start, 3)} to ${fixed(span.end, 3)} µs`]] };
   if (!span.engine) return { title: span.layer.name, facts: layerFacts(run, span.layer) };
   const task = span.task ?? span;
   const { releasedBy } = task;
@@ -42,7 +57,7 @@ function describeSpan(run, span) {
 }
 
 /** Returns the card, and a function that brings a layer's tasks into view. */
-function timelineCard(run, selection) {
+function timelineCard(run, selection, sumSelection) {
   const timeline = new Timeline({
     label: "Tasks over time. Plus and minus zoom, left and right pan, up, down, comma and full stop move between tasks",
     tracks: runTracks(run),
@@ -54,9 +69,11 @@ function timelineCard(run, selection) {
 
   let pathOnly = false;
   function highlight() {
-    const layer = selection.item;
-    const isLit = (span) => (!layer || span.layer === layer) && (!pathOnly || span.critical);
-    timeline.highlight(layer || pathOnly ? isLit : null);
+    const sum = sumSelection.item;
+    const layers = selection.item ? [selection.item] : sum && run.layers.filter((layer) => countsTowards(sum, layer));
+    const lit = new Set(layers);
+    const isLit = (span) => (!layers || lit.has(span.layer)) && (!pathOnly || span.critical);
+    timeline.highlight(layers || pathOnly ? isLit : null);
   }
   function togglePath() {
     pathOnly = !pathOnly;
@@ -65,6 +82,7 @@ function timelineCard(run, selection) {
   }
   const pathButton = html("button", { "aria-pressed": false, onclick: togglePath }, "Critical path");
   selection.listen(highlight);
+  sumSelection.listen(highlight);
 
   const element = card({
     id: "timeline", title: "Timeline",

@@ -5,6 +5,7 @@ const numberFormats = [0, 1, 2, 3].map(
 
 const fixed = (value, digits = 1) => numberFormats[digits].format(value);
 const microseconds = (us) => `${fixed(us, us > 0 && us < 1 ? 3 : 1)} µs`;
+const energy = (uj) => (uj >= 1e6 ? `${fixed(uj / 1e6, 2)} J` : uj >= 1e3 ? `${fixed(uj / 1e3, 2)} mJ` : `${fixed(uj, uj < 10 ? 2 : 1)} µJ`);
 const percent = (part, whole = 100) => `${fixed(whole ? (100 * part) / whole : 0)}%`;
 const counted = (count, noun) => `${fixed(count, 0)} ${noun}${count === 1 ? "" : "s"}`;
 

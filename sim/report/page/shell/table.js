@@ -3,6 +3,9 @@
 const rowsAtOnce = 200; // thousands of rows would make every sort slow
 const textOrder = new Intl.Collator("en", { numeric: true });
 
+/** Lets a long name go on to the next line between its parts. */
+const withBreaks = (name) => (name.length < 30 ? name : name.split(/(?<=[./])/).map((part) => [part, html("wbr")]));
+
 /**
  * A column is `{title, value(item), show(item)?, number?, hint?}`. The filter searches the columns of text.
  * Returns the table's element, its search box and a count of its rows.
@@ -44,8 +47,9 @@ function createTable({ label, items, columns, sortBy, selection }) {
   }
 
   function makeRow(item) {
-    const cells = columns.map((column) =>
-      html("td", column.number ? { class: "number" } : { title: column.value(item) }, (column.show ?? column.value)(item)));
+    const cells = columns.map(({ number, value, show }) => (number
+      ? html("td", { class: "number" }, (show ?? value)(item))
+      : html("td", { title: value(item) }, show?.(item) ?? html("div", {}, withBreaks(value(item))))));
     return html("tr", {
       tabindex: -1,
       "aria-selected": item === selection.item,
@@ -101,6 +105,7 @@ const numberColumn = (title, value, show = fixed) =>
 
 const layerTimeColumns = [
   numberColumn("Latency µs", (layer) => layer.latency_us),
+  numberColumn("Energy µJ", (layer) => layer.energy_uj),
   numberColumn("DPU µs", (layer) => layer.dpu_us),
   numberColumn("SHAVE µs", (layer) => layer.shave_us),
   numberColumn("DMA µs", (layer) => layer.dma_us),

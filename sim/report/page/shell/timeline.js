@@ -30,9 +30,9 @@ function layOutTracks(tracks) {
 }
 
 /**
- * A track is `{name, note?, group, height, spans}` and a span `{start, end, colour, label?}`. `overview` is
- * the index of the track that stands for the whole. `describe(span)` gives a tooltip; `onPick` gets a span
- * or null.
+ * A track is `{name, note?, group, height, spans}` and a span `{start, end, colour, label?}`. A track with
+ * a `scale`, `{top, label}`, is a plot of its spans' `value`. `overview` is the index of the track that stands
+ * for the whole. `describe(span)` gives a tooltip; `onPick` gets a span or null.
  */
 class Timeline {
   #paintSpans = createSpanPainter();
@@ -169,7 +169,8 @@ class Timeline {
     const context = freshContext(this.canvas, frame, this.height);
     paintTrackNames(context, frame, this.bands);
     paintRuler(context, frame, this.view, this.height);
-    this.#paintSpans(context, frame, this.bands, this.view);
+    this.#paintSpans(context, frame, this.bands.filter(({ track }) => !track.scale), this.view);
+    for (const band of this.bands.filter(({ track }) => track.scale)) paintPlot(context, frame, band, this.view);
     paintSpanLabels(context, frame, this.bands, this.view, this.#isLit);
     if (this.#pointed) paintOutline(context, frame, this.view, this.#pointed.span, this.#pointed.band, "text");
 

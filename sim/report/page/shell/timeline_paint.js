@@ -84,6 +84,23 @@ function createSpanPainter() {
   };
 }
 
+/** Fills each column of pixels up to the mean of the values in it. */
+function paintPlot(context, { left, width, palette }, { track, top, height }, view) {
+  const means = new Float32Array(Math.max(1, Math.round(width * devicePixelRatio)));
+  const scale = means.length / (view.end - view.start);
+  forEachSpanIn(track, view, ({ start, end, value }) => {
+    const [from, to] = [Math.max((start - view.start) * scale, 0), Math.min((end - view.start) * scale, means.length)];
+    for (let pixel = Math.floor(from); pixel < to; ++pixel) means[pixel] += value * (Math.min(to, pixel + 1) - Math.max(from, pixel));
+  });
+  const column = width / means.length;
+  context.beginPath();
+  means.forEach((mean, pixel) => context.rect(left + pixel * column, top + height, column, -height * Math.min(mean / track.scale.top, 1)));
+  context.fillStyle = palette.of(track.colours[0] ?? "grey").css;
+  context.fill();
+  context.fillStyle = palette.of("muted").css;
+  context.fillText(track.scale.label, 0, top + height / 2 + 8);
+}
+
 /** Clears a canvas and fits it to its element, with a pixel for each of the screen's. */
 function freshContext(canvas, { left, width, palette }, height) {
   const size = { width: Math.round((left + width) * devicePixelRatio), height: Math.round(height * devicePixelRatio) };
@@ -101,7 +118,7 @@ function paintTrackNames(context, { left, width, palette }, bands) {
     context.fillStyle = palette.of("well").css;
     context.fillRect(left, top, width, height);
     context.fillStyle = palette.of(track.spans.length ? "text" : "muted").css;
-    context.fillText(track.name, 0, top + height / 2 + 0.5);
+    context.fillText(track.name, 0, top + height / 2 + (track.scale ? -6 : 0.5));
     if (!track.note || left < 100) continue;
     context.fillStyle = palette.of("muted").css;
     context.fillText(track.note, left - 10 - context.measureText(track.note).width, top + height / 2 + 0.5);
