@@ -38,6 +38,14 @@ void run_gather(Call& call) {
     }));
 }
 
+/// The reference compiler's own: it makes indices fit for a DMA, which neither wraps nor checks them.
+void run_resolve_indices(Call& call) {
+    const std::int64_t size = call.attributes<OneInteger>().value;
+    Array indices = call.input().load_indices();
+    for (double& index : indices.values) index = static_cast<double>(checked_index(index, size));
+    call.write(indices);
+}
+
 template <typename Number>
 void run_gather_elements(Call& call) {
     const TensorView& data = call.input();
@@ -110,6 +118,7 @@ const Family families::gather{
     {"gatherND", by_type<run_gather_nd<double>, run_gather_nd<Whole>>, 2},
     {"gather_elements", by_type<run_gather_elements<double>, run_gather_elements<Whole>>, 2},
     {"onehot", run_one_hot},
+    {"resolve_indices", run_resolve_indices},
 };
 
 }  // namespace vpu::kernels

@@ -46,7 +46,7 @@ def install(requirements: Path = REQUIREMENTS) -> None:
 
 
 def export(network: str, u8_input: bool, model: Path) -> None:
-    """Writes the network as OpenVINO IR, in a process of its own."""
+    """Writes the network as OpenVINO IR or as ONNX, in a process of its own."""
     recipe_of(network)  # an unknown name fails here, without a traceback
     command = [*python(), "-W", "ignore", "-m", "networks.export", network, model, *["--u8"] * u8_input]
     variables = OFFLINE | {"YOLO_CONFIG_DIR": str(model.parent)}

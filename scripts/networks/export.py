@@ -1,4 +1,7 @@
-"""`python -m networks.export NETWORK MODEL.xml [--u8]` writes a network as OpenVINO IR."""
+"""`python -m networks.export NETWORK MODEL.xml [--u8]` writes a network as OpenVINO IR.
+
+With MODEL.onnx it writes PyTorch's own export, in floats, for the reference compiler.
+"""
 
 import argparse
 import importlib
@@ -88,6 +91,9 @@ def export(name: str, path: Path, u8_input: bool) -> None:
     builder = getattr(importlib.import_module(f"networks.{module}"), function)
     torch.manual_seed(0)
     built = builder(*recipe.arguments)
+    if path.suffix == ".onnx":
+        torch.onnx.export(built.module(), built.inputs, path, dynamo=False, opset_version=17)
+        return
     model = converted(built) if isinstance(built, Network) else built
     model.set_friendly_name(name.split("-")[0])
     for kind, ports in (("input", model.inputs), ("output", model.outputs)):

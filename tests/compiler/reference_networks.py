@@ -1,6 +1,10 @@
 """The networks that the compiler is judged on, at full size and with seeded random weights."""
 
+import itertools
+
+import fresh_networks as fresh
 import numpy as np
+from onnx import TensorProto
 
 IMAGE = (1, 3, 224, 224)
 
@@ -76,7 +80,66 @@ def encoder(g, layers=1, tokens=64, width=128, heads=4):
     g.output("hidden", x)
 
 
+def vit_small(g):
+    x = g.Transpose(g.Reshape(g.conv(g.input(IMAGE), 3, 384, 16, 16, pad=0), [1, 384, 196]), perm=[0, 2, 1])
+    x = g.Add(g.Concat(g.normal(1, 1, 384), x, axis=1), g.normal(1, 197, 384))
+    for _ in range(12):
+        x = transformer_layer(g, x, 197, 384, 6)
+    g.output("logits", g.linear(g.Gather(g.layer_norm(x, 384), 0, axis=1), 384, 1000))
+
+
+def transformer_layer(g, x, tokens, width, heads):
+    x = g.Add(x, fresh.attention(g, g.layer_norm(x, width), [1, tokens, width], heads, lambda scores: scores))
+    return g.Add(x, fresh.feed_forward(g, g.layer_norm(x, width), width))
+
+
 def image_filter(g):
     """An image comes in and one goes out, with little work between them, so that layouts matter."""
     x = g.Relu(g.conv(g.input((1, 3, 360, 640)), 3, 16, 3))
     g.output("image", g.conv(g.Relu(g.conv(x, 16, 16, 3)), 16, 3, 3))
+
+
+def whisper_encoder(g, layers=1):
+    """Of Whisper tiny, which has four layers."""
+    x = g.input((1, 80, 3000))
+    for inputs, stride in ((80, 1), (384, 2)):
+        weights = g.normal(384, inputs, 3, deviation=(3 * inputs) ** -0.5)
+        x = g.Gelu(g.Conv(x, weights, g.normal(384, deviation=0.1), pads=[1, 1], strides=[stride]))
+    x = g.Add(g.Transpose(x, perm=[0, 2, 1]), g.normal(1500, 384))
+    for _ in range(layers):
+        x = transformer_layer(g, x, 1500, 384, 6)
+    g.output("hidden", g.layer_norm(x, 384))
+
+
+def attention(g, tokens=2048, width=512, heads=8):
+    shape = [1, tokens, width]
+    g.output("mixed", fresh.attention(g, g.input(tuple(shape)), shape, heads, lambda scores: scores))
+
+
+def feed_forward(g):
+    g.output("y", fresh.feed_forward(g, g.input((1, 1024, 768)), 768))
+
+
+def perceptron(g, rows=256, widths=(1024, 4096, 1024)):
+    x = g.input((rows, widths[0]))
+    for inputs, outputs in itertools.pairwise(widths):
+        x = g.Relu(g.linear(x, inputs, outputs))
+    g.output("y", x)
+
+
+def embedding(g):
+    g.output("rows", g.Gather(g.normal(30522, 384), g.input(g.random.integers(0, 30522, (1, 128)))))
+
+
+def int8_matmul(g, form, rows, inner, columns):
+    """As scripts/networks/graphs.py has them: quantised inside, given as bytes, or with weights as inputs."""
+    step, zero = np.float32(1 / 128), np.uint8(128)
+    x = g.input(np.ones((rows, inner), np.uint8 if form == "u8" else np.float16))
+    if form == "fed8":
+        weights = g.Cast(g.input(np.ones((columns, inner), np.int8)), to=TensorProto.FLOAT16)
+        product = g.MatMul(x, g.Transpose(weights))
+        return g.output("y", g.Mul(product, g.input(np.ones((1, columns), np.float16))))
+    if form == "fq":
+        x = g.QuantizeLinear(g.Cast(x, to=TensorProto.FLOAT), step, zero)
+    weights = g.DequantizeLinear(g.random.integers(-127, 128, (inner, columns), np.int8), step)
+    return g.output("y", g.Cast(g.MatMul(g.DequantizeLinear(x, step, zero), weights), to=TensorProto.FLOAT16))

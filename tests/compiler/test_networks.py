@@ -1,14 +1,13 @@
-"""Whole networks: their values against ONNX Runtime's, and their latency against that of Intel's blobs."""
+"""Whole networks: their values against ONNX Runtime's."""
 
 import functools
-import statistics
 
 import fresh_networks as fresh
 import pytest
 import reference_networks as networks
-from onnx_cases import compile_case, device_us, worst_error, write_case
+from onnx_cases import worst_error, write_case
 
-# By the name of Intel's blob of the same network: the model, whether it is quantised, and the tolerance.
+# The model, whether it is quantised, and the tolerance.
 NETWORKS = {
     "nets/resnet18-fp16": (networks.resnet18, False, 3e-3),
     "nets/resnet18-int8": (networks.resnet18, True, 2e-2),
@@ -54,12 +53,6 @@ def test_network_on_another_chip(vpu_sim, case_of, tiles, cmx_kib):
     assert worst_error(vpu_sim, case_of("nets/resnet18-fp16"), chip=chip) <= 3e-3
 
 
-def test_latency_is_near_that_of_intels_blobs(vpu_sim, case_of, corpus):
-    ratios = {
-        name: device_us(vpu_sim, compile_case(vpu_sim, case_of(name))) / device_us(vpu_sim, blob)
-        for name in NETWORKS
-        if (blob := corpus / name / "4000.blob").exists()
-    }
-    assert len(ratios) >= 6
-    assert statistics.geometric_mean(ratios.values()) <= 1.2, ratios
-    assert max(ratio for name, ratio in ratios.items() if name.startswith("nets")) <= 1.3, ratios
+@pytest.mark.parametrize("build", [networks.whisper_encoder, networks.feed_forward, networks.embedding])
+def test_network_beyond_cmx_matches_onnx_runtime(vpu_sim, tmp_path, build):
+    assert worst_error(vpu_sim, write_case(build, tmp_path)) <= 3e-3

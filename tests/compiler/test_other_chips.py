@@ -10,6 +10,7 @@ from onnx_cases import compile_case, device_us, succeeds, worst_error, write_cas
 from test_random_graphs import RandomGraph
 
 LARGEST = ["--set=tiles=16", "--set=cmx.size_kib=16384"]
+WHOLE_CHIP = "--disable=try-smaller-chips"
 
 
 def large_layers(g):
@@ -58,7 +59,7 @@ def test_random_graph_matches_onnx_runtime(vpu_sim, tmp_path, seed):
 @pytest.mark.parametrize("tiles", [1, 2])
 def test_tensors_beyond_the_real_window(vpu_sim, tmp_path, tiles):
     case, chip = write_case(large_layers, tmp_path), [f"--set=tiles={tiles}", "--set=cmx.size_kib=16384"]
-    assert worst_error(vpu_sim, case, chip=chip) <= 3e-3
+    assert worst_error(vpu_sim, case, [WHOLE_CHIP], chip) <= 3e-3
     refused = vpu_sim("run", case.model.with_suffix(".blob"), "--set=cmx.size_kib=4096")
     assert refused.returncode == 2
     assert "recompile it for less CMX" in refused.stderr
@@ -67,7 +68,7 @@ def test_tensors_beyond_the_real_window(vpu_sim, tmp_path, tiles):
 @pytest.mark.parametrize("management", ["partial", "full"])
 def test_more_halos_than_a_real_variant_holds(vpu_sim, tmp_path, management):
     case = write_case(wide_window, tmp_path)
-    assert worst_error(vpu_sim, case, [f"--management={management}"], LARGEST) <= 3e-3
+    assert worst_error(vpu_sim, case, [f"--management={management}", WHOLE_CHIP], LARGEST) <= 3e-3
     tasks = inspection(vpu_sim, case.model.with_suffix(".blob"))["tasks"]
     assert max(len(task.get("halos", ())) for task in tasks) > 6
 
@@ -81,7 +82,7 @@ def test_stride_that_leaves_one_output(vpu_sim, tmp_path, height, width, stride)
 
 
 def test_largest_chip_in_every_report(vpu_sim, resnet, tmp_path):
-    assert worst_error(vpu_sim, resnet, chip=LARGEST) <= 3e-3
+    assert worst_error(vpu_sim, resnet, [WHOLE_CHIP], LARGEST) <= 3e-3
     blob = resnet.model.with_suffix(".blob")
     assert "wide descriptors" in inspection(vpu_sim, blob)["versions"]
     files = {option: tmp_path / f"run.{option}" for option in ("perfetto", "vcd", "html")}

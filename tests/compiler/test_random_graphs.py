@@ -19,14 +19,25 @@ class RandomGraph:
         channels = dice.choice(WIDTHS[:7])
         self.images = []
         image = self.start(channels, dice.randint(4, 72), dice.randint(4, 72))
-        steps = [self.conv] * 4 + [self.depthwise, self.pool, self.residual, self.residual, self.concat]
-        steps += [self.activation, self.batch_norm, self.gate, self.transpose, self.crop, self.token_mixer]
+        steps = self.steps()
         for _ in range(dice.randint(1, 8)):
             image = dice.choice(steps)(*image)
             self.images.append(image[0])
         g.output("last", image[0])
         if len(self.images) > 1 and dice.random() < 0.3:
             g.output("inner", dice.choice(self.images[:-1]))
+
+    def steps(self):
+        steps = [self.conv] * 4 + [self.depthwise, self.pool, self.residual, self.residual, self.concat]
+        return [
+            *steps,
+            self.activation,
+            self.batch_norm,
+            self.gate,
+            self.transpose,
+            self.crop,
+            self.token_mixer,
+        ]
 
     def start(self, *size):
         return self.g.input((1, *size)), *size

@@ -11,9 +11,9 @@ from onnx_cases import write_case
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "network", choices=["resnet18", "resnet50", "mobilenet_v2", "encoder", "image_filter"]
-    )
+    images = ["resnet18", "resnet50", "mobilenet_v2", "vit_small", "image_filter"]
+    others = ["encoder", "whisper_encoder", "attention", "feed_forward", "perceptron", "embedding"]
+    parser.add_argument("network", choices=images + others)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--int8", action="store_true", help="quantise it with ONNX Runtime")
     arguments = parser.parse_args()

@@ -1,1 +1,1 @@
-vpu_folder(USES vpu::ir vpu::input PRIVATE vpu::graph vpu::instructions vpu::tiles vpu::management vpu::image OPTIMISE g)
+vpu_folder(USES vpu::input vpu::ir vpu::management PRIVATE vpu::custom_operators vpu::graph vpu::image vpu::instructions vpu::session vpu::tiles OPTIMISE g)

@@ -1,6 +1,7 @@
 #include "sim/compiler/driver/driver.h"
 
 #include "sim/compiler/driver/options.h"
+#include "sim/compiler/driver/search.h"
 #include "sim/compiler/graph/graph_level.h"
 #include "sim/compiler/image/image_level.h"
 #include "sim/compiler/instructions/instruction_level.h"
@@ -14,9 +15,8 @@ Network lower_graph(const Graph& graph, const Source& source, const PassChoice& 
     return naming_file(source.path, [&] { return lower_to_instructions(graph, passes); });
 }
 
-ManagedProgram managed_program(const Network& network, const Target& target, const PassChoice& passes) {
-    return manage(schedule_on_tiles(network, target.chip, target.tiles, passes), target.chip,
-                  target.full_management ? Management::full : Management::partial, passes);
+Network for_chip(const Network& network, const Target& target, const PassChoice& passes) {
+    return adapted_to(traits(static_cast<Platform>(target.chip.platform)), network, passes);
 }
 
 }  // namespace
@@ -29,16 +29,16 @@ LoweredModel lower_model(const Source& source, const PassChoice& passes) {
 }
 
 std::string compile(const Network& network, const Target& target, const PassChoice& passes) {
-    return write_image(managed_program(network, target, passes));
+    return fastest_schedule(for_chip(network, target, passes), target, passes).image;
 }
 
 std::string dump_level(Level level, const Source& source, const Target& target, const PassChoice& passes) {
     const Graph graph = read_graph(source.path, parse_shapes(source.shapes), passes);
     if (level == Level::graph && graph.unsupported.empty()) return dump(graph);
-    const Network network = lower_graph(graph, source, passes);
+    const Network network = for_chip(lower_graph(graph, source, passes), target, passes);
     if (level == Level::instructions) return dump(network);
-    if (level == Level::tiles) return dump(schedule_on_tiles(network, target.chip, target.tiles, passes));
-    const ManagedProgram managed = managed_program(network, target, passes);
+    const ManagedProgram managed = fastest_schedule(network, target, passes).managed;
+    if (level == Level::tiles) return dump(managed.program);
     return level == Level::management ? dump(managed) : dump_image(managed);
 }
 
@@ -50,6 +50,7 @@ std::vector<LevelPass> all_passes() {
     add(Level::graph, graph_passes());
     add(Level::instructions, instruction_passes());
     add(Level::tiles, tile_passes());
+    all.push_back({Level::tiles, try_smaller_chips});
     add(Level::management, management_passes());
     return all;
 }

@@ -123,6 +123,12 @@ std::optional<Wides> computed(const Site& site) {
         for (std::size_t index = 0; index < result.size(); ++index) {
             if (condition[index] != 0) result[index] = chosen[index];
         }
+    } else if (op == "Clip") {
+        result = whole(0);
+        for (Wide& x : result) {
+            if (site.node.has(1)) x = std::max(x, whole(1).at(0));
+            if (site.node.has(2)) x = std::min(x, whole(2).at(0));
+        }
     } else if (op == "Range") {
         const Wide start = whole(0)[0], step = whole(2)[0];
         for (std::int64_t index = 0; index < site.output().shape[0]; ++index)

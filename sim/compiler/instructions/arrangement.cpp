@@ -37,7 +37,8 @@ bool Builder::is_in(const View& view, const Layout& layout) const {
 int Builder::channel_axis(const View& view) const {
     const bool from_outside = network.tensors[view.tensor].home != Tensor::Home::free;
     if (!from_outside && view.inner_axis() >= 0) return view.inner_axis();
-    return view.rank() == 4 ? 1 : view.rank() - 1;
+    const bool is_image = view.rank() == 4 && (feeds_window || view.shape[3] < channel_group);
+    return is_image ? 1 : view.rank() - 1;
 }
 
 Layout Builder::pixel_layout(const View& view, int channel_axis) const {

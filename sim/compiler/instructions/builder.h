@@ -31,6 +31,7 @@ public:
     Network network;
     std::string layer, layer_type;  ///< of the instructions to come
     bool in_fp32 = false;           ///< kernels and moves to come keep `f32`, in place of making it `f16`
+    bool feeds_window = true;       ///< what is to come leads to a convolution or a pool
     Leeway leeway;                  ///< of the constants to come
 
     [[nodiscard]] bool runs(const Pass& pass) const { return passes_.runs(pass); }
@@ -69,6 +70,8 @@ public:
     View arrange_with_zeros(const View& view, const Layout& layout);
     /// The same, by one move.
     View copy_to(const View& view, const Layout& layout);
+    /// As `copy`, but the DPU may first turn the source so that the move has runs.
+    void turn_and_copy(const View& source, const View& destination);
     View reshape(const View& view, const Shape& shape);
     View join(const std::vector<View>& parts, int axis);
 
@@ -85,6 +88,9 @@ public:
     /// Through the SHAVE's `convert`, which knows no scales.
     View convert(const View& view, DataType type);
 
+    /// The signed bytes from which `convert` made an `f16` view, if it did.
+    [[nodiscard]] std::optional<View> bytes_behind(const View& view) const;
+
 private:
     struct Arrangement {
         View source, result;
@@ -98,8 +104,6 @@ private:
     /// Refuses a layer that grows so large that scheduling it would not end.
     void charge(std::int64_t instructions, std::int64_t elements);
     View like(const View& view, DataType type);
-    /// As `copy`, but the DPU may first turn the source so that the move has runs.
-    void turn_and_copy(const View& source, const View& destination);
 
     struct LayerSize {
         std::string layer;
@@ -109,7 +113,7 @@ private:
     const PassChoice& passes_;
     LayerSize size_;
     std::vector<Arrangement> arranged_;
-    std::map<TensorId, TensorId> halves_;
+    std::map<TensorId, TensorId> halves_, bytes_;
 };
 
 /// For a kernel, whose tensors always have four axes.

@@ -69,7 +69,13 @@ View Builder::convert(const View& view, DataType type) {
         tensor(result).pitch != tensor(result).size.z && (bits(type) <= 16 || in_fp32);
     const char* kernel = from == DataType::f16 && type == DataType::f32 ? "convert_p00" : "convert";
     emit({view.tensor}, result.tensor, KernelCall{.kernel = kernel, .cut = KernelCall::Cut::pixels});
+    if (from == DataType::i8 && type == DataType::f16) bytes_[result.tensor] = view.tensor;
     return result;
+}
+
+std::optional<View> Builder::bytes_behind(const View& view) const {
+    const auto found = bytes_.find(view.tensor);
+    return found == bytes_.end() ? std::nullopt : std::optional(view.in(found->second));
 }
 
 }  // namespace vpu::compiler::lowering

@@ -18,6 +18,7 @@ std::string work_text(const DpuOperator& work) {
         text += fmt::format(" pad {},{},{},{}", padding.top, padding.bottom, padding.left, padding.right);
     text += fmt::format(", channels {} to {}", work.first_channel, work.first_channel + work.channels - 1);
     if (!work.weights.empty()) text += fmt::format(", {} bytes of weights", work.weights.size());
+    if (work.post.curve) text += fmt::format(", curve {}", *work.post.curve);
     if (work.post.slope != 1) text += fmt::format(", slope {}", work.post.slope);
     if (std::isfinite(work.post.low) || std::isfinite(work.post.high))
         text += fmt::format(", clamp {} to {}", work.post.low, work.post.high);
@@ -26,6 +27,8 @@ std::string work_text(const DpuOperator& work) {
 }
 
 std::string work_text(const KernelCall& call) { return "SHAVE " + call.kernel; }
+
+std::string work_text(const Lookup& /*lookup*/) { return "DMA lookup"; }
 
 std::string work_text(const Move& move) {
     std::string text = fmt::format("move from {} to {}", move.source_offset, move.destination_offset);

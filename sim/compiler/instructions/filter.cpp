@@ -61,7 +61,7 @@ View load_filter(Builder& builder, const View& input, const Filter& filter, DpuO
 
     work.post.scale.assign(filter.outputs, 1);
     if (!filter.scales.empty()) work.post.scale = filter.scales;
-    work.weights = half_bytes(weights_in_range(filter, work.post.scale));
+    work.weights = WeightBytes(half_bytes(weights_in_range(filter, work.post.scale)));
     return builder.to_half(input);
 }
 

@@ -17,17 +17,18 @@ struct Fusion {
     const Tensor& output;  ///< the reader's
 };
 
+bool is_linear(const PostProcessing& step) {
+    return step.slope == 1 && std::isinf(step.low) && std::isinf(step.high) && !step.curve;
+}
+
 /// Each of these two says whether the writer now does the reader's work too.
 bool fuse_scale_shift(const Fusion& fusion) {
     const DpuOperator& next = fusion.next;
     PostProcessing& post = fusion.writer.post;
     const std::vector<float>&factors = next.post.scale, &offsets = next.post.bias;
-    const auto is_linear = [](const PostProcessing& step) {
-        return step.slope == 1 && std::isinf(step.low) && std::isinf(step.high);
-    };
     if (next.operation != DpuOperation::depthwise || next.window != Window{} || !is_linear(post) ||
         !is_linear(next.post) || fusion.writer.permutation != Permutation::zxy ||
-        next.weights != half_bytes(std::vector<float>(next.channels, 1)))
+        !std::ranges::equal(next.weights, half_bytes(std::vector<float>(next.channels, 1))))
         return false;
 
     // Only an operator with weights has a table with a scale for each channel. Without one, an integer
@@ -52,6 +53,7 @@ bool absorb_copy(const Fusion& fusion) {
     PostProcessing& post = writer.post;
     const PostProcessing& then = next.post;
     if (!is_dpu_identity(reader) || then.scale[0] != 0.5F || then.bias[0] != 0) return false;
+    if ((then.curve && !is_linear(post)) || (post.curve && then.slope != 1)) return false;
     if (then.slope != 1 && (std::isfinite(post.low) || std::isfinite(post.high))) return false;
     // With a slope the channels share the largest scale, and their weights would shrink out of fp16 beside
     // it.
@@ -62,6 +64,7 @@ bool absorb_copy(const Fusion& fusion) {
         return false;
     if (writer.permutation != Permutation::zxy && next.permutation != Permutation::zxy) return false;
 
+    if (then.curve) post.curve = then.curve;
     post.slope *= then.slope;
     post.low = std::clamp(post.low, then.low, then.high);
     post.high = std::clamp(post.high, then.low, then.high);
@@ -96,7 +99,7 @@ void fuse_operators(Network& network, const PassChoice& passes) {
             continue;
         Instruction& writer = network.instructions[between.writers[0]];
         auto* first = std::get_if<DpuOperator>(&writer.work);
-        if (first == nullptr) continue;
+        if (first == nullptr || uses[reader.outputs[0]].writers.size() != 1) continue;
 
         const Fusion fusion{*first, reader, *next, network.tensors[writer.inputs[0]],
                             network.tensors[reader.outputs[0]]};

@@ -25,6 +25,21 @@ void stand_in_for(Lowering& lowering, const std::vector<ValueId>& values) {
     }
 }
 
+/// The nodes that slide a window over an image, and those that lead to one.
+std::vector<bool> nodes_before_windows(const Graph& graph) {
+    std::vector<bool> values(graph.values.size()), nodes(graph.nodes.size());
+    for (std::size_t index = graph.nodes.size(); index-- > 0;) {
+        const Node& node = graph.nodes[index];
+        nodes[index] =
+            node.op.starts_with("Conv") || node.op.ends_with("Pool") ||
+            std::ranges::any_of(node.outputs, [&](ValueId id) { return id != no_value && values[id]; });
+        for (const ValueId id : node.inputs) {
+            if (id != no_value && nodes[index]) values[id] = true;
+        }
+    }
+    return nodes;
+}
+
 Network lower_nodes(const Graph& graph, const PassChoice& passes) {
     Lowering lowering(graph, passes);
     lowering.network.name = graph.name;
@@ -46,9 +61,11 @@ Network lower_nodes(const Graph& graph, const PassChoice& passes) {
     for (const ValueId mask : mask_inputs(graph)) attempt({mask}, [&] { saturate_input(lowering, mask); });
     const std::vector<bool> in_fp32 = nodes_in_fp32(graph);
     const std::vector<Leeway> leeway = leeway_of_nodes(graph);
+    const std::vector<bool> before_windows = nodes_before_windows(graph);
     for (std::size_t index = 0; index < graph.nodes.size(); ++index) {
         lowering.leeway = leeway[index];
         lowering.in_fp32 = in_fp32[index];
+        lowering.feeds_window = before_windows[index];
         attempt(graph.nodes[index].outputs, [&] { lower_node(lowering, graph.nodes[index]); });
     }
     lowering.in_fp32 = false;
@@ -88,6 +105,17 @@ Network lower_to_instructions(const Graph& graph, const PassChoice& passes) {
     if (passes.runs(implicit_concat_pass)) implicit_concat(network);
     if (passes.runs(pack_first_layer_pass)) pack_first_layer(network);
     if (passes.runs(align_softmax_pass)) align_softmax(network);
+    if (passes.runs(weights_in_place_pass)) weights_in_place(network);
+    close_up_attention(network);
+    return network;
+}
+
+Network adapted_to(const Traits& generation, Network network, const PassChoice& passes) {
+    using namespace lowering;
+    if (!generation.has_float_ppe || !passes.runs(activations_in_ppe_pass)) return network;
+    activations_in_ppe(network);
+    fuse_operators(network, passes);
+    if (passes.runs(implicit_concat_pass)) implicit_concat(network);
     return network;
 }
 
@@ -100,6 +128,8 @@ std::span<const Pass> instruction_passes() {
         fuse_rms_norm_pass,
         fuse_gather_pass,
         fuse_pad_pass,
+        gather_in_dma_pass,
+        reduce_in_dpu_pass,
         resize_in_dpu_pass,
         matmul_to_convolution_pass,
         scale_shift_to_depthwise_pass,
@@ -121,6 +151,8 @@ std::span<const Pass> instruction_passes() {
         implicit_concat_pass,
         pack_first_layer_pass,
         align_softmax_pass,
+        weights_in_place_pass,
+        activations_in_ppe_pass,
     };
     return all;
 }

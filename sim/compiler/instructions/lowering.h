@@ -112,8 +112,9 @@ View pad_with_own(Builder& builder, const View& view, int axis, std::int64_t bef
 View gather(Lowering& lowering, const Node& node, std::size_t data, std::size_t indices, std::int64_t axis);
 /// Along the last two axes.
 View repeat_pixels(Builder& builder, const View& view, std::int64_t down, std::int64_t across);
-/// The mean or the maximum of each channel of `[N][C][H][W]`.
-View pool_globally(Builder& builder, const View& view, DpuOperation operation);
+/// The mean, the sum or the maximum of each channel of `[N][C][H][W]`, over its height, its width or both.
+View pool_globally(Builder& builder, const View& view, DpuOperation operation,
+                   std::array<bool, 2> pooled = {true, true}, bool sums = false);
 /// The format that a `QuantizeLinear` writes, if one scale serves the whole tensor. `i8` is stored as `u8`.
 std::optional<Format> quantised_format(Lowering& lowering, const Node& node);
 View quantise(Builder& builder, const View& view, Format format);

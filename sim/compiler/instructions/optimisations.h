@@ -21,10 +21,16 @@ void fuse_pad(Graph& graph);
 
 extern const Pass matmul_to_convolution_pass, scale_shift_to_depthwise_pass, low_precision_pass,
     fuse_dequantise_pass;
+/// Multiplies the last axis by the filter of a 1x1 convolution.
+View convolve_rows(Builder& builder, const View& left, const Filter& filter);
 std::optional<View> matmul_to_convolution(Lowering& lowering, const View& left, const Node& node,
                                           bool transposed);
 
-extern const Pass resize_in_dpu_pass;
+extern const Pass gather_in_dma_pass, reduce_in_dpu_pass, resize_in_dpu_pass;
+/// A `ReduceSum`, `ReduceMean` or `ReduceMax`, if it is large enough and its layout suits.
+std::optional<View> reduce_in_dpu(Builder& builder, const View& view, const Axes& axes, std::string_view op);
+/// Along the last axis. Each result is a linear blend of the two elements around its place.
+View blend_neighbours(Builder& builder, const View& view, std::span<const float> places);
 /// With the centres of pixels at half coordinates.
 View enlarge_bilinearly(Builder& builder, const View& image, std::int64_t down, std::int64_t across);
 
@@ -50,7 +56,8 @@ View widen_output(Builder& builder, const View& view);
 // These rewrite the network.
 
 extern const Pass fuse_scale_shift_pass, fuse_activations_pass, fuse_quantise_pass, fuse_permute_pass,
-    average_pool_to_depthwise_pass, implicit_concat_pass, pack_first_layer_pass, align_softmax_pass;
+    average_pool_to_depthwise_pass, implicit_concat_pass, pack_first_layer_pass, align_softmax_pass,
+    weights_in_place_pass, activations_in_ppe_pass;
 
 /// Lets a DPU operator do the work of another that alone reads its `f16` result.
 void fuse_operators(Network& network, const PassChoice& passes);
@@ -59,6 +66,10 @@ void average_pool_to_depthwise(Network& network);
 void implicit_concat(Network& network);
 void pack_first_layer(Network& network);
 void align_softmax(Network& network);
+void weights_in_place(Network& network);
+void activations_in_ppe(Network& network);
+/// Puts the two products of an attention next to each other, so that L3 can run them band by band.
+void close_up_attention(Network& network);
 
 /// The numbers of the instructions that touch a tensor, each once.
 struct Uses {

@@ -170,23 +170,51 @@ std::optional<Node> root_of_squares(const Graph& graph, const Patterns& patterns
             sum = patterns.input(root.inputs[0], "Add", 1 - side);
         }
     }
-    const Node* reduction = patterns.writer(sum);
-    if (reduction == nullptr || !is_one_of(*reduction, {"ReduceMean", "ReduceSum", "ReduceSumSquare"}) ||
-        reduction->number("noop_with_empty_axes", 0) != 0)
-        return std::nullopt;
-    const ValueId terms = reduction->inputs[0];
-    const ValueId x = reduction->op == "ReduceSumSquare" ? terms : patterns.squared(terms);
-    if (x == no_value || graph.values[x].shape != graph.values[terms].shape) return std::nullopt;
+    // Constant factors and further reductions may lie between the squares and the epsilon.
+    const Shape& reduced = graph.values[sum].shape;
+    const Node* reduction = nullptr;
+    double gain = 1;  // of the mean
+    int reductions = 0;
+    bool keeps_axes = true;
+    ValueId x = no_value;
+    for (const Node* step = patterns.writer(sum); step != nullptr && x == no_value;) {
+        ValueId terms = step->inputs.at(0);
+        if (step->op == "Mul" && patterns.scalar(step->inputs[1]).value_or(0) > 0) {
+            gain *= *patterns.scalar(step->inputs[1]);
+        } else if (is_one_of(*step, {"ReduceMean", "ReduceSum", "ReduceSumSquare"}) &&
+                   step->number("noop_with_empty_axes", 0) == 0) {
+            reduction = step;
+            ++reductions;
+            keeps_axes = keeps_axes && step->number("keepdims", 1) != 0;
+            if (step->op != "ReduceMean")
+                gain *= static_cast<double>(volume(graph.values[terms].shape)) /
+                        static_cast<double>(volume(graph.values[step->outputs[0]].shape));
+            x = step->op == "ReduceSumSquare" ? terms : patterns.squared(terms);
+            if (x != no_value && graph.values[x].shape != graph.values[terms].shape) return std::nullopt;
+        } else {
+            break;
+        }
+        step = patterns.writer(terms);
+    }
+    constexpr double most_gain = 0x1p30;
+    if (x == no_value || gain > most_gain || gain < 1 / most_gain) return std::nullopt;
 
-    const std::int64_t count =
-        reduction->op == "ReduceMean" ? 1 : volume(graph.values[x].shape) / volume(graph.values[sum].shape);
-    return Node{root.name,
-                "RootMeanSquare",
-                {x, patterns.input(sum, reduction->op, 1)},
-                root.outputs,
-                {{"epsilon", epsilon / static_cast<float>(count)},
-                 {"factor", std::sqrt(static_cast<float>(count))},
-                 {"inverse", std::int64_t{root.op == "Pow" && patterns.is_about(root.inputs[1], -0.5)}}}};
+    Node fused{root.name,
+               "RootMeanSquare",
+               {x, reduction->has(1) ? reduction->inputs[1] : no_value},
+               root.outputs,
+               {{"epsilon", static_cast<float>(epsilon / gain)},
+                {"factor", static_cast<float>(std::sqrt(gain))},
+                {"inverse", std::int64_t{root.op == "Pow" && patterns.is_about(root.inputs[1], -0.5)}}}};
+    if (reductions == 1) return fused;
+    const Shape& shape = graph.values[x].shape;
+    if (shape.size() != reduced.size() || !keeps_axes) return std::nullopt;
+    Axes axes;
+    for (int axis = 0; axis < std::ssize(shape); ++axis) {
+        if (shape[axis] != reduced[axis]) axes.push_back(axis);
+    }
+    fused.attributes["axes"] = axes;
+    return fused;
 }
 
 }  // namespace

@@ -70,12 +70,11 @@ const Pass transpose_in_dpu_pass{
 View turn(Builder& builder, const View& view, const Layout& layout, bool for_output) {
     const Turner turner = choose_turner(builder, view, for_output);
     // A DMA turns one element a cycle, which for few elements is less than a task's start costs.
-    constexpr std::int64_t least_elements = 512, longest_axis = 4096;
+    constexpr std::int64_t least_elements = 512;
     const int inner = view.inner_axis(), wanted = layout.channel_axis;
     const DataType type = builder.format(view).type;
     if (turner == Turner::dma || builder.is_constant(view) || inner < 0 || inner == wanted ||
         view.shape[wanted] == 1 || volume(view.shape) < least_elements ||
-        std::max(view.shape[inner], view.shape[wanted]) > longest_axis ||
         (type != DataType::f16 && type != DataType::f32 && type != DataType::u8))
         return view;
 

@@ -199,13 +199,19 @@ View slide_window(Builder& builder, View image, DpuOperation operation, Slides s
     }
     if (std::ranges::all_of(slides, &Slide::fits_dpu))
         return slide_in_dpu(builder, image, operation, slides, filter, gain);
-    if (operation == DpuOperation::convolution) return convolve_patches(builder, image, slides, *filter);
-    if (filter != nullptr && std::ranges::all_of(slides, [](const Slide& slide) {
+    // The DPU skips most of the holes, and the more outputs share a copy of each window, the less that costs.
+    constexpr int most_reach_per_tap = 3, most_outputs_with_holes = 128;
+    const bool copies_windows =
+        operation == DpuOperation::convolution &&
+        (filter->outputs > most_outputs_with_holes ||
+         slides[0].reach() * slides[1].reach() > most_reach_per_tap * filter->height * filter->width);
+    if (filter != nullptr && !copies_windows && std::ranges::all_of(slides, [](const Slide& slide) {
             return slide.reach() <= max_kernel && slide.stride <= max_stride;
         })) {
         const Filter wide = with_holes(*filter, slides);
         return slide_in_dpu(builder, image, operation, slides, &wide, gain);
     }
+    if (operation == DpuOperation::convolution) return convolve_patches(builder, image, slides, *filter);
     return slide_in_pieces(builder, image, operation, slides, filter, gain);
 }
 

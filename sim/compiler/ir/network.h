@@ -2,7 +2,9 @@
 
 #include <functional>
 #include <limits>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -30,21 +32,39 @@ struct Tensor {
     Home home = Home::free;
     std::vector<std::uint8_t> content;  ///< of a constant
     bool starts_filled = false;         ///< with real zeros, before its writers run
+    /// Of a band that L3 has cut from a larger tensor: where it lay. DPU operators and kernels line their
+    /// operands up by this.
+    Xyz origin{};
 
     [[nodiscard]] std::int64_t row_bytes() const { return std::int64_t{size.x} * pitch * bits(type) / 8; }
     [[nodiscard]] std::int64_t bytes() const { return size.y * row_bytes(); }
 };
 
-/// The real output is `clamp(leak(accumulator * scale + bias))`, stored as the output tensor's type. The
-/// accumulator sums stored values less their zero points, so `scale` includes the inputs' own scales.
+/// The real output is `clamp(leak(curve(accumulator * scale + bias)))`, stored as the output tensor's type.
+/// The accumulator sums stored values less their zero points, so `scale` includes the inputs' own scales.
 struct PostProcessing {
     std::vector<float> scale{1}, bias{0};  ///< one in all, or one per output channel where there are weights
     float slope = 1;                       ///< multiplies negative values; 0 is ReLU
     float low = -std::numeric_limits<float>::infinity(), high = std::numeric_limits<float>::infinity();
+    std::optional<int> curve{};  ///< one of the network's; it goes with no slope
+};
+
+/// Bytes that the copies of an instruction share.
+class WeightBytes : public std::span<const std::uint8_t> {
+public:
+    WeightBytes() = default;
+    explicit WeightBytes(std::vector<std::uint8_t> bytes)
+        : owner_(std::make_shared<const std::vector<std::uint8_t>>(std::move(bytes))) {
+        span::operator=(*owner_);
+    }
+
+private:
+    std::shared_ptr<const std::vector<std::uint8_t>> owner_;
 };
 
 /// Reads `inputs[0]`, and `inputs[1]` for an add or for computed weights. Kernels reach 11, strides 8, and
-/// padding half the kernel. Both inputs have one type, `f16` or `u8`.
+/// padding half the kernel. Both inputs have one type, `f16` or `u8`, but that computed weights for `f16` may
+/// be `i8`.
 struct DpuOperator {
     DpuOperation operation = DpuOperation::convolution;  ///< or depthwise, a pool, or add
     Window window;
@@ -55,7 +75,7 @@ struct DpuOperator {
     /// `[channel][ky][kx][input channel]` with the input's `size.z`, or `[channel][ky][kx]` for depthwise; of
     /// the input's type, without padding. If a convolution has none, it is 1x1 and its weights are the pixels
     /// of `inputs[1]`: row y of the input is multiplied with row y of that tensor, or with its only row.
-    std::vector<std::uint8_t> weights;
+    WeightBytes weights;
     int weight_zero_point = 0;
     int first_scale = 1, second_scale = 1;  ///< an add of `u8` tensors multiplies them by these; below 2^16
 
@@ -77,6 +97,8 @@ struct KernelCall {
     std::function<std::vector<std::uint8_t>(Xyz size, int pitch)> attributes_of_piece;
     /// The kernel sees `[1][y * x][1][z]` instead, since `mvn1` normalises over the last two axes.
     bool pixels_are_planes = false;
+    /// Of an activation that is straight far from zero, so that a lookup table can stand for it.
+    std::function<double(double)> curve;
 };
 
 /// Copies elements of `inputs[0]` to `outputs[0]`: any reshape, transpose, slice, pad, broadcast or part of
@@ -96,10 +118,14 @@ struct Move {
 /// The same copy, written in order, without loops that run once or only continue another.
 Move simplified(Move move);
 
+/// A DMA looks the elements of `inputs[1]`, which are `i64`, up in the table `inputs[0]`, which is in DDR.
+/// The table and the output have a pixel for each entry.
+struct Lookup {};
+
 struct Instruction {
     std::string layer, type;  ///< the node's name and operator
     std::vector<TensorId> inputs, outputs;
-    std::variant<DpuOperator, KernelCall, Move> work;
+    std::variant<DpuOperator, KernelCall, Move, Lookup> work;
 };
 
 /// An input or output as the caller sees it: dense and row-major.
@@ -110,12 +136,15 @@ struct Port {
     TensorId tensor = 0;  ///< the same bytes, with a pitch of `size.z`
 };
 
+constexpr std::int64_t most_curve_bytes = 3072;
+
 /// Instructions are in an order in which they can run. A tensor's writers all come before its readers.
 struct Network {
     std::string name;
     std::vector<Tensor> tensors;
     std::vector<Instruction> instructions;
     std::vector<Port> inputs, outputs;
+    std::vector<std::vector<std::uint8_t>> curves;  ///< lookup tables of the PPE
 };
 
 }  // namespace vpu::compiler

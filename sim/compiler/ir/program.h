@@ -56,6 +56,8 @@ struct Task {
     int stage = 0;
     std::vector<Range> reads, writes;  ///< cover all that it touches, halos and tables too
     std::variant<DmaTask, DpuTask, KernelTask> work;
+    double estimated_us =
+        0;  ///< of a DPU task's or a kernel's stage; it guides the order, and stays out of the blob
 };
 
 struct Program {

@@ -31,7 +31,7 @@ void choose_sparse_activations(const Target& target, Plan& plan) {
             plan.tensors[instruction.inputs[i]].sparse = false;
         for (const TensorId id : instruction.outputs) {
             plan.tensors[id].sparse =
-                plan.tensors[id].first == static_cast<int>(index) &&
+                plan.tensors[id].first_writer == static_cast<int>(index) &&
                 target.tensor(id).home == Tensor::Home::free &&
                 writes_whole_sparse_pixels(target, instruction, plan.instructions[index]);
         }

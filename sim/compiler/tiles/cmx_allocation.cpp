@@ -8,13 +8,6 @@ namespace {
 /// The share of CMX that resident tensors leave to every instruction that computes.
 constexpr int staging_share_divisor = 8;
 
-/// Resident boxes are whole rows, or whole pixels of one row, so that each is one range of the tensor.
-Box widened(const Box& box, const Tensor& tensor) {
-    if (is_empty(box)) return {};
-    if (box.size.y == 1) return {{box.start.x, box.start.y, 0}, {box.size.x, 1, tensor.pitch}};
-    return {{0, box.start.y, 0}, {tensor.size.x, box.size.y, tensor.pitch}};
-}
-
 void hold(Shares& held, const Shares& boxes, const Tensor& tensor) {
     for (int tile = 0; tile < max_tiles; ++tile)
         held.at(tile) = widened(hull(held.at(tile), boxes.at(tile)), tensor);
@@ -60,51 +53,82 @@ std::vector<View> views_if_resident(const Target& target, const Plan& plan) {
     return views;
 }
 
+/// What the instructions during a tensor's life are estimated to take if `room_bytes` is the most they have.
+double lifetime_us(const Target& target, const Plan& plan, TensorId id, std::int64_t room_bytes,
+                   std::int64_t room_if_resident) {
+    double us = 0;
+    for (int index = plan.tensors[id].first; index <= plan.tensors[id].last; ++index) {
+        const Instruction& instruction = target.network.instructions[index];
+        const bool uses =
+            std::ranges::count(instruction.inputs, id) + std::ranges::count(instruction.outputs, id) > 0;
+        if (uses || plan.room_bytes[index] > room_if_resident)
+            us += instruction_us(target, plan, index, std::min(room_bytes, plan.room_bytes[index]));
+    }
+    return us;
+}
+
+/// Makes the tensor resident, unless the room that this leaves for staging would cost more than it saves.
+bool keep_if_it_pays(const Target& target, Plan& plan, TensorId id, const View& view,
+                     std::int64_t room_bytes) {
+    TensorPlan& tensor = plan.tensors[id];
+    const bool is_plain = tensor.is_band || 2 * room_bytes >= target.cmx_bytes();
+    const double spilled_us = is_plain ? 0 : lifetime_us(target, plan, id, target.cmx_bytes(), room_bytes);
+    tensor.resident = view;
+    if (!is_plain && lifetime_us(target, plan, id, room_bytes, room_bytes) > spilled_us)
+        tensor.resident.reset();
+    return tensor.resident.has_value();
+}
+
 }  // namespace
 
 void allocate_cmx(const Target& target, Plan& plan) {
+    plan.room_bytes.assign(plan.instructions.size(), target.cmx_bytes());
     // With nothing resident, these reserves suffice whatever spills.
-    for (TensorPlan& tensor : plan.tensors) tensor.resident.reset();
     std::vector<std::int64_t> reserves;
     for (std::size_t index = 0; index < plan.instructions.size(); ++index) {
-        const std::int64_t least = staging_bytes(target, plan, index, finest_cuts(target, plan, index));
-        reserves.push_back(least == 0 ? 0 : std::max(least, target.cmx_bytes() / staging_share_divisor));
+        const std::int64_t least = least_staging_bytes(target, plan, index);
+        const bool is_band = plan.instructions[index].is_band;
+        reserves.push_back(
+            least == 0 || is_band ? least : std::max(least, target.cmx_bytes() / staging_share_divisor));
     }
-
-    for (const Chain& chain : plan.chains)
-        std::fill_n(&reserves[chain.first], chain.room_bytes.size(), chain.bytes());
 
     std::vector<View> views = views_if_resident(target, plan);
-    std::vector<std::size_t> candidates;
-    for (std::size_t id = 0; id < views.size(); ++id) {
+    std::vector<TensorId> candidates;
+    for (TensorId id = 0; id < std::ssize(views); ++id) {
         const Xyz size = largest_size(views[id].held);
-        if (target.network.tensors[id].home == Tensor::Home::free && plan.tensors[id].first >= 0 &&
-            !plan.tensors[id].fused && std::max({size.x, size.y, size.z}) <= longest_dpu_axis)
+        if (target.tensor(id).home == Tensor::Home::free && plan.tensors[id].first >= 0 &&
+            (plan.tensors[id].is_band || target.passes.runs(tile_pass::keep_in_cmx)) &&
+            std::max({size.x, size.y, size.z}) <= longest_dpu_axis)
             candidates.push_back(id);
     }
-    std::ranges::stable_sort(candidates, std::greater{}, [&](std::size_t id) { return views[id].bytes(); });
+    std::vector<std::pair<bool, std::int64_t>> ranks;
+    for (std::size_t id = 0; id < views.size(); ++id)
+        ranks.emplace_back(plan.tensors[id].is_band, views[id].bytes());
+    std::ranges::stable_sort(candidates, std::greater{}, [&](TensorId id) { return ranks[id]; });
 
-    struct Placed {
-        std::int64_t begin, end;
-        int first, last;
-    };
-    std::vector<Placed> placed;  // by address
-    for (const std::size_t id : candidates) {
-        TensorPlan& tensor = plan.tensors[id];
-        const std::int64_t bytes = views[id].bytes();
+    // For each instruction, the addresses at which the tensors that exist during it begin and end.
+    std::vector<std::vector<std::pair<std::int64_t, std::int64_t>>> taken(plan.instructions.size());
+    for (const TensorId id : candidates) {
+        const int first = plan.tensors[id].first, last = plan.tensors[id].last;
+        std::vector<std::pair<std::int64_t, std::int64_t>> others;
+        for (int index = first; index <= last; ++index)
+            others.insert(others.end(), taken[index].begin(), taken[index].end());
+        std::ranges::sort(others);
+        const std::int64_t bytes = ranks[id].second;
         std::int64_t begin = 0;
-        for (const Placed& other : placed) {
-            if (other.last < tensor.first || other.first > tensor.last) continue;
-            if (other.begin >= begin + bytes) break;
-            begin = std::max(begin, other.end);
+        for (const auto& [other_begin, other_end] : others) {
+            if (other_begin >= begin + bytes) break;
+            begin = std::max(begin, other_end);
         }
-        const std::int64_t reserve =
-            *std::max_element(reserves.begin() + tensor.first, reserves.begin() + tensor.last + 1);
-        if (begin + bytes + reserve > target.cmx_bytes()) continue;
-        placed.insert(std::ranges::upper_bound(placed, begin, {}, &Placed::begin),
-                      {begin, begin + bytes, tensor.first, tensor.last});
-        views[id].offset = cmx_first_byte + begin;
-        tensor.resident = views[id];
+        const std::int64_t room = target.cmx_bytes() - begin - bytes;
+        views[id].offset = target.cmx_start() + begin;
+        if (room < *std::max_element(reserves.begin() + first, reserves.begin() + last + 1) ||
+            !keep_if_it_pays(target, plan, id, views[id], room))
+            continue;
+        for (int index = first; index <= last; ++index) {
+            taken[index].emplace_back(begin, begin + bytes);
+            plan.room_bytes[index] = std::min(plan.room_bytes[index], room);
+        }
     }
 }
 

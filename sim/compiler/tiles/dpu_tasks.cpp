@@ -68,9 +68,6 @@ DpuTask DpuTaskWriter::one_variant(int tile, const Box& work, const Operands& op
         .weighted_channels = dpu_.operation == DpuOperation::convolution ? weights_.depth() : channels,
         .input_sparse = from.sparse,
         .input_map_offset = from.sparse ? from.map_offset() : 0,
-        .weight_type = input.type,
-        .weight_bits = bits(input.type),
-        .weights_sparse = weights_.is_sparse(),
         .weight_base = dpu_.weights.empty() ? 0 : table,
         .output_size = to.held.at(tile).size,
         .output_type = target_.tensor(instruction_.outputs.front()).type,
@@ -81,9 +78,11 @@ DpuTask DpuTaskWriter::one_variant(int tile, const Box& work, const Operands& op
         .output_map_offset = to.sparse ? to.map_offset() : 0,
         .superdense = is_permuted(instruction_),
         .operand_base = from.offset};
+    weights_.describe(invariant);
+    invariant.uses_lookup_table = dpu_.post.curve.has_value();
     DpuVariant variant{.input = relative_to(read, held),
                        .output = relative_to(written, to.held.at(tile)),
-                       .padding = padding_of(dpu_, input.size, work),
+                       .padding = padding_of(target_, instruction_, work),
                        .input_swizzle = from.swizzled ? swizzle_key : 0,
                        .weight_swizzle = operands.weights_swizzled ? swizzle_key : 0,
                        .uses_input_map = from.sparse,
@@ -100,7 +99,7 @@ DpuTask DpuTaskWriter::one_variant(int tile, const Box& work, const Operands& op
         invariant.operand_base = 0;
         invariant.input_offset = from.offset_of(tile, read.start);
         invariant.second_operand_offset = variant.weight_offset =
-            operands.inputs.at(1).offset_of(tile, read.start);
+            operands.inputs.at(1).offset_of(tile, input_box(target_, instruction_, 1, work).start);
         variant.input.start = {};
         variant.weight_swizzle = variant.input_swizzle;
         variant.mode = MpeMode::cuboid_8x16;
@@ -156,6 +155,10 @@ Task DpuTaskWriter::with_ranges(DpuTask dpu, const Box& work, const Operands& op
         operands.inputs[i].add_ranges(tile, input_box(target_, instruction_, i, work), task.reads);
     if (const std::uint64_t bytes = weights_.block_bytes(work.size.z); bytes > 0)
         task.reads.push_back({{Place::Space::cmx, 1 << tile, table}, bytes});
+
+    if (dpu_.post.curve)
+        task.reads.push_back(
+            {{Place::Space::cmx, 1 << tile, Target::curve_offset(*dpu_.post.curve)}, most_curve_bytes});
 
     const View& to = operands.outputs.front();
     const Box written = output_box(target_, instruction_, 0, work);

@@ -10,6 +10,15 @@ std::int64_t elements_moved(const Move& move) {
     return count;
 }
 
+std::int64_t run_of(const Move& move, MoveSide side) {
+    std::int64_t run = 1;
+    for (auto loop = move.loops.rbegin(); loop != move.loops.rend(); ++loop) {
+        if (loop->count > 1 && (*loop).*side.stride != run) break;
+        run *= loop->count;
+    }
+    return run;
+}
+
 std::pair<std::int64_t, std::int64_t> touched_by(const Move& move, MoveSide side) {
     std::int64_t first = move.*side.offset, end = first + 1;
     for (const Move::Loop& loop : move.loops)

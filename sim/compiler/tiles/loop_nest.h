@@ -15,6 +15,9 @@ constexpr MoveSide destination_side{&Move::destination_offset, &Move::Loop::dest
 
 std::int64_t elements_moved(const Move& move);
 
+/// The elements that follow one another on one side.
+std::int64_t run_of(const Move& move, MoveSide side);
+
 /// The first element touched on one side, and the one after the last.
 std::pair<std::int64_t, std::int64_t> touched_by(const Move& move, MoveSide side);
 

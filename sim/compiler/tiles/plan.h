@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "sim/compiler/tiles/regions.h"
@@ -7,43 +8,47 @@
 
 namespace vpu::compiler {
 
+/// By the size of a piece of work.
+using PieceTimes = std::map<std::array<int, 3>, double>;
+
 struct InstructionPlan {
     WeightFormat weights;
-    Shares work{};  ///< empty for a move
-    int bands = 1;  ///< at least; they let another engine start on the first rows early
+    std::shared_ptr<PieceTimes> piece_us;  ///< which an instruction's bands share
+    Shares work{};                         ///< empty for a move
+    int bands = 1;           ///< at least; they let another engine start on the first pixels early
+    bool is_band = false;    ///< of a group, and so split by pixels
+    bool is_skewed = false;  ///< other engines work on other bands meanwhile
 };
 
 struct TensorPlan {
-    int first = -1, last = -1;  ///< the instructions that use it
+    int first = -1, last = -1;  ///< the instructions during which it exists
+    int first_writer = -1, last_writer = -1, first_reader = -1;
     /// Its home for all that time. Otherwise it lives in DDR, and parts of it are staged in CMX.
     std::optional<View> resident;
-    bool fused = false;   ///< it has no home: only bands of it ever exist, inside a chain
-    bool sparse = false;  ///< if it is resident
-};
-
-/// Neighbouring instructions that take turns, each on a band of rows.
-struct Chain {
-    std::size_t first = 0, last = 0;
-    int bands = 1;
-    std::vector<std::int64_t> room_bytes;  ///< for each instruction's weights and staging
-
-    [[nodiscard]] std::int64_t bytes() const;
+    bool is_band = false;  ///< of a group, which counts on having it in CMX
+    bool sparse = false;   ///< if it is resident
 };
 
 /// The decisions that are made before any task is written.
 struct Plan {
     std::vector<InstructionPlan> instructions;
     std::vector<TensorPlan> tensors;
-    std::vector<Chain> chains;
+    /// For each instruction, the CMX that resident tensors leave.
+    std::vector<std::int64_t> room_bytes;
 };
 
+/// A plan that knows only when each tensor is used.
+Plan plan_of(const Network& network, std::vector<InstructionPlan> instructions);
+
+/// By rows. Where there are too few, several tiles share each.
+Shares split_by_pixels(const Target& target, const Instruction& instruction, const Box& work);
 /// Shares each instruction's work among the tiles.
 void choose_splits(const Target& target, Plan& plan);
 
 /// Marks the results of a ReLU that only convolutions read.
 void choose_sparse_activations(const Target& target, Plan& plan);
 
-/// Gives CMX addresses to the tensors that fit beside what each instruction needs for staging.
+/// Gives CMX addresses to the tensors that save more there than the room for staging would.
 void allocate_cmx(const Target& target, Plan& plan);
 
 void swizzle_activations(const Target& target, Plan& plan);
@@ -55,13 +60,5 @@ void overlap_port_moves(const Target& target, Plan& plan);
 
 /// Moves each stage of loads from DDR to the earliest place in the order where its buffer is free.
 void prefetch_loads(const Target& target, Program& program);
-
-/// Finds chains of instructions whose intermediate tensors would spill, and lets each run band by band
-/// instead. It changes their work and their tensors' lifetimes, so CMX must be allocated again.
-void fuse_vertically(const Target& target, Plan& plan);
-
-/// The work of each of a chain's instructions, given that of the last. Neighbouring bands and tiles compute
-/// the rows that they both need twice.
-std::vector<Shares> work_along(const Target& target, const Chain& chain, const Shares& last_work);
 
 }  // namespace vpu::compiler

@@ -82,7 +82,7 @@ PpeProgram program_ppe(const Target& target, const Instruction& instruction) {
     const Tensor& output = target.tensor(instruction.outputs.front());
     const bool one_stage = target.generation().has_float_ppe, own_weights = !dpu.weights.empty();
     const bool integer = !is_float(input.type) && !one_stage;
-    const double unit = output.type == DataType::u8 ? output.scale : 1;
+    const double step = output.type == DataType::u8 ? output.scale : 1, unit = post.curve ? 1 : step;
 
     PpeProgram program;
     DpuArithmetic& arithmetic = program.arithmetic;
@@ -109,7 +109,9 @@ PpeProgram program_ppe(const Target& target, const Instruction& instruction) {
     if ((folds && !own_weights) || (integer && post.slope < 0))
         refuse_layer(instruction.layer, instruction.type,
                      "has a slope and a scale that the PPE cannot apply together");
-    set_slope(ppe, post.slope, largest, one_stage);
+    // After a lookup table, the slope multiplies every value.
+    set_slope(ppe, post.curve ? static_cast<float>(1 / step) : post.slope, largest, one_stage);
+    if (post.curve) ppe.lookup_offset = Target::curve_offset(*post.curve);
 
     for (int channel = 0; channel < (ppe.scales_from_table ? dpu.channels : 1); ++channel) {
         double scale = post.scale.at(post.scale.size() > 1 ? channel : 0) / unit;

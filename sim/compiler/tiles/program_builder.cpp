@@ -25,6 +25,7 @@ ProgramBuilder::ProgramBuilder(const Target& target, const Plan& plan)
       storages_(plan.tensors.size()) {
     std::size_t bytes = 0;
     for (const InstructionPlan& instruction : plan.instructions) {
+        if (instruction.is_band) continue;
         Box whole;
         for (const Box& box : instruction.work) whole = hull(whole, box);
         bytes += instruction.weights.block_bytes(whole.size.z);

@@ -14,6 +14,11 @@ public:
     const Storage& storage(TensorId id);
     Place add_constant(Bytes bytes);
     StoredWeights add_weights(Bytes bytes, bool may_compress);
+    /// These channels of an operator's weights, swizzled for that address. Empty until the caller adds them.
+    StoredWeights& stored_weights(const DpuOperator& dpu, int first_channel, int channels,
+                                  std::uint32_t phase) {
+        return stored_weights_[{dpu.weights.data(), first_channel, channels, phase}];
+    }
 
     Transfers& transfers() { return transfers_; }
     /// Makes a stage of the copies that `transfers` has collected.
@@ -33,6 +38,7 @@ private:
     Program program_;
     Transfers transfers_;
     std::vector<Storage> storages_;
+    std::map<std::tuple<const std::uint8_t*, int, int, std::uint32_t>, StoredWeights> stored_weights_;
     int stages_ = 0;
 };
 

@@ -14,6 +14,11 @@ Box under_windows(const DpuOperator& dpu, const Box& work) {
              (work.size.y - 1) * window.stride_y + window.kernel_y, work.size.z}};
 }
 
+Box shifted(Box box, Xyz by, int sign) {
+    for (const Axis axis : all_axes) box.start.*axis += sign * by.*axis;
+    return box;
+}
+
 Box kernel_operand(const Instruction& instruction, const Tensor& tensor, const Box& work) {
     Box box = stored_box(tensor);
     for (const Axis axis : all_axes) {
@@ -24,17 +29,17 @@ Box kernel_operand(const Instruction& instruction, const Tensor& tensor, const B
     return box;
 }
 
-Box unclipped_input(const Target& target, const Instruction& instruction, std::size_t input,
-                    const Box& work) {
+Box unclipped_input(const Target& target, const Instruction& instruction, std::size_t input, Box work) {
     const Tensor& tensor = target.tensor(instruction.inputs.at(input));
     const DpuOperator* dpu = dpu_of(instruction);
-    if (dpu == nullptr) return kernel_operand(instruction, tensor, work);
-    if (input == 1 && has_computed_weights(*dpu)) {
+    work = shifted(work, target.tensor(instruction.outputs.front()).origin, 1);
+    if (dpu == nullptr) return kernel_operand(instruction, tensor, shifted(work, tensor.origin, -1));
+    if (is_weights(instruction, input)) {
         const bool one_row = tensor.size.y == 1;
-        return {{work.start.z, one_row ? 0 : work.start.y, 0},
+        return {{work.start.z, one_row ? 0 : work.start.y - tensor.origin.y, 0},
                 {work.size.z, one_row ? 1 : work.size.y, tensor.pitch}};
     }
-    Box box = under_windows(*dpu, work);
+    Box box = shifted(under_windows(*dpu, work), tensor.origin, -1);
     if (dpu->operation == DpuOperation::convolution) {
         box.start.z = 0;
         box.size.z = tensor.pitch;
@@ -58,14 +63,19 @@ Xyz largest_size(const Shares& shares) {
     return largest;
 }
 
-Box part_of(const Box& box, Axis axis, int index, int count) {
+Box part_of(const Box& box, Axis axis, int index, int count, int unit) {
     if (count == 1) return box;
-    const int unit = axis == &Xyz::z ? channel_group : 1;
-    const int units = box.size.*axis / unit, each = units / count, larger = units % count;
-    Box part = box;
-    part.start.*axis += unit * (index * each + std::min(index, larger));
-    part.size.*axis = unit * (index < larger ? each + 1 : each);
+    if (axis == &Xyz::z) unit = channel_group;
+    const int units = divide_up(box.size.*axis, unit), each = units / count, larger = units % count;
+    const int first = box.start.*axis + unit * (index * each + std::min(index, larger));
+    const Box part = clipped(box, axis, first, first + unit * (index < larger ? each + 1 : each));
     return is_empty(part) ? Box{} : part;
+}
+
+Box widened(const Box& box, const Tensor& tensor) {
+    if (is_empty(box)) return {};
+    if (box.size.y == 1) return {{box.start.x, box.start.y, 0}, {box.size.x, 1, tensor.pitch}};
+    return {{0, box.start.y, 0}, {tensor.size.x, box.size.y, tensor.pitch}};
 }
 
 Shares shared_along(const Box& box, Axis axis, int tiles) {
@@ -112,6 +122,14 @@ bool has_computed_weights(const DpuOperator& dpu) {
     return dpu.operation == DpuOperation::convolution && dpu.weights.empty();
 }
 
+bool runs_on_dma(const Instruction& instruction) {
+    return dpu_of(instruction) == nullptr && !std::holds_alternative<KernelCall>(instruction.work);
+}
+
+bool is_weights(const Instruction& instruction, std::size_t input) {
+    return input == 1 && dpu_of(instruction) != nullptr && has_computed_weights(*dpu_of(instruction));
+}
+
 bool is_permuted(const Instruction& instruction) {
     const DpuOperator* dpu = dpu_of(instruction);
     return dpu != nullptr && dpu->permutation != Permutation::zxy;
@@ -133,7 +151,8 @@ Box whole_work(const Target& target, const Instruction& instruction) {
         const Xyz input = target.tensor(instruction.inputs.front()).size;
         const auto& [top, bottom, left, right] = dpu->padding;
         work.size.x = (input.x + left + right - dpu->window.kernel_x) / dpu->window.stride_x + 1;
-        work.size.y = (input.y + top + bottom - dpu->window.kernel_y) / dpu->window.stride_y + 1;
+        if (dpu->permutation != Permutation::xzy)
+            work.size.y = (input.y + top + bottom - dpu->window.kernel_y) / dpu->window.stride_y + 1;
     }
     return work;
 }
@@ -175,8 +194,9 @@ Xyz largest_input(const Target& target, const Instruction& instruction, std::siz
     return intersection(box, stored_box(target.tensor(instruction.inputs.at(input)))).size;
 }
 
-Padding padding_of(const DpuOperator& dpu, Xyz input_size, const Box& work) {
-    const Box box = under_windows(dpu, work);
+Padding padding_of(const Target& target, const Instruction& instruction, const Box& work) {
+    const Box box = unclipped_input(target, instruction, 0, work);
+    const Xyz input_size = target.tensor(instruction.inputs.front()).size;
     return {.top = std::max(-box.start.y, 0),
             .bottom = std::max(end_of(box, &Xyz::y) - input_size.y, 0),
             .left = std::max(-box.start.x, 0),

@@ -21,9 +21,13 @@ inline Box stored_box(const Tensor& tensor) { return {{}, {tensor.size.x, tensor
 
 Xyz largest_size(const Shares& shares);
 
-/// One of `count` nearly equal parts, the larger ones first. Channels are cut in whole groups.
-Box part_of(const Box& box, Axis axis, int index, int count);
+/// One of `count` nearly equal parts, the larger ones first, cut at multiples of `unit`. Channels are cut in
+/// whole groups.
+Box part_of(const Box& box, Axis axis, int index, int count, int unit = 1);
 Shares shared_along(const Box& box, Axis axis, int tiles);
+
+/// Whole rows, or whole pixels of one row, so that the box is one range of the tensor.
+Box widened(const Box& box, const Tensor& tensor);
 
 /// Where a tensor, or a part of it, lies in CMX: each tile holds its box densely, at the same offset.
 struct View {
@@ -42,7 +46,10 @@ struct View {
 };
 
 const DpuOperator* dpu_of(const Instruction& instruction);
+bool runs_on_dma(const Instruction& instruction);
 bool has_computed_weights(const DpuOperator& dpu);
+/// Whether that input is the weights of a convolution.
+bool is_weights(const Instruction& instruction, std::size_t input);
 bool is_permuted(const Instruction& instruction);
 /// Whether its output is permuted so that a box of work is no box of the tensor. A DMA then puts it in place.
 bool is_scattered(const Target& target, const Instruction& instruction);
@@ -63,6 +70,6 @@ Shares output_boxes(const Target& target, const Instruction& instruction, std::s
 
 /// The largest input that work of this size reads, wherever it lies.
 Xyz largest_input(const Target& target, const Instruction& instruction, std::size_t input, Xyz work);
-Padding padding_of(const DpuOperator& dpu, Xyz input_size, const Box& work);
+Padding padding_of(const Target& target, const Instruction& instruction, const Box& work);
 
 }  // namespace vpu::compiler

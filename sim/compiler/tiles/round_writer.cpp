@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "models/isa/swizzle.h"
+#include "sim/compiler/tiles/estimates.h"
 #include "sim/compiler/tiles/streaming.h"
 #include "sim/compiler/tiles/tasks.h"
 
@@ -21,6 +22,12 @@ void for_each_distinct(const Shares& boxes, const Visitor& visit) {
             mask |= boxes.at(other) == boxes.at(tile) ? 1 << other : 0;
         if (!is_empty(boxes.at(tile)) && std::countr_zero<unsigned>(mask) == tile) visit(tile, mask);
     }
+}
+
+/// Weights are stored once for each place in the period of swizzling to which they are loaded.
+std::int64_t weight_alignment(std::int64_t bytes) {
+    return std::clamp<std::int64_t>(std::bit_floor<std::uint64_t>(bytes / 8), cmx_block_bytes,
+                                    swizzle_period_bytes);
 }
 
 std::vector<std::uint8_t> swizzled_for(std::uint32_t offset, const std::vector<std::uint8_t>& plain) {
@@ -48,6 +55,7 @@ RoundWriter::RoundWriter(const Target& target, const Plan& plan, std::size_t ind
       weights_(plan.instructions[index].weights),
       buffers_(1 + instruction_.inputs.size() + instruction_.outputs.size()) {
     if (dpu_of(instruction_) != nullptr) ppe_ = program_ppe(target, instruction_);
+    weights_.describe(ppe_.arithmetic);
 }
 
 void RoundWriter::release(Buffer& buffer) {
@@ -69,7 +77,8 @@ void RoundWriter::want(Buffer& buffer, const Shares& boxes, int element_bytes) {
 void RoundWriter::place_buffers() {
     const auto place = [&](Buffer& buffer) {
         if (buffer.placed || buffer.bytes == 0) return true;
-        const auto offset = pool_.take(buffer.bytes);
+        const auto offset = pool_.take(
+            buffer.bytes, &buffer == &weight_buffer() ? weight_alignment(buffer.bytes) : cmx_block_bytes);
         buffer.view.offset = offset.value_or(0);
         return buffer.placed = offset.has_value();
     };
@@ -92,10 +101,14 @@ Shares RoundWriter::weight_boxes(const Shares& work) const {
     for (int tile = 0; tile < target_.tiles; ++tile) {
         const Box& own = work.at(tile);
         if (is_empty(own)) continue;
-        // A table of computed weights holds addresses, which may differ from tile to tile.
-        boxes.at(tile) = {
-            {has_computed_weights(*dpu_of(instruction_)) ? tile : 0, per_row ? own.start.y : 0, own.start.z},
-            {static_cast<int>(weights_.block_bytes(own.size.z)), per_row ? own.size.y : 1, 1}};
+        // A table of computed weights holds addresses, which depend on what the tile holds of them.
+        const auto& computed =
+            is_weights(instruction_, 1) ? plan_.tensors[instruction_.inputs[1]].resident : std::nullopt;
+        const auto alike =
+            computed ? std::ranges::find(computed->held, computed->held.at(tile)) - computed->held.begin()
+                     : 0;
+        boxes.at(tile) = {{static_cast<int>(alike), per_row ? own.start.y : 0, own.start.z},
+                          {static_cast<int>(weights_.block_bytes(own.size.z)), per_row ? own.size.y : 1, 1}};
     }
     return boxes;
 }
@@ -120,7 +133,9 @@ void RoundWriter::load_weights(const Shares& work, const Operands& operands) {
     const bool computed = has_computed_weights(*dpu_of(instruction_));
     for_each_distinct(weight_buffer().view.held, [&](int tile, int mask) {
         const std::uint32_t phase = operands.weights_swizzled ? operands.weights % swizzle_period_bytes : 0;
-        StoredWeights& stored = stored_weights_[{work.at(tile).start.z, phase}];
+        const Box& own = work.at(tile);
+        StoredWeights& stored =
+            builder_.stored_weights(*dpu_of(instruction_), own.start.z, own.size.z, phase);
         if (computed || stored.expanded_bytes == 0) {
             std::vector<std::uint8_t> blocks = weight_blocks(tile, work.at(tile), operands);
             if (operands.weights_swizzled) blocks = swizzled_for(phase, blocks);
@@ -130,7 +145,7 @@ void RoundWriter::load_weights(const Shares& work, const Operands& operands) {
         builder_.transfers().load(stored, {Place::Space::cmx, mask, operands.weights});
     });
     builder_.end_transfers(instruction_);
-    weight_buffer().loaded = !computed;
+    weight_buffer().loaded = true;
 }
 
 void RoundWriter::load_input(std::size_t input) {
@@ -146,6 +161,7 @@ void RoundWriter::load_input(std::size_t input) {
 }
 
 void RoundWriter::compute(const Shares& work, const Operands& operands) {
+    const double us = piece_us(target_, plan_, index_, largest_size(work));
     std::vector<Task> stage;
     for (int tile = 0; tile < target_.tiles; ++tile) {
         if (is_empty(work.at(tile))) continue;
@@ -157,6 +173,7 @@ void RoundWriter::compute(const Shares& work, const Operands& operands) {
                 dpu->arithmetic = ppe_.arithmetic;
                 dpu->arithmetic.element_channels = dpu->invariant.input_size.z;
             }
+            task.estimated_us = us;
             stage.push_back(std::move(task));
         }
     }
@@ -167,7 +184,6 @@ void RoundWriter::store_output(std::size_t output, const Shares& work, const Vie
     const TensorId id = instruction_.outputs[output];
     const Tensor& tensor = target_.tensor(id);
     const DpuOperator* dpu = dpu_of(instruction_);
-    if (plan_.tensors[id].fused) return;
     if (view.shared && dpu != nullptr) return;  // its halos have done this
 
     for (int tile = 0; tile < target_.tiles; ++tile) {
@@ -195,7 +211,7 @@ void RoundWriter::store_output(std::size_t output, const Shares& work, const Vie
     }
 }
 
-View RoundWriter::write(const Shares& work, const View& handed) {
+void RoundWriter::write(const Shares& work) {
     const auto& inputs = instruction_.inputs;
     const auto& outputs = instruction_.outputs;
     const bool has_table = weights_.block_bytes(channel_group) > 0;
@@ -210,10 +226,13 @@ View RoundWriter::write(const Shares& work, const View& handed) {
             want(output_buffer(i), output_boxes(target_, instruction_, i, work),
                  element_bytes(target_.tensor(outputs[i])));
     }
+    // A table of computed weights lasts as long as they stay where they are.
+    if (is_weights(instruction_, 1) && input_buffer(1).bytes > 0 && !input_buffer(1).loaded)
+        release(weight_buffer());
     place_buffers();
 
     const auto view_of = [&](const Buffer& buffer, TensorId id) {
-        return buffer.bytes > 0 ? buffer.view : plan_.tensors[id].resident.value_or(handed);
+        return buffer.bytes > 0 ? buffer.view : plan_.tensors[id].resident.value();
     };
     Operands operands{.weights = weight_buffer().view.offset,
                       .weights_swizzled = has_table && !has_computed_weights(*dpu_of(instruction_)) &&
@@ -230,7 +249,6 @@ View RoundWriter::write(const Shares& work, const View& handed) {
     compute(work, operands);
     for (std::size_t i = 0; i < outputs.size(); ++i) store_output(i, work, operands.outputs[i]);
     builder_.end_transfers(instruction_);
-    return operands.outputs.front();
 }
 
 }  // namespace vpu::compiler

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-
 #include "sim/compiler/tiles/program_builder.h"
 #include "sim/compiler/tiles/staging_pool.h"
 #include "sim/compiler/tiles/tasks.h"
@@ -15,8 +13,7 @@ public:
     RoundWriter(const Target& target, const Plan& plan, std::size_t index, Xyz cuts, ProgramBuilder& builder,
                 StagingPool& pool);
 
-    /// Tells where its output lies, which is what a chain hands to its next instruction.
-    View write(const Shares& work, const View& handed = {});
+    void write(const Shares& work);
     /// Gives the staging buffers back.
     void finish();
 
@@ -52,8 +49,6 @@ private:
     const WeightFormat& weights_;
     PpeProgram ppe_;
     std::vector<Buffer> buffers_;
-    /// Weights that are among the constants, by first channel and by the address that they were swizzled for.
-    std::map<std::pair<int, std::uint32_t>, StoredWeights> stored_weights_;
 };
 
 }  // namespace vpu::compiler

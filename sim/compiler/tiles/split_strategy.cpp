@@ -12,19 +12,6 @@ constexpr double lost_prefetch_share = 0.05;
 /// Activations beyond this share of CMX are expected to spill.
 constexpr double spill_threshold = 0.8;
 
-/// By rows. Where there are too few, several tiles share each.
-Shares split_by_pixels(const Target& target, const Instruction& instruction, const Box& work) {
-    if (!target.passes.runs(tile_pass::split_height) || !can_cut(instruction, &Xyz::y)) return {work};
-    const int tiles_per_row = target.tiles / work.size.y;
-    if (tiles_per_row < 2 || !can_cut(instruction, &Xyz::x)) return shared_along(work, &Xyz::y, target.tiles);
-    Shares shares{};
-    for (int tile = 0; tile < tiles_per_row * work.size.y; ++tile) {
-        const Box row = part_of(work, &Xyz::y, tile / tiles_per_row, work.size.y);
-        shares.at(tile) = part_of(row, &Xyz::x, tile % tiles_per_row, tiles_per_row);
-    }
-    return shares;
-}
-
 /// If `broadcasts`, every tile gets the whole output.
 double cost_us(const Target& target, const Plan& plan, std::size_t index, const Shares& work,
                bool broadcasts) {
@@ -53,15 +40,27 @@ double cost_us(const Target& target, const Plan& plan, std::size_t index, const 
 
 }  // namespace
 
+Shares split_by_pixels(const Target& target, const Instruction& instruction, const Box& work) {
+    if (!target.passes.runs(tile_pass::split_height) || !can_cut(instruction, &Xyz::y)) return {work};
+    const int tiles_per_row = target.tiles / work.size.y;
+    if (tiles_per_row < 2 || !can_cut(instruction, &Xyz::x)) return shared_along(work, &Xyz::y, target.tiles);
+    Shares shares{};
+    for (int tile = 0; tile < tiles_per_row * work.size.y; ++tile) {
+        const Box row = part_of(work, &Xyz::y, tile / tiles_per_row, work.size.y);
+        shares.at(tile) = part_of(row, &Xyz::x, tile % tiles_per_row, tiles_per_row);
+    }
+    return shares;
+}
+
 void choose_splits(const Target& target, Plan& plan) {
     // What it would add to a tensor's writers to send all of it to every tile.
     std::vector<double> broadcast_us(target.network.tensors.size());
     for (std::size_t index = 0; index < plan.instructions.size(); ++index) {
         const Instruction& instruction = target.network.instructions[index];
-        if (std::holds_alternative<Move>(instruction.work)) continue;
+        if (runs_on_dma(instruction)) continue;
         const Box whole = whole_work(target, instruction);
         Shares& work = plan.instructions[index].work = split_by_pixels(target, instruction, whole);
-        if (dpu_of(instruction) == nullptr || target.tiles == 1) continue;
+        if (dpu_of(instruction) == nullptr || target.tiles == 1 || plan.instructions[index].is_band) continue;
 
         double least = cost_us(target, plan, index, work, false);
         double to_broadcast = cost_us(target, plan, index, work, true) - least;

@@ -6,11 +6,10 @@
 namespace vpu::compiler {
 
 void StagingPool::mark(std::uint32_t offset, std::int64_t bytes, int time) {
-    std::fill_n(free_since_.begin() + (offset - cmx_first_byte) / cmx_block_bytes, bytes / cmx_block_bytes,
-                time);
+    std::fill_n(free_since_.begin() + (offset - start_) / cmx_block_bytes, bytes / cmx_block_bytes, time);
 }
 
-std::optional<std::uint32_t> StagingPool::take(std::int64_t bytes) {
+std::optional<std::uint32_t> StagingPool::take(std::int64_t bytes, std::int64_t alignment) {
     const std::int64_t blocks = bytes / cmx_block_bytes;
     std::optional<std::uint32_t> best;
     int best_time = occupied;
@@ -20,16 +19,18 @@ std::optional<std::uint32_t> StagingPool::take(std::int64_t bytes) {
         while (!latest.empty() && free_since_[latest.back()] <= free_since_[block]) latest.pop_back();
         latest.push_back(block);
         if (latest.front() >= block + blocks) latest.pop_front();
-        if (block + blocks > std::ssize(free_since_) || free_since_[latest.front()] >= best_time) continue;
+        if (block + blocks > std::ssize(free_since_) || free_since_[latest.front()] >= best_time ||
+            (start_ + block * cmx_block_bytes) % alignment != 0)
+            continue;
         best_time = free_since_[latest.front()];
-        best = cmx_first_byte + block * cmx_block_bytes;
+        best = start_ + block * cmx_block_bytes;
     }
     if (best) occupy(*best, bytes);
     return best;
 }
 
 StagingPool::Gap StagingPool::largest_gap() const {
-    Gap largest, gap{cmx_first_byte};
+    Gap largest, gap{start_};
     for (const int time : free_since_) {
         gap.bytes += cmx_block_bytes;
         if (time == occupied) gap = {static_cast<std::uint32_t>(gap.offset + gap.bytes)};

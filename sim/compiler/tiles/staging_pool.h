@@ -14,6 +14,7 @@ class StagingPool {
 public:
     explicit StagingPool(const Target& target)
         : rotates_(target.passes.runs(tile_pass::prefetch)),
+          start_(target.cmx_start()),
           free_since_(target.cmx_bytes() / cmx_block_bytes) {}
 
     void occupy(std::uint32_t offset, std::int64_t bytes) { mark(offset, bytes, occupied); }
@@ -21,7 +22,7 @@ public:
         mark(offset, bytes, rotates_ ? time : 0);
     }
 
-    std::optional<std::uint32_t> take(std::int64_t bytes);
+    std::optional<std::uint32_t> take(std::int64_t bytes, std::int64_t alignment = cmx_block_bytes);
 
     struct Gap {
         std::uint32_t offset = 0;
@@ -35,6 +36,7 @@ private:
     void mark(std::uint32_t offset, std::int64_t bytes, int time);
 
     bool rotates_;
+    std::uint32_t start_;
     std::vector<int> free_since_;  ///< for each block
 };
 

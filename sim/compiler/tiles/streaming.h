@@ -10,21 +10,27 @@ namespace vpu::compiler {
 bool stages_input(const Target& target, const Plan& plan, std::size_t index, std::size_t input, Xyz cuts);
 bool stages_output(const Target& target, const Plan& plan, std::size_t index, std::size_t output);
 
-/// The CMX that a round takes for its weights and staged operands.
-std::int64_t staging_bytes(const Target& target, const Plan& plan, std::size_t index, Xyz cuts);
+/// The least CMX that a round can take for its weights and staged operands.
+std::int64_t least_staging_bytes(const Target& target, const Plan& plan, std::size_t index);
 
-/// The same for a piece of this size if nothing is resident, but for an input that a chain hands over.
-std::int64_t unaided_bytes(const Target& target, const Plan& plan, std::size_t index, Xyz piece,
-                           std::optional<std::size_t> handed_input);
+struct Rounds {
+    Xyz cuts{1, 1, 1};
+    bool channels_inside = false;  ///< the inner loop goes over the channels, and not over the pixels
+    double us = std::numeric_limits<double>::infinity();  ///< estimated, for all of them
+    std::int64_t bytes = 0;                               ///< of CMX that the estimate counts on
+};
 
-/// The cuts that make the smallest pieces.
-Xyz finest_cuts(const Target& target, const Plan& plan, std::size_t index);
+/// Those that are estimated to be fastest. Refuses an instruction of which no piece fits.
+Rounds choose_rounds(const Target& target, const Plan& plan, std::size_t index, std::int64_t room_bytes);
+/// That estimate, or a move's.
+double instruction_us(const Target& target, const Plan& plan, std::size_t index, std::int64_t room_bytes);
 
-/// Cuts that leave room for the next rounds to load while one runs, if that is possible with pieces of a
-/// useful size. Refuses an instruction of which no piece fits.
-Xyz choose_cuts(const Target& target, const Plan& plan, std::size_t index, std::int64_t room_bytes);
+/// The size of a tile's largest piece.
+Xyz piece_size(const Target& target, const Plan& plan, std::size_t index, Xyz cuts);
+/// The cuts that make this many bands of pixels.
+Xyz cuts_for_bands(const Target& target, const Plan& plan, std::size_t index, int bands);
 
-/// Each round's work, in the order that loads the fewest bytes.
-std::vector<Shares> rounds_of(const Target& target, const Plan& plan, std::size_t index, Xyz cuts);
+std::vector<Shares> work_of_rounds(const Target& target, const Plan& plan, std::size_t index,
+                                   const Rounds& rounds);
 
 }  // namespace vpu::compiler

@@ -17,6 +17,8 @@ constexpr Pass prefetch{"prefetch", "start transfers from DDR as soon as their b
 constexpr Pass both_ports{"both-dma-ports", "share transfers between the two DMA ports"};
 constexpr Pass pipelining{"pipelining", "cut neighbouring SHAVE and DPU layers into bands that overlap"};
 constexpr Pass weight_sparsity{"weight-sparsity", "store and multiply only the nonzero weights"};
+constexpr Pass narrow_weights{"narrow-weights",
+                              "store the quantised weights of a float layer in 8 or 4 bits"};
 constexpr Pass overlap_ports{"overlap-ports",
                              "move inputs and outputs in bands, while the first and last layers run"};
 constexpr Pass vertical_fusion{"vertical-fusion",
@@ -42,8 +44,13 @@ struct Target {
 
     [[nodiscard]] const Tensor& tensor(TensorId id) const { return network.tensors.at(id); }
     [[nodiscard]] const Traits& generation() const { return traits(static_cast<Platform>(chip.platform)); }
+    /// The lookup tables come first in every tile, and then the `cmx_bytes` for tensors and weights.
+    [[nodiscard]] static std::uint32_t curve_offset(std::size_t curve) {
+        return cmx_first_byte + curve * most_curve_bytes;
+    }
+    [[nodiscard]] std::uint32_t cmx_start() const { return curve_offset(network.curves.size()); }
     [[nodiscard]] std::int64_t cmx_bytes() const {
-        return std::int64_t{chip.cmx.size_kib} * 1024 - cmx_first_byte;
+        return std::int64_t{chip.cmx.size_kib} * 1024 - cmx_start();
     }
     [[nodiscard]] double ddr_bytes_per_us() const {
         return chip.ddr.bandwidth_gb_s * chip.ddr.npu_share * 1e3;

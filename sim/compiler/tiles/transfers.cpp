@@ -174,6 +174,18 @@ void Transfers::fill_with_zeros(const Range& range) {
     tasks_.push_back({.writes = {range}, .work = dma});
 }
 
+void Transfers::look_up(const Range& list, const Range& table, std::uint32_t entry_bytes, const Place& to) {
+    const auto entries = static_cast<std::uint32_t>(list.bytes / sizeof(std::int64_t));
+    DmaTask dma{.source = table.place, .destination = to};
+    dma.descriptor.gathers = true;
+    dma.descriptor.index_list = list.place.offset;
+    dma.descriptor.source = {.run_bytes = entry_bytes, .loops = {{{entries, 0}}}};
+    dma.descriptor.destination = {.run_bytes = entry_bytes,
+                                  .loops = {{{entries, static_cast<std::int32_t>(entry_bytes)}}}};
+    tasks_.push_back(
+        {.reads = {list, table}, .writes = {{to, std::uint64_t{entries} * entry_bytes}}, .work = dma});
+}
+
 std::vector<Task> Transfers::take() {
     const bool both_ports = target_.passes.runs(tile_pass::both_ports);
     const auto time_of = [&](const Task& task) {

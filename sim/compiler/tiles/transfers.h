@@ -43,6 +43,8 @@ public:
     void copy(const Move& move, const Storage& from, const Storage& to);
     void load(const StoredWeights& weights, const Place& to);
     void fill_with_zeros(const Range& range);
+    /// Copies the entries of the table that the list, which is in the first tile, names.
+    void look_up(const Range& list, const Range& table, std::uint32_t entry_bytes, const Place& to);
 
     /// The tasks for what was asked since the last call, shared between the ports.
     std::vector<Task> take();

@@ -40,9 +40,7 @@ std::optional<DpuTask> refolded(DpuTask task, int width) {
     DpuInvariant& invariant = task.invariant;
     DpuVariant whole = task.variants.front();
     const int pixels = whole.output.size.x * whole.output.size.y, rows = divide_up(pixels, width);
-    const auto allows = [&](const Halo& halo) {
-        return halo.tiles == 0 || takes_all_in_one_run(halo, whole.output);
-    };
+    const auto allows = [&](const Halo& halo) { return takes_all_in_one_run(halo, whole.output); };
     if (invariant.window != Window{} || whole.padding != Padding{} ||
         invariant.permutation != Permutation::zxy || invariant.input_sparse || invariant.output_sparse ||
         invariant.stored_channels < channel_group || pixels <= width || rows > longest_dpu_axis ||
@@ -63,7 +61,6 @@ std::optional<DpuTask> refolded(DpuTask task, int width) {
         invariant.operand_base = invariant.input_offset;
     }
     for (Halo& halo : whole.halos) {
-        if (halo.tiles == 0) continue;
         halo = {.tiles = halo.tiles,
                 .end_x = static_cast<std::uint16_t>(width - 1),
                 .end_y = static_cast<std::uint16_t>(rows - 1),

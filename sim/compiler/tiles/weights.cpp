@@ -57,13 +57,18 @@ WeightFormat::WeightFormat(const Target& target, const Instruction& instruction)
 
     if (has_computed_weights(*dpu)) {
         // Both operands may hold anything in their padded channels, so a map hides those.
-        computed_pitch_bytes_ = target.tensor(instruction.inputs.at(1)).pitch * value_bytes_;
+        const Tensor& computed = target.tensor(instruction.inputs.at(1));
+        computed_pitch_bytes_ = computed.pitch * element_bytes(computed);
+        if (computed.type == DataType::i8) narrow_bits_ = 8;
         if (given_depth_ < depth_) map_bytes_ = map_bytes;
         density_ = static_cast<double>(given_depth_) / depth_;
         return;
     }
     set_bytes_ = align_up(count * value_bytes_, weight_set_alignment);
-    if (!convolution || depth_ < channel_group || !target.passes.runs(tile_pass::weight_sparsity)) return;
+    if (!convolution || depth_ < channel_group) return;
+    if (value_bytes_ == 2 && target.passes.runs(tile_pass::narrow_weights))
+        narrow_if_integers(target, instruction);
+    if (!target.passes.runs(tile_pass::weight_sparsity)) return;
 
     std::int64_t nonzero = 0;
     int fullest = 1;
@@ -73,10 +78,54 @@ WeightFormat::WeightFormat(const Target& target, const Instruction& instruction)
         fullest = std::max(fullest, own);
     }
     const double density = static_cast<double>(nonzero) / count / dpu->channels;
-    if (nonzero == 0 || density > densest_sparse_weights) return;
+    if (nonzero == 0 || density > densest_sparse_weights ||
+        (narrow_bits_ > 0 && 16 * density + 1 > narrow_bits_))
+        return;
+    narrow_bits_ = 0;
     density_ = density;
     map_bytes_ = map_bytes;
     set_bytes_ = align_up(fullest * value_bytes_, weight_set_alignment);
+}
+
+void WeightFormat::narrow_if_integers(const Target& target, const Instruction& instruction) {
+    float least = 0, most = 0;
+    for (std::size_t i = 0; i < dpu_->weights.size(); i += 2) {
+        const float value = from_f16(dpu_->weights[i] | dpu_->weights[i + 1] << 8);
+        if (std::abs(value + 0.5F) > 128 || value != static_cast<float>(static_cast<int>(value))) return;
+        least = std::min(least, value);
+        most = std::max(most, value);
+    }
+    if (std::ranges::any_of(program_ppe(target, instruction).weight_factors,
+                            [](float factor) { return factor != 0 && factor != 1; }))
+        return;
+    // Each tap's weights must fill whole words.
+    narrow_bits_ = most - least < 16 && depth_ % (2 * channel_group) == 0 ? 4 : 8;
+    least_integer_ = static_cast<int>(least);
+    set_bytes_ = align_up(taps_ * depth_ * narrow_bits_ / 8, weight_set_alignment);
+}
+
+void WeightFormat::describe(DpuInvariant& invariant) const {
+    invariant.weight_type = narrow_bits_ == 8 ? DataType::i8 : invariant.input_type;
+    invariant.weight_bits = narrow_bits_ > 0 ? narrow_bits_ : bits(invariant.input_type);
+    invariant.weights_sparse = is_sparse();
+}
+
+void WeightFormat::describe(DpuArithmetic& arithmetic) const {
+    arithmetic.palettised = narrow_bits_ == 4;
+    for (int code = 0; arithmetic.palettised && code < std::ssize(arithmetic.palette); ++code)
+        arithmetic.palette.at(code) = to_f16(static_cast<float>(least_integer_ + code));
+}
+
+void WeightFormat::append_narrowed(const std::vector<std::uint8_t>& halves,
+                                   std::vector<std::uint8_t>& block) const {
+    const auto integer = [&](std::size_t i) {
+        return static_cast<int>(from_f16(halves[i] | halves[i + 1] << 8));
+    };
+    for (std::size_t i = 0; i < halves.size(); i += 16 / narrow_bits_) {
+        block.push_back(narrow_bits_ == 8
+                            ? integer(i)
+                            : (integer(i) - least_integer_) | (integer(i + 2) - least_integer_) << 4);
+    }
 }
 
 std::int64_t WeightFormat::block_bytes(int channels) const {
@@ -86,7 +135,7 @@ std::int64_t WeightFormat::block_bytes(int channels) const {
 
 Bytes WeightFormat::given(int channel) const {
     const std::size_t size = std::size_t{1} * taps_ * given_depth_ * value_bytes_;
-    return Bytes(dpu_->weights).subspan(channel * size, size);
+    return dpu_->weights.subspan(channel * size, size);
 }
 
 void WeightFormat::expand(int channel, float factor, std::vector<std::uint8_t>& values) const {
@@ -125,7 +174,11 @@ std::vector<std::uint8_t> WeightFormat::block(const PpeProgram& ppe, int first_c
         put_table_word(row, weight_row::weights_offset, block.size());
         put_table_word(row, weight_row::map_offset, is_sparse() ? map : 0);
         expand(channel, real ? ppe.weight_factors.at(channel) : 0, values);
-        if (!is_sparse()) block.insert(block.end(), values.begin(), values.end());
+        if (narrow_bits_ > 0) {
+            append_narrowed(values, block);
+        } else if (!is_sparse()) {
+            block.insert(block.end(), values.begin(), values.end());
+        }
         for (int weight = 0; is_sparse() && weight < taps_ * depth_; ++weight) {
             const std::uint8_t* value = &values[weight * value_bytes_];
             if (is_zero_weight(value, value_bytes_, dpu_->weight_zero_point)) continue;

@@ -20,11 +20,16 @@ public:
 
     [[nodiscard]] bool is_sparse() const { return map_bytes_ > 0; }
     [[nodiscard]] double density() const { return density_; }
+    /// Tells the DPU how they are stored.
+    void describe(DpuInvariant& invariant) const;
+    void describe(DpuArithmetic& arithmetic) const;
     /// Input channels with weights.
     [[nodiscard]] int depth() const { return depth_; }
 
 private:
     [[nodiscard]] Bytes given(int channel) const;
+    void narrow_if_integers(const Target& target, const Instruction& instruction);
+    void append_narrowed(const std::vector<std::uint8_t>& halves, std::vector<std::uint8_t>& block) const;
     void expand(int channel, float factor, std::vector<std::uint8_t>& values) const;
 
     const DpuOperator* dpu_ = nullptr;
@@ -32,6 +37,8 @@ private:
     int taps_ = 1, given_depth_ = 1, depth_ = 1;
     int map_bytes_ = 0, set_bytes_ = 0;  ///< per channel
     int computed_pitch_bytes_ = 0;
+    int narrow_bits_ = 0;  ///< of `f16` weights that are small integers: 8, or 4 with a palette
+    int least_integer_ = 0;
     double density_ = 1;
 };
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "models/isa/kernel_attributes.h"
 #include "sim/compiler/instructions/lowering.h"
@@ -7,10 +8,30 @@
 namespace vpu::compiler::lowering {
 namespace {
 
+double logistic(double x) { return 1 / (1 + std::exp(-x)); }
+
+/// Nothing, unless a lookup table suits it.
+std::function<double(double)> curve_of(const Node& node, std::string_view kernel) {
+    using std::numbers::inv_sqrtpi, std::numbers::sqrt2;
+    const double alpha = node.attribute("alpha", kernel == "activation_swish" ? 1.0F : 0.2F),
+                 beta = node.attribute("beta", 0.5F);
+    if (kernel == "activation_sigmoid") return logistic;
+    if (kernel == "activation_tanh") return [](double x) { return std::tanh(x); };
+    if (kernel == "activation_swish") return [=](double x) { return x * logistic(alpha * x); };
+    if (kernel == "activation_hardsigmoid")
+        return [=](double x) { return std::clamp(alpha * x + beta, 0.0, 1.0); };
+    if (kernel == "activation_hswish") return [](double x) { return x * std::clamp(x / 6 + 0.5, 0.0, 1.0); };
+    if (kernel == "activation_gelu") return [](double x) { return x / 2 * std::erfc(-x / sqrt2); };
+    if (kernel != "activation_gelu_tanh") return nullptr;
+    return [](double x) { return x * logistic(2 * sqrt2 * inv_sqrtpi * (x + 0.044715 * x * x * x)); };
+}
+
 void activate(Lowering& lowering, const Node& node, std::string_view kernel,
               std::vector<std::uint8_t> attributes = {}) {
-    lowering.define(node, map_elements(lowering, kernel, {lowering.operand(node, 0)},
-                                       lowering.output(node).type, std::move(attributes)));
+    const View result = map_elements(lowering, kernel, {lowering.operand(node, 0)},
+                                     lowering.output(node).type, std::move(attributes));
+    std::get<KernelCall>(lowering.network.instructions.back().work).curve = curve_of(node, kernel);
+    lowering.define(node, result);
 }
 
 std::vector<std::uint8_t> one_real(float value) { return encoded(kernels::OneReal{value}); }

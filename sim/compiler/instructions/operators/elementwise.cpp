@@ -46,8 +46,14 @@ View arrange_operand(Builder& builder, const View& operand, const Layout& layout
         if (axis != channels && view.strides[axis] == 0) pixel.shape[axis] = 1;
     }
     const bool one_pixel = volume(pixel.shape) == view.shape[channels];
-    return one_pixel ? builder.arrange(pixel, Layout::pixels(pixel.shape, channels))
-                     : builder.arrange(view, layout.with_channels(view.shape[channels]));
+    if (!one_pixel) return builder.arrange(view, layout.with_channels(view.shape[channels]));
+    View vector = builder.arrange(pixel, Layout::pixels(pixel.shape, channels));
+    // The kernel takes a scalar step wherever the operand starts again, so it gets a whole row of it.
+    constexpr int least_rows = 32, least_pixels = 1024;
+    const std::int64_t count = view.shape[channels];
+    if (count == 1 || layout.rows < least_rows || layout.rows * layout.columns < least_pixels) return vector;
+    const Shape row{1, layout.columns, count};
+    return builder.arrange(builder.reshape(vector, {count}).broadcast(row), Layout::block(row));
 }
 
 /// The axis of `view` along which a constant varies, if the DPU can apply it: any, for a single value.
@@ -132,6 +138,14 @@ void lower_is_nan(Lowering& lowering, const Node& node) {
 
 void lower_remainder(Lowering& lowering, const Node& node) {
     lower_with_kernel(lowering, node, node.number("fmod", 0) != 0 ? "eltwise_mod" : "eltwise_floor_mod");
+}
+
+void lower_power(Lowering& lowering, const Node& node) {
+    if (!is_float(lowering.output(node).type) || !lowering.is_known(node, 1) ||
+        lowering.reals(node, 1) != std::vector{2.0F})
+        return lower_with_kernel(lowering, node, "eltwise_power");
+    const View view = lowering.operand(node, 0);
+    lowering.define(node, map_elements(lowering, "eltwise_mul", {view, view}));
 }
 
 void lower_binary(Lowering& lowering, const Node& node) {
@@ -244,7 +258,7 @@ const Operators elementwise_operators{
     {"Mod", lower_remainder},
     {"Mul", lower_product},
     {"Or", lower_binary, "eltwise_logical_or"},
-    {"Pow", lower_binary, "eltwise_power"},
+    {"Pow", lower_power},
     {"Sub", lower_difference},
     {"Where", lower_binary, "eltwise_select"},
     {"Xor", lower_binary, "eltwise_logical_xor"},

@@ -14,25 +14,22 @@ View multiply_blocks(Builder& builder, const View& left, const View& right) {
             return multiply_blocks(builder, left.sliced(2, first, count), right.sliced(2, first, count));
         });
     }
-    constexpr std::int64_t max_weights = 1 << 16;
     constexpr int patch = 4;
     const Layout layout = Layout::block(left.shape, left.shape[1] > patch ? patch : 1);
+    const Layout rows = Layout::block(right.shape, channel_group);
+    // The DPU takes signed bytes as weights, but cannot turn them.
+    const bool takes_bytes =
+        builder.runs(fuse_dequantise_pass) && right.inner_axis() == 2 && right.shape[2] % channel_group == 0;
+    const View stored = takes_bytes ? builder.bytes_behind(right).value_or(right) : right;
+    // The input's spare channels are only known to be finite, so zeros must meet them.
+    const View weights = right.shape[2] % channel_group == 0 ? builder.arrange(stored, rows)
+                                                             : builder.arrange_with_zeros(right, rows);
     const View input = builder.arrange(left, layout);
-    const std::int64_t step =
-        std::max<std::int64_t>(max_weights / layout.pitch / channel_group, 1) * channel_group;
-    std::vector<View> results;
-    for (std::int64_t first = 0; first < right.shape[1]; first += step) {
-        const View part = right.sliced(1, first, std::min(step, right.shape[1] - first));
-        const Layout rows = Layout::block(part.shape, channel_group);
-        // The input's spare channels are only known to be finite, so zeros must meet them.
-        const View weights = part.shape[2] % channel_group == 0 ? builder.arrange(part, rows)
-                                                                : builder.arrange_with_zeros(part, rows);
-        results.push_back(builder.allocate(layout.with_channels(part.shape[1])));
-        DpuOperator work;
-        work.channels = static_cast<int>(part.shape[1]);
-        builder.emit({input.tensor, weights.tensor}, results.back().tensor, work);
-    }
-    return builder.join(results, 2);
+    View result = builder.allocate(layout.with_channels(right.shape[1]));
+    DpuOperator work;
+    work.channels = static_cast<int>(right.shape[1]);
+    builder.emit({input.tensor, weights.tensor}, result.tensor, work);
+    return result;
 }
 
 View multiply_by_matrix(Lowering& lowering, const View& left, const Node& node, bool transposed) {

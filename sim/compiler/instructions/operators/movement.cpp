@@ -108,7 +108,7 @@ View pad(Builder& builder, View view, const Shape& before, const Shape& after, f
         }
         inside = inside.sliced(axis, first, view.shape[axis]);
     }
-    builder.copy(view, inside);
+    builder.turn_and_copy(view, inside);
     return padded;
 }
 

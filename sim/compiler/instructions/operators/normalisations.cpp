@@ -3,7 +3,7 @@
 
 #include "models/isa/kernel_attributes.h"
 #include "models/support/error.h"
-#include "sim/compiler/instructions/lowering.h"
+#include "sim/compiler/instructions/optimisations.h"
 
 // Softmaxes, normalisations and reductions: each works on the channels of every pixel.
 namespace vpu::compiler::lowering {
@@ -128,7 +128,10 @@ void lower_instance_norm(Lowering& lowering, const Node& node) {
     const View view = lowering.operand(node, 0);
     const Shape planes{view.shape[0], view.shape[1], volume(view.shape) / view.shape[0] / view.shape[1]};
     const View result = standardise(lowering, view, planes, node);
-    lowering.define(node, scale_shift(lowering, result, 1, factors, offsets));
+    // Exporters write a group normalisation as this one, with a scale of its own after it.
+    const bool is_plain =
+        std::ranges::count(factors, 1) + std::ranges::count(offsets, 0) == 2 * view.shape[1];
+    lowering.define(node, is_plain ? result : scale_shift(lowering, result, 1, factors, offsets));
 }
 
 void lower_batch_norm(Lowering& lowering, const Node& node) {
@@ -177,8 +180,9 @@ Axes reduced_axes(const Lowering& lowering, const Node& node, int rank) {
 
 void lower_root_mean_square(Lowering& lowering, const Node& node) {
     const View view = lowering.operand(node, 0);
-    View root = root_mean_square(lowering, view, reduced_axes(lowering, node, view.rank()),
-                                 node.attribute("epsilon", 0.0F));
+    View root =
+        root_mean_square(lowering, view, node.attribute("axes", reduced_axes(lowering, node, view.rank())),
+                         node.attribute("epsilon", 0.0F));
     if (const float factor = node.attribute("factor", 1.0F); factor != 1)
         root = scale_shift(lowering, root, 0, {factor}, {0});
     if (node.number("inverse", 0) != 0)
@@ -219,7 +223,9 @@ void lower_reduction(Lowering& lowering, const Node& node) {
     if (node.op == "ReduceSum" && axes.size() == 1 && is_float(lowering.output(node).type) &&
         is_cheaper_to_add_slices(view, static_cast<int>(axes[0])))
         return lowering.define(node, add_slices(lowering, view, static_cast<int>(axes[0])));
-    lowering.define(node, reduce(lowering, view, axes, operator_of(node).kernel));
+    const auto reduced =
+        is_float(lowering.output(node).type) ? reduce_in_dpu(lowering, view, axes, node.op) : std::nullopt;
+    lowering.define(node, reduced ? *reduced : reduce(lowering, view, axes, operator_of(node).kernel));
 }
 
 void lower_arg_extreme(Lowering& lowering, const Node& node) {

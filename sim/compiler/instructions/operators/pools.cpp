@@ -77,16 +77,19 @@ Slide tiling_slide(std::int64_t size) {
 
 }  // namespace
 
-View pool_globally(Builder& builder, const View& view, DpuOperation operation) {
-    View image = view;
-    while (image.shape[2] * image.shape[3] > 1) {
-        const Slides slides{tiling_slide(image.shape[2]), tiling_slide(image.shape[3])};
+View pool_globally(Builder& builder, const View& view, DpuOperation operation, std::array<bool, 2> pooled,
+                   bool sums) {
+    for (View image = view;;) {
+        Slides slides;
+        for (int axis = 0; axis < 2; ++axis)
+            slides[axis] =
+                pooled[axis] ? tiling_slide(image.shape[2 + axis]) : Slide{.outputs = image.shape[2 + axis]};
+        if (slides[0].kernel * slides[1].kernel == 1) return image;
         const float gain = static_cast<float>(slides[0].outputs * slides[1].outputs) /
                            static_cast<float>(image.shape[2] * image.shape[3]);
         image = slide_window(builder, image, operation, slides, nullptr,
-                             operation == DpuOperation::max_pool ? 1 : gain);
+                             operation == DpuOperation::max_pool || sums ? 1 : gain);
     }
-    return image;
 }
 
 const Operators pool_operators{

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "models/isa/kernel_attributes.h"
 #include "models/support/error.h"
@@ -52,6 +53,24 @@ View gather_computed(Builder& builder, const View& data, int axis, const View& i
     return builder.reshape(found, {outer, strips, count, width}).transposed({0, 2, 1, 3});
 }
 
+/// The DMA fetches just the entries that are asked for, from a table in DDR.
+View look_up(Builder& builder, const View& data, const View& indices) {
+    const std::int64_t size = data.shape[0], width = volume(data.shape) / size, count = volume(indices.shape);
+    const auto in_rows = [](std::int64_t rows, std::int64_t length) {
+        return Layout{{rows, length}, 1, {1, 0}, static_cast<int>(rows), 1, static_cast<int>(length)};
+    };
+    const TensorId table = builder.arrange(builder.reshape(data, {size, width}), in_rows(size, width)).tensor;
+    const View list = builder.arrange(builder.reshape(indices, {count, 1}), in_rows(count, 1));
+    const View places = builder.allocate(in_rows(count, 1), {DataType::i64});
+    builder.emit({list.tensor}, places.tensor,
+                 KernelCall{"resolve_indices", encoded(kernels::OneInteger{size}), KernelCall::Cut::rows});
+    const Layout layout =
+        width % channel_group == 0 ? Layout::pixels({count, width}, 1) : in_rows(count, width);
+    View found = builder.allocate_filled(layout, builder.format(data));
+    builder.emit({table, places.tensor}, found.tensor, Lookup{});
+    return found;
+}
+
 void lower_gather(Lowering& lowering, const Node& node) {
     lowering.define(node, gather(lowering, node, 0, 1, node.number("axis", 0)));
 }
@@ -89,6 +108,23 @@ bool repeats_pixels(const Interpolation& resize) {
     if (resize.coordinates == half_pixel || resize.coordinates == pytorch_half_pixel)
         return resize.rounding <= ties_up;
     return resize.coordinates != align_corners && (resize.rounding == down || resize.rounding == simple);
+}
+
+/// Where each of `count` results lies along an axis of `size` elements.
+std::vector<float> places_of(const Interpolation& resize, float scale, std::int64_t size,
+                             std::int64_t count) {
+    using enum Interpolation::Coordinates;
+    const auto place_of = [&](float index) -> float {
+        if (resize.coordinates == asymmetric) return index / scale;
+        if (resize.coordinates == tf_half_pixel) return (index + 0.5F) / scale;
+        if (count == 1 && resize.coordinates != half_pixel) return 0;
+        if (resize.coordinates == align_corners)
+            return index * static_cast<float>(size - 1) / static_cast<float>(count - 1);
+        return (index + 0.5F) / scale - 0.5F;
+    };
+    std::vector<float> places(count);
+    for (std::int64_t index = 0; index < count; ++index) places[index] = place_of(static_cast<float>(index));
+    return places;
 }
 
 View interpolate_planes(Builder& builder, const View& planes, Interpolation resize, std::int64_t height,
@@ -148,12 +184,29 @@ void lower_resize(Lowering& lowering, const Node& node) {
         refuse("it would interpolate integers in fp16, which rounds them otherwise");
     const bool whole =
         std::ranges::all_of(resize.scales, [](float scale) { return scale == std::floor(scale); });
+    // A window over repeated pixels grows with the factor. A matrix grows with the axis, and leaves planes.
+    constexpr int largest_repeated_factor = 3, longest_blended_axis = 2048;
+    const bool in_dpu = lowering.runs(resize_in_dpu_pass) && resize.mode == Interpolation::Mode::linear_onnx;
     if (whole && repeats_pixels(resize)) {
+        if (rank == 4 && view.shape[1] >= channel_group / 2 && is_float(lowering.output(node).type) &&
+            !lowering.in_fp32)
+            view = lowering.arrange(view, Layout::image(view.shape));
         view = repeat_pixels(lowering, view, new_height / height, new_width / width);
-    } else if (whole && rank == 4 && lowering.runs(resize_in_dpu_pass) &&
-               resize.mode == Interpolation::Mode::linear_onnx &&
+    } else if (in_dpu && whole && lowering.feeds_window && rank == 4 && view.shape[1] >= channel_group / 2 &&
+               std::ranges::max(resize.scales) <= largest_repeated_factor &&
                resize.coordinates <= Interpolation::Coordinates::pytorch_half_pixel) {
         view = enlarge_bilinearly(lowering, view, new_height / height, new_width / width);
+    } else if (in_dpu && std::max(height, width) <= longest_blended_axis &&
+               std::max(new_height, new_width) <= max_summed_channels) {
+        Axes swapped(rank);
+        std::iota(swapped.begin(), swapped.end(), 0);
+        std::swap(swapped[rank - 2], swapped[rank - 1]);
+        for (int axis = 0; axis < 2; ++axis) {
+            view = view.transposed(swapped);
+            const std::int64_t size = view.shape.back(), count = wanted[rank - 2 + axis];
+            if (count != size)
+                view = blend_neighbours(lowering, view, places_of(resize, resize.scales[axis], size, count));
+        }
     } else {
         view = lowering.reshape(lowering.to_half(view), {volume(view.shape) / height / width, height, width});
         view = interpolate_planes(lowering, view, resize, new_height, new_width);
@@ -163,12 +216,21 @@ void lower_resize(Lowering& lowering, const Node& node) {
 
 }  // namespace
 
+const Pass gather_in_dma_pass{
+    "gather-in-dma", "Fetches the rows of an embedding with the DMA, instead of loading the whole table"};
+
 View gather(Lowering& lowering, const Node& node, std::size_t data, std::size_t indices, std::int64_t axis) {
     const View table = lowering.stored(node, data);
     const int along = axis_in(axis, table.rank());
-    return lowering.input(node, indices).constant
-               ? gather_constant(lowering, table, along, lowering.integers(node, indices))
-               : gather_computed(lowering, table, along, lowering.operand(node, indices));
+    if (lowering.input(node, indices).constant)
+        return gather_constant(lowering, table, along, lowering.integers(node, indices));
+    const View list = lowering.operand(node, indices);
+    // The kernel is faster only on a table that has few entries, and short ones.
+    const bool is_embedding =
+        along == 0 && lowering.is_constant(table) && lowering.format(table).type != DataType::f32 &&
+        std::max(volume(table.shape) / table.shape[0], table.shape[0] / volume(list.shape)) >= channel_group;
+    return is_embedding && lowering.runs(gather_in_dma_pass) ? look_up(lowering, table, list)
+                                                             : gather_computed(lowering, table, along, list);
 }
 
 View repeat_pixels(Builder& builder, const View& view, std::int64_t down, std::int64_t across) {

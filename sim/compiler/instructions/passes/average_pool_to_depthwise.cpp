@@ -13,7 +13,8 @@ void average_pool_to_depthwise(Network& network) {
         const int taps = pool->channels * pool->window.kernel_x * pool->window.kernel_y;
         const bool bytes = network.tensors[instruction.inputs[0]].type == DataType::u8;
         pool->operation = DpuOperation::depthwise;
-        pool->weights = bytes ? std::vector<std::uint8_t>(taps, 1) : half_bytes(std::vector<float>(taps, 1));
+        pool->weights =
+            WeightBytes(bytes ? std::vector<std::uint8_t>(taps, 1) : half_bytes(std::vector<float>(taps, 1)));
         pool->post.scale.resize(pool->channels, float{pool->post.scale[0]});
         pool->post.bias.resize(pool->channels);
     }

@@ -22,9 +22,10 @@ bool load_quantised_filter(const Builder& builder, const View& input, const Filt
 
     const float zero_point = least >= -128 && most <= 127 ? 128 : -least;
     work.weight_zero_point = static_cast<int>(zero_point);
-    work.weights.resize(filter.values.size());
-    std::ranges::transform(filter.values, work.weights.begin(),
+    std::vector<std::uint8_t> bytes(filter.values.size());
+    std::ranges::transform(filter.values, bytes.begin(),
                            [&](float value) { return static_cast<std::uint8_t>(value + zero_point); });
+    work.weights = WeightBytes(std::move(bytes));
     work.post.scale = filter.scales;
     for (float& scale : work.post.scale) scale *= static_cast<float>(builder.format(input).scale);
     return true;

@@ -1,7 +1,6 @@
 #include "sim/compiler/instructions/optimisations.h"
 
 namespace vpu::compiler::lowering {
-namespace {
 
 View convolve_rows(Builder& builder, const View& left, const Filter& filter) {
     const int channels = left.rank() - 1;
@@ -14,8 +13,6 @@ View convolve_rows(Builder& builder, const View& left, const Filter& filter) {
     builder.emit({read}, output.tensor, std::move(work));
     return output;
 }
-
-}  // namespace
 
 const Pass matmul_to_convolution_pass{
     "matmul-to-convolution",

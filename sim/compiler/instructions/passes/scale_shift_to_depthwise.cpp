@@ -37,7 +37,7 @@ View scale_shift(Builder& builder, const View& view, int axis, std::vector<float
     DpuOperator work;
     work.operation = DpuOperation::depthwise;
     work.channels = layout.size().z;
-    work.weights = half_bytes(std::vector<float>(work.channels, 1));
+    work.weights = WeightBytes(half_bytes(std::vector<float>(work.channels, 1)));
     factors.resize(work.channels, float{factors[0]});
     offsets.resize(work.channels, float{offsets[0]});
     work.post.scale = std::move(factors);

@@ -32,8 +32,9 @@ Network convolutions(int layers, int side, int channels, int spacing = 1) {
     for (int i = 0; i < layers; ++i) {
         DpuOperator dpu{
             .window = {3, 3, 1, 1}, .padding = {1, 1, 1, 1}, .channels = channels, .post = {.slope = 0}};
-        dpu.weights.resize(std::size_t{9} * channels * channels);
-        for (std::size_t k = 0; k < dpu.weights.size(); k += spacing) dpu.weights[k] = 1 + k % 3;
+        std::vector<std::uint8_t> weights(std::size_t{9} * channels * channels);
+        for (std::size_t k = 0; k < weights.size(); k += spacing) weights[k] = 1 + k % 3;
+        dpu.weights = WeightBytes(std::move(weights));
         network.instructions.push_back({"conv" + std::to_string(i), "Conv", {i}, {i + 1}, dpu});
     }
     return network;
@@ -117,8 +118,10 @@ TEST_CASE("prefetch loads the next layer's weights before this layer runs") {
 
 TEST_CASE("vertical fusion keeps tensors that exceed CMX out of DDR") {
     const Network network = convolutions(2, 256, 32);
-    CHECK(schedule_on_tiles(network, chip_with(), 1, {}).scratch_bytes == 0);
-    CHECK(schedule_on_tiles(network, chip_with(), 1, {.disabled = {"vertical-fusion"}}).scratch_bytes ==
+    NpuParameters chip = chip_with();
+    chip.ddr.bandwidth_gb_s = 10;
+    CHECK(schedule_on_tiles(network, chip, 1, {}).scratch_bytes == 0);
+    CHECK(schedule_on_tiles(network, chip, 1, {.disabled = {"vertical-fusion"}}).scratch_bytes ==
           256 * 256 * 32);
 }
 
