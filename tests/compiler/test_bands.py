@@ -125,3 +125,12 @@ def test_weights_that_are_an_input(vpu_sim, tmp_path, dtype, rows, inner, column
         g.output("y", g.MatMul(g.input((rows, inner)), g.Transpose(weights)))
 
     assert worst_error(vpu_sim, write_case(product, tmp_path)) <= 1e-3
+
+
+@pytest.mark.parametrize("platform", ["4000", "5010"])
+def test_quantised_gate(vpu_sim, tmp_path, platform):
+    def layers(g):
+        g.output("y", g.conv(g.silu(g.conv(g.input((1, 24, 40, 40)), 24, 40, 3)), 40, 16))
+
+    case = write_case(layers, tmp_path, quantised=True)
+    assert worst_error(vpu_sim, case, chip=[f"--config={platform}"]) <= case.quantisation_error / 2

@@ -164,7 +164,7 @@ def test_network_of_the_validation_set(vpu_sim, validation_blobs, tmp_path, name
     ]
     for blob in blobs or [None]:
         assert ratio(vpu_sim, model, blob) <= MOST_RATIO, blob
-    assert losses(vpu_sim, model, (2, 4), (768, 1536)) == {}
+    assert losses(vpu_sim, model, (2, 4), (1536, 3072)) == {}
 
 
 @pytest.mark.parametrize("build", [fresh.long_attention, fresh.mobilenet_v3, fresh.swin])

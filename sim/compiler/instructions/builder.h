@@ -112,7 +112,7 @@ private:
 
     const PassChoice& passes_;
     LayerSize size_;
-    std::vector<Arrangement> arranged_;
+    std::vector<Arrangement> arranged_, dequantised_;
     std::map<TensorId, TensorId> halves_, bytes_;
 };
 

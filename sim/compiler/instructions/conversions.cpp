@@ -1,5 +1,7 @@
 #include "sim/compiler/instructions/builder.h"
 
+#include <algorithm>
+
 // The ways in which a builder changes how values are held.
 namespace vpu::compiler::lowering {
 
@@ -21,7 +23,11 @@ bool is_dpu_identity(const Instruction& instruction) {
 View Builder::to_half(const View& view) {
     const Format stored = format(view);
     if (stored.type == DataType::f16) return view;
-    if (stored.type == DataType::u8 && stored != Format{DataType::u8}) return post_process(view, {});
+    if (stored.type == DataType::u8 && stored != Format{DataType::u8}) {
+        const auto done = std::ranges::find(dequantised_, view, &Arrangement::source);
+        if (done != dequantised_.end()) return done->result;
+        return dequantised_.emplace_back(Arrangement{view, post_process(view, {})}).result;
+    }
     if (stored.type != DataType::f32) return convert(view, DataType::f16);
 
     if (const auto found = halves_.find(view.tensor); found != halves_.end()) return view.in(found->second);

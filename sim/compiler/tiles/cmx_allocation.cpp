@@ -106,13 +106,14 @@ void allocate_cmx(const Target& target, Plan& plan) {
         ranks.emplace_back(plan.tensors[id].is_band, views[id].bytes());
     std::ranges::stable_sort(candidates, std::greater{}, [&](TensorId id) { return ranks[id]; });
 
-    // For each instruction, the addresses at which the tensors that exist during it begin and end.
-    std::vector<std::vector<std::pair<std::int64_t, std::int64_t>>> taken(plan.instructions.size());
+    // For each instruction, the addresses of the tensors that exist during it, and of those that it begins.
+    using Addresses = std::vector<std::pair<std::int64_t, std::int64_t>>;
+    std::vector<Addresses> taken(plan.instructions.size()), begun(plan.instructions.size());
     for (const TensorId id : candidates) {
         const int first = plan.tensors[id].first, last = plan.tensors[id].last;
-        std::vector<std::pair<std::int64_t, std::int64_t>> others;
-        for (int index = first; index <= last; ++index)
-            others.insert(others.end(), taken[index].begin(), taken[index].end());
+        Addresses others = taken[first];
+        for (int index = first + 1; index <= last; ++index)
+            others.insert(others.end(), begun[index].begin(), begun[index].end());
         std::ranges::sort(others);
         const std::int64_t bytes = ranks[id].second;
         std::int64_t begin = 0;
@@ -125,6 +126,7 @@ void allocate_cmx(const Target& target, Plan& plan) {
         if (room < *std::max_element(reserves.begin() + first, reserves.begin() + last + 1) ||
             !keep_if_it_pays(target, plan, id, views[id], room))
             continue;
+        begun[first].emplace_back(begin, begin + bytes);
         for (int index = first; index <= last; ++index) {
             taken[index].emplace_back(begin, begin + bytes);
             plan.room_bytes[index] = std::min(plan.room_bytes[index], room);

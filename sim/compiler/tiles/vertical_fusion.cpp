@@ -199,6 +199,15 @@ bool is_consistent(const Target& target, const Group& group) {
     return true;
 }
 
+/// Whether its first member writes for the others, and its last reads from them.
+bool needs_its_ends(const Target& target, const Plan& plan, const Group& group) {
+    const auto& instructions = target.network.instructions;
+    const int reader = plan.tensors[instructions[group.first].outputs.front()].first_reader;
+    return group.first == group.last || (reader >= 0 && reader <= group.last &&
+                                         std::ranges::any_of(instructions[group.last].inputs,
+                                                             [&](TensorId id) { return group.makes(id); }));
+}
+
 /// The band that is estimated must stand for all, so each needs a share of whatever the group stores.
 bool shares_evenly(const Target& target, const Group& group) {
     for (int index = group.first; index <= group.last; ++index) {
@@ -294,7 +303,9 @@ std::vector<Group> choose_groups(const Target& target, const Plan& plan) {
         for (int first = last; first >= 0 && first > last - most_members && can_join(instructions[first]);
              --first) {
             Group group(target, plan, first, last);
-            if (!touches_ddr(target, plan, instructions[first]) || !is_consistent(target, group)) continue;
+            if (!touches_ddr(target, plan, instructions[first]) || !needs_its_ends(target, plan, group) ||
+                !is_consistent(target, group))
+                continue;
             const double own_us = choose_form(target, plan, group),
                          us = least_us[first] + least_gain * own_us;
             if (us < least_us[last + 1]) {

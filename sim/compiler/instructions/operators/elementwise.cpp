@@ -56,6 +56,27 @@ View arrange_operand(Builder& builder, const View& operand, const Layout& layout
     return builder.arrange(builder.reshape(vector, {count}).broadcast(row), Layout::block(row));
 }
 
+/// As `map_elements`, on the stored values whatever their scale.
+View map_stored(Builder& builder, std::string_view kernel, const std::vector<View>& operands, DataType result,
+                std::vector<std::uint8_t> attributes) {
+    Layout layout = common_layout(builder, operands);
+    if (!is_float(result) && divides(kernel)) layout = without_spare_pixels(layout);
+    std::vector<TensorId> inputs;
+    inputs.reserve(operands.size());
+    for (const View& operand : operands) {
+        const bool alone = operands.size() == 1;
+        inputs.push_back((alone ? builder.arrange(operand.broadcast(layout.shape), layout)
+                                : arrange_operand(builder, operand, layout))
+                             .tensor);
+    }
+    if (is_float(result)) result = builder.in_fp32 ? DataType::f32 : DataType::f16;
+    View output = builder.allocate(layout, {result});
+    builder.tensor(output).starts_filled = layout.pitch != layout.size().z;
+    builder.emit(inputs, output.tensor,
+                 KernelCall{std::string(kernel), std::move(attributes), KernelCall::Cut::pixels});
+    return output;
+}
+
 /// The axis of `view` along which a constant varies, if the DPU can apply it: any, for a single value.
 std::optional<int> scale_axis(const Lowering& lowering, const View& view, const Node& node,
                               std::size_t index) {
@@ -101,8 +122,29 @@ void lower_sum(Lowering& lowering, const Node& node) {
     lowering.define(node, add_input_to(lowering, lowering.operand(node, 1 - side), node, side));
 }
 
+/// A quantised gate needs no pass to become `f16`: the kernel reads its bytes, and the quantiser of the
+/// product applies its scale.
+std::optional<View> multiply_by_bytes(Lowering& lowering, const Node& node) {
+    const Node* reader = lowering.only_reader(node);
+    if (!lowering.runs(fuse_dequantise_pass) || lowering.in_fp32 || reader == nullptr ||
+        reader->op != "QuantizeLinear" || lowering.is_known(node, 0) || lowering.is_known(node, 1))
+        return std::nullopt;
+    for (const std::size_t side : {1, 0}) {
+        const View gate = lowering.operand(node, side), other = lowering.operand(node, 1 - side);
+        const Format steps = lowering.format(gate), others = lowering.format(other);
+        if (steps.type != DataType::u8 || steps.zero_point != 0 || others.type != DataType::u8 ||
+            others.scale > 1)
+            continue;
+        const View product =
+            map_stored(lowering, "eltwise_mul", {lowering.to_half(other), gate}, DataType::f16, {});
+        return lowering.post_process(product, {.scale = {static_cast<float>(steps.scale)}});
+    }
+    return std::nullopt;
+}
+
 void lower_product(Lowering& lowering, const Node& node) {
     if (!is_float(lowering.output(node).type)) return lower_with_kernel(lowering, node, "eltwise_mul");
+    if (const auto product = multiply_by_bytes(lowering, node)) return lowering.define(node, *product);
     const std::size_t side = constant_side(lowering, node);
     lowering.define(node, multiply_by_input(lowering, lowering.operand(node, 1 - side), node, side));
 }
@@ -160,22 +202,7 @@ View map_elements(Builder& builder, std::string_view kernel, std::vector<View> o
         const Format format = builder.format(operand);
         if (format != Format{format.type}) operand = builder.to_half(operand);
     }
-    Layout layout = common_layout(builder, operands);
-    if (!is_float(result) && divides(kernel)) layout = without_spare_pixels(layout);
-    std::vector<TensorId> inputs;
-    inputs.reserve(operands.size());
-    for (const View& operand : operands) {
-        const bool alone = operands.size() == 1;
-        inputs.push_back((alone ? builder.arrange(operand.broadcast(layout.shape), layout)
-                                : arrange_operand(builder, operand, layout))
-                             .tensor);
-    }
-    if (is_float(result)) result = builder.in_fp32 ? DataType::f32 : DataType::f16;
-    View output = builder.allocate(layout, {result});
-    builder.tensor(output).starts_filled = layout.pitch != layout.size().z;
-    builder.emit(inputs, output.tensor,
-                 KernelCall{std::string(kernel), std::move(attributes), KernelCall::Cut::pixels});
-    return output;
+    return map_stored(builder, kernel, operands, result, std::move(attributes));
 }
 
 View map_integers(Builder& builder, const std::string& kernel, const View& view, std::int64_t number,
