@@ -136,9 +136,12 @@ private:
                 refuse("{}: the schedule stalls ({})", given_.path, result.stall.front());
             const Blob& blob = *request.workload.model.blobs().front();
             const Analysis& analysis = result.analysis();
-            const ModelFacts facts = model_facts(blob, result.parts.front().npu.value().run, analysis);
+            const RunResult& run = result.parts.front().npu.value().run;
+            const ModelFacts facts = model_facts(blob, run, analysis);
+            // Requests that are in flight together wait for different times.
+            const Latencies latencies = run.spread.inferences > 0 ? run.spread.mean() : analysis.latencies;
             return Simulated{
-                {blob.tiles, to_us(analysis.latencies.end_to_end), result.throughput_fps,
+                {blob.tiles, to_us(latencies.end_to_end), result.throughput_fps,
                  analysis.totals.energy.total_uj(),
                  tuning_.goal == TuningGoal::energy ? chip_.energy.range_factor : analysis.range.end_to_end},
                 {tile_alternatives(given_.compile, blob.tiles, most_tiles_for(target_)),

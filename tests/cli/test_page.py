@@ -40,7 +40,8 @@ PLOT_FILLS = """async (canvas) => {
     const top = canvas.height - 2 - height - (2 - index) * (height + gap);
     const { data } = canvas.getContext("2d").getImageData(left, top, canvas.width - left, height);
     const [empty, full] = [blueOf("--well"), blueOf(colour)];
-    return data.reduce((sum, value, at) => sum + (at % 4 === 2 ? (empty - value) / (empty - full) : 0), 0) / (data.length / 4);
+    const blues = data.filter((_, at) => at % 4 === 2);
+    return blues.reduce((sum, blue) => sum + (empty - blue) / (empty - full), 0) / blues.length;
   });
 }"""
 
@@ -168,8 +169,8 @@ def test_sums_pick_out_their_tasks_and_no_name_is_cut(visit, corpus):
     assert lit(page)["count"] == everything
 
     assert max(len(name) for name in page.locator(NAMES).all_text_contents()) > 70
-    is_cut = "(cells) => cells.filter((cell) => cell.scrollWidth > cell.clientWidth).map((cell) => cell.textContent)"
-    assert page.locator("td, td > div, #findings button").evaluate_all(is_cut) == []
+    count_cut = "(cells) => cells.filter((cell) => cell.scrollWidth > cell.clientWidth).length"
+    assert page.locator("td, td > div, #findings button").evaluate_all(count_cut) == 0
     changes = [f"Try: {remedy['change']}" for finding in report["findings"] for remedy in finding["remedies"]]
     assert page.locator(".remedy").all_text_contents() == changes != []
 

@@ -196,3 +196,12 @@ def test_bad_input(vpu_sim, picture_model, arguments, message):
     done = vpu_sim("tune", *(picture_model if word == "MODEL" else word for word in arguments))
     assert (done.returncode, done.stdout) == (2, "")
     assert message in done.stderr
+
+
+def test_the_lines_for_energy_select_the_power_mode(vpu_sim, tuned, heavy_model, tmp_path):
+    result = tuned(heavy_model, "--goal", "energy")
+    chosen = result["trials"][result["recommended"]]
+    assert chosen["set"] == {"power.mode": "efficient"}
+    assert latency_under_exec(vpu_sim, result["openvino"], "4000", tmp_path) == pytest.approx(
+        chosen["end_to_end_us"], rel=1e-3
+    )

@@ -51,7 +51,7 @@ class Engine(TypedDict):
 
 
 class Remedy(TypedDict):
-    """A change that applies to this blob. `compile` has the keywords of `run` that try it, if there are any."""
+    """A change that applies to this blob. `compile` has the keywords of `run` that try it, if any do."""
 
     kind: str
     change: str
