@@ -2,10 +2,13 @@
 
 namespace vpu {
 
+double mean_slowdown(const Timeline& timeline) {
+    const std::vector<TaskEvent>& tasks = timeline.tasks;
+    return tasks.empty() ? 1 : std::midpoint(tasks.front().slowdown, tasks.back().slowdown);
+}
+
 Energy static_energy_per_us(const RunResult& run) {
-    const std::vector<TaskEvent>& tasks = run.timeline.tasks;
-    if (tasks.empty()) return {};
-    const double slowdown = std::midpoint(tasks.front().slowdown, tasks.back().slowdown);
+    const double slowdown = mean_slowdown(run.timeline);
     const auto tiles = std::ranges::count(run.chip.engines, EngineKind::dpu, &Engine::kind);
     Energy energy = run.chip.power.of_tiles(static_cast<int>(tiles), from_us(1), slowdown);
     energy.add(run.chip.power.of_shared_blocks(from_us(1), slowdown));

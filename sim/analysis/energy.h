@@ -4,6 +4,9 @@
 
 namespace vpu {
 
+/// The clocks at which the tasks ran, as `TaskEvent::slowdown`.
+double mean_slowdown(const Timeline& timeline);
+
 /// What the recorded inference spends in a microsecond of its device latency, whatever its tasks do.
 Energy static_energy_per_us(const RunResult& run);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <numeric>
 
 #include "models/npu/npu_parameters.h"
@@ -41,6 +42,11 @@ public:
     PowerModel() = default;
     /// Refuses voltage points that are out of order.
     explicit PowerModel(const NpuParameters& chip);
+
+    /// To the kHz, beyond which a slowdown is not exact.
+    [[nodiscard]] double dpu_clock_mhz(double slowdown) const {
+        return std::round(dpu_clock_mhz_ / slowdown * 1e3) / 1e3;
+    }
 
     /// Linear between the points and beyond the highest. The lowest voltage is the least that works at all.
     [[nodiscard]] double volts(double slowdown) const;

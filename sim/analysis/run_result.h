@@ -29,7 +29,7 @@ struct ChipSummary {
     std::string validation;       ///< what its timing was compared with
     std::vector<Engine> engines;  ///< all that the blob could use, idle ones too
     int tiles = 0;
-    double dpu_clock_mhz = 0, volts = 0;  ///< after any ramp
+    double dpu_clock_mhz = 0, volts = 0;  ///< at which the recorded inference ran
     double ddr_bandwidth_gb_s = 0;
     std::string management;     ///< the firmware's style, as in `partial workload management`
     std::string harness, pace;  ///< as the config names them

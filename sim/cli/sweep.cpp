@@ -111,7 +111,11 @@ private:
         if (!csv_.empty()) write_output(csv_, sweep_csv(sweep));
         if (!json_.empty()) write_output(json_, sweep_json(sweep));
         if (!html_.empty()) write_output(html_, sweep_html(sweep));
-        if (csv_.empty() && json_.empty() && html_.empty()) write_output("-", sweep_text(sweep));
+        if (csv_.empty() && json_.empty() && html_.empty()) {
+            write_output("-", sweep_text(sweep));
+        } else if (csv_ != "-" && json_ != "-" && html_ != "-") {
+            write_output("-", best_designs_text(sweep));
+        }
     }
 
     SweepRequest request_;

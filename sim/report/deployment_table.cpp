@@ -105,9 +105,8 @@ std::string deployment_table(const Scenario& scenario, const Deployment& deploym
                     to_us(scenario.measured.from) / 1e3, to_us(scenario.measured.to) / 1e3, scenario.seed);
     for (const Scenario::Device& device : scenario.devices) {
         text += wrapped("Device ",
-                        fmt::format("{}: {}, DPU at {} MHz, {} DDR at {} GB/s", device.name, device.chip.name,
-                                    device.chip.dpu.clock_mhz, device.has_own_ddr ? "own" : "shared",
-                                    device.chip.ddr.bandwidth_gb_s));
+                        fmt::format("{}: {}, {} DDR at {} GB/s", device.name, device.chip.name,
+                                    device.has_own_ddr ? "own" : "shared", device.chip.ddr.bandwidth_gb_s));
     }
     text += '\n' + models_table(scenario, deployment) + stages_table(scenario, deployment) +
             hardware_tables(scenario, deployment) + power_table(scenario, deployment);

@@ -24,6 +24,8 @@ std::string diff_text(const DiffSide& a, const DiffSide& b, const Comparison& co
 std::string diff_json(const DiffSide& a, const DiffSide& b, const Comparison& comparison);
 
 std::string sweep_text(const Sweep& sweep);
+/// Empty without a goal, or if no design meets it.
+std::string best_designs_text(const Sweep& sweep);
 std::string sweep_csv(const Sweep& sweep);
 std::string sweep_json(const Sweep& sweep);
 std::string sweep_html(const Sweep& sweep);

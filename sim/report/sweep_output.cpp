@@ -94,9 +94,9 @@ std::string figure_cell(std::string_view name, double value) {
 }
 
 std::string points_text(const Sweep& sweep) {
-    constexpr std::size_t most_figures = 4;
+    constexpr std::size_t most_figures = 3;
     std::vector<std::string> figures = figure_names(sweep);
-    std::erase_if(figures, [](const std::string& name) { return !is_timing(name); });
+    std::erase_if(figures, [](const std::string& name) { return !is_timing(name) || name == "firmware_us"; });
     figures.resize(std::min(figures.size(), most_figures));
     if (!figures.empty()) figures.insert(figures.end(), {"energy_uj", "power_w", "area_mm2"});
 
@@ -118,25 +118,6 @@ std::string points_text(const Sweep& sweep) {
         for (TextRow& cells : lines) cells.erase(cells.begin());
     }
     return lay_out(columns, lines);
-}
-
-std::string best_text(const Sweep& sweep) {
-    if (sweep.best().empty()) return {};
-    std::vector<Column> columns{{"design", Column::Kind::number}};
-    for (const std::string& key : sweep.keys()) columns.push_back({key, Column::Kind::number});
-    for (const Metric& figure : figures_of(sweep.goal(), sweep.best().front()))
-        columns.push_back({figure.name, Column::Kind::number});
-    std::vector<TextRow> lines;
-    for (const Design& design : sweep.best()) {
-        TextRow& cells = lines.emplace_back(TextRow{std::to_string(design.number)});
-        for (const Setting& setting : design.settings) cells.push_back(setting.text());
-        for (const auto& [name, value] : figures_of(sweep.goal(), design))
-            cells.push_back(figure_cell(name, value));
-    }
-    const std::size_t inputs = sweep.files().size();
-    return fmt::format("The best designs{}:\n",
-                       inputs > 1 ? ", by their geometric means over the inputs" : "") +
-           lay_out(columns, lines);
 }
 
 /// Whether some points differ in this key alone, and all that do have the same timing.
@@ -190,9 +171,28 @@ std::string sweep_json(const Sweep& sweep) {
                          [&](std::size_t row) { return json_row(sweep.rows()[row]); });
 }
 
+std::string best_designs_text(const Sweep& sweep) {
+    if (sweep.best().empty()) return {};
+    std::vector<Column> columns{{"design", Column::Kind::number}};
+    for (const std::string& key : sweep.keys()) columns.push_back({key, Column::Kind::number});
+    for (const Metric& figure : figures_of(sweep.goal(), sweep.best().front()))
+        columns.push_back({figure.name, Column::Kind::number});
+    std::vector<TextRow> lines;
+    for (const Design& design : sweep.best()) {
+        TextRow& cells = lines.emplace_back(TextRow{std::to_string(design.number)});
+        for (const Setting& setting : design.settings) cells.push_back(setting.text());
+        for (const auto& [name, value] : figures_of(sweep.goal(), design))
+            cells.push_back(figure_cell(name, value));
+    }
+    const std::size_t inputs = sweep.files().size();
+    return fmt::format("The best designs{}:\n",
+                       inputs > 1 ? ", by their geometric means over the inputs" : "") +
+           lay_out(columns, lines);
+}
+
 std::string sweep_text(const Sweep& sweep) {
-    if (sweep.searches()) return best_text(sweep);
-    return points_text(sweep) + (sweep.best().empty() ? "" : '\n' + best_text(sweep));
+    if (sweep.searches()) return best_designs_text(sweep);
+    return points_text(sweep) + (sweep.best().empty() ? "" : '\n' + best_designs_text(sweep));
 }
 
 std::vector<std::string> sweep_notices(const Sweep& sweep) {

@@ -64,7 +64,7 @@ struct PeFigures {
 };
 
 struct DeviceFigures {
-    double dpu_clock_mhz = 0;             ///< after any ramp
+    double dpu_clock_mhz = 0;             ///< the mean while it is awake
     double awake = 0;                     ///< the share of the time with a job
     double power_w = 0, ddr_power_w = 0;  ///< means, with the idle time
 };

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/analysis/power_model.h"
-#include "sim/input/scenario.h"
+#include "sim/session/deployment.h"
 
 namespace vpu {
 
@@ -28,15 +28,17 @@ public:
         const Picoseconds passed = measured_.overlap(std::exchange(counted_until_, time), time);
         if (std::exchange(jobs_, jobs_ + change) == 0) return;
         awake_ += passed;
+        at_full_speed_us_ += to_us(passed) / slowdown_;
         spent_.add(model_.of_shared_blocks(passed, slowdown_));
     }
 
-    [[nodiscard]] double awake_share() const { return measured_.share(awake_); }
-
-    [[nodiscard]] Energy spent() const {
-        Energy all = spent_;
-        all.parts_uj[Energy::leakage] += asleep_w_ * to_us(measured_.length() - awake_);
-        return all;
+    [[nodiscard]] DeviceFigures figures() const {
+        const double period_us = to_us(measured_.length()), awake = measured_.share(awake_);
+        return {
+            .dpu_clock_mhz = model_.dpu_clock_mhz(awake_ > 0 ? to_us(awake_) / at_full_speed_us_ : slowdown_),
+            .awake = awake,
+            .power_w = spent_.on_rail_uj() / period_us + asleep_w_ * (1 - awake),
+            .ddr_power_w = spent_.parts_uj[Energy::ddr] / period_us};
     }
 
 private:
@@ -44,7 +46,8 @@ private:
     double asleep_w_;
     Period measured_;
     Energy spent_;
-    double slowdown_ = 1;
+    double slowdown_ = 1;          ///< of the latest task
+    double at_full_speed_us_ = 0;  ///< what the cycles of `awake_` would have taken
     int jobs_ = 0;
     Picoseconds counted_until_ = 0, awake_ = 0;
 };

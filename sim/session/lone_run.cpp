@@ -58,6 +58,9 @@ RunResult record(Request request, const std::vector<Picoseconds>& cpu_times, Dat
                      .iterations = options.iterations,
                      .stall = std::move(done.stall)};
     recorder.finish(result);
+    const double slowdown = mean_slowdown(result.timeline);
+    result.chip.dpu_clock_mhz = result.chip.power.dpu_clock_mhz(slowdown);
+    result.chip.volts = result.chip.power.volts(slowdown);
     return result;
 }
 

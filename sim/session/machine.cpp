@@ -239,19 +239,16 @@ std::vector<int> Machine::resources_of(const Scenario::Stage& stage) const {
 ChipSummary Machine::first_chip() const {
     const NpuParameters& chip = scenario_.devices.front().chip;
     const ProcessingElement& element = units_.front().npu->elements()[0];
-    const PowerModel& power = units_.front().meter.model();
     return {.name = chip.name,
             .validation = chip.validation,
             .engines = element.engines(),
             .tiles = chip.tiles,
-            .dpu_clock_mhz = chip.dpu.clock_mhz * chip.power.final_share(),
-            .volts = power.volts(1 / chip.power.final_share()),
             .ddr_bandwidth_gb_s = chip.ddr.bandwidth_gb_s,
             .management = std::string(vpu::name(element.management())),
             .harness = chip.host.harness,
             .pace = chip.power.pace,
             .range = chip.range,
-            .power = power};
+            .power = units_.front().meter.model()};
 }
 
 std::vector<std::string> Machine::describe_jobs() {
@@ -281,15 +278,7 @@ void Machine::finish() {
     if (cores_resource_) resources[*cores_resource_].utilisation = cores_.utilisation();
     for (const auto& [resource, gb_s] : memories_)
         deployment_.ddr_bytes += resources[resource].utilisation * gb_s * 1e3 * to_us(measured.length());
-    for (std::size_t i = 0; i < units_.size(); ++i) {
-        const NpuParameters& chip = scenario_.devices[i].chip;
-        const EnergyMeter& meter = units_[i].meter;
-        deployment_.devices.push_back(
-            {.dpu_clock_mhz = chip.dpu.clock_mhz * chip.power.final_share(),
-             .awake = meter.awake_share(),
-             .power_w = meter.spent().on_rail_uj() / to_us(measured.length()),
-             .ddr_power_w = meter.spent().parts_uj[Energy::ddr] / to_us(measured.length())});
-    }
+    for (const Unit& unit : units_) deployment_.devices.push_back(unit.meter.figures());
     for (std::size_t i = 0; i < pes_.size(); ++i) {
         PeFigures& figures = deployment_.pes[i];
         resources[figures.resource].utilisation = measured.share(pes_[i].held);

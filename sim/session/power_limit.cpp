@@ -9,21 +9,24 @@ namespace {
 /// They leave a ceiling within 0.1% of the full clocks of the highest that keeps the limit.
 constexpr int halvings = 10;
 
-/// The bisection of one chip's clocks.
+/// The bisection of one chip's clocks. Below the lowest voltage, slower clocks only leak for longer, which
+/// can raise a mean with idle time. So that voltage's clock is the first cut.
 struct CeilingSearch {
     NpuParameters* chip = nullptr;
     double limit_w = 0;
-    double too_high = 0, within = 0;  ///< shares of the full clocks
-    double last_power_w = 0;
+    double too_high = 0, within = 0;               ///< shares of the full clocks
+    std::pair<double, double> least{HUGE_VAL, 0};  ///< watts, and at which share
 
     [[nodiscard]] bool has_ended() const { return within == too_high; }
 
     void take(double power_w) {
         if (has_ended()) return;
-        last_power_w = power_w;
         double& share = chip->power.clock_share;
+        least = std::min(least, {power_w, share});
         (limit_w == 0 || power_w <= limit_w ? within : too_high) = share;
-        share = std::midpoint(within, too_high);
+        const double at_lowest_voltage = chip->voltage.points.front().clock_mhz / chip->dpu.clock_mhz;
+        const bool is_open = within < at_lowest_voltage && at_lowest_voltage < too_high;
+        share = is_open ? at_lowest_voltage : std::midpoint(within, too_high);
     }
 };
 
@@ -70,8 +73,8 @@ std::vector<std::string> settle_power_limits(Workload& workload, const RunOption
     for (const CeilingSearch& search : searches) {
         NpuParameters& chip = *search.chip;
         if (search.within == 0)
-            refuse("power.limit_w is {:g}, and {} draws {:.3g} W even at {:.1f} MHz", search.limit_w,
-                   chip.name, search.last_power_w, chip.dpu.clock_mhz * search.too_high);
+            refuse("power.limit_w is {:g}, and {} draws {:.3g} W at the least, at {:.0f} MHz", search.limit_w,
+                   chip.name, search.least.first, chip.dpu.clock_mhz * search.least.second);
         chip.power.clock_share = search.within;
         if (!search.has_ended())
             notices.push_back(fmt::format("The power limit of {:g} W holds {} at {:.0f} of its {:g} MHz.",

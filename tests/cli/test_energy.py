@@ -150,6 +150,7 @@ def test_turbo_skips_the_ramp_and_efficient_never_leaves_it(run):
     assert idle[0] > full[0] and idle[1] < full[1]
     assert figures("turbo", "occasional") == approx(full)
     assert figures("Efficient", "sustained") == approx(idle)
+    assert run(INT8, None, "--pace=occasional")["chip"]["dpu_clock_mhz"] == 0.51 * 1950
 
 
 @pytest.mark.parametrize("requests", [1, 3])
@@ -214,6 +215,12 @@ def test_racing_to_idle_wins_only_where_being_awake_is_costly(run, camera):
 
     assert energy_uj("efficient", 0) < energy_uj("turbo", 0)
     assert energy_uj("efficient", 5) > energy_uj("turbo", 5)
+
+
+def test_a_limit_near_a_scenario_s_least_power_is_kept(run, camera):
+    least_w = run(camera(INT8, 1000), {"power.clock_share": 950 / 1950})["metrics"]["power_w"]
+    assert run(camera(INT8, 1000), {"power.clock_share": 0.25})["metrics"]["power_w"] > 1.01 * least_w
+    assert run(camera(INT8, 1000), {"power.limit_w": 1.001 * least_w})["devices"][0]["dpu_clock_mhz"] >= 950
 
 
 def test_each_device_of_a_scenario_keeps_its_own_limit(run, camera):

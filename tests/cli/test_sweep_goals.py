@@ -62,6 +62,27 @@ def test_the_best_designs_are_the_front_of_those_within_the_budgets(sweep):
         assert best["worst_power_w"] == max(row["power_w"] for row in pairs[best["design"]])
 
 
+def test_a_scenario_s_key_takes_numbers_and_names_together(sweep):
+    axes = ("--vary=devices.npu.config=4000,core-ultra-7-258v", "--vary=devices.npu.power.clock_share=1,5e-1")
+    assert len({row["power_w"] for row in sweep(STREAMING, "--set=duration_ms=30", *axes)["rows"]}) == 4
+
+
+def test_a_design_that_cannot_keep_up_is_not_the_best(sweep, tmp_path):
+    camera = {"blob": str(BLOBS[1]), "arrivals": "periodic", "rate_hz": 22000}
+    path = tmp_path / "camera.yaml"
+    path.write_text(
+        json.dumps({"duration_ms": 20, "devices": {"npu": {"config": 4000}}, "models": {"camera": camera}})
+    )
+    question = (path, "--vary=power.clock_share=0.5,1", "--goal=energy_uj")
+    assert [best["power.clock_share"] for best in sweep(*question)["best"]] == [1]
+    assert [best["power.clock_share"] for best in sweep(*question, "--budget=overloaded=1")["best"]] == [0.5]
+
+
+def test_the_best_designs_are_printed_beside_a_file(vpu_sim, tmp_path):
+    result = vpu_sim("sweep", BLOBS[0], *GRID, "--goal=device_us", "--csv", tmp_path / "rows.csv")
+    assert result.stdout.startswith("The best designs:")
+
+
 def test_more_of_a_rate_is_better(sweep):
     report = sweep(BLOBS[1], *GRID, "--goal=throughput_fps")
     assert report["best"][0]["throughput_fps"] == max(row["throughput_fps"] for row in report["rows"])

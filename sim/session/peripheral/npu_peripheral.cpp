@@ -31,6 +31,8 @@ NpuPeripheral::NpuPeripheral(const sc_core::sc_module_name& name, const NpuParam
       sink_(sink != nullptr ? *sink : no_sink),
       firmware_(std::make_unique<peripheral::Firmware>(chip, bridge_)),
       npu_("npu", chip, {std::min(chip.tiles, max_tiles)}, sink_, {}, firmware_.get(), make) {
+    if (chip.power.limit_w > 0)
+        refuse("an embedded NPU keeps no power.limit_w; set power.clock_share instead");
     npu_.ddr_socket().bind(bridge_.npu);
     registers.register_b_transport(this, &NpuPeripheral::b_transport);
     registers.register_transport_dbg(this, &NpuPeripheral::transport_dbg);

@@ -93,16 +93,19 @@ const Parameter& find_parameter(const std::string& key, const ParameterTable& ta
     YamlNode::scalar("--vary", key, "").reject_as_unknown(nearest_name(key, keys));
 }
 
-/// Only the scenario knows what its keys take, so their values are numbers if the first one is.
+/// Only the scenario knows what its keys take, so each item is whatever it reads as.
 Axis scenario_values(const std::string& key, std::string_view items) {
     constexpr double largest = 1e12;
     Axis values;
-    if (parse_number(trim_blanks(items.substr(0, items.find_first_of(",:"))))) {
-        const bool is_whole = items.find('.') == std::string_view::npos;
-        for (const double value : NumberReader{"--vary", key, -largest, largest, is_whole}.list(items))
+    for (const std::string& item : split_at(',', items)) {
+        const std::vector<std::string> parts = split_at(':', item);
+        if (!parse_number(parts.front())) {
+            values.push_back({key, item});
+            continue;
+        }
+        for (const double value :
+             NumberReader{"--vary", key, -largest, largest, parts.size() == 2}.list(item))
             values.push_back({key, value});
-    } else {
-        for (const std::string& item : split_at(',', items)) values.push_back({key, item});
     }
     return values;
 }

@@ -65,6 +65,14 @@ Goal goal_of(const SweepRequest& request) {
     if (goal.figures.empty() && (request.searched_designs || !goal.budgets.empty()))
         goal.figures = {holds_scenario(request.inputs.front()) ? "p99_us" : "end_to_end_us", "energy_uj",
                         "area_mm2"};
+    if (goal.figures.empty() || !std::ranges::all_of(request.inputs, holds_scenario)) return goal;
+    // A design that leaves work undone would look fast and frugal.
+    for (const char* undone : {"overloaded", "dropped"}) {
+        if (std::ranges::count(goal.figures, undone) +
+                std::ranges::count(goal.budgets, undone, &Metric::name) ==
+            0)
+            goal.budgets.push_back({undone, 0});
+    }
     return goal;
 }
 

@@ -408,4 +408,9 @@ TEST_CASE("a stall ends with an error too") {
                Catch::StartsWith("the schedule stalls: ") && Catch::Contains("waits for barrier"));
 }
 
+TEST_CASE("a peripheral refuses a power limit, which it could not keep") {
+    const NpuParameters chip = load_parameters({"4000", {"power.limit_w=2"}});
+    CHECK_THROWS_WITH(NpuPeripheral("npu", chip), Catch::Contains("power.clock_share"));
+}
+
 }  // namespace vpu::test
