@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
+#include "models/support/limits.h"
 #include "models/support/words.h"
 #include "sim/analysis/loss_meter.h"
 
@@ -88,12 +90,14 @@ std::string Adviser::for_weights(Finding& finding) const {
     // NNCF has four bits only for dense layers whose activations are floats.
     offer_for_layers(finding, "four_bit_weights",
                      "Store the 8-bit weights of {} as int4 (nncf.compress_weights with INT4_SYM, on the "
-                     "original model), and check the accuracy.",
-                     [](const Layer&, const LayerFacts& layer) {
-                         return layer.weight_bits == 8 && layer.is_dense && layer.computes_in_float;
+                     "original model), and check the accuracy. That works for MatMul, and not for Conv.",
+                     [](const Layer& row, const LayerFacts& layer) {
+                         return layer.weight_bits == 8 && layer.is_dense && layer.computes_in_float &&
+                                !row.type.ends_with("Convolution");
                      });
-    return facts_.is_quantised ? "The weights are quantised already, so only fewer of them would load sooner."
-                               : "These are tables and constants, and no layer's weights.";
+    return facts_.is_quantised
+               ? "The weights are quantised already, so only fewer of them would load sooner."
+               : "Too little of it is for layers' weights to make quantising them worth while.";
 }
 
 std::string Adviser::for_spills(Finding& finding) const {
@@ -108,7 +112,7 @@ std::string Adviser::for_spills(Finding& finding) const {
                          "Halve the f16 results of {} by quantising the model to int8 (nncf.quantize), and "
                          "check the accuracy.",
                          [&](const Layer& row, const LayerFacts& layer) {
-                             return is_large(row) && layer.computes_in_float;
+                             return is_large(row) && layer.multiplies && layer.computes_in_float;
                          });
     }
     for (const DataInput& input : facts_.data_inputs) {
@@ -189,6 +193,8 @@ std::string Adviser::for_kernels(Finding& finding) const {
 std::string Adviser::for_idle_tiles(Finding& finding) const {
     if (blob_.tiles >= available_tiles(blob_, run_))
         return "The compiler does not split these layers evenly over the tiles.";
+    if (facts_.is_from_reference_compiler)
+        return "`vpu-sim sweep MODEL --vary tiles=...` shows whether more tiles would pay.";
     if (blob_.tiles >= most_tiles_) return "This chip has more tiles than Intel's compiler can use.";
     offer_more_tiles(finding, finding.time, "since its layers are long enough to share out");
     return fmt::format(
@@ -198,11 +204,12 @@ std::string Adviser::for_idle_tiles(Finding& finding) const {
 }
 
 std::string Adviser::for_padding(Finding& finding) const {
-    offer_for_layers(finding, "round_channels",
-                     "The compiler pads the channels of {} to a multiple of 16. Round the model's own down "
-                     "to one, or up at no cost.",
-                     [](const Layer&, const LayerFacts& layer) { return !layer.reads_an_input; });
-    return "The DPU works on channels in groups, and the input has too few to fill one.";
+    offer_for_layers(
+        finding, "round_channels",
+        "In the model, {} read or write channels that do not fill groups of 16, and the compiler pads them. "
+        "Unless the task fixes their number, make it a multiple of 16: the next higher one costs nothing.",
+        [](const Layer&, const LayerFacts& layer) { return !layer.is_at_edge; });
+    return "The DPU works on channels in groups, and those of the inputs and outputs do not fill theirs.";
 }
 
 std::string Adviser::for_management(Finding& finding) const {
@@ -248,14 +255,21 @@ std::string Adviser::for_host(Finding& finding) const {
                     "Some of it is copying tensors: fill and read the request's own (get_input_tensor and "
                     "get_output_tensor).",
                     host_time(inference, "copying")});
-    if (run_.requests == 1) {
-        offer(finding,
-              {"more_requests",
-               "For throughput, hide it behind a second request (start_async; here, --requests 2). No "
-               "request ends sooner for that.",
-               finding.time});
-    }
-    return "The other requests in flight hide it already.";
+    // What the other requests leave of the tiles' time.
+    constexpr double saturated = 0.85;
+    const double on_tiles_us = to_us(analysis_.latencies.device + host_time(inference, "job scheduler"));
+    const int side_by_side = run_.chip.tiles / blob_.tiles;
+    const double busy = run_.throughput_fps * on_tiles_us / 1e6 / side_by_side;
+    if (run_.requests > 1 && busy >= saturated)
+        return "The other requests in flight keep the tiles busy meanwhile.";
+    const auto enough = static_cast<int>(std::ceil(side_by_side * to_us(own_latency_) / on_tiles_us));
+    offer(finding,
+          {"more_requests",
+           fmt::format("For throughput, hide it behind other requests (start_async; here, --requests {}). "
+                       "No request ends sooner for that.",
+                       std::clamp(enough, std::min(run_.requests + 1, limits::requests), limits::requests)),
+           finding.time});
+    return {};
 }
 
 void Adviser::offer(Finding& finding, Remedy remedy) const {
@@ -288,7 +302,8 @@ void Adviser::offer_symmetric_weights(Finding& finding) const {
 
 void Adviser::offer_more_tiles(Finding& finding, Picoseconds time, std::string_view reason) const {
     // More tiles mean more tasks and barriers, so they pay only where managing those costs less than is lost.
-    if (blob_.tiles >= most_tiles_ || time <= time_of(Loss::management)) return;
+    if (facts_.is_from_reference_compiler || blob_.tiles >= most_tiles_ || time <= time_of(Loss::management))
+        return;
     offer(finding, {.kind = "more_tiles",
                     .change = fmt::format("The blob uses {}. Compile it with NPU_TILES={}, {}.",
                                           counted(blob_.tiles, "tile"), most_tiles_, reason),

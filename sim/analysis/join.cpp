@@ -34,7 +34,8 @@ void keep_remedies_for_package(Finding& finding, LayerIndex first) {
         return !remedy.ports.empty() || !remedy.compile.empty();
     };
     if (std::erase_if(finding.remedies, is_for_blob) > 0)
-        finding.why_no_remedy = "No change to the model's layers would shrink it.";
+        finding.why_no_remedy =
+            "It depends on the tensors between the parts, and on how the package was compiled.";
     for (Remedy& remedy : finding.remedies) {
         for (LayerIndex& layer : remedy.layers) layer += first;
     }

@@ -32,7 +32,7 @@ public:
 
     void add(const TaskEvent& task, const TaskLabel& label) {
         LayerFacts& layer = layers_[label.layer];
-        layer.reads_an_input |= label.input >= 0;
+        layer.is_at_edge |= label.input >= 0;
         if (const auto* dpu = std::get_if<DpuWork>(&task.work)) add_dpu(*dpu, label, layer);
         if (const auto* shave = std::get_if<ShaveWork>(&task.work))
             add_kernel(*shave->call, task.busy, label);
@@ -68,7 +68,9 @@ private:
         layer.widens_to_f32 |= invariant.output_type == DataType::f32;
         if (label.purpose == Purpose::conversion) return;
         layer.computes_in_float |= bits(invariant.input_type) > 8;
+        layer.is_at_edge |= label.at_edge;
         if (invariant.operation != DpuOperation::convolution) return;
+        layer.multiplies = true;
         if (label.weight_bits == 0) {
             product_lengths_.insert(divide_up(invariant.weighted_channels, channel_group));
             return;
@@ -98,7 +100,7 @@ private:
             layer.widens_to_f32 |= tensors.back().type == DataType::f32;
         }
         layer.is_attention |= layer.kernel.starts_with("attention") || boost::contains(layer.kernel, "sdpa");
-        if (layer.kernel.starts_with("softmax"))
+        if (layer.kernel.starts_with("softmax") || layer.kernel == "exp_stabilized")
             softmax_rows_[label.layer] = divide_up(tensors.back().innermost_size(), channel_group);
     }
 
@@ -125,6 +127,8 @@ ModelFacts model_facts(const Blob& blob, const RunResult& run, const Analysis& a
         finder.add(run.timeline.tasks[task], analysis.labels[task]);
     ModelFacts facts = finder.finish(blob);
     facts.has_partial_management = run.chip.management.starts_with("partial");
+    facts.is_from_reference_compiler =
+        std::ranges::count(blob.versions, std::pair<std::string, std::string>("compiler", "vpu-sim")) > 0;
     return facts;
 }
 

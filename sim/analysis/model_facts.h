@@ -12,7 +12,8 @@ struct LayerFacts {
     int weight_bits = 0;             ///< of the widest constants that it multiplies by; 0 without any
     bool is_dense = false;           ///< it has weights, and no window
     bool computes_in_float = false;  ///< on the DPU
-    bool reads_an_input = false;
+    bool multiplies = false;         ///< matrices, or as a convolution
+    bool is_at_edge = false;         ///< it reads an input, or writes an output
     bool narrows_f32 = false, widens_to_f32 = false;
     bool unpacks_unsigned_weights = false;  ///< with a kernel
     bool is_attention = false;
@@ -40,6 +41,7 @@ struct ModelFacts {
     bool unpacks_weights = false;  ///< with kernels, so that the DPUs see more bits than the model has
     bool has_exact_f32 = false;    ///< a kernel makes f32 from more than 16 bits, as from indices
     bool has_partial_management = false;
+    bool is_from_reference_compiler = false;
 };
 
 /// The result points into the blob and the timeline.

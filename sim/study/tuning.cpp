@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/predicate.hpp>
+#include <boost/algorithm/string/replace.hpp>
 
 #include "models/isa/traits.h"
 #include "sim/analysis/model_facts.h"
@@ -55,6 +58,14 @@ Alternatives input_alternatives(const CompileChoice& given, const ModelFacts& fa
     return all;
 }
 
+/// `--option VALUE`, in which an input's name can be any text.
+std::string for_a_shell(const std::string& option) {
+    const std::string value = option.substr(option.find(' ') + 1);
+    if (boost::all(value, boost::is_alnum() || boost::is_any_of("_=:./-"))) return option;
+    return fmt::format("{} '{}'", option.substr(0, option.find(' ')),
+                       boost::replace_all_copy(value, "'", R"('\'')"));
+}
+
 /// What a worker sends back.
 struct Simulated {
     TrialFigures figures;
@@ -87,8 +98,8 @@ public:
         }
         if (const std::string mode = helpful_power_mode(); !mode.empty()) {
             const std::size_t best = tuning_.best;
-            attempt({.power_mode = mode});
-            if (best != 0) attempt({tuning_.trials[best].settings, mode, best});
+            attempt_in_mode(0, mode);
+            if (best != 0) attempt_in_mode(best, mode);
         }
         tuning_.recommend();
         tuning_.openvino_lines = lines_for(tuning_.trials[tuning_.recommended]);
@@ -97,7 +108,9 @@ public:
 
 private:
     [[nodiscard]] std::string helpful_power_mode() const {
-        if (chip_.power.mode != power_modes.front()) return {};
+        if (chip_.power.mode != power_modes.front() || mentions(given_.compile, "NPU_TURBO") ||
+            mentions(given_.compile, "WORKLOAD_TYPE"))
+            return {};
         if (tuning_.goal == TuningGoal::energy) return "efficient";
         return chip_.power.pace == "sustained" ? "" : "turbo";
     }
@@ -106,8 +119,14 @@ private:
         const std::string& mode = trial.power_mode.empty() ? chip_.power.mode : trial.power_mode;
         CompileChoice choice = given_.compile.with(trial.settings);
         if (mode == "efficient") choice.properties.emplace_back("WORKLOAD_TYPE=EFFICIENT");
-        if (mode == "turbo") choice.properties.emplace_back("NPU_TURBO=YES");
         return openvino_lines(given_.path, choice, target_);
+    }
+
+    void attempt_in_mode(std::size_t base, const std::string& mode) {
+        TuningTrial trial{tuning_.trials[base].settings, mode, base};
+        // It changes what the compiler writes, too.
+        if (mode == "turbo") trial.settings.push_back({"property", "NPU_TURBO", "YES"});
+        attempt(std::move(trial));
     }
 
     void attempt(TuningTrial trial) {
@@ -158,15 +177,19 @@ private:
 
 }  // namespace
 
-bool TuningTrial::changes_inputs() const {
-    return std::ranges::any_of(
-        settings, [](const CompileSetting& setting) { return setting.option.starts_with("input_"); });
+TuningTrial::Trouble TuningTrial::trouble() const {
+    Trouble most = Trouble::none;
+    for (const CompileSetting& setting : settings) {
+        if (setting.option.starts_with("input_"))
+            most = std::max(most, setting.value == "u8" ? Trouble::other_results : Trouble::other_inputs);
+    }
+    return most;
 }
 
 std::string TuningTrial::label(std::size_t skipped) const {
     std::vector<std::string> options;
     for (const CompileSetting& setting : std::span(settings).subspan(skipped))
-        options.push_back(CompileChoice().with({setting}).options().at(0));
+        options.push_back(for_a_shell(CompileChoice().with({setting}).options().at(0)));
     if (!power_mode.empty()) options.push_back("--set power.mode=" + power_mode);
     return options.empty() ? "as given" : fmt::format("{}", fmt::join(options, " "));
 }
@@ -187,10 +210,11 @@ void Tuning::recommend() {
         return trials[trial].error.empty() && gain(trial, other) > error(trial, other);
     };
     recommended = 0;
-    for (const bool with_inputs : {false, true}) {
+    using enum TuningTrial::Trouble;
+    for (const auto trouble : {none, other_inputs, other_results}) {
         const std::size_t rival = recommended;
         for (std::size_t trial = 1; trial < trials.size(); ++trial) {
-            if (trials[trial].changes_inputs() == with_inputs && clearly_beats(trial, rival) &&
+            if (trials[trial].trouble() == trouble && clearly_beats(trial, rival) &&
                 gain(trial, recommended) > 1)
                 recommended = trial;
         }

@@ -25,9 +25,12 @@ struct TuningTrial {
     TrialFigures figures;
     std::string error;  ///< why it has none
 
-    /// Whether the caller has to give its inputs in another form.
-    [[nodiscard]] bool changes_inputs() const;
-    /// Its options as the command line spells them, after the first `skipped` settings.
+    enum class Trouble : std::uint8_t { none, other_inputs, other_results };
+
+    /// What it asks of the caller.
+    [[nodiscard]] Trouble trouble() const;
+    [[nodiscard]] bool changes_inputs() const { return trouble() != Trouble::none; }
+    /// Its options as a shell takes them, after the first `skipped` settings.
     [[nodiscard]] std::string label(std::size_t skipped = 0) const;
 };
 
@@ -44,7 +47,7 @@ struct Tuning {
     [[nodiscard]] double gain(std::size_t trial, std::size_t over = 0) const;
     /// The gain that the errors of the two could explain.
     [[nodiscard]] double error(std::size_t trial, std::size_t over = 0) const;
-    /// Sets `recommended`. A change of the inputs has to be worth its own trouble.
+    /// Sets `recommended`. Each further trouble has to be worth itself.
     void recommend();
 };
 

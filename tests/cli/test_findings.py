@@ -1,6 +1,7 @@
 """Findings, their remedies, and their true savings from --explain."""
 
 import json
+import re
 from pathlib import Path
 
 import onnx
@@ -170,6 +171,27 @@ def test_a_package_is_not_told_to_change_a_parts_ports_or_options(report_of):
     assert not [remedy for remedy in remedies(report).values() if remedy["ports"] or remedy["compile"]]
 
 
+def test_the_reference_compiler_s_blob_is_offered_none_of_intel_s_options(vpu_sim, report_of, tmp_path):
+    graph = Graph()
+    graph.output("y", graph.conv(graph.input((1, 64, 96, 96)), 64, 64, 7))
+    onnx.save(graph.model(), tmp_path / "model.onnx")
+    vpu_sim("compile", tmp_path / "model.onnx", "--tiles=2", "-o", tmp_path / "own.blob", check=True)
+    idle = by_kind(report_of(tmp_path / "own.blob"))["idle_tiles"]
+    assert (idle["remedies"], "--vary tiles" in idle["advice"]) == ([], True)
+
+
+@pytest.mark.parametrize(("inner", "is_offered"), [(36, True), (48, False)])
+def test_the_classes_are_not_to_be_rounded(report_of, tmp_path, inner, is_offered):
+    graph = Graph()
+    x = graph.Relu(graph.conv(graph.input((1, 16, 96, 96)), 16, 32, 3))
+    x = graph.Relu(graph.conv(x, 32, inner, 7))
+    graph.output("y", graph.conv(graph.Relu(graph.conv(x, inner, 64, 7)), 64, 2, 7))
+    onnx.save(graph.model(), tmp_path / "model.onnx")
+    report = report_of(tmp_path / "model.onnx")
+    assert by_kind(report)["padded_channels"]["time_us"] > 0.01 * report["latency_us"]["end_to_end"]
+    assert ("round_channels" in remedies(report)) == is_offered
+
+
 def test_only_the_softmax_of_attention_asks_for_fewer_tokens(report_of, corpus):
     report = report_of(corpus / "ops/softmax/3720.blob")
     assert by_kind(report)["shave"]["time_us"] > 0.01 * report["latency_us"]["end_to_end"]
@@ -181,8 +203,10 @@ def test_the_host_has_a_remedy_for_each_of_its_costs(report_of):
         return [remedy["kind"] for remedy in by_kind(report_of(TINY, *options))["host"]["remedies"]]
 
     assert kinds() == ["more_requests"]
-    assert kinds("--requests", 2) == []
-    assert report_of(TINY, "--requests", 2)["throughput_fps"] > 1.5 * report_of(TINY)["throughput_fps"]
+    enough = int(re.search(r"--requests (\d+)", by_kind(report_of(TINY))["host"]["advice"])[1])
+    assert (kinds("--requests", 2), kinds("--requests", enough)) == (["more_requests"], [])
+    few, advised, many = (report_of(TINY, "--requests", n)["throughput_fps"] for n in (2, enough, 4 * enough))
+    assert 1.5 * few < advised > 0.9 * many
     assert kinds("--pace", "cold") == ["warm_up"]
     assert "own_tensors" in kinds("--harness", "python", "--set", "host.copy_in_us_per_mb=1000")
 

@@ -1,6 +1,7 @@
 """`vpu-sim tune`, with Intel's compiler on small models."""
 
 import json
+import shlex
 import sys
 from pathlib import Path
 
@@ -198,10 +199,29 @@ def test_bad_input(vpu_sim, picture_model, arguments, message):
     assert message in done.stderr
 
 
-def test_the_lines_for_energy_select_the_power_mode(vpu_sim, tuned, heavy_model, tmp_path):
-    result = tuned(heavy_model, "--goal", "energy")
+def test_bytes_must_clearly_beat_halves(tuned, picture_model):
+    result = tuned(picture_model, "--platform", "5010", "--tiles", 3, "--set=host.sync_us_per_mb=120")
+    best, chosen = (result["trials"][result[role]] for role in ("best", "recommended"))
+    assert [trial["compile"]["input_type"]["input0"] for trial in (best, chosen)] == ["u8", "f16"]
+
+
+def test_an_input_s_name_stays_one_word_in_a_shell(vpu_sim, picture_model, tmp_path):
+    model = onnx.load(picture_model)
+    model.graph.input[0].name = model.graph.node[0].input[0] = name = "it's; a $name"
+    onnx.save(model, tmp_path / "named.onnx")
+    options = ["--platform=5010", "--tiles=3", "--input-layout=NHWC"]
+    trial = vpu_sim("tune", tmp_path / "named.onnx", *options, check=True).stderr.partition("trial 2: ")[2]
+    assert shlex.split(trial.splitlines()[0]) == ["--input-type", f"{name}=f16"]
+
+
+@pytest.mark.parametrize(
+    ("options", "mode"), [(["--goal=energy"], "efficient"), (["--set=power.pace=occasional"], "turbo")]
+)
+def test_the_lines_select_the_power_mode(vpu_sim, tuned, heavy_model, tmp_path, options, mode):
+    result = tuned(heavy_model, *options)
+    settings = [option for option in options if option.startswith("--set")]
     chosen = result["trials"][result["recommended"]]
-    assert chosen["set"] == {"power.mode": "efficient"}
-    assert latency_under_exec(vpu_sim, result["openvino"], "4000", tmp_path) == pytest.approx(
+    assert chosen["set"] == {"power.mode": mode}
+    assert latency_under_exec(vpu_sim, result["openvino"], "4000", tmp_path, *settings) == pytest.approx(
         chosen["end_to_end_us"], rel=1e-3
     )

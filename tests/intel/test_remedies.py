@@ -40,6 +40,15 @@ ov.save_model(nncf.compress_weights(ov.Core().read_model(model), mode=nncf.Compr
 """
 
 
+QUANTISE = """
+import sys, nncf, numpy as np, openvino as ov
+model = ov.Core().read_model(sys.argv[1])
+samples = [[np.random.default_rng(0).normal(size=port.shape).astype("f") for port in model.inputs]]
+quick = nncf.AdvancedQuantizationParameters(disable_bias_correction=True)
+ov.save_model(nncf.quantize(model, nncf.Dataset(samples), subset_size=1, advanced_parameters=quick), sys.argv[2])
+"""
+
+
 def exported(recipe: str) -> Path:
     model = CACHE / f"remedies-{recipe}" / "model.xml"
     if not model.exists():
@@ -57,8 +66,29 @@ def with_f16_outputs(model, names, folder):
     return folder / "f16-outputs.xml"
 
 
-def tried_remedies(model, folder):
-    """Yields whether each helps."""
+def quantised(model, folder):
+    if not (folder / "int8.xml").exists():
+        environment.install()
+        run("NNCF", [*environment.python(), "-c", QUANTISE, model, folder / "int8.xml"])
+    return folder / "int8.xml"
+
+
+def with_smaller_inputs(model, folder):
+    """None if its constants fix its sizes, as an embedding of positions does."""
+    graph = CORE.read_model(model)
+    sizes = {port: list(port.shape) for port in graph.inputs}
+    try:
+        graph.reshape(
+            {port: [size * 5 // 7 if size > 16 else size for size in sizes[port]] for port in sizes}
+        )
+    except RuntimeError:
+        return None
+    ov.save_model(graph, folder / "smaller.xml", compress_to_fp16=False)
+    return folder / "smaller.xml"
+
+
+def tried_remedies(model, folder, changes_model=False):
+    """Yields whether each helps. Those that change the model take long, and are tried from the defaults."""
     takes_picture = len(CORE.read_model(model).input(0).shape) == 4
     for start in STARTS + PICTURE_STARTS * takes_picture:
         before = vpu_sim.run(model, **start)
@@ -69,7 +99,16 @@ def tried_remedies(model, folder):
                 after = vpu_sim.run(model, **start | remedy["compile"])
             elif kind == "f16_outputs":
                 after = vpu_sim.run(with_f16_outputs(model, remedy["ports"], folder), **start)
+            elif not changes_model or len(start) > 1:
+                continue
+            elif kind == "quantise":
+                after = vpu_sim.run(quantised(model, folder), **start)
+            elif kind in ("smaller_picture", "fewer_tokens") and (
+                smaller := with_smaller_inputs(model, folder)
+            ):
+                after = vpu_sim.run(smaller, **start)
             else:
+                print(f"{model.parent.name} {start} {kind}: not tried")
                 continue
             gain = before.latency_us.end_to_end / after.latency_us.end_to_end
             print(f"{model.parent.name} {start} {kind}: {gain:.3f}")
@@ -84,9 +123,8 @@ def program(vpu_sim_binary, monkeypatch):
 @pytest.mark.parametrize("network", CORPUS_NETWORKS)
 def test_four_in_five_help_a_network_of_the_corpus(corpus, network, tmp_path):
     recipe = CORPUS_NETWORKS[network]
-    helped = list(
-        tried_remedies(exported(recipe) if recipe else corpus / "nets" / network / "model.xml", tmp_path)
-    )
+    model = exported(recipe) if recipe else corpus / "nets" / network / "model.xml"
+    helped = list(tried_remedies(model, tmp_path, changes_model=True))
     assert 5 * sum(helped) >= 4 * len(helped) > 0
 
 
