@@ -17,6 +17,8 @@ namespace {
 constexpr double least_speed_up = 1.005;
 /// The search goes on below a chip only while that is no slower than this, against the best.
 constexpr double near_enough = 1.25;
+/// With this much CMX a slow schedule is more likely an accident than a need, so it does not end the search.
+constexpr int ample_cmx_kib = 2048;
 
 struct Size {
     int tiles = 0, cmx_kib = 0;
@@ -83,11 +85,15 @@ Schedule fastest_schedule(const Network& network, const Target& target, const Pa
     std::multimap<double, Size> open;
     unless_refused([&] { open.emplace(best_us = latency_us(best), whole); });
     for (std::set<Size> tried; !open.empty() && open.begin()->first <= near_enough * best_us;) {
-        for (const Size size : halves_of(open.extract(open.begin()).mapped())) {
+        const std::pair<double, Size> larger = *open.begin();
+        open.erase(open.begin());
+        for (const Size size : halves_of(larger.second)) {
             if (!tried.insert(size).second) continue;
             unless_refused([&] {
                 Schedule schedule = schedule_for(size, network, target, passes);
-                const double us = open.emplace(latency_us(schedule), size)->first;
+                const double us = latency_us(schedule);
+                const bool is_excused = size.tiles == larger.second.tiles && size.cmx_kib >= ample_cmx_kib;
+                open.emplace(is_excused ? std::min(us, larger.first) : us, size);
                 if (least_speed_up * us >= best_us) return;
                 best = std::move(schedule);
                 best_us = us;
