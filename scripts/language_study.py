@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from calibration import Floats, Row, Simulator, summary
-from network_study import Table
+from doc_tables import Table
 from networks.pretrained import exported
 
 FITTED_KEY = "ddr.snoop_us_per_mb"

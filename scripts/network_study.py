@@ -10,10 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from calibration import SUMMARY, Floats, Mask, Parameter, Row, Simulator, summary, table_of
+from doc_tables import Table
 from network_calibration import NETWORKS, OUTER_SUM, SCHEDULER_SUM, Networks, network_parameters, read_rows
 from scatter_plot import Panel
-
-Table = list[list[str]]
 
 PLATFORMS = ("3720", "4000", "5010", "5020")
 # What is fitted, the platforms that share its value, and a round first guess. Fits are pulled towards the

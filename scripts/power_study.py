@@ -13,7 +13,7 @@ import openvino
 from openvino import opset13 as ops
 
 from calibration import Simulator
-from network_study import Table
+from doc_tables import Table
 from networks.graphs import fake_quantised, half
 
 SIDE = 1024

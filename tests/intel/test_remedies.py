@@ -87,6 +87,13 @@ def with_smaller_inputs(model, folder):
     return folder / "smaller.xml"
 
 
+MODEL_CHANGES = {
+    "quantise": quantised,
+    "smaller_picture": with_smaller_inputs,
+    "fewer_tokens": with_smaller_inputs,
+}
+
+
 def tried_remedies(model, folder, changes_model=False):
     """Yields whether each helps. Those that change the model take long, and are tried from the defaults."""
     takes_picture = len(CORE.read_model(model).input(0).shape) == 4
@@ -96,21 +103,20 @@ def tried_remedies(model, folder, changes_model=False):
             each["kind"]: each for found in before.findings for each in found["remedies"]
         }.items():
             if remedy["compile"]:
-                after = vpu_sim.run(model, **start | remedy["compile"])
+                changed = model
             elif kind == "f16_outputs":
-                after = vpu_sim.run(with_f16_outputs(model, remedy["ports"], folder), **start)
-            elif not changes_model or len(start) > 1:
-                continue
-            elif kind == "quantise":
-                after = vpu_sim.run(quantised(model, folder), **start)
-            elif kind in ("smaller_picture", "fewer_tokens") and (
-                smaller := with_smaller_inputs(model, folder)
-            ):
-                after = vpu_sim.run(smaller, **start)
+                changed = with_f16_outputs(model, remedy["ports"], folder)
+            elif changes_model and len(start) == 1 and kind in MODEL_CHANGES:
+                changed = MODEL_CHANGES[kind](model, folder)
             else:
-                print(f"{model.parent.name} {start} {kind}: not tried")
                 continue
-            gain = before.latency_us.end_to_end / after.latency_us.end_to_end
+            if changed is None:
+                continue
+            try:
+                after = vpu_sim.run(changed, **start | (remedy["compile"] or {}))
+                gain = before.latency_us.end_to_end / after.latency_us.end_to_end
+            except vpu_sim.BadInput:  # advice that Intel's compiler refuses has not helped
+                gain = 0
             print(f"{model.parent.name} {start} {kind}: {gain:.3f}")
             yield gain > 1
 
