@@ -15,7 +15,15 @@ class SpillingGraph(RandomGraph):
 
     def steps(self):
         more = [self.resize, self.halves, self.dilated, self.centred, self.pad, self.attention, self.signal]
-        return [*super().steps(), *more, *more, self.activation, self.narrow, self.embedding]
+        return [
+            *super().steps(),
+            *more,
+            *more,
+            self.activation,
+            self.narrow,
+            self.embedding,
+            self.pad_channels,
+        ]
 
     def resize(self, x, channels, height, width):
         factor = self.dice.choice((2, 2, 3, 4, 1.5, 0.5)) if height * width * channels < 60_000 else 0.5
@@ -53,6 +61,11 @@ class SpillingGraph(RandomGraph):
             x, [0, 0, *pads[:2], 0, 0, *pads[2:]], mode=self.dice.choice(("constant", "edge", "reflect"))
         )
         return y, channels, height + pads[0] + pads[2], width + pads[1] + pads[3]
+
+    def pad_channels(self, x, channels, *size):
+        before, after = self.dice.choice(((16, 0), (0, 16), (16, 16)))
+        x = self.dice.choice((self.g.Identity, self.g.Tanh))(self.g.conv(x, channels, 16))
+        return self.g.Pad(x, [0, before, 0, 0, 0, after, 0, 0]), before + 16 + after, *size
 
     def attention(self, x, channels, height, width):
         if height * width > 1200:

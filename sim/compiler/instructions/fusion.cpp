@@ -21,6 +21,11 @@ bool is_linear(const PostProcessing& step) {
     return step.slope == 1 && std::isinf(step.low) && std::isinf(step.high) && !step.curve;
 }
 
+bool fills(const DpuOperator& writer, const Tensor& output) {
+    return writer.permutation != Permutation::zxy ||
+           (writer.first_channel == 0 && writer.channels >= output.size.z);
+}
+
 /// Each of these two says whether the writer now does the reader's work too.
 bool fuse_scale_shift(const Fusion& fusion) {
     const DpuOperator& next = fusion.next;
@@ -100,6 +105,8 @@ void fuse_operators(Network& network, const PassChoice& passes) {
         Instruction& writer = network.instructions[between.writers[0]];
         auto* first = std::get_if<DpuOperator>(&writer.work);
         if (first == nullptr || uses[reader.outputs[0]].writers.size() != 1) continue;
+        // After `implicit_concat`, a tensor's only writer may leave channels of padding beside its own.
+        if (!fills(*first, network.tensors[reader.inputs[0]]) || next->first_channel != 0) continue;
 
         const Fusion fusion{*first, reader, *next, network.tensors[writer.inputs[0]],
                             network.tensors[reader.outputs[0]]};

@@ -197,7 +197,9 @@ std::optional<Node> root_of_squares(const Graph& graph, const Patterns& patterns
         step = patterns.writer(terms);
     }
     constexpr double most_gain = 0x1p30;
-    if (x == no_value || gain > most_gain || gain < 1 / most_gain) return std::nullopt;
+    // Before its factor, the root must fit fp16 too.
+    if (x == no_value || gain > most_gain || gain < 1 / most_gain || epsilon / gain > most_gain)
+        return std::nullopt;
 
     Node fused{root.name,
                "RootMeanSquare",

@@ -201,10 +201,11 @@ View slide_window(Builder& builder, View image, DpuOperation operation, Slides s
         return slide_in_dpu(builder, image, operation, slides, filter, gain);
     // The DPU skips most of the holes, and the more outputs share a copy of each window, the less that costs.
     constexpr int most_reach_per_tap = 3, most_outputs_with_holes = 128;
-    const bool copies_windows =
-        operation == DpuOperation::convolution &&
-        (filter->outputs > most_outputs_with_holes ||
-         slides[0].reach() * slides[1].reach() > most_reach_per_tap * filter->height * filter->width);
+    const std::int64_t taps_with_holes = slides[0].reach() * slides[1].reach();
+    const bool copies_windows = operation == DpuOperation::convolution &&
+                                (filter->outputs > most_outputs_with_holes ||
+                                 taps_with_holes * image.shape[1] > max_summed_channels ||
+                                 taps_with_holes > most_reach_per_tap * filter->height * filter->width);
     if (filter != nullptr && !copies_windows && std::ranges::all_of(slides, [](const Slide& slide) {
             return slide.reach() <= max_kernel && slide.stride <= max_stride;
         })) {

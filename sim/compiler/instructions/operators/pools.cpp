@@ -79,6 +79,9 @@ Slide tiling_slide(std::int64_t size) {
 
 View pool_globally(Builder& builder, const View& view, DpuOperation operation, std::array<bool, 2> pooled,
                    bool sums) {
+    // Only the last stage turns the mean into a sum, since partial sums could overflow where the whole does
+    // not.
+    const auto count = static_cast<float>((pooled[0] ? view.shape[2] : 1) * (pooled[1] ? view.shape[3] : 1));
     for (View image = view;;) {
         Slides slides;
         for (int axis = 0; axis < 2; ++axis)
@@ -87,8 +90,11 @@ View pool_globally(Builder& builder, const View& view, DpuOperation operation, s
         if (slides[0].kernel * slides[1].kernel == 1) return image;
         const float gain = static_cast<float>(slides[0].outputs * slides[1].outputs) /
                            static_cast<float>(image.shape[2] * image.shape[3]);
+        const bool is_last = (!pooled[0] || slides[0].outputs == 1) && (!pooled[1] || slides[1].outputs == 1);
         image = slide_window(builder, image, operation, slides, nullptr,
-                             operation == DpuOperation::max_pool || sums ? 1 : gain);
+                             operation == DpuOperation::max_pool ? 1
+                             : sums && is_last                   ? gain * count
+                                                                 : gain);
     }
 }
 

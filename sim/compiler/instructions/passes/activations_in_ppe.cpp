@@ -27,24 +27,33 @@ struct Chord {
     [[nodiscard]] double slope(const Curve& curve) const {
         return (curve(end) - curve(start)) / (end - start);
     }
-    /// Against what fp16 rounds away.
-    [[nodiscard]] bool is_close(const Curve& curve) const {
-        const double middle = curve((start + end) / 2);
-        return std::abs((curve(start) + curve(end)) / 2 - middle) <=
-               0x1p-12 * std::max(std::abs(middle), 0x1p-6);
+    /// How far the curve strays from it, relative to the curve's value or to `least_value`.
+    [[nodiscard]] double error(const Curve& curve, double least_value) const {
+        double most = 0;
+        for (const double share : {0.25, 0.5, 0.75}) {
+            const double value = curve(std::lerp(start, end, share));
+            const double distance = std::abs(std::lerp(curve(start), curve(end), share) - value);
+            most = std::max(most, distance / std::max(std::abs(value), least_value));
+        }
+        return most;
     }
 };
 
-int line_bits_for(const Curve& curve, int segment) {
-    int bits = 0;
-    for (int line = 0; line < 1 << bits && bits < most_line_bits; ++line) {
-        if (Chord(segment, bits, line).is_close(curve)) continue;
-        ++bits;
-        line = -1;
+/// The fewest whose error is what fp16 rounds away. Nothing if even the most leave a step of fp16 at 1.
+std::optional<int> line_bits_for(const Curve& curve, int segment) {
+    const auto all_within = [&](int bits, double most_error, double least_value) {
+        for (int line = 0; line < 1 << bits; ++line) {
+            if (Chord(segment, bits, line).error(curve, least_value) > most_error) return false;
+        }
+        return true;
+    };
+    for (int bits = 0; bits < most_line_bits; ++bits) {
+        if (all_within(bits, 0x1p-12, 0x1p-6)) return bits;
     }
-    return bits;
+    return all_within(most_line_bits, 0x1p-10, 1) ? std::optional(most_line_bits) : std::nullopt;
 }
 
+/// Empty if the curve bends too sharply for one.
 std::vector<std::uint8_t> lookup_table_of(const Curve& curve) {
     using namespace lookup_layout;
     std::vector<std::uint8_t> table(first_line_byte);
@@ -64,7 +73,8 @@ std::vector<std::uint8_t> lookup_table_of(const Curve& curve) {
     }
     for (int segment = 0, lines = 0; segment < 2 * (infinite_exponent + 1); ++segment) {
         if (segment % (infinite_exponent + 1) == infinite_exponent) continue;
-        const int bits = line_bits_for(curve, segment);
+        const int bits = line_bits_for(curve, segment).value_or(-1);
+        if (bits < 0) return {};
         put(first_segment_byte + segment * segment_bytes, {{first_line, lines}, {mantissa_bits, bits}});
         for (int line = 0; line < 1 << bits; ++line) {
             const Chord chord(segment, bits, line);
@@ -94,7 +104,7 @@ void activations_in_ppe(Network& network) {
         const auto [entry, is_new] = known.try_emplace({call->kernel, call->attributes});
         if (is_new && network.curves.size() < most_curves) {
             std::vector<std::uint8_t> table = lookup_table_of(call->curve);
-            if (std::ssize(table) > most_curve_bytes) continue;
+            if (table.empty() || std::ssize(table) > most_curve_bytes) continue;
             entry->second = network.curves.size();
             network.curves.push_back(std::move(table));
         }
