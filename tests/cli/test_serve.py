@@ -147,7 +147,7 @@ def test_a_job_can_name_no_path_and_no_option(serve, tmp_path):
 def test_no_config_key_names_a_file(vpu_sim):
     """Clients may set every key. A new one that holds text must be weighed before it joins these."""
     texts = re.findall(r'(\w+): "', vpu_sim("config", "4000").stdout)
-    assert sorted(texts) == ["decompressor", "harness", "name", "pace", "validation"]
+    assert sorted(texts) == ["decompressor", "harness", "mode", "name", "pace", "validation"]
 
 
 def test_malformed_requests_get_an_error(serve):

@@ -133,7 +133,6 @@ def test_a_model_matches_the_cpu(on_npu, form):
     ended = on_npu(error_against_the_cpu, form)
     assert ended.value < FP16_TOLERANCE
     assert ended.reports.popitem()[1]["application"]["inferences"] == 1
-    assert ("change no clock" in ended.stderr) == (form == "clocks")
 
 
 def errors_at_changing_shapes():

@@ -45,7 +45,8 @@ import sys, nncf, numpy as np, openvino as ov
 model = ov.Core().read_model(sys.argv[1])
 samples = [[np.random.default_rng(0).normal(size=port.shape).astype("f") for port in model.inputs]]
 quick = nncf.AdvancedQuantizationParameters(disable_bias_correction=True)
-ov.save_model(nncf.quantize(model, nncf.Dataset(samples), subset_size=1, advanced_parameters=quick), sys.argv[2])
+model = nncf.quantize(model, nncf.Dataset(samples), subset_size=1, advanced_parameters=quick)
+ov.save_model(model, sys.argv[2])
 """
 
 
