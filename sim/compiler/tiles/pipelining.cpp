@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 
 #include "sim/compiler/tiles/estimates.h"
 #include "sim/compiler/tiles/streaming.h"
@@ -26,7 +27,7 @@ double band_us(const Target& target, const Plan& plan, std::size_t index, int ba
 }
 
 int fastest_bands(const Target& target, const Plan& plan, std::size_t writer, std::size_t reader) {
-    return std::ranges::min({1, 2, 3, 4, 6, 8}, {}, [&](int bands) {
+    return std::ranges::min(std::array{1, 2, 3, 4, 6, 8}, {}, [&](int bands) {
         const auto [quick, slow] =
             std::minmax({band_us(target, plan, writer, bands), band_us(target, plan, reader, bands)});
         return bands * (slow + handover_us) + quick;
