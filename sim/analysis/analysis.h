@@ -13,13 +13,14 @@
 
 namespace vpu {
 
+/// Packed, since there can be millions.
 struct TaskLabel {
     LayerIndex layer = 0;
     Purpose purpose = Purpose::compute;
-    bool at_edge = false;          ///< only conversions lie between it and an input or output
-    std::uint8_t weight_bits = 0;  ///< of the constants that it multiplies by or unpacks; 0 for none
-    int input = -1;     ///< the one whose values it reads, if no layer has mixed their channels yet
-    float padding = 0;  ///< the share of a DPU task's work that goes to padded channels
+    bool at_edge : 1 = false;          ///< only conversions lie between it and an input or output
+    std::uint8_t weight_bits : 7 = 0;  ///< of the constants that it multiplies by or unpacks; 0 for none
+    std::int16_t input = -1;  ///< the one whose values it reads, if no layer has mixed their channels yet
+    float padding = 0;        ///< the share of a DPU task's work that goes to padded channels
 };
 
 /// Where the time of one inference went.

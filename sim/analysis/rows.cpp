@@ -105,6 +105,7 @@ public:
 
     /// Orders the rows by their first work other than a prefetch, and renumbers the labels to match.
     std::vector<Layer> finish(std::vector<TaskLabel>& labels) {
+        owners_ = std::vector<Ownership::Index>();  // the names are the peak of a large run's memory
         name_rows();
         std::vector<LayerIndex> order(layers_.size());
         std::iota(order.begin(), order.end(), 0);
@@ -214,6 +215,7 @@ Analysis find_rows(const Blob& blob, const Timeline& timeline, DataFlow& flow, b
     analysis.labels.reserve(timeline.tasks.size());
     for (std::size_t task = 0; task < timeline.tasks.size(); ++task)
         analysis.labels.push_back(rows.add(timeline.tasks[task], flow.step_of[task]));
+    ownership->of_step = std::vector<Ownership::Index>();
     analysis.layers = rows.finish(analysis.labels);
     return analysis;
 }

@@ -96,8 +96,9 @@ void label_waste(const Blob& blob, const DataFlow& flow, std::vector<TaskLabel>&
         if (flow.step_of[task] == no_step) continue;
         const Step& step = flow.steps[flow.step_of[task]];
         const Waste& waste = wastes[flow.step_of[task]];
-        labels[task].input = input_read_by(step, wastes);
-        labels[task].weight_bits = static_cast<std::uint8_t>(weight_bits_of(step));
+        if (const int input = input_read_by(step, wastes); input <= INT16_MAX)
+            labels[task].input = static_cast<std::int16_t>(input);
+        labels[task].weight_bits = weight_bits_of(step) & 0x7F;
         labels[task].at_edge = waste.after_input || waste.before_output;
         labels[task].padding = waste.padding;
     }
