@@ -68,6 +68,9 @@ def with_f16_outputs(model, names, folder):
 
 
 def quantised(model, folder):
+    """A recipe quantises before it patterns the weights, which can leave a layer no range to calibrate."""
+    if model.is_relative_to(CACHE):
+        return exported(model.parent.name.removeprefix("remedies-") + "-int8")
     if not (folder / "int8.xml").exists():
         environment.install()
         run("NNCF", [*environment.python(), "-c", QUANTISE, model, folder / "int8.xml"])
