@@ -18,6 +18,7 @@ dpu:
 shave:
   scalar_step_cycles: 18  # fitted
   ddr_access_bytes: 1024  # assumed: what the cache fetches ahead
+  speedup: {activation: 1, eltwise: 1, softmax: 1, mvn: 1}  # as Intel measured them; `calibrate` fits a board's
 
 power:
   pace: sustained

@@ -27,6 +27,13 @@ void read_table(std::string_view file, const std::function<bool(std::istream&)>&
     }
 }
 
+double FamilySpeedups::*family_of(std::string_view measured_kernel) {
+    if (measured_kernel.starts_with("activation")) return &FamilySpeedups::activation;
+    if (measured_kernel.starts_with("eltwise")) return &FamilySpeedups::eltwise;
+    if (measured_kernel.starts_with("softmax")) return &FamilySpeedups::softmax;
+    return measured_kernel.starts_with("mvn") ? &FamilySpeedups::mvn : nullptr;
+}
+
 KernelCosts read_kernel_costs(std::string_view measured_file) {
     KernelCosts costs;
     read_table(measured_file, [&](std::istream& words) {
@@ -35,6 +42,7 @@ KernelCosts read_kernel_costs(std::string_view measured_file) {
         words >> kernel >> walk >> cost.entry >> cost.row >> cost.element >> cost.tail >> cost.unaligned >>
             basis;
         cost.walk = walk_named(walk);
+        cost.family = family_of(kernel);
         return words && cost.walk != nullptr && costs.emplace(kernel, cost).second;
     });
     read_table("families.txt", [&](std::istream& words) {

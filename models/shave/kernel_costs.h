@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "models/shave/kernel_work.h"
+#include "models/shave/shave_parameters.h"
 
 namespace vpu {
 
@@ -16,6 +17,7 @@ struct KernelCost {
     double unaligned = 1;     ///< multiplies `element` when rows start inside a CMX word
     double scalar_steps = 0;  ///< for each item
     bool is_estimate = false;
+    double FamilySpeedups::*family = nullptr;
 };
 
 /// Null if no table for cores of that width lists the kernel.

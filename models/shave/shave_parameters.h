@@ -4,6 +4,20 @@
 
 namespace vpu {
 
+/// How much faster than Intel measured them the loops of some kernels are. An estimated kernel follows the
+/// measured one that it is derived from.
+struct FamilySpeedups {
+    double activation = 1, eltwise = 1, softmax = 1, mvn = 1;
+
+    void describe(ParameterTable& table) {
+        table.add("activation", activation, 1e-3, 1e6,
+                  "the same for activations, and kernels estimated from them");
+        table.add("eltwise", eltwise, 1e-3, 1e6, "the same for kernels of two operands");
+        table.add("softmax", softmax, 1e-3, 1e6, "the same for softmax, and kernels estimated from it");
+        table.add("mvn", mvn, 1e-3, 1e6, "the same for normalisations");
+    }
+};
+
 /// What all kernels share. The cost of each kernel is in configs/shave/.
 struct ShaveParameters {
     double clock_mhz = 0;
@@ -16,6 +30,7 @@ struct ShaveParameters {
     double default_cycles_per_element = 0;
     double scalar_step_cycles = 0;
     double kernel_speedup = 1;
+    FamilySpeedups speedup;
 
     void describe(ParameterTable& table) {
         table.add("clock_mhz", clock_mhz, 1, 1e6, "clock of the SHAVE cores");
@@ -34,6 +49,7 @@ struct ShaveParameters {
                   "one step of scalar code: an index, a load, a comparison and a branch");
         table.add("kernel_speedup", kernel_speedup, 1e-3, 1e6,
                   "divides the time that kernels spend in their loops");
+        table.group("speedup", speedup);
     }
 };
 

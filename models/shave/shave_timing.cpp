@@ -123,8 +123,10 @@ ShaveCost shave_cost(Platform platform, const ShaveCall& call, const DdrReader& 
     const double speedup = parameters.kernel_speedup * (call.moves_own_data() ? cores : 1);
     bool is_measured = false;
     if (cost != nullptr) {
-        is_measured = add_kernel_loops(time, *cost, call, cost->walk(call, read), core, speedup,
-                                       parameters.scalar_step_cycles);
+        const double family_speedup = cost->family == nullptr ? 1 : parameters.speedup.*cost->family;
+        is_measured =
+            add_kernel_loops(time, *cost, call, cost->walk(call, read), core, speedup * family_speedup,
+                             parameters.scalar_step_cycles * family_speedup);
     } else {
         time.elements = elements_of_unknown_kernel(tensors) * parameters.default_cycles_per_element / speedup;
     }

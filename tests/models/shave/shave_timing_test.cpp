@@ -261,6 +261,19 @@ TEST_CASE("a speed-up shortens the loops and not the call") {
     CHECK(timed(call, npu4000, faster).cycles - 2000 == Approx((timed(call).cycles - 2000) / 2));
 }
 
+TEST_CASE("a family's speed-up shortens its own kernels and those estimated from them, and no other") {
+    ShaveParameters faster = core;
+    faster.speedup.activation = 2;
+    const auto saved_cycles = [&](const char* kernel) {
+        const ShaveCall call = call_of(kernel, {tensor(4096, 1, 1), tensor(4096, 1, 1)});
+        return timed(call).cycles - timed(call, npu4000, faster).cycles;
+    };
+    CHECK(saved_cycles("activation_gelu") == Approx(4096 * 0.344 / 2));
+    CHECK(saved_cycles("activation_gelu_tanh") == Approx(4096 * 0.344 / 2));
+    CHECK(saved_cycles("softmax") == 0);
+    CHECK(saved_cycles("convert") == 0);
+}
+
 TEST_CASE("the costs stay near Intel's profiled 5010 kernels") {
     std::map<std::string, std::vector<double>> errors;
     std::ifstream file(VPU_SIM_SOURCE_DIR "/tests/models/shave/profiled-5010.txt");
