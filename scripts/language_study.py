@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from calibration import Floats, Row, Simulator, summary
 from doc_tables import Table
 from networks.pretrained import exported
+from vpu_sim._calibration.measurements import summary
+from vpu_sim._calibration.simulator import Floats, Row, Simulator
 
 FITTED_KEY = "ddr.snoop_us_per_mb"
 TRIED_US = np.array([0, 4, 8])

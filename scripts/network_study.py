@@ -9,10 +9,18 @@ from pathlib import Path
 
 import numpy as np
 
-from calibration import SUMMARY, Floats, Mask, Parameter, Row, Simulator, summary, table_of
 from doc_tables import Table
-from network_calibration import NETWORKS, OUTER_SUM, SCHEDULER_SUM, Networks, network_parameters, read_rows
-from scatter_plot import Panel
+from vpu_sim._calibration.measurements import SUMMARY, Mask, summary
+from vpu_sim._calibration.networks import (
+    NETWORKS,
+    OUTER_SUM,
+    SCHEDULER_SUM,
+    Networks,
+    network_parameters,
+    read_rows,
+)
+from vpu_sim._calibration.scatter_plot import Panel
+from vpu_sim._calibration.simulator import Floats, Parameter, Row, Simulator, table_of
 
 PLATFORMS = ("3720", "4000", "5010", "5020")
 # What is fitted, the platforms that share its value, and a round first guess. Fits are pulled towards the

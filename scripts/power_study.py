@@ -12,9 +12,9 @@ import numpy as np
 import openvino
 from openvino import opset13 as ops
 
-from calibration import Simulator
 from doc_tables import Table
 from networks.graphs import fake_quantised, half
+from vpu_sim._calibration.simulator import Simulator
 
 SIDE = 1024
 PRODUCTS = 4

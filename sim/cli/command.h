@@ -24,6 +24,7 @@ Action make_action(CLI::App& command) {
 Action run_command(CLI::App& command);
 Action tune_command(CLI::App& command);
 Action cost_command(CLI::App& command);
+Action calibrate_command(CLI::App& command);
 Action inspect_command(CLI::App& command);
 Action check_command(CLI::App& command);
 Action weights_command(CLI::App& command);

@@ -32,6 +32,7 @@ constexpr Command commands[] = {
     {"deploy", "Simulate an application: models, PEs, host stages and arrivals", deploy_command},
     {"sweep", "Simulate over lists or ranges of config keys, on all cores", sweep_command},
     {"cost", "Time the networks, DPU variants or DMA transfers of a CSV file", cost_command},
+    {"calibrate", "Fit a config to a real chip, or to rows of measurements", calibrate_command},
     {"inspect", "Show a blob's versions, tensors, sections and descriptors", inspect_command},
     {"weights", "Show each layer's weights: size, sparsity and size under each codec", weights_command},
     {"check", "Look for deadlocks and races under every timing", check_command},

@@ -11,6 +11,7 @@
 #include "sim/session/session.h"
 #include "sim/study/cost_rows.h"
 #include "sim/study/network_rows.h"
+#include "sim/study/probes.h"
 
 namespace vpu {
 
@@ -162,10 +163,12 @@ NetworkPredictions predict_networks(const std::vector<CsvRow>& rows, const std::
                                     const ConfigChoice& choice) {
     NetworkPredictions predictions;
     std::vector<Trial> trials;
+    Probes probes;
     std::map<std::size_t, std::pair<NetworkRow, std::size_t>>
         networks;  // by row, with the number of the trial
     for (const CsvRow& row : rows) {
-        const NetworkRow network = network_of_row(row, blob_folder);
+        NetworkRow network = network_of_row(row, blob_folder);
+        if (probe_of_row(row)) network.blob = probes.blob(row);
         const std::optional<Trial> planned = plan_trial(row, network, choice, predictions.notices);
         if (!planned) continue;
         auto trial = std::ranges::find(trials, planned->identity(), &Trial::identity);

@@ -16,6 +16,7 @@ PACKAGES = {
     "numpy": "packages and the Python calls",
     "onnx": "packages",
     "onnxruntime": "packages",
+    "scipy": "calibrate",
     "openvino": "the virtual NPU",
 }
 DOWNLOAD_FIX = "vpu-sim doctor --download"

@@ -1,32 +1,26 @@
-"""Fits a config's parameters to measurements. Every prediction comes from the simulator."""
+"""What all kinds of rows share in a fit, and the rows of single tasks."""
 
 import csv
 import io
 import random
-import re
-import subprocess
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from fnmatch import fnmatchcase
-from pathlib import Path
+from dataclasses import dataclass
 
 import numpy as np
 import numpy.typing as npt
 from scipy.optimize import least_squares
 
-from scatter_plot import Panel
-from vpu_sim._intel.tools import ToolError
+from .._errors import BadInput
+from .scatter_plot import Panel
+from .simulator import Floats, Parameter, Row, Simulator, settings_at, table_of
 
-Floats = npt.NDArray[np.float64]
 Mask = npt.NDArray[np.bool_]
-Row = dict[str, str]
 
 SUMMARY = "median / 90th percentile"
 VPUNN_COLUMN = "vpunn_cycles"
 # Doubling a parameter costs as much as missing one row by this much. It holds in place what no row decides.
 PRIOR_ERROR = 0.05
-CONFIG_LINE = re.compile(r"( *)(\w+):(?: (\S+) +# .*\((\S+) to (\S+)\)$)?")
 
 
 @dataclass(frozen=True)
@@ -34,17 +28,21 @@ class Kind:
     """DPU variants, DMA transfers or whole networks."""
 
     name: str
+    title: str
     measured: str
     unit: str
     grouped_by: Sequence[str]  # rows that agree in these are never on both sides of a validation
     keys: Sequence[str]  # patterns of the parameters that are fitted unless others are asked for
+    unknown_keys: Sequence[str] = ()  # patterns of those whose starting values say little
     predicted: str = ""  # the column that `vpu-sim cost` adds
     outlier_error: float = 0.03  # larger errors count linearly, so a few wrong rows do not steer the fit
     probe_step: float = 0.005  # the relative change of a parameter from which the solver takes slopes
+    settled_change: float = 0.03  # of networks: slopes are taken again while a fit moves a prediction by more
 
 
 DPU = Kind(
     name="dpu",
+    title="DPU variants",
     measured="cycles",
     predicted="predicted_cycles",
     unit="cycles",
@@ -64,6 +62,7 @@ DPU = Kind(
 )
 DMA = Kind(
     name="dma",
+    title="DMA transfers",
     measured="duration_us",
     predicted="predicted_us",
     unit="µs",
@@ -72,90 +71,13 @@ DMA = Kind(
 )
 
 
-@dataclass(frozen=True)
-class Parameter:
-    key: str
-    value: float
-    low: float
-    high: float
-    parts: Mapping[str, float] = field(default_factory=dict)  # of a sum: its config keys and their shares
-    prior: float | None = None  # what a fit to networks is pulled towards, if not `value`
-
-    def settings(self, value: float) -> dict[str, float]:
-        return {key: share * value for key, share in (self.parts or {self.key: 1}).items()}
-
-    @property
-    def scale(self) -> float:
-        return abs(self.value) or min(self.high - self.low, 1.0)
-
-
-def settings_at(parameters: Sequence[Parameter], values: Floats) -> dict[str, float]:
-    settings = (p.settings(float(value)) for p, value in zip(parameters, values, strict=True))
-    return {key: value for setting in settings for key, value in setting.items()}
-
-
-@dataclass(frozen=True)
-class Simulator:
-    binary: Path
-    config: str
-    overrides: Mapping[str, float] = field(default_factory=dict)
-
-    def with_values(self, values: Mapping[str, float]) -> "Simulator":
-        return replace(self, overrides={**self.overrides, **values})
-
-    def settings(self) -> list[str]:
-        return [f"--set={key}={value:.9g}" for key, value in self.overrides.items()]
-
-    def run(self, *arguments: str, text: str = "") -> str:
-        command = [str(self.binary), *arguments]
-        result = subprocess.run(command, input=text, capture_output=True, encoding="utf-8", check=False)
-        if result.returncode != 0:
-            raise ToolError(result.stderr.strip() or f"{self.binary} ended with status {result.returncode}")
-        return result.stdout
-
-    def parameters(self) -> list[Parameter]:
-        """The config's numbers, with the ranges that its comments give."""
-        found: list[Parameter] = []
-        path: list[str] = []
-        for line in self.run("config", self.config, *self.settings()).splitlines():
-            if match := CONFIG_LINE.match(line):
-                indent, name, value, low, high = match.groups()
-                path[len(indent) // 2 :] = [name]
-                if value:
-                    found.append(Parameter(".".join(path), float(value), float(low), float(high)))
-        return found
-
-    def cost(self, *arguments: str, text: str = "") -> str:
-        """Without a config, each row runs on its own chip."""
-        chosen = ["--config", self.config] if self.config else []
-        return self.run("cost", *arguments, *chosen, *self.settings(), text=text)
-
-    def read_rows(self, path: Path, *options: str) -> list[Row]:
-        """The simulator reads the file, so that both accept the same forms of CSV."""
-        heading, *records = csv.reader(io.StringIO(self.cost(str(path.absolute()), *options)))
-        columns = [column_name(column) for column in heading]
-        return [dict(zip(columns, record, strict=True)) for record in records]
-
-
-def column_name(heading: str) -> str:
-    return re.sub(r"[\s-]", "_", heading.strip().lower())
-
-
-def table_of(rows: Sequence[Row]) -> str:
-    table = io.StringIO()
-    writer = csv.DictWriter(table, list(dict.fromkeys(column for row in rows for column in row)))
-    writer.writeheader()
-    writer.writerows(rows)
-    return table.getvalue()
-
-
 def positive_number(row: Row, column: str) -> float:
     try:
         number = float(row[column].replace(",", "."))
     except ValueError:
         number = 0
     if not 0 < number < np.inf:
-        raise ToolError(f"column '{column}' must hold a positive number, not '{row[column]}'")
+        raise BadInput(f"column '{column}' must hold a positive number, not '{row[column]}'")
     return number
 
 
@@ -192,14 +114,10 @@ class Measurements(ABC):
             nudged = parameter.value + (step if parameter.value + step <= parameter.high else -step)
             try:
                 return not np.array_equal(self.predict(parameter.settings(nudged)), start)
-            except ToolError:
+            except BadInput:
                 return False  # a count of ports, lanes or bytes
 
-        def matches(parameter: Parameter, patterns: Iterable[str]) -> bool:
-            keys = [parameter.key, *parameter.parts]
-            return any(fnmatchcase(key, pattern) for pattern in patterns for key in keys)
-
-        return [p for p in self.parameters() if matches(p, patterns) and not matches(p, kept) and matters(p)]
+        return [p for p in self.parameters() if p.matches(patterns) and not p.matches(kept) and matters(p)]
 
     def fit(self, parameters: Sequence[Parameter], used: Mask) -> dict[str, float]:
         start, low, high, scale = np.array([(p.value, p.low, p.high, p.scale) for p in parameters]).T
@@ -234,7 +152,7 @@ class Measurements(ABC):
         groups = self.groups()
         order = sorted(set(groups))
         if len(order) < folds:
-            raise ToolError(f"{folds} folds need as many different {self.kind.name} rows; try --folds 0")
+            raise BadInput(f"{folds} folds need as many different {self.kind.name} rows; try --folds 0")
         random.Random(0).shuffle(order)
         fold_of = {group: index % folds for index, group in enumerate(order)}
         row_folds = np.array([fold_of[group] for group in groups])
@@ -244,8 +162,11 @@ class Measurements(ABC):
             predicted[held_out] = self.predict(self.fit(parameters, ~held_out), held_out)
         return predicted
 
+    def signed_errors(self, predicted: Floats) -> Floats:
+        return 100 * (predicted / self.measured - 1)
+
     def errors(self, predicted: Floats) -> Floats:
-        return 100 * abs(predicted / self.measured - 1)
+        return abs(self.signed_errors(predicted))
 
     def parts(self) -> dict[str, Mask]:
         labels = np.array(self.labels)

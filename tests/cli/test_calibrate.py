@@ -1,25 +1,17 @@
-"""scripts/refit, on measurements that the simulator makes from known parameters."""
+"""`calibrate`, on measurements that the simulator makes from known parameters."""
 
 import itertools
 import json
-import subprocess
-import sys
-from pathlib import Path
+from functools import partial
 from xml.etree import ElementTree
 
 import pytest
 import yaml
 
-REFIT = Path(__file__).resolve().parents[2] / "scripts" / "refit"
-
 
 @pytest.fixture
-def refit(vpu_sim_binary, tmp_path):
-    def run(*arguments):
-        command = [sys.executable, REFIT, "--platform", "4000", "--binary", vpu_sim_binary, *arguments]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=120, check=False)
-
-    return run
+def calibrate(vpu_sim, tmp_path):
+    return partial(vpu_sim, "calibrate", cwd=tmp_path, timeout=300)
 
 
 @pytest.fixture
@@ -41,9 +33,11 @@ def other_chip(vpu_sim, tmp_path):
 
 
 @pytest.mark.usefixtures("other_chip")
-def test_it_finds_the_values_that_made_the_rows(refit, vpu_sim, tmp_path):
+def test_it_finds_the_values_that_made_the_rows(calibrate, vpu_sim, tmp_path):
     keys = ["--fit", "dpu.fill_cycles", "--fit", "dpu.read.*_share", "--fit", "dma.*_per_cycle"]
-    result = refit("dpu.csv", "dma.csv", *keys, "--folds", "2", "-o", "mine.yaml", "--plots", "plots")
+    result = calibrate(
+        "dpu.csv", "dma.csv", "--platform=4000", *keys, "--folds", "2", "-o", "mine.yaml", "--plots", "plots"
+    )
     assert result.returncode == 0, result.stderr
     assert "cross-validated" in result.stdout
     assert ["all", "12"] in [line.split()[:2] for line in result.stdout.splitlines()]
@@ -65,11 +59,11 @@ def test_it_finds_the_values_that_made_the_rows(refit, vpu_sim, tmp_path):
 
 
 @pytest.mark.usefixtures("other_chip")
-def test_a_fit_extends_the_file_that_it_started_from(refit, vpu_sim, tmp_path):
+def test_a_fit_extends_the_file_that_it_started_from(calibrate, vpu_sim, tmp_path):
     (tmp_path / "base.yaml").write_text("extends: 4000\ndpu: {fill_cycles: 300}\n")
     (tmp_path / "out").mkdir()
     options = ["--config", "base.yaml", "--keep", "dpu.fill_cycles", "--folds", "0"]
-    assert refit("dpu.csv", *options, "-o", "out/mine.yaml").returncode == 0
+    assert calibrate("dpu.csv", *options, "-o", "out/mine.yaml").returncode == 0
     assert "fill_cycles" not in (tmp_path / "out/mine.yaml").read_text()
     assert " fill_cycles: 300 " in vpu_sim("config", tmp_path / "out/mine.yaml").stdout
 
@@ -80,15 +74,17 @@ def test_a_fit_extends_the_file_that_it_started_from(refit, vpu_sim, tmp_path):
     [
         (["missing.csv"], "missing.csv"),
         (["dpu.csv", "--platform", "5010"], "no row for 5010"),
-        (["dpu.csv", "--config", "3720"], "not for platform 4000"),
-        (["dpu.csv", "--fit", "dpu.fil_cycles"], "no parameter matches"),
-        (["dpu.csv", "--fit", "dpu.int8_macs"], "nothing to fit"),
-        (["dma.csv", "--folds", "50"], "50 folds"),
+        ([], "needs files of rows"),
+        (["dpu.csv"], "the platforms 3720, 4000; choose one with --platform"),
+        (["dpu.csv", "--platform", "4000", "--config", "3720"], "3720"),
+        (["dpu.csv", "--platform=4000", "--fit", "dpu.fil_cycles"], "no parameter matches"),
+        (["dpu.csv", "--platform=4000", "--fit", "dpu.int8_macs"], "nothing to fit"),
+        (["dma.csv", "--platform=4000", "--folds", "50"], "50 folds"),
     ],
 )
-def test_a_refusal_leaves_the_output_as_it_was(refit, tmp_path, arguments, cause):
+def test_a_refusal_leaves_the_output_as_it_was(calibrate, tmp_path, arguments, cause):
     (tmp_path / "mine.yaml").write_text("earlier")
-    result = refit(*arguments, "-o", "mine.yaml")
+    result = calibrate(*arguments, "-o", "mine.yaml")
     assert result.returncode == 2
     assert cause in result.stderr
     assert (tmp_path / "mine.yaml").read_text() == "earlier"
@@ -113,13 +109,13 @@ def benchmarks(vpu_sim, corpus, tmp_path):
     return measure
 
 
-def test_networks_give_the_two_host_sums(refit, benchmarks, vpu_sim, tmp_path):
+def test_networks_give_the_two_host_sums(calibrate, benchmarks, vpu_sim, tmp_path):
     settings = ["host.job_scheduler.submit_us=200", "host.os.complete_us=100"]
     truth = yaml.safe_load(vpu_sim("config", "4000", *(f"--set={s}" for s in settings)).stdout)
     # The fit is pulled towards its start, so start from values of the test's own, half of the true ones.
     start = tmp_path / "start.yaml"
     start.write_text("extends: 4000\nhost.job_scheduler.submit_us: 100\nhost.os.complete_us: 50\n")
-    result = refit(*benchmarks(*settings), "--config", start, "--keep", "ddr.*", "-o", "mine.yaml")
+    result = calibrate(*benchmarks(*settings), "--config", start, "--keep", "ddr.*", "-o", "mine.yaml")
     assert result.returncode == 0, result.stderr
     assert "cross-validated" in result.stdout
     assert ["all", "6"] in [line.split()[:2] for line in result.stdout.splitlines()]
@@ -134,8 +130,16 @@ def test_networks_give_the_two_host_sums(refit, benchmarks, vpu_sim, tmp_path):
     assert sums(fitted) == pytest.approx(sums(truth), rel=0.1)
 
 
-def test_networks_do_not_slow_a_lone_transfer(refit, benchmarks, vpu_sim, tmp_path):
-    result = refit(*benchmarks("ddr.npu_share=0.1"), "--fit", "ddr.npu_share", "--folds=0", "-o", "mine.yaml")
+def test_networks_do_not_slow_a_lone_transfer(calibrate, benchmarks, vpu_sim, tmp_path):
+    result = calibrate(
+        *benchmarks("ddr.npu_share=0.1"),
+        "--platform=4000",
+        "--fit",
+        "ddr.npu_share",
+        "--folds=0",
+        "-o",
+        "mine.yaml",
+    )
     assert result.returncode == 0, result.stderr
     assert yaml.safe_load((tmp_path / "mine.yaml").read_text())["ddr"]["npu_share"] < 0.55
 
@@ -158,8 +162,8 @@ def test_networks_do_not_slow_a_lone_transfer(refit, benchmarks, vpu_sim, tmp_pa
         ("dense/4000.blob,latency,1,ms", "two networks"),
     ],
 )
-def test_a_bad_benchmark_row_is_refused(refit, corpus, tmp_path, row, cause):
+def test_a_bad_benchmark_row_is_refused(calibrate, corpus, tmp_path, row, cause):
     (tmp_path / "networks.csv").write_text(f"blob,metric,value,unit\n{row}\n")
-    result = refit("networks.csv", "--blobs", corpus / "ops")
+    result = calibrate("networks.csv", "--blobs", corpus / "ops")
     assert result.returncode == 2
     assert cause in result.stderr

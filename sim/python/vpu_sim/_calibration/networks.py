@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -11,25 +11,15 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import least_squares
 
-from calibration import (
-    PRIOR_ERROR,
-    Floats,
-    Kind,
-    Mask,
-    Measurements,
-    Parameter,
-    Row,
-    Simulator,
-    positive_number,
-    settings_at,
-    table_of,
-)
-from vpu_sim._intel.tools import ToolError
+from .._errors import BadInput
+from .measurements import PRIOR_ERROR, Kind, Mask, Measurements, positive_number
+from .simulator import Floats, Parameter, Row, Simulator, settings_at, table_of
 
 SCHEDULER_SUM, OUTER_SUM = "job scheduler (µs)", "other host layers and waking (µs)"
 OUTER_KEYS = ("host.framework.*", "host.user_driver.*", "host.os.*", "host.kernel_driver.*", "power.wake_us")
 NETWORKS = Kind(
     name="network",
+    title="Networks",
     measured="value",
     predicted="predicted",
     unit="µs per inference",
@@ -38,18 +28,40 @@ NETWORKS = Kind(
     outlier_error=0.12,  # larger errors count ever less, since some figures have causes that we cannot know
     probe_step=0.2,  # wide enough to step over the small jumps of a schedule
 )
+# The probes keep these apart, which ordinary networks cannot.
+PROBED = replace(
+    NETWORKS,
+    title="Probes that were fitted",
+    keys=(
+        "*.clock_mhz",
+        "ddr.bandwidth_gb_s",
+        "ddr.snoop_us_per_mb",
+        "shave.speedup.*",
+        "host.tensor_us",
+        "host.sync_us_per_mb",
+        *(
+            key for key in NETWORKS.keys if key != "ddr.npu_share"
+        ),  # only its product with the bandwidth shows
+    ),
+    unknown_keys=("*.clock_mhz", "ddr.bandwidth_gb_s", "host.*"),
+    settled_change=0.005,
+)
 UNIT_US = {"ms": 1e3, "us": 1, "µs": 1, "\u03bcs": 1, "s": 1e6}
-# Slopes are measured again while a fit moves some prediction by more than this, at most so often.
-SETTLED, MOST_ROUNDS = 0.03, 4
+MOST_ROUNDS = 4
+PROBE_PREFIX = "probe:"
 
 
-def read_rows(file: Path, blobs: Path | None, simulator: Simulator) -> list[Row]:
+def read_rows(
+    file: Path, blobs: Path | None, simulator: Simulator, probe_blobs: Mapping[str, str] | None = None
+) -> list[Row]:
     """The rows of any table for `cost`. Those of networks get a whole path, and a name if they have none."""
     folder = (blobs or file.parent).absolute()
     rows = simulator.read_rows(file, "--blobs", str(folder))
     for row in (row for row in rows if NETWORKS.predicted in row):
         blob = Path(row["blob"])
-        row |= {"blob": str(folder / blob), "network": row.get("network") or blob.parent.name or blob.stem}
+        row["probe"] = row["blob"].removeprefix(PROBE_PREFIX) if row["blob"].startswith(PROBE_PREFIX) else ""
+        row["network"] = row.get("network") or row["probe"] or blob.parent.name or blob.stem
+        row["blob"] = (probe_blobs or {}).get(row["probe"], str(folder / blob))
     return rows
 
 
@@ -72,7 +84,7 @@ def network_parameters(simulator: Simulator) -> dict[str, Parameter]:
     """The host's layers become two sums, each of which keeps its split."""
     found = {parameter.key: parameter for parameter in simulator.parameters()}
     for name, patterns in ((SCHEDULER_SUM, ("host.job_scheduler.*",)), (OUTER_SUM, OUTER_KEYS)):
-        keys = [key for key in found if any(fnmatchcase(key, pattern) for pattern in patterns)]
+        keys = [key for key in found if found[key].matches(patterns)]
         found[name] = summed(name, [found.pop(key) for key in keys])
 
     # A share below the rate of one channel would undo the fit to single transfers.
@@ -104,8 +116,8 @@ class Networks(Measurements):
     A setting whose key starts like `5010:` applies only to the rows whose `platform` that is.
     """
 
-    def __init__(self, rows: Sequence[Row], simulator: Simulator) -> None:
-        super().__init__(NETWORKS, rows, np.array([time_us(row, "value") for row in rows]), simulator)
+    def __init__(self, rows: Sequence[Row], simulator: Simulator, kind: Kind = NETWORKS) -> None:
+        super().__init__(kind, rows, np.array([time_us(row, "value") for row in rows]), simulator)
         self.labels = [f"{row['network']} {row['metric']}" for row in rows]
         self.weights = np.ones(len(rows))
         self.prior_weight = PRIOR_ERROR / np.log(2)
@@ -131,9 +143,6 @@ class Networks(Measurements):
     def parameters(self) -> list[Parameter]:
         return list(network_parameters(self.simulator).values())
 
-    def errors(self, predicted: Floats) -> Floats:
-        return abs(self.signed_errors(predicted))
-
     def signed_errors(self, predicted: Floats) -> Floats:
         """In percent of the figure as it was published, so a throughput's is that of the rate."""
         ratios = predicted / self.measured
@@ -155,11 +164,12 @@ class Networks(Measurements):
     def solve(self, parameters: Sequence[Parameter], slopes: Slopes, used: Mask) -> Floats:
         prior, low, high = np.log([(p.prior or p.scale, p.low or 1e-9, p.high) for p in parameters]).T
         outlier = self.kind.outlier_error
+        pull = self.prior_weight * np.where([p.matches(self.kind.unknown_keys) for p in parameters], 0.2, 1)
 
         def residuals(logarithms: Floats) -> Floats:
             errors = np.log(slopes.times_at(np.exp(logarithms)) / self.measured)
             tamed = np.sign(errors) * outlier * np.sqrt(np.log1p((errors / outlier) ** 2))
-            return np.concatenate([(self.weights * tamed)[used], self.prior_weight * (logarithms - prior)])
+            return np.concatenate([(self.weights * tamed)[used], pull * (logarithms - prior)])
 
         point: Floats = np.exp(least_squares(residuals, np.clip(prior, low, high), bounds=(low, high)).x)
         return point
@@ -170,7 +180,10 @@ class Networks(Measurements):
             for _ in range(MOST_ROUNDS):
                 self.slopes = self.measure_slopes(parameters, point)
                 point = self.solve(parameters, self.slopes, self.everything)
-                if max(abs(self.slopes.times_at(point) / self.slopes.times_us - 1)) < SETTLED:
+                if (
+                    max(abs(self.slopes.times_at(point) / self.slopes.times_us - 1))
+                    < self.kind.settled_change
+                ):
                     break
         assert self.slopes is not None
         values = settings_at(parameters, self.solve(parameters, self.slopes, used))
@@ -183,5 +196,5 @@ class Networks(Measurements):
     def cross_validate(self, parameters: Sequence[Parameter], folds: int = 0) -> Floats:
         """Leaves out one network at a time, whatever `folds` is."""
         if (count := len(set(self.groups()))) < 2:
-            raise ToolError("cross-validation needs two networks or more; try --folds 0")
+            raise BadInput("cross-validation needs two networks or more; try --folds 0")
         return super().cross_validate(parameters, count)

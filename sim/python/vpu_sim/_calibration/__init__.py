@@ -1,0 +1,1 @@
+"""Fits a config to measurements of a real chip."""
