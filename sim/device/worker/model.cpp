@@ -40,8 +40,10 @@ void add_arguments(const std::vector<BlobTensor>& tensors, bool are_outputs, Mod
                 bounds.rbegin(), bounds.rend()};
         }
         const auto& [name, node_name, names, node_shape] = tensor.identity;
-        model.arguments.push_back(
-            {are_outputs, name, node_name, names, tensor.type, tensor.shape, node_shape});
+        Argument argument{are_outputs, name, node_name, names, tensor.type, tensor.shape, node_shape};
+        // The reference compiler writes no nodes of OpenVINO's, whose plugin needs their shapes.
+        if (node_name.empty()) argument.node_shape.assign(tensor.shape.begin(), tensor.shape.end());
+        model.arguments.push_back(std::move(argument));
     }
 }
 
