@@ -86,6 +86,13 @@ ExitStatus ReportFiles::write(const Report& report) const {
     return report_findings(report);
 }
 
+ExitStatus ReportFiles::write(const BoardReport& report) const {
+    if (!json_.empty()) write_output(json_, to_json(report));
+    if (!csv_.empty()) write_output(csv_, to_csv(report));
+    if (!outputs_.takes_stdout()) write_output("-", to_table(report, all_));
+    return report_mismatches(report.result.output_summaries, "");
+}
+
 ExitStatus report_findings(const Report& report, std::string_view lead) {
     if (!report.result.stall.empty()) return report_stall(report);
     return report.result.deployment ? ExitStatus::fine : report_values(report.result.analysis(), lead);

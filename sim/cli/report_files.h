@@ -2,6 +2,7 @@
 
 #include "sim/cli/command.h"
 #include "sim/cli/outputs.h"
+#include "sim/report/board_report.h"
 #include "sim/report/report.h"
 
 namespace vpu {
@@ -17,6 +18,7 @@ public:
 
     /// Writes the files and the table, and reports the findings, which no choice of outputs hides.
     [[nodiscard]] ExitStatus write(const Report& report) const;
+    [[nodiscard]] ExitStatus write(const BoardReport& report) const;
 
     [[nodiscard]] const std::string& json_path() const { return json_; }
 

@@ -15,6 +15,7 @@
 #include "sim/io/output.h"
 #include "sim/io/text.h"
 #include "sim/report/side_by_side.h"
+#include "sim/serve/board.h"
 #include "sim/serve/uploaded_model.h"
 #include "sim/session/values/matching.h"
 #include "sim/study/gate/source.h"
@@ -63,20 +64,37 @@ public:
         return files_.write({request_, result});
     }
 
+    ExitStatus on_board(RemoteServer& server) {
+        for (const char* option : {"--html", "--perfetto", "--vcd", "--dump-layers", "--explain", "--jitter",
+                                   "--harness", "--pace", "--prompt", "--tokens"}) {
+            if (command_.count(option) > 0)
+                refuse("{} is for a simulator, and the target is a board", option);
+        }
+        open([&](const WorkloadChoice& choice) { return open_for_board(choice, server.board().value()); });
+        const BoardResult result = run_on_board(server, request_);
+        tensors_.write_outputs(result.outputs);
+        return files_.write(BoardReport{request_.workload.model, result});
+    }
+
 private:
     Result open_and_simulate() {
+        open(open_workload);
+        return simulate(request_);
+    }
+
+    void open(const std::function<Workload(const WorkloadChoice&)>& opener) {
         // A blob's shapes are those of this run.
         if (!choice_.compile.shapes.empty() && !choice_.is_to_be_compiled())
             shapes_.swap(choice_.compile.shapes);
         if (choice_.names_folder() && command_.count("--weights") > 0)
             refuse("--weights is a file here; to build a language model from its config.json, use 'llm'");
-        request_.workload = open_workload(choice_);
+        request_.workload = opener(choice_);
         fit_options_to(request_.workload);
-        const std::vector<std::string> inputs = tensors_.with_files(files_read(request_.workload, choice_));
+        std::vector<std::string> inputs = tensors_.with_files(files_read(request_.workload, choice_));
+        inputs.push_back(command_.get_option("--token-file")->as<std::string>());
         tensors_.add_outputs(request_.workload.model, outputs_);
         files_.check(inputs);
         request_.tensors = tensors_.request(inputs);
-        return simulate(request_);
     }
 
     std::vector<std::string> checked_platforms() {
@@ -171,7 +189,8 @@ private:
 
 Action run_command(CLI::App& command) {
     const auto run = std::make_shared<Run>(command);
-    return with_target(command, run->choice(), [run] { return (*run)(); });
+    return with_target(
+        command, run->choice(), [run] { return (*run)(); }, std::bind_front(&Run::on_board, run));
 }
 
 }  // namespace vpu

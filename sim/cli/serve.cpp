@@ -4,15 +4,19 @@
 #include "sim/cli/number_option.h"
 #include "sim/cli/token_options.h"
 #include "sim/input/operators/loading.h"
+#include "sim/io/python.h"
 #include "sim/io/workers.h"
+#include "sim/serve/protocol.h"
 #include "sim/serve/server.h"
 
 namespace vpu {
 namespace {
 
+constexpr const char* limits_group = "Limits";
+
 void add_limit_options(CLI::App& command, ServerLimits& limits) {
     const auto add = [&](const char* option, auto& value, const CLI::Validator& range, const char* help) {
-        command.add_option(option, value, help)->transform(range)->capture_default_str()->group("Limits");
+        command.add_option(option, value, help)->transform(range)->capture_default_str()->group(limits_group);
     };
     const CLI::Validator amount = number_between(0.001, 1e6);
     add("--upload-mib", limits.upload_mib, amount, "The largest file that a client may send");
@@ -37,7 +41,7 @@ void require_loadable(const std::vector<std::string>& files) {
 
 class Serve {
 public:
-    explicit Serve(CLI::App& command) : token_(command, "Options") {
+    explicit Serve(CLI::App& command) : command_(command), token_(command, "Options") {
         command
             .add_option("--host", options_.host, "The address to listen on; all but loopback need a token")
             ->capture_default_str();
@@ -49,6 +53,11 @@ public:
                         "Give every job the custom operators of a .py file or a plug-in")
             ->type_name("FILE")
             ->allow_extra_args(false);
+        command
+            .add_option("--device",
+                        "Run jobs on this machine's NPU through OpenVINO, by default one at a time")
+            ->check(CLI::IsMember({"NPU"}, CLI::ignore_case))
+            ->excludes("--operators");
         options_.limits.workers = available_cores();
         add_limit_options(command, options_.limits);
     }
@@ -56,6 +65,7 @@ public:
     ExitStatus operator()() const {
         ServerOptions options = options_;
         options.token = token_.read();
+        if (command_.count("--device") > 0) serve_board(options);
         for (const std::string& file : operators_) {
             if (std::error_code ignored; !std::filesystem::is_regular_file(file, ignored))
                 refuse("{}: there is no such file", file);
@@ -67,6 +77,18 @@ public:
     }
 
 private:
+    /// The board's server stands alone, and has the same options.
+    [[noreturn]] void serve_board(const ServerOptions& options) const {
+        std::vector<std::string> arguments{"--host=" + options.host, fmt::format("--port={}", options.port)};
+        for (const CLI::Option* option : command_.get_options()) {
+            if (option->get_group() == limits_group && option->count() > 0)
+                arguments.push_back(option->get_name() + '=' + option->as<std::string>());
+        }
+        setenv(token_variable, options.token.c_str(), 1);  // an argument would show in ps
+        become_python_program("npu_board", arguments);
+    }
+
+    const CLI::App& command_;
     ServerOptions options_;
     TokenOptions token_;
     std::vector<std::string> operators_;

@@ -87,11 +87,11 @@ public:
         for (const CLI::Option* option : command.get_options()) {
             if (option->count() > 0) take(*option);
         }
-    }
-
-    ExitStatus run_on(const std::string& url, const std::string& token) {
         if (model_.names_scenario())
             refuse("a scenario cannot be used with --target: it names other files, and a server opens none");
+    }
+
+    ExitStatus run_on(RemoteServer& server) {
         job_.add_model(model_.path, is_source_model(model_.path) ? compile_here() : blob_to_upload());
         job_.add_config(model_.chosen_config());
         for (const auto& [name, path] : inputs_) job_.request.inputs.push_back(job_.add_tensor(name, path));
@@ -99,7 +99,7 @@ public:
             job_.request.expected.push_back(job_.add_tensor(name, path));
         destinations_.check(files_read_);
 
-        const JobAnswer answer = job_.run(url, token);
+        const JobAnswer answer = server.run(job_);
         destinations_.write(answer, files_read_);
         log_message(terminal_safe_lines(answer.standard_error));
         return static_cast<ExitStatus>(answer.exit_status);
@@ -162,14 +162,18 @@ private:
 
 }  // namespace
 
-Action with_target(CLI::App& command, const WorkloadChoice& choice, Action local) {
-    auto* target = command.add_option("--target", "Run on the vpu-sim serve at this address");
+Action with_target(CLI::App& command, const WorkloadChoice& choice, Action local,
+                   std::function<ExitStatus(RemoteServer&)> on_board) {
+    auto* target =
+        command.add_option("--target", "Run on the vpu-sim serve at this address, a simulator or a board");
     target->type_name("http://HOST:PORT")->group("Remote");
     const auto token = std::make_shared<TokenOptions>(command, "Remote");
     for (const char* option : {"--token", "--token-file"}) command.get_option(option)->needs(target);
-    return [&command, &choice, target, token, run_here = std::move(local)] {
+    return [&command, &choice, target, token, run_here = std::move(local), measure = std::move(on_board)] {
         if (target->count() == 0) return run_here();
-        return RemoteRun(command, choice).run_on(target->results().front(), token->read());
+        RemoteRun run(command, choice);
+        RemoteServer server(target->results().front(), token->read());
+        return server.board() ? measure(server) : run.run_on(server);
     };
 }
 

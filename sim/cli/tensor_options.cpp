@@ -7,18 +7,6 @@
 #include "sim/report/layer_folder.h"
 
 namespace vpu {
-namespace {
-
-std::vector<Tensor> read_tensors(const std::vector<std::string>& arguments) {
-    std::vector<Tensor> tensors;
-    for (const std::string& argument : arguments) {
-        const auto [name, path] = split_tensor_argument(argument);
-        tensors.emplace_back(read_npy(path)).name = name;
-    }
-    return tensors;
-}
-
-}  // namespace
 
 /// Names and paths may both have a `=` in them, so this looks for the split that leaves a file.
 TensorArgument split_tensor_argument(const std::string& text) {
@@ -36,6 +24,15 @@ TensorArgument split_tensor_argument(const std::string& text) {
     if (first == std::string::npos || std::filesystem::exists(text, ignored)) return {"", text};
     if (first + 1 == text.size()) refuse("'{}' names no file; write NAME=FILE.npy", text);
     return {text.substr(0, first), text.substr(first + 1)};
+}
+
+std::vector<Tensor> read_tensors(const std::vector<std::string>& arguments) {
+    std::vector<Tensor> tensors;
+    for (const std::string& argument : arguments) {
+        const auto [name, path] = split_tensor_argument(argument);
+        tensors.emplace_back(read_npy(path)).name = name;
+    }
+    return tensors;
 }
 
 TensorOptions::TensorOptions(CLI::App& command, RunOptions& options) {
@@ -107,14 +104,17 @@ std::optional<TensorRequest> TensorOptions::request(const std::vector<std::strin
 
 void TensorOptions::write(const Result& result) const {
     // A report may go into one of the folders, also after a stall.
-    for (const std::string& folder : {output_folder_, layer_folder_}) {
-        if (!folder.empty()) make_folder(folder);
-    }
+    if (!layer_folder_.empty()) make_folder(layer_folder_);
     if (!layer_folder_.empty() && result.stall.empty()) LayerFolder{layer_folder_}.write_index(result);
+    write_outputs(result.outputs);
+}
+
+void TensorOptions::write_outputs(const std::vector<Tensor>& outputs) const {
     if (output_folder_.empty()) return;
-    const std::vector<std::string> paths = output_paths(names_of(result.outputs), output_folder_);
+    make_folder(output_folder_);
+    const std::vector<std::string> paths = output_paths(names_of(outputs), output_folder_);
     for (std::size_t index = 0; index < paths.size(); ++index)
-        write_output(paths[index], to_npy(result.outputs[index]));
+        write_output(paths[index], to_npy(outputs[index]));
 }
 
 }  // namespace vpu

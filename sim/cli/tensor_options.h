@@ -12,6 +12,8 @@ struct TensorArgument {
 /// From `NAME=FILE` or `FILE`.
 TensorArgument split_tensor_argument(const std::string& text);
 
+std::vector<Tensor> read_tensors(const std::vector<std::string>& arguments);
+
 /// The options of `run` that make it compute tensors, and the files that they name.
 class TensorOptions {
 public:
@@ -27,6 +29,7 @@ public:
     [[nodiscard]] std::optional<TensorRequest> request(const std::vector<std::string>& files_read) const;
 
     void write(const Result& result) const;
+    void write_outputs(const std::vector<Tensor>& outputs) const;
 
 private:
     std::vector<std::string> inputs_, expected_;  ///< as typed: `NAME=FILE` or `FILE`

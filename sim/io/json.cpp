@@ -24,4 +24,12 @@ const Json& list_at(const Json& object, const std::string& key) {
     return list;
 }
 
+double figure_at(const Json& object, const std::string& key) {
+    constexpr double largest = 1e15;
+    const Json& figure = object.at(key);
+    if (!figure.is_number() || figure.get<double>() < 0 || figure.get<double>() > largest)
+        refuse("{} must be a number from 0 to {:g}", in_quotes(key), largest);
+    return figure.get<double>();
+}
+
 }  // namespace vpu

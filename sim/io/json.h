@@ -21,4 +21,7 @@ void read_json(std::string_view text, const std::string& source,
 
 const Json& list_at(const Json& object, const std::string& key);
 
+/// A time or a rate: never negative, and small enough to be summed.
+double figure_at(const Json& object, const std::string& key);
+
 }  // namespace vpu

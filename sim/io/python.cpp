@@ -91,6 +91,22 @@ std::optional<PythonAnswer> ask_python(const Channel& python, const Json& questi
     return PythonAnswer{std::move(fields), std::move(*message)};
 }
 
+void become_python_program(const std::string& subpackage, const std::vector<std::string>& arguments) {
+    constexpr const char* launcher = R"(
+import runpy, sys
+sys.version_info >= (3, 11) or sys.exit("vpu-sim: name a Python of 3.11 or later in VPU_SIM_PYTHON")
+sys.path[:] = filter(None, sys.path[1:] + [sys.argv.pop(1)])
+runpy.run_module(sys.argv.pop(1), run_name="__main__")
+)";
+    const fs::path package = package_folder();
+    const std::string interpreter = find_interpreter(package);
+    std::vector<std::string> command{interpreter, "-c", launcher, package,
+                                     (package.empty() ? "vpu_sim." : "") + subpackage};
+    command.insert(command.end(), arguments.begin(), arguments.end());
+    become(std::move(command));
+    refuse<HostFault>("Python is needed, and {} cannot be started; name one in VPU_SIM_PYTHON", interpreter);
+}
+
 PythonChild::PythonChild(const std::string& module, std::string purpose)
     : purpose_(std::move(purpose)),
       interpreter_(find_interpreter(package_folder())),

@@ -32,4 +32,8 @@ private:
     Child child_;
 };
 
+/// Replaces this process with a subpackage of the Python package, as `python -m` runs it.
+[[noreturn]] void become_python_program(const std::string& subpackage,
+                                        const std::vector<std::string>& arguments);
+
 }  // namespace vpu

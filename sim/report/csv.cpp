@@ -74,6 +74,13 @@ Document package_rows(const Report& report, Document& layers) {
 
 }  // namespace
 
+std::string to_csv(const BoardReport& report) {
+    const Document json = board_json(report);
+    return report.model.is_package
+               ? csv_of({"part", "device", "nodes", "macs", "time_us", "time"}, json["parts"])
+               : csv_of({"name", "type", "engine", "latency_us", "busy_us", "time"}, json["layers"]);
+}
+
 std::string to_csv(const Report& report) {
     if (report.result.deployment) return stages_csv(report);
     std::vector<std::string> columns{"name",

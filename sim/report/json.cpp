@@ -34,6 +34,13 @@ Document json_of(const ChipSummary& chip) {
             {"pace", chip.pace}};
 }
 
+Document json_of(const Board& board) {
+    return {{"name", board.name},     {"platform", board.platform},
+            {"tiles", board.tiles},   {"cpu", board.cpu},
+            {"os", board.os},         {"openvino", board.openvino},
+            {"driver", board.driver}, {"virtual", board.is_virtual}};
+}
+
 Document json_of(const Report& report, const Layer& layer) {
     const Usage& usage = layer.usage;
     Document dpu_tasks = Document::array();
@@ -199,6 +206,44 @@ Document model_json(const Report& report) {
     json["layers"] = std::move(layers);
     return json;
 }
+
+Document board_json(const BoardReport& report) {
+    const auto& [model, result] = report;
+    const BoardTimes& times = result.times;
+    // A board tells nothing of the inner levels.
+    const auto level = [](Document time) { return Document{{"end_to_end", std::move(time)}}; };
+    Document json{{"schema", report_schema},
+                  {"measured", true},
+                  {model.is_package ? "package" : "blob",
+                   model.is_package ? package_heading(model) : json_of(*model.blobs().front(), model.path)},
+                  {"board", json_of(result.board)},
+                  {"latency_us", level(times.median_us)},
+                  {"range_us", level(times.range_us)},
+                  {"latency_spread_us",
+                   {{"inferences", times.iterations},
+                    {"least", level(times.least_us)},
+                    {"mean", level(times.mean_us)},
+                    {"most", level(times.most_us)}}},
+                  {"throughput_fps", times.throughput_fps},
+                  {"requests", times.requests},
+                  {"iterations", times.iterations},
+                  {"notices", result.notices}};
+    if (model.is_package) json.update(package_fields(report));
+    for (const OutputSummary& output : result.output_summaries)
+        json["tensors"]["outputs"].push_back(output_json(output));
+    json["layers"] = Document::array();
+    for (const auto& [name, type, engine, latency_us, busy_us] : result.layers) {
+        json["layers"].push_back({{"name", name},
+                                  {"type", type},
+                                  {"engine", engine},
+                                  {"latency_us", latency_us},
+                                  {"busy_us", busy_us},
+                                  {"time", "measured"}});
+    }
+    return json;
+}
+
+std::string to_json(const BoardReport& report) { return json_document(board_json(report)); }
 
 std::string to_json(const Report& report) {
     return json_document(report.result.deployment ? deployment_json(report) : model_json(report));

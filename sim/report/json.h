@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sim/report/board_report.h"
 #include "sim/report/document.h"
 #include "sim/report/report.h"
 
@@ -11,9 +12,11 @@ namespace vpu {
 Document energy_fields(const Report& report);
 Document model_json(const Report& report);
 Document deployment_json(const Report& report);
+Document board_json(const BoardReport& report);
 
 /// The fields that only a package's report has.
 Document package_fields(const Report& report);
+Document package_fields(const BoardReport& report);
 Document package_heading(const CompiledModel& package);
 
 /// The same for a model of NPUW.

@@ -77,6 +77,21 @@ Document package_fields(const Report& report) {
             {"nodes", nodes_json(report.model())}};
 }
 
+Document package_fields(const BoardReport& report) {
+    const auto& [package, result] = report;
+    const Document on_client{{"cpu", or_null(result.cpu_us)}, {"copies", or_null(result.copies_us)}};
+    Document parts = Document::array();
+    for (std::size_t part = 0; part < package.parts.size(); ++part) {
+        parts.push_back(part_json(package, part));
+        parts.back().update({{"time", "measured"}, {"time_us", or_null(result.part_us[part])}});
+    }
+    return {{"measured_us", result.cpu_us ? on_client : Document()},
+            {"total_us", or_null(result.total_us())},
+            {"npu_mac_percent", or_null(package.npu_mac_percent())},
+            {"parts", std::move(parts)},
+            {"nodes", nodes_json(package)}};
+}
+
 std::string package_contents_json(const CompiledModel& package) {
     return json_document(
         {{"schema", report_schema},

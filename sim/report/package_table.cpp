@@ -13,11 +13,6 @@ namespace {
 
 constexpr std::size_t package_rows_shown = 20;
 
-std::string heading_line(const CompiledModel& package) {
-    return fact("Package", fmt::format("{} ({}, in {})", package.path, package.source_name,
-                                       counted(std::ssize(package.parts), "part")));
-}
-
 /// As many whole names as fit, and at least one.
 std::string operators_cell(const std::vector<std::string>& operators, std::size_t width) {
     for (std::size_t shown = operators.size();; --shown) {
@@ -89,6 +84,11 @@ std::string times_section(const Report& report) {
 
 }  // namespace
 
+std::string package_fact(const CompiledModel& package) {
+    return fact("Package", fmt::format("{} ({}, in {})", package.path, package.source_name,
+                                       counted(std::ssize(package.parts), "part")));
+}
+
 std::string placement_table(const CompiledModel& package, bool all) {
     // Nodes of one type that stay for one reason share a line.
     std::vector<std::pair<const PlacedNode*, int>> lines;
@@ -118,7 +118,7 @@ std::string placement_table(const CompiledModel& package, bool all) {
 std::string package_contents_text(const CompiledModel& package, bool all) {
     const ConfigChoice& chip = package.chip;
     std::string text =
-        heading_line(package) +
+        package_fact(package) +
         fact("Chip", fmt::format("{}{}{}", chip.name_or_file, chip.overrides.empty() ? "" : " with ",
                                  fmt::join(chip.overrides, ", "))) +
         fact("Inputs", ports_text(package.inputs)) + fact("Outputs", ports_text(package.outputs)) +
@@ -137,7 +137,7 @@ std::string package_contents_text(const CompiledModel& package, bool all) {
 std::string package_table(const Report& report, bool all) {
     const bool has_npu_parts = !report.blobs().empty();
     const NpuParameters& chip = report.request.workload.chip;
-    return heading_line(report.model()) +
+    return package_fact(report.model()) +
            (has_npu_parts ? fact("Chip", chip.name) + fact("Validation", chip.validation) : "") +
            placement_table(report.model(), all) + '\n' + parts_section(report, all) +
            (has_npu_parts ? '\n' + layer_section(report, all) : "") + '\n' + times_section(report);

@@ -17,9 +17,11 @@ std::string energy_text(double energy_uj);
 std::string energy_facts(const Report& report);
 /// The largest findings, or `all` of them. Empty if there are none.
 std::string findings_text(const Analysis& analysis, bool all);
+std::string output_facts(const std::vector<OutputSummary>& outputs);
 /// The outputs of a run with tensors and what went out of range; empty after a run for timing alone.
 std::string values_text(const Analysis& analysis, bool all);
 
+std::string package_fact(const CompiledModel& package);
 std::string package_table(const Report& report, bool all);
 std::string generation_table(const Report& report, bool all);
 std::string deployment_table(const Scenario& scenario, const Deployment& deployment);

@@ -59,10 +59,15 @@ std::string output_text(const OutputSummary& output) {
 
 }  // namespace
 
+std::string output_facts(const std::vector<OutputSummary>& outputs) {
+    std::string text;
+    for (const OutputSummary& output : outputs) text += fact("Output", output_text(output));
+    return text;
+}
+
 std::string values_text(const Analysis& analysis, bool all) {
     if (!analysis.values) return {};
-    std::string text = "\n";
-    for (const OutputSummary& output : analysis.values->outputs) text += fact("Output", output_text(output));
+    std::string text = '\n' + output_facts(analysis.values->outputs);
     text += fact("Overflow", overflow_text(analysis, *analysis.values));
     if (const auto& layer = analysis.values->first_underflow)
         text += fact("Underflow", fmt::format("all values of {} are too small for fp16 to hold well",

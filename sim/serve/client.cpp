@@ -50,83 +50,6 @@ Socket connect_to(asio::io_context& context, const std::string& authority) {
     refuse("the server at http://{} cannot be reached: {}", authority, error.message());
 }
 
-/// Requests on one connection. The server keeps the files that they name until the job has run.
-class Conversation {
-public:
-    Conversation(const std::string& authority, std::string token)
-        : authority_(authority), token_(std::move(token)), server_(connect_to(context_, authority)) {}
-
-    /// Unlike a job's, this answer is due at once, so a port where something else listens cannot hang us.
-    void greet() {
-        send_head({http::verb::get, status_path, 11}, 0);
-        const ServerReply reply = receive();
-        require_success(reply);
-        if (!Json::parse(reply.body, nullptr, false).contains("protocol")) reject_stranger(reply);
-    }
-
-    ServerReply submit(const std::string& job) {
-        Request request(http::verb::post, jobs_path, 11);
-        request.set(http::field::content_type, "application/json");
-        send_head(request, job.size());
-        send_body(job);
-        server_.await_peer();
-        return receive();
-    }
-
-    void upload(const std::string& sha256, std::string_view content) {
-        Request request(http::verb::put, files_path + sha256, 11);
-        request.set(http::field::expect, "100-continue");
-        send_head(request, content.size());
-        server_.await_peer();
-        const ServerReply first = receive();
-        if (first.status == 100) send_body(content);
-        require_success(first.status == 100 ? receive() : first);
-    }
-
-    void require_success(const ServerReply& reply) const {
-        if (reply.status / 100 == 2) return;
-        const Json message = reply.error("message");
-        if (!message.is_string()) reject_stranger(reply);
-        refuse("the server at http://{} answers {}: {}", authority_, reply.status,
-               sanitised(message.get<std::string>()));
-    }
-
-private:
-    using Request = http::request<http::empty_body>;
-
-    [[noreturn]] void reject_stranger(const ServerReply& reply) const {
-        refuse("the server at http://{} answers {}, and not as vpu-sim serve does", authority_, reply.status);
-    }
-
-    void send_head(Request request, std::uint64_t body_bytes) {
-        request.set(http::field::host, authority_);
-        if (!token_.empty()) request.set(http::field::authorization, "Bearer " + token_);
-        request.content_length(body_bytes);
-        server_.write_head(request);
-    }
-
-    void send_body(std::string_view body) {
-        try {
-            server_.write(body);
-        } catch (const ConnectionError& error) {
-            // A server that hangs up has usually said why, and that is read next.
-            if (error.cause != "dropped") throw;
-        }
-    }
-
-    ServerReply receive() {
-        HttpParser<false> parser;
-        server_.read_head(parser);
-        ServerReply reply{parser.get().result_int()};
-        server_.read_body(parser, [&](std::string_view piece) { reply.body += piece; });
-        return reply;
-    }
-
-    std::string authority_, token_;
-    asio::io_context context_;
-    Connection server_;
-};
-
 bool was_asked_for(const std::string& name, const std::set<std::string>& results) {
     const std::size_t slash = name.find('/');
     const std::string result = name == layout_result ? "trace.vcd" : name.substr(0, slash);
@@ -161,8 +84,113 @@ JobAnswer parse_answer(std::string_view body, const std::set<std::string>& resul
 
 }  // namespace
 
-JobFile RemoteJob::add(const std::string& path, SharedBytes content) {
-    JobFile file{sha256_of(as_text(content.bytes)), path};
+/// Requests on one connection. The server keeps the files that they name until the job has run.
+class Conversation {
+public:
+    Conversation(const std::string& authority, std::string token, const Patience& patience = {})
+        : authority_(authority),
+          token_(std::move(token)),
+          server_(connect_to(context_, authority), patience) {}
+
+    /// Unlike a job's, this answer is due at once, so a port where something else listens cannot hang us.
+    Json greet() {
+        const ServerReply reply = ask_status();
+        require_success(reply);
+        Json status = Json::parse(reply.body, nullptr, false);
+        if (!status.contains("protocol")) reject_stranger(reply);
+        return status;
+    }
+
+    ServerReply submit(const std::string& job) {
+        Request request(http::verb::post, jobs_path, 11);
+        request.set(http::field::content_type, "application/json");
+        send_head(request, job.size());
+        send_body(job);
+        await_answer();
+        return receive();
+    }
+
+    void upload(const std::string& sha256, std::string_view content) {
+        Request request(http::verb::put, files_path + sha256, 11);
+        request.set(http::field::expect, "100-continue");
+        send_head(request, content.size());
+        await_answer();
+        const ServerReply first = receive();
+        if (first.status == 100) send_body(content);
+        require_success(first.status == 100 ? receive() : first);
+    }
+
+    void require_success(const ServerReply& reply) const {
+        if (reply.status / 100 == 2) return;
+        const Json message = reply.error("message");
+        if (!message.is_string()) reject_stranger(reply);
+        refuse("the server at http://{} answers {}: {}", authority_, reply.status,
+               sanitised(message.get<std::string>()));
+    }
+
+private:
+    using Request = http::request<http::empty_body>;
+
+    [[noreturn]] void reject_stranger(const ServerReply& reply) const {
+        refuse("the server at http://{} answers {}, and not as vpu-sim serve does", authority_, reply.status);
+    }
+
+    ServerReply ask_status() {
+        send_head({http::verb::get, status_path, 11}, 0);
+        return receive();
+    }
+
+    /// Any answer on another connection will do, even a refusal.
+    [[nodiscard]] bool is_alive() const {
+        try {
+            Conversation(authority_, token_, {.idle = Seconds(15)}).ask_status();
+            return true;
+        } catch (const ConnectionError& error) {
+            return error.cause != "idle_seconds";
+        } catch (const BadInput&) {
+            return false;
+        }
+    }
+
+    /// A job may take long. TCP alone would not notice a suspended server, or a dead one behind a tunnel.
+    void await_answer() {
+        while (!server_.await_peer(Seconds(10))) {
+            if (!is_alive() && !server_.await_peer(Seconds(1)))
+                throw ConnectionError(408, "idle_seconds", "it has gone silent; it may be asleep or offline");
+        }
+    }
+
+    void send_head(Request request, std::uint64_t body_bytes) {
+        request.set(http::field::host, authority_);
+        if (!token_.empty()) request.set(http::field::authorization, "Bearer " + token_);
+        request.content_length(body_bytes);
+        server_.write_head(request);
+    }
+
+    void send_body(std::string_view body) {
+        try {
+            server_.write(body);
+        } catch (const ConnectionError& error) {
+            // A server that hangs up has usually said why, and that is read next.
+            if (error.cause != "dropped") throw;
+        }
+    }
+
+    ServerReply receive() {
+        HttpParser<false> parser;
+        server_.read_head(parser);
+        ServerReply reply{parser.get().result_int()};
+        server_.read_body(parser, [&](std::string_view piece) { reply.body += piece; });
+        return reply;
+    }
+
+    std::string authority_, token_;
+    asio::io_context context_;
+    Connection server_;
+};
+
+JobFile RemoteJob::add(const std::string& name, SharedBytes content) {
+    JobFile file{sha256_of(as_text(content.bytes)), name};
     contents_.emplace(file.sha256, std::move(content));
     return file;
 }
@@ -188,31 +216,46 @@ void RemoteJob::add_config(const ConfigChoice& choice) {
             std::visit([](auto* value) { return fmt::to_string(*value); }, row.value);
 }
 
-JobAnswer RemoteJob::run(const std::string& url, const std::string& token) const {
-    const std::string authority = authority_of(url);
+RemoteServer::RemoteServer(const std::string& url, std::string token)
+    : authority_(authority_of(url)),
+      token_(std::move(token)),
+      greeting_(std::make_shared<Conversation>(authority_, token_)) {
+    try {
+        const Json status = greeting_->greet();
+        if (status.contains("board")) board_ = read_board(status["board"]);
+        const Seconds idle(status.value("/limits/idle_seconds"_json_pointer, ServerLimits().idle_seconds));
+        greeting_expires_ = std::chrono::steady_clock::now() + idle / 2;
+    } catch (const ConnectionError& error) {
+        refuse("{} gave no whole answer: {}", name(), error.what());
+    } catch (const Json::exception&) {
+        refuse("{} gave a bad answer: its status is incomplete", name());
+    }
+}
+
+JobAnswer RemoteServer::run(const RemoteJob& job) {
+    std::shared_ptr<Conversation> conversation = std::move(greeting_);
+    if (!conversation || std::chrono::steady_clock::now() > greeting_expires_)
+        conversation = std::make_shared<Conversation>(authority_, token_);
     ServerReply reply;
     try {
-        Conversation conversation(authority, token);
-        conversation.greet();
-        reply = conversation.submit(request.to_json());
+        reply = conversation->submit(job.request.to_json());
         if (const Json missing = reply.status == 409 ? reply.error("missing") : nullptr; missing.is_array()) {
-            for (const auto& [sha256, content] : contents_) {
+            for (const auto& [sha256, content] : job.contents()) {
                 if (std::find(missing.begin(), missing.end(), sha256) != missing.end())
-                    conversation.upload(sha256, as_text(content.bytes));
+                    conversation->upload(sha256, as_text(content.bytes));
             }
-            reply = conversation.submit(request.to_json());
+            reply = conversation->submit(job.request.to_json());
         }
-        conversation.require_success(reply);
+        conversation->require_success(reply);
     } catch (const ConnectionError& error) {
-        refuse("the server at http://{} gave no whole answer: {}", authority, error.what());
+        refuse("{} gave no whole answer: {}", name(), error.what());
     }
     try {
-        return parse_answer(reply.body, request.results);
+        return parse_answer(reply.body, job.request.results);
     } catch (const BadInput& error) {
-        refuse("the server at http://{} gave a bad answer: {}", authority, error.what());
+        refuse("{} gave a bad answer: {}", name(), error.what());
     } catch (const Json::exception&) {
-        refuse("the server at http://{} gave a bad answer: it does not start with a job's summary",
-               authority);
+        refuse("{} gave a bad answer: it does not start with a job's summary", name());
     }
 }
 

@@ -75,10 +75,6 @@ void Connection::write(std::string_view bytes) {
     }
 }
 
-void Connection::await_peer() {
-    while (!is_ready(POLLIN, std::chrono::hours(1))) continue;
-}
-
 void Connection::watch(Seconds time, int other) {
     if (is_ready(POLLRDHUP, time, other)) throw ConnectionError(400, "dropped", "the connection was closed");
 }

@@ -76,8 +76,8 @@ public:
     }
     void write(std::string_view bytes);
 
-    /// Waits for as long as the peer's machine answers, until there is something to read.
-    void await_peer();
+    /// Whether there is something to read within that time.
+    bool await_peer(Seconds time) { return is_ready(POLLIN, time); }
     /// Throws if the peer has left. Otherwise returns after `time`, or once `other` is readable.
     void watch(Seconds time, int other = -1);
     /// Ends our side, and discards what still arrives for a while. Closing at once would reset the

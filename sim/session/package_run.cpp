@@ -39,7 +39,10 @@ Tensor in_form_of(const ModelPort& port, Tensor tensor) {
 
 class PackageRun {
 public:
-    explicit PackageRun(const Request& request) : request_(request), package_(request.workload.model) {
+    PackageRun(const Request& request, const PartOnBoard& on_board)
+        : request_(request), package_(request.workload.model), on_board_(on_board) {
+        if (request.tensors && request.tensors->stacked)
+            refuse("--stacked does not apply to a package; run it once for each sample");
         if (const std::string& harness = request.workload.chip.host.harness;
             harness != HostParameters().harness)
             refuse("the harness {} does not apply to a package, whose copies are measured", harness);
@@ -102,9 +105,12 @@ private:
         PartResult done{.npu = run_in_worker(number)};
         BlobResult& own = *done.npu;
         done.time = own.analysis.latencies.end_to_end;
-        for (std::string& notice : notices_of(*part.blob, own)) parts_notices_.push_back(std::move(notice));
+        if (!on_board_) std::ranges::move(notices_of(*part.blob, own), std::back_inserter(parts_notices_));
         for (const std::string& line : own.run.stall)
             run_.stall.push_back(fmt::format("part {}: {}", number, line));
+        if (on_board_ && !has_stalled())
+            own.outputs = on_board_(
+                number, request_.tensors ? std::optional(TensorRequest{inputs_of(part)}) : std::nullopt);
         if (!has_stalled()) take_outputs(number, own);
 
         for (const std::string& input : part.inputs) {
@@ -210,6 +216,7 @@ private:
 
     const Request& request_;
     const CompiledModel& package_;
+    const PartOnBoard& on_board_;
     Result run_;
     std::vector<std::string> parts_notices_;
     std::string cpu_fault_;
@@ -225,11 +232,11 @@ int cpu_threads(const RunOptions& options) {
     return options.threads > 0 || options.requests == 1 ? options.threads : 1;
 }
 
-Result run_package(const Request& request) {
+Result run_package(const Request& request, const PartOnBoard& on_board) {
     const CompiledModel& package = request.workload.model;
     std::string place = package.path;
     try {
-        PackageRun run(request);
+        PackageRun run(request, on_board);
         for (std::size_t part = 0; part < package.parts.size() && !run.has_stalled(); ++part) {
             place = fmt::format("{}: part {}", package.path, part);
             run.run_part(part);

@@ -84,8 +84,6 @@ Result simulate(const Request& request) {
     if (request.workload.scenario) return run_scenario(*request.workload.scenario, request.options);
     if (request.workload.model.plan) return run_generation(request);
     if (!request.workload.model.is_package) return run_one_blob(request);
-    if (request.tensors && request.tensors->stacked)
-        refuse("--stacked does not apply to a package; run it once for each sample");
     Result result = run_package(request);
     result.throughput_fps = throughput_fps(request, result, false);
     if (result.is_measured()) result.measured_throughput_fps = throughput_fps(request, result, true);

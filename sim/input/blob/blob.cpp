@@ -20,6 +20,7 @@ Blob load_file(SharedBytes file, const std::string& path, const std::optional<st
     blob.file = image.owner;
 
     const ElfFile elf(image.bytes);
+    blob.image = image.bytes.first(elf.end());
     blob.platform = read_platform(elf);
     read_versions(elf, blob);
     read_metadata(elf, blob);

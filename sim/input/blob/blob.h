@@ -86,7 +86,8 @@ struct Blob {
     TaskNames names;
     std::vector<std::string> notices;  ///< sentences for the report, such as that init schedules are skipped
 
-    std::shared_ptr<const void> file;   ///< keeps alive the bytes that `ddr` and these two borrow
+    std::shared_ptr<const void> file;   ///< keeps alive the bytes that `ddr` and these three borrow
+    Bytes image;                        ///< the ELF image, as a driver takes it
     std::vector<Bytes> init_schedules;  ///< of a weightless export: ELF images
     Bytes weight_pool;                  ///< what they read, if the container has it
     DdrImage ddr;

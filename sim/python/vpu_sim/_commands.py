@@ -18,7 +18,7 @@ def warn_of_range(tensors: Json) -> None:
     while frame is not None and frame.f_globals.get("__package__") == __package__:
         level, frame = level + 1, frame.f_back
     for fault in ("overflow", "underflow"):
-        if layer := tensors[f"first_{fault}"]:
+        if layer := tensors.get(f"first_{fault}"):
             advice = "if that matters, keep that node and its readers on the CPU"
             warnings.warn(f"values {fault} the NPU's fp16 in {layer!r}; {advice}", RuntimeWarning, level)
 
@@ -59,6 +59,7 @@ def run(
     A blob with dynamic inputs runs at their shapes, or else at `shapes`, or else at its bounds.
     The outputs of a weightless export need `weights`, the file of the model that it was compiled from.
     With `target`, as in "http://host:8750", that server does the work; `token` defaults to $VPU_SIM_TOKEN.
+    If it serves a real NPU, the result is `measured`.
     Raises `Stall` if the schedule cannot finish, and `ServerError` if the server fails.
     """
     with open_workspace() as workspace:

@@ -1,5 +1,6 @@
 """Typed views of the program's reports. A table is a list of dicts, as `pandas.DataFrame` takes it."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self, TypedDict
 
@@ -12,7 +13,7 @@ Row = dict[str, Any]
 
 
 class Latencies(NamedTuple):
-    """Microseconds. Each includes the one before it."""
+    """Microseconds. Each includes the one before it. A board measures only the last; the others are NaN."""
 
     device: float
     firmware: float
@@ -107,6 +108,9 @@ class RunResult:
     total_us: float | None = field(default=None, compare=False)
     parts: list[Row] = field(default_factory=list, repr=False)
     nodes: list[Row] = field(default_factory=list, repr=False)
+    # Of a run on a board. What only a simulator can tell is then NaN or empty.
+    measured: bool = False
+    board: Row | None = None
 
     @classmethod
     def of(cls, report: Json, outputs: dict[str, NDArray[Any]]) -> Self:
@@ -116,11 +120,15 @@ class RunResult:
         of_sums = ("modules", "types")
         of_energy = ("energy_uj", "power_w", "area_mm2")
         of_package = ("measured_us", "total_us", "parts", "nodes") if "package" in report else ()
+        of_board = ("measured", "board") if report.get("measured") else ()
+        unmeasured: Json = {"energy_uj": {}, "counts": {}, "power_w": math.nan, "area_mm2": math.nan}
+        unmeasured |= {name: [] for name in ("engines", "findings", *of_sums)}
+        fields = unmeasured | report if of_board else report
         return cls(
-            latency_us=Latencies(*(report["latency_us"][level] for level in Latencies._fields)),
+            latency_us=Latencies(*(report["latency_us"].get(level, math.nan) for level in Latencies._fields)),
             outputs=outputs,
             json=report,
-            **{name: report[name] for name in copied + of_sums + of_energy + of_package},
+            **{name: fields[name] for name in copied + of_sums + of_energy + of_package + of_board},
         )
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import tempfile
@@ -79,7 +80,7 @@ class Workspace:
             for text in (done.stdout, done.stderr)
         )
         messages = messages.removeprefix("vpu-sim: ").strip()
-        if done.returncode == BAD_INPUT and messages.startswith("the server at http://"):
+        if done.returncode == BAD_INPUT and re.match(r"(.*: part \d+: )?the server at http://", messages):
             raise ServerError(messages)
         if done.returncode == BAD_INPUT:
             raise BadInput(messages.removesuffix(" (see --help)"))

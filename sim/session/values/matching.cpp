@@ -253,4 +253,17 @@ std::vector<const Tensor*> match_expected(const Blob& blob, const TensorRequest&
     return matched;
 }
 
+std::vector<OutputSummary> summarise_outputs(const Blob& blob, const std::vector<Tensor>& outputs,
+                                             const std::vector<const Tensor*>& expected, double tolerance) {
+    std::vector<OutputSummary> summaries;
+    for (std::size_t index = 0; index < blob.outputs.size(); ++index) {
+        if (blob.outputs[index].sizes_of) continue;
+        const Tensor& output = outputs[summaries.size()];
+        OutputSummary& summary =
+            summaries.emplace_back(OutputSummary{output.name, name(output.type), output.shape});
+        if (expected[index] != nullptr) summary.error = output_error(output, *expected[index], tolerance);
+    }
+    return summaries;
+}
+
 }  // namespace vpu

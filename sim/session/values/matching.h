@@ -30,4 +30,8 @@ void add_input_overflows(const Blob& blob, const std::vector<const Tensor*>& inp
 /// For each output, the tensor that it will be compared with, or null. Refuses a wrong name or shape.
 std::vector<const Tensor*> match_expected(const Blob& blob, const TensorRequest& request);
 
+/// Of the model's outputs, each against what `match_expected` gave for it.
+std::vector<OutputSummary> summarise_outputs(const Blob& blob, const std::vector<Tensor>& outputs,
+                                             const std::vector<const Tensor*>& expected, double tolerance);
+
 }  // namespace vpu

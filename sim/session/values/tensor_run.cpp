@@ -65,17 +65,6 @@ void summarise_ranges(const Computation& computation, const Masks& masks, BlobRe
     if (underflow != values.ranges.end()) values.first_underflow = underflow->layer;
 }
 
-void summarise_outputs(const Blob& blob, const std::vector<const Tensor*>& expected, double tolerance,
-                       BlobResult& result) {
-    for (std::size_t index = 0, place = 0; index < blob.outputs.size(); ++index) {
-        if (blob.outputs[index].sizes_of) continue;
-        const Tensor& output = result.outputs[place++];
-        OutputSummary summary{output.name, name(output.type), output.shape};
-        if (expected[index] != nullptr) summary.error = output_error(output, *expected[index], tolerance);
-        result.analysis.values->outputs.push_back(std::move(summary));
-    }
-}
-
 /// Values that stand in for the real ones say nothing about density.
 class SizeComputation : public Computation {
 public:
@@ -147,8 +136,7 @@ BlobResult simulate_with_tensors(Blob& blob, const NpuParameters& parameters, co
     if (request.stacked) {
         for (Tensor& output : result.outputs) output.shape.insert(output.shape.begin(), samples);
     }
-    result.analysis.values.emplace();
-    summarise_outputs(blob, expected, request.tolerance, result);
+    result.analysis.values = {summarise_outputs(blob, result.outputs, expected, request.tolerance)};
     const Masks masks = find_masks(blob, result.run.timeline, computation, request.mask_outputs);
     add_input_overflows(blob, inputs, masks.inputs, result.analysis);
     summarise_ranges(computation, masks, result);

@@ -51,11 +51,8 @@ std::string type_of_task(const TracedTask& task) {
 }
 
 MeasuredLayer::Role role_of_task(const TracedTask& task) {
-    using Role = MeasuredLayer::Role;
-    const std::string type = type_of_task(task);
-    if (type == "Parameter") return Role::input;
-    if (type == "Result" || type == "Output") return Role::output;
-    return task.details.empty() && task.engine != "DPU" ? Role::management : Role::model;
+    return task.details.empty() && task.engine != "DPU" ? MeasuredLayer::Role::management
+                                                        : role_of_intels_layer(type_of_task(task));
 }
 
 std::string describe_trace(const Json& trace) {
@@ -64,6 +61,12 @@ std::string describe_trace(const Json& trace) {
 }
 
 }  // namespace
+
+MeasuredLayer::Role role_of_intels_layer(std::string_view type) {
+    using Role = MeasuredLayer::Role;
+    if (type == "Parameter") return Role::input;
+    return type == "Result" || type == "Output" ? Role::output : Role::model;
+}
 
 Measurement measurement_from_intel_trace(const Json& trace) {
     const Json& events = trace.is_array() ? trace : list_at(trace, "traceEvents");

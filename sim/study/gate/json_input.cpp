@@ -3,7 +3,7 @@
 #include <set>
 
 #include "sim/io/text.h"
-#include "sim/session/result.h"
+#include "sim/study/gate/source.h"
 
 namespace vpu {
 namespace {
@@ -24,42 +24,7 @@ void add_placement(const Json& package, Measurement& measured) {
         {std::string(cpu_nodes_metric), static_cast<double>(measured.cpu_nodes.size())});
 }
 
-}  // namespace
-
-MeasuredLayer::Role role_of_kind(std::string_view kind) {
-    using Role = MeasuredLayer::Role;
-    if (kind == "input") return Role::input;
-    if (kind == "output") return Role::output;
-    return kind.starts_with("start") || kind == "management" || kind == "profiling" ? Role::management
-                                                                                    : Role::model;
-}
-
-double figure_at(const Json& object, const std::string& key) {
-    constexpr double largest = 1e15;
-    const Json& figure = object.at(key);
-    if (!figure.is_number() || figure.get<double>() < 0 || figure.get<double>() > largest)
-        refuse("{} must be a number from 0 to {:g}", in_quotes(key), largest);
-    return figure.get<double>();
-}
-
-MeasuredLayer layer_times_from(const Json& row) {
-    return {
-        .name = row.at("name").get<std::string>(),
-        .dpu_us = figure_at(row, "dpu_us"),
-        .shave_us = figure_at(row, "shave_us"),
-        .dma_us = figure_at(row, "dma_us"),
-        .latency_us = figure_at(row, "latency_us"),
-        .energy_uj = row.contains("energy_uj") ? std::optional(figure_at(row, "energy_uj")) : std::nullopt};
-}
-
-MeasuredNode node_from(const Json& row) {
-    return {row.at("name").get<std::string>(), row.at("type").get<std::string>()};
-}
-
-Measurement measurement_from_report(const Json& report) {
-    if (const double schema = figure_at(report, "schema"); schema != report_schema)
-        refuse("the report has schema {}, and this vpu-sim reads schema {}", schema, report_schema);
-
+Measurement simulated_measurement(const Json& report) {
     Measurement measured{.description = "saved report",
                          .stall = optional_lines(report, "stall"),
                          .notices = optional_lines(report, "notices")};
@@ -107,6 +72,41 @@ Measurement measurement_from_report(const Json& report) {
         if (row.contains("serves") && !row["serves"].is_null()) row["serves"].get_to(layer.serves);
         if (row.contains("dpu_tasks")) row["dpu_tasks"].get_to(layer.dpu_tasks);
     }
+    return measured;
+}
+
+}  // namespace
+
+MeasuredLayer::Role role_of_kind(std::string_view kind) {
+    using Role = MeasuredLayer::Role;
+    if (kind == "input") return Role::input;
+    if (kind == "output") return Role::output;
+    return kind.starts_with("start") || kind == "management" || kind == "profiling" ? Role::management
+                                                                                    : Role::model;
+}
+
+MeasuredLayer layer_times_from(const Json& row) {
+    return {
+        .name = row.at("name").get<std::string>(),
+        .dpu_us = figure_at(row, "dpu_us"),
+        .shave_us = figure_at(row, "shave_us"),
+        .dma_us = figure_at(row, "dma_us"),
+        .latency_us = figure_at(row, "latency_us"),
+        .energy_uj = row.contains("energy_uj") ? std::optional(figure_at(row, "energy_uj")) : std::nullopt};
+}
+
+MeasuredNode node_from(const Json& row) {
+    return {row.at("name").get<std::string>(), row.at("type").get<std::string>()};
+}
+
+Measurement measurement_from_report(const Json& report) {
+    if (const double schema = figure_at(report, "schema"); schema != report_schema)
+        refuse("the report has schema {}, and this vpu-sim reads schema {}", schema, report_schema);
+
+    Measurement measured = report.value("measured", false) ? measurement_of(read_board_report(report))
+                                                           : simulated_measurement(report);
+    for (const Json& output : report.value("/tensors/outputs"_json_pointer, Json::array()))
+        measured.output_names.push_back(output.at("name"));
     return measured;
 }
 

@@ -101,12 +101,16 @@ MatchedLayers match_with_trace(const Measurement& simulated, const Measurement& 
     group_by_role(trace.layers, row_names);
     group_by_role(layers, row_names);
     matched.a = regrouped(layers, row_names);
-    matched.b = regrouped(trace.layers, row_names);
+    matched.b = regrouped(regrouped(trace.layers, served), row_names);  // a virtual NPU has our own rows
     return matched;
 }
 
 MatchedLayers match_as_named(const Measurement& a, const Measurement& b) {
     using Names = Measurement::Names;
+    if (a.names == Names::none || b.names == Names::none) {
+        return {.method = "none",
+                .note = "A board measures the layers only of a profiled blob. Give the model and --profile."};
+    }
     if (a.names == b.names) {
         MatchedLayers matched{"name", a.layers, b.layers};
         if (a.names == Names::recovered &&

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "sim/input/tensor.h"
 #include "sim/session/deployment.h"
 
 namespace vpu {
@@ -30,6 +31,7 @@ struct MeasuredLayer {
     std::optional<double> latency_us;            ///< a trace has no critical path
     std::optional<double> energy_uj;             ///< nor any energy
     std::vector<std::pair<int, int>> dpu_tasks;  ///< tile, and ordinal on that tile
+    std::optional<double> busy_us;               ///< a board tells only this sum of the engines' times
 
     [[nodiscard]] Metrics metrics() const;
     void add_times(const MeasuredLayer& other);
@@ -48,7 +50,7 @@ inline constexpr std::string_view cpu_nodes_metric = "cpu_nodes";
 
 /// What is compared and gated, whichever way it was obtained.
 struct Measurement {
-    enum class Names : std::uint8_t { profiled, recovered, intel_trace };
+    enum class Names : std::uint8_t { profiled, recovered, intel_trace, none };
 
     std::string description;  ///< what kind of figures these are, and under which settings
     Metrics metrics;
@@ -58,6 +60,8 @@ struct Measurement {
     std::vector<MeasuredNode> npu_nodes;  ///< a baseline has none
     std::vector<std::string> stall;
     std::vector<std::string> notices;
+    std::vector<std::string> output_names;  ///< of a saved report, whose tensors are in files of their own
+    std::vector<Tensor> outputs;
 };
 
 }  // namespace vpu

@@ -71,13 +71,17 @@ std::string describe_run(const PlannedRun& run) {
 Measurement measure_run(const PlannedRun& run) {
     const Request request{.workload = open_workload(run.workload),
                           .options = {.requests = run.requests},
+                          .tensors = run.tensors,
                           .measures_cpu = run.measures_cpu};
     if (request.workload.scenario && run.requests > 1) refuse_for_scenario("--requests");
+    if (request.workload.scenario && run.tensors) refuse_for_scenario("--input");
+    if (request.workload.model.plan && run.tensors) refuse("--input does not apply to a model of NPUW");
     const Result result = simulate(request);
     Measurement measured{.description = describe_run(run),
                          .metrics = metrics_of(request, result),
                          .stall = result.stall,
-                         .notices = result.notices};
+                         .notices = result.notices,
+                         .outputs = result.outputs};
     if (!result.deployment) add_model(request.workload.model, result, measured);
     for (Metric& metric : measured.metrics) metric.value = as_stored(metric.value);
     return measured;
@@ -87,6 +91,31 @@ Measurement measure_run(const PlannedRun& run) {
 
 std::vector<Outcome<Measurement>> measure_runs(const std::vector<PlannedRun>& runs) {
     return in_workers(runs.size(), [&](std::size_t index) { return measure_run(runs[index]); });
+}
+
+Measurement measurement_of(const BoardResult& result) {
+    const BoardTimes& times = result.times;
+    Measurement measured{
+        .description = fmt::format("measured on {}{}{}", result.board.is_virtual ? "the virtual NPU " : "",
+                                   result.board.name,
+                                   times.requests > 1 ? fmt::format(", {} requests", times.requests) : ""),
+        .metrics = {{"end_to_end_us", as_stored(times.median_us)},
+                    {"throughput_fps", as_stored(times.throughput_fps)}},
+        .names = result.layers.empty() ? Measurement::Names::none : Measurement::Names::intel_trace,
+        .notices = result.notices,
+        .outputs = result.outputs};
+    if (const auto total_us = result.total_us())
+        measured.metrics.push_back({"measured_total_us", as_stored(*total_us)});
+    for (const BoardLayer& layer : result.layers) {
+        measured.layers.push_back({.name = layer.name,
+                                   .type = layer.type,
+                                   .role = role_of_intels_layer(layer.type),
+                                   .latency_us = layer.latency_us,
+                                   .busy_us = layer.busy_us});
+    }
+    if (!result.layers.empty())
+        measured.notices.emplace_back("OpenVINO cuts each layer's times to whole microseconds.");
+    return measured;
 }
 
 Metrics metrics_of(const Request& request, const Result& result) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/io/workers.h"
+#include "sim/session/board_result.h"
 #include "sim/session/session.h"
 #include "sim/study/gate/measurement.h"
 
@@ -12,10 +13,13 @@ struct PlannedRun {
     WorkloadChoice workload;
     int requests = 1;
     bool measures_cpu = false;  ///< of a package; such times differ from run to run
+    std::optional<TensorRequest> tensors;
 };
 
 /// Simulates each in a worker process, and gives the outcomes in the same order.
 std::vector<Outcome<Measurement>> measure_runs(const std::vector<PlannedRun>& runs);
+
+Measurement measurement_of(const BoardResult& result);
 
 /// The times, energy and area of a model, or all the figures of a scenario.
 Metrics metrics_of(const Request& request, const Result& result);
