@@ -9,7 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from serving import Server
+from serving import Board, Server
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"
@@ -89,16 +89,32 @@ def vpu_sim(vpu_sim_binary):
 
 
 @pytest.fixture
-def serve(vpu_sim_binary, tmp_path_factory, monkeypatch):
-    """`serve("--queue=1")` starts a server. The test fails if it leaks anything."""
+def start_server(tmp_path_factory, monkeypatch):
+    """The test fails if a server leaks anything."""
     monkeypatch.delenv("VPU_SIM_TOKEN", raising=False)
     with contextlib.ExitStack() as servers:
 
-        def start(*options, **keywords):
-            server = Server(vpu_sim_binary, tmp_path_factory.mktemp("server"), options, **keywords)
+        def start(kind, command, options, **keywords):
+            server = kind(command, tmp_path_factory.mktemp("server"), options, **keywords)
             return servers.enter_context(contextlib.closing(server))
 
         yield start
+
+
+@pytest.fixture
+def serve(vpu_sim_binary, start_server):
+    """`serve("--queue=1")` starts a server."""
+    return lambda *options, **keywords: start_server(Server, [vpu_sim_binary, "serve"], options, **keywords)
+
+
+@pytest.fixture
+def serve_board(vpu_sim_binary, start_server):
+    """The same for a board. `npu` has the options of `exec`, and `server` is the command that it runs."""
+
+    def start(*options, npu=("--timing-only",), server=(vpu_sim_binary, "serve", "--device=NPU"), **keywords):
+        return start_server(Board, [vpu_sim_binary, "exec", *npu, "--", *server], options, **keywords)
+
+    return start
 
 
 def unpacked(name, archives):

@@ -13,7 +13,6 @@ import psutil
 
 # Jitter keeps a run from reaching a steady state, so this one lasts until it is stopped.
 ENDLESS = {"iterations": 100_000_000, "jitter": 1}
-ENDLESS_OPTIONS = [f"--{option}={value}" for option, value in ENDLESS.items()]
 
 
 def eventually(condition):
@@ -47,7 +46,10 @@ def read_error(connection):
 class Server:
     """`vpu-sim serve` on a free port of loopback, with a temporary folder of its own."""
 
-    def __init__(self, program, folder, options=(), environment=None, log=None):
+    is_board = False
+    endless = tuple(f"--{option}={value}" for option, value in ENDLESS.items())
+
+    def __init__(self, command, folder, options=(), environment=None, log=None):
         """`log` is a descriptor to write to, which is then closed."""
         self.temporary, self.log_file = folder / "tmp", folder / "log"
         self.temporary.mkdir()
@@ -56,7 +58,7 @@ class Server:
         self.log_file.touch()
         with open(log or self.log_file, "w") as errors:
             self.process = subprocess.Popen(
-                [program, "serve", "--port=0", *map(str, options)],
+                [*command, "--port=0", *map(str, options)],
                 env=inherited | {"TMPDIR": str(self.temporary)} | (environment or {}),
                 stdout=subprocess.PIPE,
                 stderr=errors,
@@ -66,8 +68,11 @@ class Server:
             self.url = output.readline().strip()
         assert self.url.startswith("http://127.0.0.1:"), self.log
         self.port = int(self.url.rsplit(":", 1)[1])
-        self.usage = psutil.Process(self.process.pid)
+        self.usage = self.serving_process()
         self.descriptors = self.usage.num_fds()
+
+    def serving_process(self):
+        return psutil.Process(self.process.pid)
 
     @property
     def log(self):
@@ -106,13 +111,14 @@ class Server:
         assert self.call("PUT", f"/v1/files/{sha256(content)}", content)[0] in (200, 201)
         return {"sha256": sha256(content)}
 
-    def running_job(self, argument="--jitter=1"):
-        """Waits for the job that has this argument."""
+    def running_job(self, argument=None):
+        """Waits for a job, or for the one that has this argument."""
 
         def find():
             for job in self.status()["running"]:
                 try:
-                    if argument in (process := psutil.Process(job["pid"])).cmdline():
+                    process = psutil.Process(job["pid"])
+                    if argument is None or argument in process.cmdline():
                         return process
                 except psutil.NoSuchProcess:
                     pass
@@ -136,3 +142,20 @@ class Server:
             status = self.process.wait(60)
         assert status == 0, self.log
         assert not list(self.temporary.iterdir())
+
+
+class Board(Server):
+    """A server of the virtual NPU. Its `process` is `exec`, and its `usage` the server itself."""
+
+    is_board = True
+    endless = Server.endless[:1]
+
+    def serving_process(self):
+        return self.child_with("--port=0", but_not="exec")
+
+    def virtual_npu(self):
+        return self.child_with("exec", but_not=None)
+
+    def child_with(self, word, but_not):
+        children = psutil.Process(self.process.pid).children()
+        return next(child for child in children if word in child.cmdline() and but_not not in child.cmdline())

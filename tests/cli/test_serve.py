@@ -1,4 +1,4 @@
-"""`serve`: its limits, its guards, and what faults do to other clients."""
+"""`serve`, on the simulator and on a board: its limits, its guards, and what faults do to other clients."""
 
 import json
 import os
@@ -13,10 +13,15 @@ from contextlib import ExitStack
 import numpy as np
 import pytest
 from blob_edits import TRACES
-from serving import ENDLESS, ENDLESS_OPTIONS, eventually, is_gone, read_error, sha256
+from serving import eventually, is_gone, read_error, sha256
 
 BLOB = TRACES / "tiny-cnn.4000.blob"
 JOBS = "/v1/jobs"
+
+
+@pytest.fixture(params=["serve", "serve_board"])
+def serve_either(request):
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture
@@ -85,10 +90,11 @@ def test_32_clients_get_their_answers_among_faults(vpu_sim, serve, start_run, tm
     assert server.status()["cache"]["files"] == 33
 
 
-def test_the_protocol_by_hand(vpu_sim, serve):
-    server = serve()
+def test_the_protocol_by_hand(vpu_sim, serve_either):
+    server = serve_either()
     model = {"sha256": sha256(BLOB.read_bytes()), "name": str(BLOB)}
-    job = {"model": model, "options": {"requests": 2, "all": False}, "results": ["report.json", "trace.vcd"]}
+    job = {"model": model, "options": {"requests": 2, "all": False}, "results": ["report.json"]}
+    job["results"] += [] if server.is_board else ["trace.vcd"]
     status, answer, _ = server.call("POST", JOBS, job)
     assert (status, answer["error"]["missing"]) == (409, [model["sha256"]])
     for expected in (201, 200):
@@ -97,9 +103,16 @@ def test_the_protocol_by_hand(vpu_sim, serve):
     status, summary, rest = server.call("POST", JOBS, iter([json.dumps(job).encode()]))  # in chunks
     assert (status, summary["exit_status"], summary["stderr"]) == (200, 0, "")
     sizes = {file["name"]: file["bytes"] for file in summary["files"]}
-    assert list(sizes) == ["report.json", "trace.gtkw", "trace.vcd"]
     assert sum(sizes.values()) == len(rest)
-    assert rest[: sizes["report.json"]].decode() == vpu_sim("run", BLOB, "--requests=2", "--json=-").stdout
+    if server.is_board:
+        report = json.loads(rest)
+        assert (report["measured"], report["requests"], report["blob"]["path"]) == (True, 2, str(BLOB))
+        assert report["iterations"] >= 10
+    else:
+        assert list(sizes) == ["report.json", "trace.gtkw", "trace.vcd"]
+        assert (
+            rest[: sizes["report.json"]].decode() == vpu_sim("run", BLOB, "--requests=2", "--json=-").stdout
+        )
     assert str(server.temporary).encode() not in rest
 
     status = server.status()
@@ -109,8 +122,8 @@ def test_the_protocol_by_hand(vpu_sim, serve):
     assert all(re.match(r"\S+Z 127\.0\.0\.1:\d+ [A-Z]+ /v1/\S+ \d{3} \d+ ms", line) for line in lines)
 
 
-def test_a_job_can_name_no_path_and_no_option(serve, tmp_path):
-    server = serve()
+def test_a_job_can_name_no_path_and_no_option(serve_either, tmp_path):
+    server = serve_either()
     model = server.upload(BLOB)
     (tmp_path / "chip.yaml").write_text("extends: 4000")
     chip = str(tmp_path / "chip.yaml")
@@ -133,10 +146,12 @@ def test_a_job_can_name_no_path_and_no_option(serve, tmp_path):
     ]:
         status, answer, _ = server.call("POST", JOBS, {"model": model} | fields)
         assert (status, answer["error"]["cause"]) == (400, "bad_request")
-        assert message in answer["error"]["message"]
+        has_config = any(key.startswith("config") for key in fields)
+        assert ("on a board" if server.is_board and has_config else message) in answer["error"]["message"]
 
     for fields, message in [
-        ({"set": ["--help"]}, "--set takes KEY=VALUE"),
+        ({"shapes": ["--help"]}, "shape"),
+        *([] if server.is_board else [({"set": ["--help"]}, "--set takes KEY=VALUE")]),
         ({"options": {"requests": 0}}, "256"),
     ]:
         _, summary, _ = server.call("POST", JOBS, {"model": model | {"name": "--help"}} | fields)
@@ -150,8 +165,10 @@ def test_no_config_key_names_a_file(vpu_sim):
     assert sorted(texts) == ["decompressor", "harness", "mode", "name", "pace", "validation"]
 
 
-def test_malformed_requests_get_an_error(serve):
-    server = serve("--upload-mib=1")
+def test_malformed_requests_get_an_error(serve_either):
+    server = serve_either("--upload-mib=1", "--idle-seconds=1")
+    # aiohttp drops a chunk's extension as it comes, which earns the client no time.
+    endless_extension = (408, "idle_seconds") if server.is_board else (431, "head_bytes")
     host = "HTTP/1.1\r\nHost: localhost\r\n"
     put, post = f"PUT /v1/files/{'0' * 64} {host}", f"POST {JOBS} {host}"
     chunked = "Transfer-Encoding: chunked\r\n\r\n"
@@ -160,7 +177,7 @@ def test_malformed_requests_get_an_error(serve):
         (f"{post}Content-Length: -1\r\n\r\n", (400, "bad_http")),
         (f"{post}Content-Length: 2\r\n{chunked}", (400, "bad_http")),
         (f"{post}{chunked}zz\r\n", (400, "bad_http")),
-        (f"{post}{chunked}1;{'x' * 100_000}", (431, "head_bytes")),
+        (f"{post}{chunked}1;{'x' * 100_000}", endless_extension),
         (f"{post}Long: {'x' * 100_000}\r\n\r\n", (431, "head_bytes")),
         (f"{post}Content-Length: 2\r\n\r\n{{}}", (400, "bad_request")),
         (f"{post}Content-Length: 100000\r\n\r\n{'[' * 50_000}{']' * 50_000}", (400, "bad_request")),
@@ -180,44 +197,50 @@ def test_malformed_requests_get_an_error(serve):
 
 
 @pytest.mark.parametrize(
-    ("limit", "options", "message"),
+    ("limit", "is_endless", "message"),
     [
-        ("--job-seconds=0.1", ENDLESS_OPTIONS, "ran longer than the limit of 0.1 s (--job-seconds)"),
-        ("--job-memory-mib=0.1", ENDLESS_OPTIONS, "more memory than the limit of 0.1 MiB (--job-memory-mib)"),
-        ("--output-mib=0.01", ["--html=-"], "wrote more than the limit of 0.01 MiB (--output-mib)"),
-        ("--cache-mib=0.01", [], "is larger than the cache of 0.01 MiB (--cache-mib)"),
+        ("--job-seconds=0.1", True, "ran longer than the limit of 0.1 s (--job-seconds)"),
+        ("--job-memory-mib=0.1", True, "more memory than the limit of 0.1 MiB (--job-memory-mib)"),
+        ("--output-mib=0.005", False, "wrote more than the limit of 0.005 MiB (--output-mib)"),
+        ("--cache-mib=0.01", False, "is larger than the cache of 0.01 MiB (--cache-mib)"),
     ],
 )
-def test_a_broken_limit_is_named(serve, start_run, limit, options, message):
-    assert message in failure_of(start_run(serve(limit), *options))
+def test_a_broken_limit_is_named(serve_either, start_run, tmp_path, limit, is_endless, message):
+    server = serve_either(limit)
+    np.save(tmp_path / "x.npy", np.ones((1, 3, 64, 64), np.float16))
+    options = [f"--input={tmp_path}/x.npy", f"--output-dir={tmp_path}/out"]
+    assert message in failure_of(
+        start_run(server, *options, *(server.endless if is_endless else ["--iterations=1"]))
+    )
+    assert not (tmp_path / "out").exists()
 
 
-def test_a_full_queue_refuses_and_a_leaver_frees_its_place(serve, start_run):
-    server = serve("--workers=1", "--queue=1")
-    running = start_run(server, *ENDLESS_OPTIONS)
+def test_a_full_queue_refuses_and_a_leaver_frees_its_place(serve_either, start_run):
+    server = serve_either("--workers=1", "--queue=1")
+    running = start_run(server, *server.endless)
     server.running_job()
     waiting = start_run(server)
     eventually(lambda: server.status()["queued"] == 1)
-    status, answer, _ = server.call("POST", JOBS, {"model": server.upload(BLOB), "options": ENDLESS})
+    status, answer, _ = server.call("POST", JOBS, {"model": server.upload(BLOB)})
     assert (status, answer["error"]["cause"], answer["error"]["limit"]) == (503, "queue", 1)
 
     waiting.kill()
     eventually(lambda: server.status()["queued"] == 0)
-    waiting = start_run(server)
+    waiting = start_run(server, "--iterations=1")
     eventually(lambda: server.status()["queued"] == 1)
     running.kill()
     assert waiting.wait(60) == 0
 
 
-def test_connections_are_bounded(serve, start_run):
-    server = serve("--connections=2")
+def test_connections_are_bounded(serve_either, start_run):
+    server = serve_either("--connections=2")
     with server.connect(), server.connect():
         assert "503: the limit of 2 connections" in failure_of(start_run(server))
     eventually(lambda: "protocol" in server.status())
 
 
-def test_silent_and_trickling_clients_are_sent_away(serve):
-    server = serve("--idle-seconds=1")
+def test_silent_and_trickling_clients_are_sent_away(serve_either):
+    server = serve_either("--idle-seconds=1")
     with server.connect() as idle, server.connect(b"GET /v1") as silent:
         with server.start_upload(bytes(100_000), 0) as trickling:
             while not select.select([trickling], [], [], 0.02)[0]:
@@ -227,20 +250,21 @@ def test_silent_and_trickling_clients_are_sent_away(serve):
         assert idle.recv(1) == b""
 
 
-def test_the_cache_evicts_the_least_recently_used_file_that_is_not_in_use(serve, start_run):
+def test_the_cache_evicts_the_least_recently_used_file_that_is_not_in_use(serve_either, start_run):
     size = 1 << 18
-    server = serve(f"--cache-mib={(BLOB.stat().st_size + 2.5 * size) / 2**20}")
-    client = start_run(server, *ENDLESS_OPTIONS)
+    server = serve_either(f"--cache-mib={(BLOB.stat().st_size + 2.5 * size) / 2**20}")
+    client = start_run(server, *server.endless)
     server.running_job()
     first, second, third = (bytes([number]) * size for number in range(3))
 
     def cached():
         return {file.name for file in server.temporary.glob("*/cache/*")}
 
+    (model,) = cached()
     for content in (first, second, first, third):
         eventually(lambda: server.status()["connections"] == 2)  # a connection holds what it has uploaded
         server.upload(content)
-    kept = set(map(sha256, [BLOB.read_bytes(), first, third]))
+    kept = {model, sha256(first), sha256(third)}
     assert cached() == kept
     status, answer, _ = server.call("PUT", f"/v1/files/{sha256(bytes(3 * size))}", bytes(3 * size))
     assert (status, answer["error"]["cause"], cached()) == (507, "cache_mib", kept)
@@ -248,29 +272,28 @@ def test_the_cache_evicts_the_least_recently_used_file_that_is_not_in_use(serve,
     client.kill()
 
 
-def test_a_cache_that_was_cleaned_away_fills_again(serve, start_run):
-    server = serve()
-    assert start_run(server).wait(60) == 0
+def test_a_cache_that_was_cleaned_away_fills_again(serve_either, start_run):
+    server = serve_either()
+    assert start_run(server, "--iterations=1").wait(60) == 0
     before = server.status()["cache"]
     shutil.rmtree(next(server.temporary.glob("*/cache")))
-    assert start_run(server).wait(60) == 0
+    assert start_run(server, "--iterations=1").wait(60) == 0
     after = server.status()["cache"]
     assert (after["uploads"], after["files"], after["bytes"]) == (2, 1, before["bytes"])
 
 
-def test_a_log_that_nobody_reads_holds_up_no_client(serve):
+def test_a_log_that_nobody_reads_holds_up_no_client(serve_either):
     reading, writing = os.pipe()
-    server = serve(log=writing)
+    server = serve_either(log=writing)
     with open(reading, "rb", buffering=0) as log:
         for _ in range(400):
             assert server.call("GET", "/" + "x" * 4000)[0] == 404
         assert log.read(1 << 20).endswith(b"\n")
-        assert server.status()["protocol"] == 1
-        assert b"lines were dropped" in log.read(1 << 20)
+        eventually(lambda: server.status()["protocol"] == 1 and b"lines were dropped" in log.read(1 << 20))
 
 
-def test_two_uploads_of_one_file_need_room_for_one(serve):
-    server = serve("--cache-mib=0.015")
+def test_two_uploads_of_one_file_need_room_for_one(serve_either):
+    server = serve_either("--cache-mib=0.015")
     content = bytes(10_000)
     with server.start_upload(content, 100) as first:
         eventually(lambda: server.status()["cache"]["bytes"] == len(content))
@@ -279,21 +302,22 @@ def test_two_uploads_of_one_file_need_room_for_one(serve):
             assert (first.recv(12), second.recv(12)) == (b"HTTP/1.1 201", b"HTTP/1.1 200")
 
 
-def test_an_open_address_needs_a_token(vpu_sim, serve, tmp_path):
+def test_an_open_address_needs_a_token(vpu_sim, serve_either, tmp_path):
     (tmp_path / "empty").write_text("\n")
+    server = serve_either()
     for options, message in [
         (["--host=0.0.0.0"], "a token is needed"),
         (["--token", ""], "--token: a token is"),
         ([f"--token-file={tmp_path}/empty"], "empty: a token is"),
         ([], "Address already in use"),
     ]:
-        result = vpu_sim("serve", f"--port={serve().port}", *options)
+        result = vpu_sim("serve", f"--port={server.port}", *options, *["--device=NPU"] * server.is_board)
         assert (result.returncode, result.stdout) == (2, "")
         assert message in result.stderr
 
 
-def test_the_token_guards_every_request_and_stays_out_of_jobs(serve, start_run, tmp_path):
-    server = serve(environment={"VPU_SIM_TOKEN": "sesame"})
+def test_the_token_guards_every_request_and_stays_out_of_jobs(serve_either, start_run, tmp_path):
+    server = serve_either(environment={"VPU_SIM_TOKEN": "sesame"})
     assert "401: a token is needed" in failure_of(start_run(server))
     for wrong in ("sesam", "sesame!"):
         assert "401: the token is wrong" in failure_of(start_run(server, f"--token={wrong}"))
@@ -303,25 +327,29 @@ def test_the_token_guards_every_request_and_stays_out_of_jobs(serve, start_run, 
     server.token = "sesame"
     assert server.call("GET", "/v1/status", Host="any.example")[0] == 200
     (tmp_path / "token").write_text("sesame\n")
-    client = start_run(server, f"--token-file={tmp_path}/token", *ENDLESS_OPTIONS)
+    client = start_run(server, f"--token-file={tmp_path}/token", *server.endless)
     job = server.running_job()
     assert "sesame" not in f"{job.environ()} {job.cmdline()} {server.log}"
     client.kill()
 
 
-def test_a_job_holds_nothing_of_the_server_but_its_lifeline(serve, start_run):
-    server = serve()
+def test_a_job_holds_nothing_of_the_server_but_its_lifeline(serve_either, start_run):
+    server = serve_either()
     with server.start_upload(bytes(1000), 10):
         eventually(lambda: list(server.temporary.glob("*/cache/partial*")))
-        client = start_run(server, *ENDLESS_OPTIONS)
+        client = start_run(server, *server.endless)
         folder = f"/proc/{server.running_job().pid}/fd"
-        eventually(lambda: sorted(os.listdir(folder)) == ["0", "1", "2", "3"])
-        assert os.readlink(f"{folder}/3").startswith("pipe:")
+        if server.is_board:  # its driver opens more
+            assert not (job := server.running_job()).net_connections("inet")
+            assert not [file for file in job.open_files() if "partial" in file.path]
+        else:
+            eventually(lambda: sorted(os.listdir(folder)) == ["0", "1", "2", "3"])
+        eventually(lambda: os.path.exists(f"{folder}/3") and os.readlink(f"{folder}/3").startswith("pipe:"))
     client.kill()
 
 
-def test_an_error_has_a_limit_only_if_one_was_broken(serve):
-    server = serve("--upload-mib=0.5")
+def test_an_error_has_a_limit_only_if_one_was_broken(serve_either):
+    server = serve_either("--upload-mib=0.5")
     for method, path, headers, limit in [
         ("GET", "/v1/status", {"Long": "x" * 20_000}, 16384),
         ("POST", JOBS, {"Content-Length": "2000000"}, 1),
@@ -331,8 +359,8 @@ def test_an_error_has_a_limit_only_if_one_was_broken(serve):
         assert server.call(method, path, **headers)[1]["error"].get("limit") == limit
 
 
-def test_without_a_token_web_pages_are_refused(serve):
-    server = serve()
+def test_without_a_token_web_pages_are_refused(serve_either):
+    server = serve_either()
     for headers, expected in [
         *(({"Host": host}, 200) for host in ("localhost", "LocalHost:80", "127.0.0.1:1", "[::1]:8750")),
         *(({"Host": host}, 403) for host in ("", "page.example", "127.0.0.1.page.example", "localhost@page")),
@@ -343,19 +371,35 @@ def test_without_a_token_web_pages_are_refused(serve):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_jobs_end_with_the_server(serve, start_run, stop):
-    server = serve("--workers=1")
-    clients = [start_run(server, *ENDLESS_OPTIONS) for _ in range(2)]
+def test_jobs_end_with_the_server(serve_either, start_run, stop):
+    server = serve_either("--workers=1")
+    clients = [start_run(server, *server.endless) for _ in range(2)]
     job = server.running_job()
     eventually(lambda: server.status()["queued"] == 1)
     with server.start_upload(bytes(1000), 10):
-        server.process.send_signal(stop)
+        server.usage.send_signal(stop)
         status = server.process.wait(60)
     eventually(lambda: is_gone(job))
     if stop != signal.SIGKILL:
         assert (status, list(server.temporary.iterdir())) == (0, [])
     message = "gave no whole answer" if stop == signal.SIGKILL else "503: the server is stopping"
     assert all(message in failure_of(client) for client in clients)
+
+
+@pytest.mark.slow
+def test_a_suspended_server_is_given_up_and_a_busy_one_is_not(serve_either, start_run, tmp_path):
+    """Its kernel still answers, as that of a laptop in standby may, and as a tunnel's does."""
+    busy, suspended = serve_either(), serve_either()
+    patient = start_run(busy, *busy.endless)
+    client = start_run(suspended, *suspended.endless, f"--json={tmp_path}/report.json")
+    suspended.running_job()
+    suspended.usage.suspend()
+    try:
+        assert "it has gone silent" in failure_of(client)
+    finally:
+        suspended.usage.resume()
+    assert (patient.poll(), list(tmp_path.iterdir())) == (None, [])
+    patient.kill()
 
 
 # Within a job, these operators act up as they are loaded, and then wait to be killed.
@@ -386,7 +430,7 @@ def serve_unruly(serve, tmp_path):
 def test_all_of_a_jobs_processes_are_confined_and_end_with_it(serve_unruly, start_run, tmp_path, victim):
     server = serve_unruly()
     client = start_run(server, "--jitter=1")
-    job = server.running_job()
+    job = server.running_job("--jitter=1")
     family = eventually(lambda: len(found := job.children(recursive=True)) == 2 and found)
     assert (tmp_path / "unruly.py.written").exists() != server.status()["landlock"]
     if victim == "job":

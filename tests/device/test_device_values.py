@@ -91,14 +91,17 @@ def test_threads_models_and_requests_keep_their_own_tensors(on_npu):
     assert [report["application"]["inferences"] for report in ended.reports.values()] == [56, 56]
 
 
-def running_sums():
-    x = ops.parameter([1, 16], np.float32)
+def running_total():
+    x = ops.parameter([1, 16], np.float32, name="x")
     about = VariableInfo()
     about.data_shape, about.data_type, about.variable_id = x.partial_shape, x.element_type, "sum"
     state = Variable(about)
     total = ops.add(ops.read_value(ops.constant(np.zeros((1, 16), np.float32)), state), x)
-    model = ov.Model([ops.result(total)], [ops.assign(total, state)], [x])
-    request = ov.compile_model(model, "NPU").create_infer_request()
+    return ov.Model([ops.result(total)], [ops.assign(total, state)], [x])
+
+
+def running_sums():
+    request = ov.compile_model(running_total(), "NPU").create_infer_request()
     sums = [request.infer([np.ones((1, 16))])[0].mean().item() for _ in range(3)]
     request.reset_state()
     return [*sums, request.infer([np.ones((1, 16))])[0].mean().item()]

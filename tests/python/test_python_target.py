@@ -30,7 +30,7 @@ def test_exceptions_tell_the_job_from_the_server(serve, stalling_blob):
     with pytest.raises(vpu_sim.Stall):
         vpu_sim.run(stalling_blob, target=server.url)
     request = vpu_sim.exec_async(BLOB, target=server.url, **ENDLESS)
-    server.running_job().kill()
+    server.running_job("--jitter=1").kill()
     with pytest.raises(vpu_sim.ServerError, match="the job was killed"):
         request.get_result()
 
@@ -39,7 +39,7 @@ def test_the_token_travels_in_the_environment_and_cancel_ends_the_job(serve):
     server = serve("--token=sesame")
     server.token = "sesame"
     request = vpu_sim.exec_async(BLOB, target=server.url, token="sesame", **ENDLESS)
-    job = server.running_job()
+    job = server.running_job("--jitter=1")
     (client,) = (child for child in psutil.Process().children() if "--target" in child.cmdline())
     assert "sesame" not in str(client.cmdline())
     request.cancel()

@@ -34,7 +34,7 @@ def test_a_saved_package_gives_onnx_runtimes_outputs_through_a_server(serve, tmp
         vpu_sim.run(path.read_bytes()[:-1] + b"?", target=server.url)
 
     request = vpu_sim.exec_async(path, inputs=g.inputs, target=server.url, **ENDLESS)
-    job = server.running_job()
+    job = server.running_job("--jitter=1")
     family = eventually(lambda: len(children := job.children()) == 2 and children)
     request.cancel()
     eventually(lambda: all(map(is_gone, [job, *family])))
