@@ -95,7 +95,7 @@ void become_python_program(const std::string& subpackage, const std::vector<std:
     constexpr const char* launcher = R"(
 import runpy, sys
 sys.version_info >= (3, 11) or sys.exit("vpu-sim: name a Python of 3.11 or later in VPU_SIM_PYTHON")
-sys.path[:] = filter(None, sys.path[1:] + [sys.argv.pop(1)])
+sys.path[:] = filter(None, sys.path + [sys.argv.pop(1)])
 runpy.run_module(sys.argv.pop(1), run_name="__main__")
 )";
     const fs::path package = package_folder();

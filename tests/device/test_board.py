@@ -382,9 +382,8 @@ def test_diff_compares_layers_and_outputs_with_a_board(vpu_sim, board):
         )
     assert "features" in vpu_sim("diff", BLOB, "chip.json", "--input=x.npy", "--outputs-b=chip").stdout
 
-    Path("suite.yaml").write_text(
-        f"baseline: chip.json\nchecks: [{{metric: end_to_end_us, max_regression_percent: 1}}]\nentries: [{{name: net, blob: {BLOB}}}]"
-    )
+    entry = {"blob": str(BLOB), "checks": [{"metric": "end_to_end_us", "tolerance_percent": 1}]}
+    Path("suite.yaml").write_text(json.dumps({"baseline": "chip.json", "entries": [entry]}))
     for arguments, message in [
         (["diff", BLOB, "chip.json", "--by=dpu_us"], "has no dpu_us"),
         (["diff", BLOB, "chip.json", "--outputs-a=sim"], "is not a report"),

@@ -15,8 +15,7 @@ from .protocol import BAD_INPUT, FINE, MIB, PRINTED_MIB, Json, Limits, Rejection
 # Its arguments are the folder above this one, and this one's name.
 LAUNCHER = """
 import importlib, sys
-sys.path[0:1] = []
-sys.path.append(sys.argv[1])
+sys.path[:] = filter(None, [*sys.path, sys.argv[1]])
 importlib.import_module(sys.argv[2] + ".job_process").main()
 """
 
