@@ -19,6 +19,19 @@ shave:
   scalar_step_cycles: 18  # fitted
   ddr_access_bytes: 1024  # assumed: what the cache fetches ahead
   speedup: {activation: 1, eltwise: 1, softmax: 1, mvn: 1}  # as Intel measured them; `calibrate` fits a board's
+  core:  # for kernels in the DSL. The units are those published for the SHAVEs of Myriad, which came before
+    vector: {slots: 1, latency_cycles: 3}  # assumed as Myriad's VAU
+    scalar: {slots: 1, latency_cycles: 3}  # assumed as its SAU
+    integer: {slots: 1, latency_cycles: 1}  # assumed as its IAU
+    compare: {slots: 1, latency_cycles: 1}  # assumed as its CMU
+    memory: {slots: 2, latency_cycles: 7}  # assumed as its two LSUs
+    word_cycles: 1.49  # fitted
+    function_cycles: 1  # fitted
+    function_latency_cycles: 6  # assumed: twice that of arithmetic
+    routine_steps: 12  # assumed: a first guess, and a polynomial or Newton's steps
+    halving_cycles: 2.5  # assumed as Myriad's sum of four lanes, which takes 5
+    branch_cycles: 7  # assumed: a branch and its delay slots
+    dma_start_cycles: 30  # assumed: the stores of a descriptor and to a register
 
 power:
   pace: sustained

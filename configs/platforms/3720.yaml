@@ -97,6 +97,8 @@ shave:
   cache_operation_cycles: 4096  # assumed: a cycle for each 64-byte line of a 256 KiB cache
   default_cycles_per_element: 4  # assumed: twice 4000's, as only vector code gains from its wider cores
   kernel_speedup: 1  # kernels as Intel measured them
+  core:
+    function_cycles: 2  # assumed: Intel's models of tanh and log take 2.2 cycles a vector
 
 barrier:
   per_tile: 32  # published

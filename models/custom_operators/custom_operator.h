@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "models/isa/data_type.h"
+#include "models/isa/platform.h"
+#include "models/support/parameters.h"
 
 // An operator that a user adds, in any language. docs/how-to/custom-operators.md is its manual.
 namespace vpu::custom {
@@ -27,14 +29,29 @@ struct Tensor {
     [[nodiscard]] std::size_t size_bytes() const { return elements() * bits(type) / 8; }
 };
 
+/// Where a kernel in the DSL runs: as which of how many cores, and with how much CMX of its own.
+struct Seat {
+    std::int32_t core = 0, cores = 1;
+    std::int64_t scratch_bytes = 0;
+};
+
 /// What the user's functions see of a node or of one invocation.
 struct Call {
     std::vector<Tensor> inputs, outputs;
     Attributes attributes;
+    Platform platform = encoded_platform;
+    Seat seat;
 };
 
-/// The pieces on which an operator can work alone.
-enum class Cut : std::uint8_t { none, rows, elements };
+/// Of a kernel in the DSL, without entering it.
+struct DslCost {
+    double cycles = 0;
+    std::string bound;
+    double cmx_bytes = 0, ddr_bytes = 0;
+};
+
+/// The pieces on which an operator can work alone. With `cores`, a kernel in the DSL cuts its own from DDR.
+enum class Cut : std::uint8_t { none, rows, elements, cores };
 
 /// Each function refuses with the user's own words if it fails.
 struct Operator {
@@ -48,6 +65,12 @@ struct Operator {
     std::function<double(const Call&)> cycles;
     /// Fills the outputs' bytes, which have their size already.
     std::function<void(Call&)> compute;
+
+    // A kernel in the DSL has these in place of `cycles`.
+    std::function<DslCost(const Call&, const NamedNumbers& chip)> dsl_cost;
+    std::function<std::int64_t(const Call& node)> scratch_bytes;
+
+    [[nodiscard]] bool is_dsl() const { return dsl_cost != nullptr; }
 };
 
 /// With its domain: ONNX's own `Celu` is `ai.onnx.Celu`.

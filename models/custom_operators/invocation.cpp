@@ -49,22 +49,27 @@ Tensor tensor_seen(const Operand& operand, DataType stored, const Invocation::Ex
 
 }  // namespace
 
-Invocation::Invocation(const ShaveCall& shave, const DdrReader& read) {
+Invocation::Invocation(Platform platform, const ShaveCall& shave, const DdrReader& read) {
     Signature signature = read_signature(shave.arguments, read);
     const std::vector<ShaveTensor>& tensors = shave.arguments.tensors;
+    const bool needs_ddr = require_operator(shave.kernel).cut == Cut::cores;
     const auto add = [&](const Operand& operand, std::vector<Tensor>& seen) {
         const ShaveTensor& tensor = tensors[extents.size()];
+        if ((tensor.at.memory == Memory::ddr) != needs_ddr)
+            refuse("it was compiled for another cut of {}; compile the model again", shave.kernel);
         extents.push_back(extent_of(operand.form, tensor, tensors[signature.inputs.size()]));
         seen.push_back(tensor_seen(operand, tensor.type, extents.back()));
     };
     for (const Operand& operand : signature.inputs) add(operand, call.inputs);
     for (const Operand& operand : signature.outputs) add(operand, call.outputs);
     call.attributes = std::move(signature.attributes);
+    call.platform = platform;
+    call.seat = signature.seat;
 }
 
-double formula_cycles(const ShaveCall& shave, const DdrReader& read) {
+double formula_cycles(Platform platform, const ShaveCall& shave, const DdrReader& read) {
     const Operator& custom = require_operator(shave.kernel);
-    const Invocation invocation(shave, read);
+    const Invocation invocation(platform, shave, read);
     try {
         const double cycles = custom.cycles(invocation.call);
         if (cycles >= 0 && cycles <= max_formula_cycles) return cycles;
@@ -72,6 +77,21 @@ double formula_cycles(const ShaveCall& shave, const DdrReader& read) {
     } catch (const BadInput& error) {
         refuse("in the cost formula of {}, {}", custom.name, error.what());
     }
+}
+
+DslCost dsl_cost(Platform platform, const ShaveCall& shave, const DdrReader& read, const NamedNumbers& chip) {
+    Call call = Invocation(platform, shave, read).call;
+    const auto room_bytes = static_cast<std::int64_t>(chip.at("workspace_bytes")) / shaves_per_tile;
+    call.seat.scratch_bytes = std::min(call.seat.scratch_bytes, room_bytes);
+    try {
+        return require_operator(shave.kernel).dsl_cost(call, chip);
+    } catch (const BadInput& error) {
+        refuse("in the operator {}, {}", shave.kernel, error.what());
+    }
+}
+
+bool is_timed_by_formula(const TaskEvent& task) {
+    return !operator_of(task).empty() && !std::get<ShaveWork>(task.work).cost_is_default;
 }
 
 std::string_view operator_of(const TaskEvent& task) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <set>
-
 #include "models/custom_operators/signature.h"
 #include "models/timeline/events.h"
 
@@ -12,30 +10,27 @@ struct Invocation {
     /// The sizes of a tensor's `z`, `x` and `y`, once an axis of size 1 is repeated as far as it must be.
     using Extent = std::array<std::int64_t, 3>;
 
-    Invocation(const ShaveCall& shave, const DdrReader& read);
+    /// Refuses one that was compiled for an operator whose tensors lie in another memory.
+    Invocation(Platform platform, const ShaveCall& shave, const DdrReader& read);
 
     Call call;                    ///< without bytes; all its floats are `f32`
     std::vector<Extent> extents;  ///< of the inputs, then the outputs
 };
 
 /// What the user's formula says of the call. Refuses an answer that is no duration.
-double formula_cycles(const ShaveCall& shave, const DdrReader& read);
+double formula_cycles(Platform platform, const ShaveCall& shave, const DdrReader& read);
+
+/// What a kernel in the DSL takes on a chip of these `chip_numbers`.
+DslCost dsl_cost(Platform platform, const ShaveCall& shave, const DdrReader& read, const NamedNumbers& chip);
 
 /// Empty unless the task runs a custom operator.
 std::string_view operator_of(const TaskEvent& task);
 
-/// In order, each once.
-template <typename Tasks, typename Event = std::identity>
-std::set<std::string_view> operators_in(const Tasks& tasks, Event event_of = {}) {
-    std::set<std::string_view> names;
-    for (const auto& task : tasks) {
-        if (const std::string_view own = operator_of(std::invoke(event_of, task)); !own.empty())
-            names.insert(own);
-    }
-    return names;
-}
+/// A kernel in the DSL is not; its cost counts among those that nobody has measured.
+bool is_timed_by_formula(const TaskEvent& task);
 
-/// For a report that has such tasks.
+// For a report that has such tasks.
 constexpr std::string_view cost_notice = "Custom operators are timed by their authors' cost formulas";
+constexpr std::string_view dsl_notice = "Kernels in the DSL are timed by the table shave.core";
 
 }  // namespace vpu::custom

@@ -70,6 +70,14 @@ public:
         return all;
     }
 
+    Seat seat() {
+        const Seat seat{get<std::int32_t>(), std::max(get<std::int32_t>(), 1), get<std::int64_t>()};
+        if (seat.core < 0 || seat.core >= seat.cores || seat.cores > max_tiles * shaves_per_tile ||
+            seat.scratch_bytes < 0)
+            refuse_signature();
+        return seat;
+    }
+
 private:
     Bytes take(std::size_t size) {
         const Bytes bytes = size == 0 ? Bytes() : read_(next_, size);
@@ -117,9 +125,17 @@ std::vector<std::uint8_t> encode_signature(const Signature& signature) {
     return std::move(writer.bytes);
 }
 
+void append_seat(const Seat& seat, std::vector<std::uint8_t>& encoded) {
+    SignatureWriter writer{std::move(encoded)};
+    writer.put(seat.core);
+    writer.put(seat.cores);
+    writer.put(seat.scratch_bytes);
+    encoded = std::move(writer.bytes);
+}
+
 Signature read_signature(const ShaveArguments& arguments, const DdrReader& read) {
     SignatureReader reader(read, arguments.attributes);
-    Signature signature{reader.operands(), reader.operands(), reader.attributes()};
+    Signature signature{reader.operands(), reader.operands(), reader.attributes(), reader.seat()};
     if (signature.inputs.size() + signature.outputs.size() != arguments.tensors.size()) refuse_signature();
     return signature;
 }

@@ -22,9 +22,12 @@ struct Operand {
 struct Signature {
     std::vector<Operand> inputs, outputs;
     Attributes attributes;
+    Seat seat;
 };
 
+/// Without the seat, which is chosen later. Unless that is appended, zeros must follow.
 std::vector<std::uint8_t> encode_signature(const Signature& signature);
+void append_seat(const Seat& seat, std::vector<std::uint8_t>& encoded);
 
 /// Refuses one that is damaged, or that does not fit the tensors.
 Signature read_signature(const ShaveArguments& arguments, const DdrReader& read);

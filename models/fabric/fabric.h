@@ -15,6 +15,7 @@ struct Context {
     Datapath* datapath = nullptr;  ///< null in a run for timing alone
     int tiles = 1;                 ///< that the running program was compiled for; the group may have more
     bool has_rings = false;        ///< the runtime feeds that program's descriptors, and hands out each task
+    std::function<NamedNumbers()> chip_numbers;  ///< for kernels in the DSL
 };
 
 /// The ports by which a block reaches the rest of its group of tiles. It must be a member of that block.

@@ -1,6 +1,7 @@
 #include "models/npu/processing_element.h"
 
 #include "models/isa/traits.h"
+#include "models/npu/chip_numbers.h"
 
 namespace vpu {
 
@@ -15,6 +16,7 @@ ProcessingElement::ProcessingElement(const sc_core::sc_module_name& name, const 
       fifos_("fifos", parameters.fifo, tiles, journal_),
       ring_runtime_("ring_runtime", parameters.runtime, context_),
       managed_runtime_("managed_runtime", parameters.runtime, context_) {
+    context_.chip_numbers = [&parameters] { return chip_numbers(parameters); };
     const Traits& generation = traits(context_.platform);
     const int lanes = generation.has_dma_lanes ? dma_lanes : 1;
     link_agents_.init(static_cast<std::size_t>(dma_ports) * lanes, [&](const char* /*name*/, int agent) {

@@ -18,10 +18,14 @@ Shave::Shave(const sc_core::sc_module_name& name, Engine id, const ShaveParamete
 }
 
 ShaveCost Shave::cost_of(const ShaveCall& call) {
-    if (!call.range.is_cache_operation && custom::is_operator_name(call.kernel))
-        return custom_kernel_cost(custom::formula_cycles(call, fabric.ddr->reader()), parameters_);
-    return shave_cost(fabric.platform, call, fabric.ddr->reader(), parameters_,
-                      fabric.context.tiles * shaves_per_tile);
+    const Platform platform = fabric.platform;
+    const DdrReader read = fabric.ddr->reader();
+    if (call.range.is_cache_operation || !custom::is_operator_name(call.kernel))
+        return shave_cost(platform, call, read, parameters_, fabric.context.tiles * shaves_per_tile);
+    if (!custom::require_operator(call.kernel).is_dsl())
+        return custom_kernel_cost(custom::formula_cycles(platform, call, read), parameters_);
+    return dsl_kernel_cost(platform, custom::dsl_cost(platform, call, read, fabric.context.chip_numbers()),
+                           parameters_);
 }
 
 const Shave::CostedCall& Shave::call_of(const ShaveInvocation& invocation, Bytes invocation_record,

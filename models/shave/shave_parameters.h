@@ -1,6 +1,6 @@
 #pragma once
 
-#include "models/support/parameters.h"
+#include "models/shave/core_parameters.h"
 
 namespace vpu {
 
@@ -31,6 +31,7 @@ struct ShaveParameters {
     double scalar_step_cycles = 0;
     double kernel_speedup = 1;
     FamilySpeedups speedup;
+    CoreParameters core;
 
     void describe(ParameterTable& table) {
         table.add("clock_mhz", clock_mhz, 1, 1e6, "clock of the SHAVE cores");
@@ -50,6 +51,7 @@ struct ShaveParameters {
         table.add("kernel_speedup", kernel_speedup, 1e-3, 1e6,
                   "divides the time that kernels spend in their loops");
         table.group("speedup", speedup);
+        table.group("core", core);
     }
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <set>
 #include <span>
 
 #include "models/isa/traits.h"
@@ -46,10 +47,14 @@ DdrUse ddr_use(const ShaveCall& call, double access_bytes, int cores) {
     return use;
 }
 
-CmxUse cmx_use(std::span<const ShaveTensor> tensors, const Traits& core, double cycles) {
+double bytes_in_cmx(std::span<const ShaveTensor> tensors) {
     double bytes = 0;
     for (const ShaveTensor& tensor : tensors)
         bytes += tensor.at.memory == Memory::cmx ? byte_count(tensor) : 0;
+    return bytes;
+}
+
+CmxUse cmx_use(double bytes, const Traits& core, double cycles) {
     const double access_cycles = std::clamp(bytes * 8 / core.shave_cmx_word_bits, 0.0, cycles);
     return {.bytes = access_cycles * core.shave_cmx_word_bits / 8,
             .time_share = access_cycles / std::max(cycles, 1.0)};
@@ -137,7 +142,7 @@ ShaveCost shave_cost(Platform platform, const ShaveCall& call, const DdrReader& 
             .cold_cycles = cold_cycles,
             .is_default = !is_measured || time.ddr > 0,
             .bound = cost == nullptr ? "default kernel cost" : time.largest(),
-            .cmx = cmx_use(tensors, core, time.total()),
+            .cmx = cmx_use(bytes_in_cmx(tensors), core, time.total()),
             .ddr_bytes = ddr.bytes};
 }
 
@@ -145,6 +150,17 @@ ShaveCost custom_kernel_cost(double formula_cycles, const ShaveParameters& param
     return {.cycles = parameters.call_cycles + formula_cycles / parameters.kernel_speedup,
             .cold_cycles = parameters.cold_start_us * parameters.clock_mhz,
             .bound = "user's cost formula"};
+}
+
+ShaveCost dsl_kernel_cost(Platform platform, const custom::DslCost& cost, const ShaveParameters& parameters) {
+    static std::set<std::string> bounds;
+    const double cycles = parameters.call_cycles + cost.cycles;
+    return {.cycles = cycles,
+            .cold_cycles = parameters.cold_start_us * parameters.clock_mhz,
+            .is_default = true,
+            .bound = *bounds.insert(cost.bound).first,
+            .cmx = cmx_use(cost.cmx_bytes, traits(platform), cycles),
+            .ddr_bytes = cost.ddr_bytes};
 }
 
 }  // namespace vpu

@@ -2,6 +2,7 @@
 
 #include <string_view>
 
+#include "models/custom_operators/custom_operator.h"
 #include "models/memory/cmx_banks.h"
 #include "models/shave/shave_parameters.h"
 #include "models/timeline/events.h"
@@ -13,7 +14,7 @@ struct ShaveCost {
     double cycles = 0;        ///< with warm caches
     double cold_cycles = 0;   ///< added the first time that a core runs the kernel
     bool is_default = false;  ///< nobody has measured this kernel on such tensors
-    std::string_view bound;   ///< the largest part of `cycles`; points to a literal
+    std::string_view bound;   ///< the largest part of `cycles`; its text lasts for good
     CmxUse cmx;
     double ddr_bytes = 0;
 };
@@ -26,5 +27,8 @@ ShaveCost shave_cost(Platform platform, const ShaveCall& call, const DdrReader& 
 /// A user's formula stands for the kernel's loops; entering it and filling the caches cost what they always
 /// do.
 ShaveCost custom_kernel_cost(double formula_cycles, const ShaveParameters& parameters);
+
+/// Likewise for a kernel in the DSL, whose loops the speed-up has already shortened.
+ShaveCost dsl_kernel_cost(Platform platform, const custom::DslCost& cost, const ShaveParameters& parameters);
 
 }  // namespace vpu

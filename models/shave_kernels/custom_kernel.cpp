@@ -66,7 +66,7 @@ ValueCounts store_dense(const ShaveTensor& tensor, const Extent& extent, Writabl
 ValueCounts run_custom_kernel(const ShaveCall& shave, const Memories& memories) {
     const custom::Operator& known = custom::require_operator(shave.kernel);
     try {
-        auto [call, extents] = custom::Invocation(shave, memories.read_ddr);
+        auto [call, extents] = custom::Invocation(memories.platform, shave, memories.read_ddr);
         const std::vector<ShaveTensor>& tensors = shave.arguments.tensors;
         for (const ShaveTensor& tensor : tensors) TensorView::require_usable(tensor);
 

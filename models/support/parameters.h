@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -17,6 +18,8 @@ struct Parameter {
     std::string_view meaning;
     std::span<const std::string_view> choices;  ///< of a text; empty if any will do
 };
+
+using NamedNumbers = std::map<std::string, double>;
 
 /// Each parameter struct lists its members here in a `describe` method; reading and printing follow from
 /// that.

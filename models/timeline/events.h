@@ -100,10 +100,11 @@ struct ShaveCall {
     double cmx_bytes = 0, ddr_bytes = 0;  ///< that one invocation reads and writes
 
     /// Such a kernel brings its data from DDR with transfers of its own. Every SHAVE gets the whole tensors,
-    /// and they divide the work themselves.
+    /// and they divide the work themselves. Intel's say so in their names, and a dot marks a user's.
     [[nodiscard]] bool moves_own_data() const {
         const auto is_in_ddr = [](const ShaveTensor& tensor) { return tensor.at.memory == Memory::ddr; };
-        return kernel.find("_dma") != std::string::npos && std::ranges::any_of(arguments.tensors, is_in_ddr);
+        const bool can = kernel.find("_dma") != std::string::npos || kernel.find('.') != std::string::npos;
+        return can && std::ranges::any_of(arguments.tensors, is_in_ddr);
     }
 };
 
@@ -141,7 +142,7 @@ struct TaskEvent {
     Picoseconds busy = 0;           ///< from start to end, less the overlap with the engine's previous task
     Picoseconds cmx_conflicts = 0;  ///< what a DPU or SHAVE lost to other engines' use of its CMX
     Release release;
-    std::string_view bound;  ///< what limited its speed, in a few words; points to a literal
+    std::string_view bound;  ///< what limited its speed, in a few words; its text lasts for good
     std::variant<FirmwareWork, DmaWork, DpuWork, ShaveWork> work;
 
     [[nodiscard]] const TaskBarriers& barriers() const {

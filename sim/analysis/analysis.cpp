@@ -53,9 +53,13 @@ void note_learned_kernels(const Timeline& timeline, Analysis& analysis) {
 }
 
 void note_custom_operators(const Timeline& timeline, Analysis& analysis) {
-    const auto names = custom::operators_in(timeline.tasks);
-    if (!names.empty())
-        analysis.notices.push_back(fmt::format("{}: {}.", custom::cost_notice, fmt::join(names, ", ")));
+    std::map<std::string_view, std::set<std::string_view>> names;
+    for (const TaskEvent& task : timeline.tasks) {
+        if (const std::string_view own = custom::operator_of(task); !own.empty())
+            names[custom::is_timed_by_formula(task) ? custom::cost_notice : custom::dsl_notice].insert(own);
+    }
+    for (const auto& [notice, operators] : names)
+        analysis.notices.push_back(fmt::format("{}: {}.", notice, fmt::join(operators, ", ")));
 }
 
 /// The data flow is large, and lives no longer than this.

@@ -14,7 +14,7 @@ public:
     void add(const TaskEvent& task) {
         if (const auto* shave = std::get_if<ShaveWork>(&task.work)) default_costs_ |= shave->cost_is_default;
         if (const auto* dpu = std::get_if<DpuWork>(&task.work)) densities_ |= dpu->effort->density_assumed;
-        formulas_ |= !custom::operator_of(task).empty();
+        formulas_ |= custom::is_timed_by_formula(task);
     }
 
     /// `ending` closes the sentences on what an analysis could tell more about.

@@ -43,6 +43,10 @@ std::uint64_t ddr_traffic(const DmaDescriptor& dma) {
     return (reads ? dma.source.bytes() : 0) + (writes ? dma.destination.bytes() : 0);
 }
 
+std::uint64_t ddr_traffic(const ShaveCall& call) {
+    return call.ddr_bytes > 0 && call.moves_own_data() ? static_cast<std::uint64_t>(call.ddr_bytes) : 0;
+}
+
 void add_task(Usage& usage, const TaskEvent& task) {
     if (const DmaWork* dma = scheduled_dma(task)) {
         usage.dma += task.busy;
@@ -56,8 +60,9 @@ void add_task(Usage& usage, const TaskEvent& task) {
         usage.done_macs += done_macs(*dpu->effort);
         usage.peak_macs += dpu->effort->peak_macs_per_us * dpu->speed * to_us(task.busy);
         ++usage.counts.dpu_variants;
-    } else if (std::holds_alternative<ShaveWork>(task.work)) {
+    } else if (const auto* shave = std::get_if<ShaveWork>(&task.work)) {
         usage.shave += task.busy;
+        usage.ddr_bytes += ddr_traffic(*shave->call);
         ++usage.counts.shave;
     } else {
         usage.firmware += task.busy;
@@ -88,7 +93,7 @@ Totals totals_of(const RunResult& run, std::span<const Layer> layers, std::span<
         if (programs_barriers(task)) totals.barriers.programming_on_path += std::min(share, task.busy);
         if (const auto* shave = std::get_if<ShaveWork>(&work); shave != nullptr && shave->cost_is_default)
             totals.on_default_shave_costs += share;
-        if (!custom::operator_of(task).empty()) totals.on_custom_formulas += share;
+        if (custom::is_timed_by_formula(task)) totals.on_custom_formulas += share;
         if (const auto* dpu = std::get_if<DpuWork>(&work); dpu != nullptr && dpu->effort->density_assumed)
             totals.on_assumed_densities += share;
         if (const DmaWork* dma = scheduled_dma(task); dma != nullptr && dma->stride_penalty > 0)

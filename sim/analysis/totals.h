@@ -52,6 +52,8 @@ inline double done_macs(const DpuEffort& effort) {
 
 /// The bytes that a DMA reads from DDR and writes to it.
 std::uint64_t ddr_traffic(const DmaDescriptor& dma);
+/// Of the transfers that a kernel makes itself.
+std::uint64_t ddr_traffic(const ShaveCall& call);
 
 /// Adds all but `counts.dpu_invariants`, which a single variant cannot tell, and the energy.
 void add_task(Usage& usage, const TaskEvent& task);

@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 
+#include "models/npu/chip_numbers.h"
 #include "sim/cli/command.h"
 #include "sim/input/changes.h"
 #include "sim/input/parameters.h"
+#include "sim/io/json.h"
 #include "sim/io/output.h"
 #include "sim/io/user_text.h"
 
@@ -22,11 +24,15 @@ Action config_command(CLI::App& command) {
             ->description("Print only what differs from the stock chip, as KEY=VALUE")
             ->needs(chip);
 
-    return [choice, changes] {
+    const CLI::Option* numbers = command.add_flag("--numbers")->group("");  // for the DSL
+
+    return [choice, changes, numbers] {
         if (!choice->name_or_file.empty()) {
             NpuParameters parameters = load_parameters(*choice);
             std::string text;
-            if (changes->count() == 0) {
+            if (numbers->count() > 0) {
+                text = json_line(chip_numbers(parameters));
+            } else if (changes->count() == 0) {
                 text = config_to_yaml(table_of(parameters));
             } else {
                 for (const std::string& change : changes_from_stock(parameters))

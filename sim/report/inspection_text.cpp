@@ -28,7 +28,10 @@ std::string summary_text(const Blob& blob, const Schedule& schedule) {
                                          : "of tasks and layers");
     if (blob.compiler_estimate_us)
         text += fact("Compiler", fmt::format("estimates {:.1f} us", *blob.compiler_estimate_us));
-    if (const auto names = custom::operators_in(schedule.tasks, &ScheduledTask::event); !names.empty())
+    std::set<std::string_view> names;
+    for (const ScheduledTask& task : schedule.tasks) names.insert(custom::operator_of(task.event));
+    names.erase("");
+    if (!names.empty())
         text += fact("Operators", fmt::format("{} (custom; load with --operators)", fmt::join(names, ", ")));
     for (const std::string& notice : blob.notices) text += fact("Note", notice);
     for (const std::string& link : schedule.broken_links) text += fact("Fault", link);

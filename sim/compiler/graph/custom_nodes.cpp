@@ -40,7 +40,7 @@ Shape cut_axes(const custom::Operator& known, const std::vector<custom::Tensor>&
 
 Shape default_output_shape(const custom::Operator& known, const std::vector<custom::Tensor>& inputs) {
     const Shape& first = inputs.front().shape;
-    if (known.cut == custom::Cut::none) return first;
+    if (known.cut == custom::Cut::none || known.cut == custom::Cut::cores) return first;
     Shape shape = cut_axes(known, inputs);
     if (known.cut == custom::Cut::rows) {
         if (first.empty()) refuse("its first input is a scalar, which has no rows");

@@ -9,7 +9,8 @@ namespace {
 
 class ComputeListWriter {
 public:
-    ComputeListWriter(ElfWriter& elf, const ManagedProgram& managed) : elf_(elf), managed_(managed) {}
+    ComputeListWriter(ElfWriter& elf, const ManagedProgram& managed, const DdrBuffers& buffers)
+        : elf_(elf), managed_(managed), buffers_(buffers) {}
 
     /// Lays the descriptors out as they will lie in CMX.
     StoredList write(const std::vector<int>& lists) {
@@ -108,9 +109,12 @@ private:
         const ImagePointer arguments = section_called("shave.params"),
                            shapes = section_called("shave.shapes");
         const ImagePointer start = elf_.append(arguments, {}, alignment);
-        for (ShaveTensor tensor : kernel.tensors) {
-            tensor.at = {Memory::cmx, mask_of_tile(kernel.tile), tensor.at.offset};
+        for (std::size_t i = 0; i < kernel.tensors.size(); ++i) {
+            ShaveTensor tensor = kernel.tensors[i];
+            const Place in_cmx{Place::Space::cmx, mask_of_tile(kernel.tile), tensor.at.offset};
+            const auto in_ddr = buffers_.resolve(kernel.homes.empty() ? in_cmx : kernel.homes[i], tensor.at);
             const ImagePointer record = elf_.append(arguments, encode_tensor(tensor, 0, 0));
+            if (in_ddr) elf_.relocate(record, tensor_reference.address, *in_ddr);
             elf_.relocate(record, tensor_reference.sizes, elf_.append(shapes, bytes_of_array(tensor.sizes)));
             elf_.relocate(record, tensor_reference.strides,
                           elf_.append(shapes, bytes_of_array(tensor.strides_bits)));
@@ -123,14 +127,16 @@ private:
 
     ElfWriter& elf_;
     const ManagedProgram& managed_;
+    const DdrBuffers& buffers_;
     std::map<std::string, ImagePointer> sections_, kernel_texts_;
     std::optional<ImagePointer> profiling_record_;
 };
 
 }  // namespace
 
-void add_compute_lists(ElfWriter& elf, const ManagedProgram& managed, std::vector<StoredList>& stored) {
-    ComputeListWriter writer(elf, managed);
+void add_compute_lists(ElfWriter& elf, const ManagedProgram& managed, const DdrBuffers& buffers,
+                       std::vector<StoredList>& stored) {
+    ComputeListWriter writer(elf, managed, buffers);
     for (const WorkList& list : managed.lists) {
         for (const ListEntry& entry : list.entries) {
             if (const auto* fetch = std::get_if<FetchLists>(&entry.action))

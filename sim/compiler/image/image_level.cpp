@@ -12,8 +12,9 @@ std::string write_image(const ManagedProgram& managed) {
     std::vector<StoredList> stored(managed.lists.size());
     add_metadata(elf, managed);
     add_task_names(elf, managed);
-    add_compute_lists(elf, managed, stored);
-    add_transfer_lists(elf, managed, stored);
+    const DdrBuffers buffers(elf, managed.program);
+    add_compute_lists(elf, managed, buffers, stored);
+    add_transfer_lists(elf, managed, buffers, stored);
     add_inference(elf, managed, stored);
     return elf.bytes();
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/compiler/image/elf_writer.h"
+#include "sim/compiler/image/ddr_buffers.h"
 #include "sim/compiler/ir/refusal.h"
 #include "sim/compiler/management/managed_program.h"
 
@@ -18,9 +18,11 @@ struct StoredList {
     std::uint32_t cmx_offset = 0, bytes = 0;  ///< of the fetch; DMA lists stay in DDR
 };
 
-void add_compute_lists(ElfWriter& elf, const ManagedProgram& managed, std::vector<StoredList>& stored);
-/// Also adds the buffers that transfers touch. The compute lists must be stored already.
-void add_transfer_lists(ElfWriter& elf, const ManagedProgram& managed, std::vector<StoredList>& stored);
+void add_compute_lists(ElfWriter& elf, const ManagedProgram& managed, const DdrBuffers& buffers,
+                       std::vector<StoredList>& stored);
+/// The compute lists must be stored already.
+void add_transfer_lists(ElfWriter& elf, const ManagedProgram& managed, const DdrBuffers& buffers,
+                        std::vector<StoredList>& stored);
 
 /// The records through which the firmware finds the lists, and the entry point.
 void add_inference(ElfWriter& elf, const ManagedProgram& schedule, const std::vector<StoredList>& stored);

@@ -5,32 +5,15 @@
 #include "models/isa/inference_layout.h"
 #include "models/isa/record_writer.h"
 #include "sim/compiler/image/sections.h"
-#include "sim/compiler/ir/graph.h"
 
 namespace vpu::compiler {
 namespace {
 
-std::vector<std::uint64_t> sizes_of_ports(const std::vector<Port>& ports) {
-    std::vector<std::uint64_t> sizes(ports.size());
-    std::ranges::transform(ports, sizes.begin(),
-                           [](const Port& port) { return elements(port.shape) * bits(port.type) / 8; });
-    return sizes;
-}
-
 class TransferListWriter {
 public:
-    TransferListWriter(ElfWriter& elf, const ManagedProgram& managed, const std::vector<StoredList>& stored)
-        : elf_(elf),
-          managed_(managed),
-          stored_(stored),
-          inputs_(elf.add_callers_buffers("symtab.input", section_flag::input,
-                                          sizes_of_ports(managed.program.inputs))),
-          outputs_(elf.add_callers_buffers("symtab.output", section_flag::output,
-                                           sizes_of_ports(managed.program.outputs))) {
-        const Program& program = managed.program;
-        if (!program.constants.empty())
-            constants_ = elf.add_borrowed("buffer.Constant.0.constant", program.constants);
-        if (program.scratch_bytes > 0) scratch_ = elf.add_zeroed("buffer.DDR.0", program.scratch_bytes);
+    TransferListWriter(ElfWriter& elf, const ManagedProgram& managed, const DdrBuffers& buffers,
+                       const std::vector<StoredList>& stored)
+        : elf_(elf), managed_(managed), buffers_(buffers), stored_(stored) {
         if (managed.style == Management::full)
             words_ = elf.add_section("program.fifoWords", SectionType::program);
     }
@@ -68,28 +51,15 @@ private:
         std::uint32_t pattern = 0;
     };
 
-    std::optional<ImagePointer> resolve(const Place& place, Location& at) const {
-        at = {};
-        switch (place.space) {
-            case Place::Space::constants: return constants_ + place.offset;
-            case Place::Space::scratch: return scratch_ + place.offset;
-            case Place::Space::input: return inputs_.at(place.index) + place.offset;
-            case Place::Space::output: return outputs_.at(place.index) + place.offset;
-            case Place::Space::cmx: break;
-        }
-        at = {Memory::cmx, static_cast<TileMask>(place.index), place.offset};
-        return std::nullopt;
-    }
-
     Transfer transfer_of(const RunTask& run) {
         const auto& task = std::get<DmaTask>(managed_.program.tasks[run.task].work);
         Transfer transfer{task.descriptor};
         DmaDescriptor& dma = transfer.descriptor;
-        transfer.destination = resolve(task.destination, dma.destination.at);
+        transfer.destination = buffers_.resolve(task.destination, dma.destination.at);
         if (dma.fills) {
             dma.source.at = nowhere;
         } else {
-            transfer.source = resolve(task.source, dma.source.at);
+            transfer.source = buffers_.resolve(task.source, dma.source.at);
         }
         // Any number but 0 gives the transfer an entry among the names.
         dma.profiling_id = static_cast<std::uint16_t>(1 + run.task % encoded_dma::profiling_id.mask());
@@ -151,16 +121,17 @@ private:
 
     ElfWriter& elf_;
     const ManagedProgram& managed_;
+    const DdrBuffers& buffers_;
     const std::vector<StoredList>& stored_;
-    std::vector<ImagePointer> inputs_, outputs_;
-    ImagePointer constants_, scratch_, words_;
+    ImagePointer words_;
     std::map<Engine, ImagePointer> sections_;
 };
 
 }  // namespace
 
-void add_transfer_lists(ElfWriter& elf, const ManagedProgram& managed, std::vector<StoredList>& stored) {
-    TransferListWriter writer(elf, managed, stored);
+void add_transfer_lists(ElfWriter& elf, const ManagedProgram& managed, const DdrBuffers& buffers,
+                        std::vector<StoredList>& stored) {
+    TransferListWriter writer(elf, managed, buffers, stored);
     for (std::size_t list = 0; list < managed.lists.size(); ++list) {
         if (managed.lists[list].queue.kind == EngineKind::dma)
             stored[list].start = writer.write(managed.lists[list]);

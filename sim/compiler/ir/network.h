@@ -87,7 +87,8 @@ struct DpuOperator {
 /// A SHAVE kernel. It sees each tensor as `[1][y][x][z]` with the pitch as a stride.
 struct KernelCall {
     /// The axes along which the work can be cut. An operand of size 1 along a cut axis is given whole.
-    enum class Cut : std::uint8_t { none, rows, pixels };
+    /// With `cores`, every SHAVE gets the whole tensors in DDR, and moves its own share.
+    enum class Cut : std::uint8_t { none, rows, pixels, cores };
 
     std::string kernel;                    ///< as the simulator names it
     std::vector<std::uint8_t> attributes;  ///< must hold for any piece
@@ -99,6 +100,9 @@ struct KernelCall {
     bool pixels_are_planes = false;
     /// Of an activation that is straight far from zero, so that a lookup table can stand for it.
     std::function<double(double)> curve;
+    /// Set for a kernel in the DSL: the CMX that each of so many cores needs, which may be up to
+    /// `most_bytes`.
+    std::function<std::int64_t(Platform platform, int cores, std::int64_t most_bytes)> scratch_bytes;
 };
 
 /// Copies elements of `inputs[0]` to `outputs[0]`: any reshape, transpose, slice, pad, broadcast or part of

@@ -44,8 +44,9 @@ struct DpuTask {
 struct KernelTask {
     int tile = 0, core = 0;
     std::string kernel;
-    std::vector<ShaveTensor> tensors;  ///< inputs, then outputs; all in the tile's CMX
+    std::vector<ShaveTensor> tensors;  ///< inputs, then outputs; in the tile's CMX, unless they have `homes`
     std::vector<std::uint8_t> attributes;
+    std::vector<Place> homes{};  ///< in DDR
 };
 
 struct Task {

@@ -97,6 +97,7 @@ void allocate_cmx(const Target& target, Plan& plan) {
     for (TensorId id = 0; id < std::ssize(views); ++id) {
         const Xyz size = largest_size(views[id].held);
         if (target.tensor(id).home == Tensor::Home::free && plan.tensors[id].first >= 0 &&
+            !plan.tensors[id].stays_in_ddr &&
             (plan.tensors[id].is_band || target.passes.runs(tile_pass::keep_in_cmx)) &&
             std::max({size.x, size.y, size.z}) <= longest_dpu_axis)
             candidates.push_back(id);

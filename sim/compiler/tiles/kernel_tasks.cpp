@@ -2,6 +2,9 @@
 
 #include <utility>
 
+#include "models/custom_operators/signature.h"
+#include "sim/compiler/ir/refusal.h"
+
 namespace vpu::compiler {
 namespace {
 
@@ -26,11 +29,26 @@ void make_pixels_planes(ShaveTensor& tensor) {
     tensor.strides_bits[3] = tensor.strides_bits[2] * tensor.sizes[2];
 }
 
+int cores_sharing(const Target& target, const Instruction& instruction) {
+    return moves_own_data(instruction) ? target.tiles * shaves_per_tile : 1;
+}
+
+KernelTask without_tensors(const Target& target, const Instruction& instruction, int tile, int core) {
+    const auto& call = std::get<KernelCall>(instruction.work);
+    KernelTask kernel{.tile = tile, .core = core, .kernel = call.kernel, .attributes = call.attributes};
+    if (call.scratch_bytes) {
+        const int cores = cores_sharing(target, instruction);
+        custom::append_seat({(tile * shaves_per_tile + core) % cores, cores, target.scratch_bytes},
+                            kernel.attributes);
+    }
+    return kernel;
+}
+
 Task kernel_task(const Target& target, const Instruction& instruction, int tile, int core, const Box& work,
                  const Operands& operands) {
     const auto& call = std::get<KernelCall>(instruction.work);
     Task task;
-    KernelTask kernel{.tile = tile, .core = core, .kernel = call.kernel, .attributes = call.attributes};
+    KernelTask kernel = without_tensors(target, instruction, tile, core);
     const auto add = [&](const View& view, const Box& box, TensorId id, std::vector<Range>& ranges) {
         kernel.tensors.push_back(shave_tensor(view, tile, box, target.tensor(id)));
         if (call.pixels_are_planes) make_pixels_planes(kernel.tensors.back());
@@ -75,6 +93,51 @@ std::vector<Task> kernel_tasks(const Target& target, const Instruction& instruct
         if (halves_last_row) add(core, part_of(last_row, &Xyz::x, core, shaves_per_tile));
     }
     return tasks;
+}
+
+std::vector<Task> shared_call_tasks(const Target& target, const Instruction& instruction,
+                                    const std::vector<Place>& homes) {
+    Task whole;
+    std::vector<ShaveTensor> tensors;
+    const auto add = [&](TensorId id, std::vector<Range>& ranges) {
+        const Tensor& tensor = target.tensor(id);
+        ranges.push_back({homes[tensors.size()], static_cast<std::uint64_t>(tensor.bytes())});
+        tensors.push_back(shave_tensor({.held = {stored_box(tensor)}}, 0, stored_box(tensor), tensor));
+    };
+    for (const TensorId id : instruction.inputs) add(id, whole.reads);
+    for (const TensorId id : instruction.outputs) add(id, whole.writes);
+
+    std::vector<Task> tasks;
+    for (int tile = 0; tile < target.tiles; ++tile) {
+        for (int core = 0; core < shaves_per_tile; ++core) {
+            Task& task = tasks.emplace_back(whole);
+            auto& kernel = task.work.emplace<KernelTask>(without_tensors(target, instruction, tile, core));
+            kernel.tensors = tensors;
+            kernel.homes = homes;
+            task.writes.push_back({{Place::Space::cmx, 1 << tile, target.scratch_offset(core)},
+                                   static_cast<std::uint64_t>(target.scratch_bytes)});
+        }
+    }
+    return tasks;
+}
+
+std::int64_t most_scratch_bytes(const Target& target) {
+    // One block is left for whatever else the network does.
+    const std::int64_t room_bytes =
+        (target.cmx_bytes() / cmx_block_bytes - 1) / shaves_per_tile * cmx_block_bytes;
+    std::int64_t most = 0;
+    for (const Instruction& instruction : target.network.instructions) {
+        const auto* call = std::get_if<KernelCall>(&instruction.work);
+        if (call == nullptr || !call->scratch_bytes) continue;
+        try {
+            most = std::max(most, call->scratch_bytes(target.generation().platform,
+                                                      cores_sharing(target, instruction), room_bytes));
+        } catch (const BadInput& error) {
+            refuse_layer(instruction.layer, instruction.type,
+                         fmt::format("has a fault in its kernel, {}", error.what()));
+        }
+    }
+    return align_up(most, cmx_block_bytes);
 }
 
 }  // namespace vpu::compiler

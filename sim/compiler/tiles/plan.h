@@ -25,8 +25,9 @@ struct TensorPlan {
     int first_writer = -1, last_writer = -1, first_reader = -1;
     /// Its home for all that time. Otherwise it lives in DDR, and parts of it are staged in CMX.
     std::optional<View> resident;
-    bool is_band = false;  ///< of a group, which counts on having it in CMX
-    bool sparse = false;   ///< if it is resident
+    bool is_band = false;       ///< of a group, which counts on having it in CMX
+    bool stays_in_ddr = false;  ///< for a kernel that moves its own data
+    bool sparse = false;        ///< if it is resident
 };
 
 /// The decisions that are made before any task is written.

@@ -126,6 +126,15 @@ bool runs_on_dma(const Instruction& instruction) {
     return dpu_of(instruction) == nullptr && !std::holds_alternative<KernelCall>(instruction.work);
 }
 
+bool moves_own_data(const Instruction& instruction) {
+    const auto* call = std::get_if<KernelCall>(&instruction.work);
+    return call != nullptr && call->cut == KernelCall::Cut::cores;
+}
+
+bool is_staged(const Instruction& instruction) {
+    return !runs_on_dma(instruction) && !moves_own_data(instruction);
+}
+
 bool is_weights(const Instruction& instruction, std::size_t input) {
     return input == 1 && dpu_of(instruction) != nullptr && has_computed_weights(*dpu_of(instruction));
 }
@@ -160,7 +169,7 @@ Box whole_work(const Target& target, const Instruction& instruction) {
 bool can_cut(const Instruction& instruction, Axis axis) {
     const auto* call = std::get_if<KernelCall>(&instruction.work);
     if (call == nullptr) return dpu_of(instruction) != nullptr;
-    if (axis == &Xyz::y) return call->cut != KernelCall::Cut::none;
+    if (axis == &Xyz::y) return call->cut == KernelCall::Cut::rows || call->cut == KernelCall::Cut::pixels;
     return axis == &Xyz::x && call->cut == KernelCall::Cut::pixels;
 }
 

@@ -47,6 +47,10 @@ struct View {
 
 const DpuOperator* dpu_of(const Instruction& instruction);
 bool runs_on_dma(const Instruction& instruction);
+/// A kernel whose tensors stay in DDR.
+bool moves_own_data(const Instruction& instruction);
+/// Whether it computes on operands that are brought to CMX for it.
+bool is_staged(const Instruction& instruction);
 bool has_computed_weights(const DpuOperator& dpu);
 /// Whether that input is the weights of a convolution.
 bool is_weights(const Instruction& instruction, std::size_t input);

@@ -57,7 +57,7 @@ void choose_splits(const Target& target, Plan& plan) {
     std::vector<double> broadcast_us(target.network.tensors.size());
     for (std::size_t index = 0; index < plan.instructions.size(); ++index) {
         const Instruction& instruction = target.network.instructions[index];
-        if (runs_on_dma(instruction)) continue;
+        if (!is_staged(instruction)) continue;
         const Box whole = whole_work(target, instruction);
         Shares& work = plan.instructions[index].work = split_by_pixels(target, instruction, whole);
         if (dpu_of(instruction) == nullptr || target.tiles == 1 || plan.instructions[index].is_band) continue;

@@ -253,7 +253,7 @@ bool stages_output(const Target& target, const Plan& plan, std::size_t index, st
 std::int64_t least_staging_bytes(const Target& target, const Plan& plan, std::size_t index) {
     const Instruction& instruction = target.network.instructions[index];
     if (std::holds_alternative<Lookup>(instruction.work)) return cmx_block_bytes;
-    return runs_on_dma(instruction) ? 0 : RoundSearch(target, plan, index).least_bytes();
+    return is_staged(instruction) ? RoundSearch(target, plan, index).least_bytes() : 0;
 }
 
 Rounds choose_rounds(const Target& target, const Plan& plan, std::size_t index, std::int64_t room_bytes) {
@@ -277,7 +277,7 @@ Rounds choose_rounds(const Target& target, const Plan& plan, std::size_t index, 
 
 double instruction_us(const Target& target, const Plan& plan, std::size_t index, std::int64_t room_bytes) {
     const Instruction& instruction = target.network.instructions[index];
-    if (!runs_on_dma(instruction)) return RoundSearch(target, plan, index).best(room_bytes).us;
+    if (is_staged(instruction)) return RoundSearch(target, plan, index).best(room_bytes).us;
     const auto* move = std::get_if<Move>(&instruction.work);
     if (move == nullptr) return transfer_latency_us;
     return transfer_latency_us + move_us(target, instruction, *move,

@@ -41,14 +41,19 @@ struct Target {
     const NpuParameters& chip;
     int tiles = 0;
     const PassChoice& passes;
+    std::int64_t scratch_bytes = 0;  ///< of each SHAVE, for kernels in the DSL
 
     [[nodiscard]] const Tensor& tensor(TensorId id) const { return network.tensors.at(id); }
     [[nodiscard]] const Traits& generation() const { return traits(static_cast<Platform>(chip.platform)); }
-    /// The lookup tables come first in every tile, and then the `cmx_bytes` for tensors and weights.
+    /// The lookup tables come first in every tile, then the scratch, and then the `cmx_bytes` for tensors and
+    /// weights.
     [[nodiscard]] static std::uint32_t curve_offset(std::size_t curve) {
         return cmx_first_byte + curve * most_curve_bytes;
     }
-    [[nodiscard]] std::uint32_t cmx_start() const { return curve_offset(network.curves.size()); }
+    [[nodiscard]] std::uint32_t scratch_offset(int core) const {
+        return curve_offset(network.curves.size()) + core * scratch_bytes;
+    }
+    [[nodiscard]] std::uint32_t cmx_start() const { return scratch_offset(shaves_per_tile); }
     [[nodiscard]] std::int64_t cmx_bytes() const {
         return std::int64_t{chip.cmx.size_kib} * 1024 - cmx_start();
     }

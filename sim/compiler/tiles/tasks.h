@@ -46,6 +46,13 @@ private:
 std::vector<Task> kernel_tasks(const Target& target, const Instruction& instruction, int tile,
                                const Box& work, const Operands& operands);
 
+/// A task on every SHAVE, for a kernel that moves its own data. `homes` are those of its inputs and outputs.
+std::vector<Task> shared_call_tasks(const Target& target, const Instruction& instruction,
+                                    const std::vector<Place>& homes);
+
+/// That any kernel of the network needs on one core.
+std::int64_t most_scratch_bytes(const Target& target);
+
 // Ways to cut a task of one variant into several that compute the same.
 /// Depthwise and pooling variants have 16, 32 or 64 channels; this takes at most `widest`.
 DpuTask in_channel_variants(DpuTask task, int widest);

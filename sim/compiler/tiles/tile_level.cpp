@@ -69,6 +69,14 @@ void write_lookup(const Target& target, std::size_t index, ProgramBuilder& build
     }
 }
 
+void write_shared_call(const Target& target, const Instruction& instruction, ProgramBuilder& builder) {
+    std::vector<Place> homes;
+    for (const auto* ids : {&instruction.inputs, &instruction.outputs}) {
+        for (const TensorId id : *ids) homes.push_back(builder.storage(id).segments.front().place);
+    }
+    builder.add_stage(instruction, shared_call_tasks(target, instruction, homes));
+}
+
 Program write_program(const Target& target, const Plan& plan) {
     ProgramBuilder builder(target, plan);
     StagingPool pool(target);
@@ -98,6 +106,8 @@ Program write_program(const Target& target, const Plan& plan) {
             write_move(target, plan, index, builder);
         } else if (std::holds_alternative<Lookup>(instruction.work)) {
             write_lookup(target, index, builder, pool);
+        } else if (moves_own_data(instruction)) {
+            write_shared_call(target, instruction, builder);
         } else {
             const Rounds rounds = choose_rounds(target, plan, index, pool.largest_gap().bytes);
             RoundWriter writer(target, plan, index, rounds.cuts, builder, pool);
@@ -131,6 +141,7 @@ Plan plan_of(const Network& network, std::vector<InstructionPlan> instructions) 
             if (tensor.first < 0) tensor.first = index;
             if (tensor.*first_such_use < 0) tensor.*first_such_use = index;
             tensor.last = index;
+            tensor.stays_in_ddr |= moves_own_data(network.instructions[index]);
             return tensor;
         };
         for (const TensorId id : network.instructions[index].inputs) use(id, &TensorPlan::first_reader);
@@ -143,7 +154,8 @@ Plan plan_of(const Network& network, std::vector<InstructionPlan> instructions) 
 Program schedule_on_tiles(const Network& network, const NpuParameters& chip, int tiles,
                           const PassChoice& passes) {
     if (tiles < 1 || tiles > max_tiles) refuse("a blob uses 1 to {} tiles, not {}", max_tiles, tiles);
-    const Target target{network, chip, tiles, passes};
+    Target target{network, chip, tiles, passes};
+    target.scratch_bytes = most_scratch_bytes(target);
     std::vector<InstructionPlan> instructions;
     for (const Instruction& instruction : network.instructions)
         instructions.push_back({WeightFormat(target, instruction), std::make_shared<PieceTimes>()});
@@ -154,7 +166,7 @@ Program schedule_on_tiles(const Network& network, const NpuParameters& chip, int
         passes.runs(tile_pass::vertical_fusion) ? choose_groups(target, plan) : std::vector<Group>();
     if (groups.empty()) return finish_program(target, plan);
     auto [banded_network, banded_plan] = cut_into_bands(target, plan, groups);
-    const Target banded{banded_network, chip, tiles, passes};
+    const Target banded{banded_network, chip, tiles, passes, target.scratch_bytes};
     place_tensors(banded, banded_plan);
     return finish_program(banded, banded_plan);
 }

@@ -12,7 +12,7 @@ namespace {
 
 using RawBytes = std::vector<std::uint8_t>;
 
-constexpr std::array<std::string_view, 3> cut_names{"none", "rows", "elements"};
+constexpr std::array<std::string_view, 4> cut_names{"none", "rows", "elements", "cores"};
 /// In the order of `Attribute`'s alternatives.
 constexpr std::array<std::string_view, 5> attribute_kinds{"int", "float", "string", "ints", "floats"};
 

@@ -12,12 +12,14 @@
 
 #include "sim/io/json.h"
 
+#include "models/isa/traits.h"
 #include "models/support/error.h"
 #include "sim/input/blob/byte_reader.h"
 #include "sim/input/operators/call_json.h"
 #include "sim/input/operators/plugin.h"
 #include "sim/io/python.h"
 #include "sim/io/text_file.h"
+#include "sim/io/user_text.h"
 
 namespace vpu::custom {
 namespace {
@@ -70,7 +72,15 @@ Operator python_operator(const std::shared_ptr<PythonLink>& link, const Json& en
     Operator result{entry.at("name"), file, cut_named(entry.at("cut").get<std::string>()),
                     entry.at("whole_inputs")};
     const auto question = [name = result.name](const char* wanted, const Call& call) {
-        return Json{{"ask", wanted}, {"operator", name}, {"call", call_to_json(call)}};
+        const Json cores{{"count", call.seat.cores},
+                         {"vector_bits", traits(call.platform).shave_vector_bits},
+                         {"word_bits", traits(call.platform).shave_cmx_word_bits},
+                         {"scratch_bytes", call.seat.scratch_bytes}};
+        return Json{{"ask", wanted},
+                    {"operator", name},
+                    {"call", call_to_json(call)},
+                    {"cores", cores},
+                    {"core", call.seat.core}};
     };
     result.infer_outputs = [=](Call& call) {
         call.outputs = tensors_from_json(link->ask(question("outputs", call)).fields.at("outputs"));
@@ -88,6 +98,18 @@ Operator python_operator(const std::shared_ptr<PythonLink>& link, const Json& en
             const std::span<std::uint8_t> room = call.outputs[index].bytes;
             outputs.at(index).copy(reinterpret_cast<char*>(room.data()), room.size());
         }
+    };
+    if (!entry.at("is_dsl")) return result;
+
+    result.scratch_bytes = [=](const Call& node) {
+        return link->ask(question("scratch", node)).fields.at("scratch_bytes").get<std::int64_t>();
+    };
+    result.dsl_cost = [=](const Call& call, const NamedNumbers& chip) {
+        Json asked = question("cycles", call);
+        asked["chip"] = chip;
+        const Json cost = link->ask(asked).fields;
+        return DslCost{cost.at("cycles"), terminal_safe(cost.at("bound").get<std::string>()),
+                       cost.at("cmx_bytes"), cost.at("ddr_bytes")};
     };
     return result;
 }

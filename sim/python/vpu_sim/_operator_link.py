@@ -1,15 +1,30 @@
 """Serves this process's operators to the program; sim/input/operators/loading.cpp is the other end."""
 
+import json
 import socket
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from ._channel import Answer, Json, converse
 from ._errors import BadInput
-from ._operator_registry import OperatorCall, PluginOperator, PythonOperator, TensorType, registry
+from ._operator_registry import (
+    Cores,
+    FormulaOperator,
+    OperatorCall,
+    PluginOperator,
+    PythonOperator,
+    TensorType,
+    registry,
+)
+
+if TYPE_CHECKING:
+    from .dsl import Kernel
+    from .dsl._call import CheckedCall
 
 COMMANDS_WITH_OPERATORS = {"run", "compile", "check", "kpi", "diff", "sweep", "deploy"}
 
@@ -53,6 +68,9 @@ class OperatorService:
         self._door = door
         self._operators = dict(operators)
         self.failures: list[BadInput] = []
+        # These go by all that a question says, and last for one command.
+        self._checked = lru_cache(256)(self._check)
+        self._cost = lru_cache(1024)(self._work_out_cost)
 
     def serve(self) -> None:
         """Until the door is shut."""
@@ -76,19 +94,42 @@ class OperatorService:
         assert isinstance(operator, PythonOperator)
         if question["ask"] == "outputs":
             return {"outputs": types_to_json(operator.infer_outputs(call))}, []
-        if question["ask"] == "cycles":
-            return {"cycles": repr(operator.count_cycles(call))}, []
         arrays = [
             np.frombuffer(content, dtype).reshape(shape)
-            for content, (dtype, shape) in zip(inputs, call.inputs, strict=True)
+            for content, (dtype, shape) in zip(inputs, call.inputs, strict=bool(inputs))
         ]
-        return {}, [array.tobytes() for array in operator.compute(call, arrays)]
+        if isinstance(operator, FormulaOperator):
+            if question["ask"] == "cycles":
+                return {"cycles": repr(operator.count_cycles(call))}, []
+            return {}, [array.tobytes() for array in operator.compute(call, arrays)]
+
+        cores = Cores(**question["cores"])
+        if question["ask"] == "scratch":
+            return {"scratch_bytes": cast("Kernel", operator).scratch_bytes(call, cores)}, []
+        key = (operator.name, json.dumps(question["call"]), cores)
+        if question["ask"] == "cycles":
+            return self._cost(key, question["core"], tuple(question["chip"].items())), []
+        return {}, [array.tobytes() for array in self._checked(*key).outputs(arrays)]
+
+    def _check(self, name: str, call: str, cores: Cores) -> "CheckedCall":
+        return cast("Kernel", self._operators[name]).checked(call_from_json(json.loads(call)), cores)
+
+    def _work_out_cost(
+        self, key: tuple[str, str, Cores], core: int, chip: tuple[tuple[str, float], ...]
+    ) -> Json:
+        cycles, bound, _, cmx_bytes, ddr_bytes = self._checked(*key).timing(core, dict(chip))
+        return {"cycles": cycles, "bound": bound, "cmx_bytes": cmx_bytes, "ddr_bytes": ddr_bytes}
 
 
 def entry_of(operator: PythonOperator | PluginOperator) -> Json:
     if isinstance(operator, PluginOperator):
         return {"name": operator.name, "plugin": str(operator.file)}
-    return {"name": operator.name, "cut": operator.cut, "whole_inputs": operator.whole_inputs}
+    return {
+        "name": operator.name,
+        "cut": operator.cut,
+        "whole_inputs": operator.whole_inputs,
+        "is_dsl": not isinstance(operator, FormulaOperator),
+    }
 
 
 def is_remote(arguments: Sequence[str]) -> bool:

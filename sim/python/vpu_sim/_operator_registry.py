@@ -14,7 +14,9 @@ from numpy.typing import DTypeLike, NDArray
 from ._errors import BadInput
 
 Cut = Literal["none", "rows", "elements"]
+KernelCut = Literal[Cut, "cores"]
 OutputType = tuple[DTypeLike, Sequence[int]]
+Chip = Mapping[str, float]  # as models/npu/chip_numbers.h has it
 Result = TypeVar("Result")
 
 
@@ -38,10 +40,23 @@ class OperatorCall:
         return int(np.prod(self.outputs[0].shape, dtype=np.int64))
 
 
+OutputsFunction = Callable[[OperatorCall], OutputType | Sequence[OutputType]]
+
+
+@dataclass(frozen=True)
+class Cores:
+    """Those that share a call of a kernel in the DSL. Its code and values depend on no more of the chip."""
+
+    count: int
+    vector_bits: int
+    word_bits: int  # of a port to CMX
+    scratch_bytes: int  # that each may use
+
+
 @dataclass(frozen=True)
 class Operator:
     name: str
-    cut: Cut
+    cut: KernelCut
     whole_inputs: tuple[int, ...]
 
 
@@ -55,8 +70,7 @@ class PluginOperator(Operator):
 @dataclass(frozen=True)
 class PythonOperator(Operator):
     function: Callable[..., Any]
-    cycles: Callable[[OperatorCall], float]
-    outputs: Callable[[OperatorCall], OutputType | Sequence[OutputType]] | None
+    outputs: OutputsFunction | None
 
     def infer_outputs(self, call: OperatorCall) -> list[TensorType]:
         call = self._with_defaults(call)
@@ -75,6 +89,28 @@ class PythonOperator(Operator):
             raise BadInput(f"its outputs function lists {len(types)}, and the node has {len(call.outputs)}")
         return types
 
+    def _tensor_arguments(self, call: OperatorCall) -> list[TensorType]:
+        return call.inputs
+
+    def _with_defaults(self, call: OperatorCall) -> OperatorCall:
+        """Refuses a node that the function cannot be called for."""
+        try:
+            signature = inspect.signature(self.function)
+        except (TypeError, ValueError):  # as for NumPy's own functions
+            return call
+        try:
+            signature.bind(*self._tensor_arguments(call), **call.attributes)
+        except TypeError as error:
+            raise BadInput(f"its function does not fit the node's inputs and attributes: {error}") from None
+        parameters = signature.parameters.values()
+        defaults = {each.name: each.default for each in parameters if each.default is not each.empty}
+        return replace(call, attributes={**defaults, **call.attributes})
+
+
+@dataclass(frozen=True)
+class FormulaOperator(PythonOperator):
+    cycles: Callable[[OperatorCall], float]
+
     def count_cycles(self, call: OperatorCall) -> float:
         cycles: object = guarded("it", self.cycles, self._with_defaults(call))
         if isinstance(cycles, np.ndarray) and cycles.ndim == 0:
@@ -89,20 +125,6 @@ class PythonOperator(Operator):
         if len(results) != len(call.outputs):
             raise BadInput(f"its function gives {len(results)} arrays for {len(call.outputs)} outputs")
         return [as_output(index, results[index], wanted) for index, wanted in enumerate(call.outputs)]
-
-    def _with_defaults(self, call: OperatorCall) -> OperatorCall:
-        """Refuses a node that the function cannot be called for."""
-        try:
-            signature = inspect.signature(self.function)
-        except (TypeError, ValueError):  # as for NumPy's own functions
-            return call
-        try:
-            signature.bind(*call.inputs, **call.attributes)
-        except TypeError as error:
-            raise BadInput(f"its function does not fit the node's inputs and attributes: {error}") from None
-        parameters = signature.parameters.values()
-        defaults = {each.name: each.default for each in parameters if each.default is not each.empty}
-        return replace(call, attributes={**defaults, **call.attributes})
 
 
 registry: dict[str, PythonOperator | PluginOperator] = {}

@@ -16,11 +16,11 @@ from ._errors import BadInput
 from ._operator_link import attribute_value, types_from_json, types_to_json
 from ._operator_registry import (
     Cut,
+    FormulaOperator,
     Operator,
     OperatorCall,
-    OutputType,
+    OutputsFunction,
     PluginOperator,
-    PythonOperator,
     TensorType,
     full_name,
     guarded,
@@ -43,7 +43,7 @@ def operator(
     cycles: Callable[[OperatorCall], float],
     cut: Cut = "none",
     whole_inputs: Iterable[int] = (),
-    outputs: Callable[[OperatorCall], OutputType | Sequence[OutputType]] | None = None,
+    outputs: OutputsFunction | None = None,
 ) -> Callable[[Function], Function]:
     """Makes a function the SHAVE kernel of the ONNX nodes called `domain.OpType`, in place of any other.
 
@@ -52,24 +52,32 @@ def operator(
     "rows" or "elements", of all inputs but the `whole_inputs`. `outputs` gives `(dtype, shape)` for outputs
     that are not like the first input.
     """
-    if not isinstance(name, str) or not NAME.fullmatch(full_name(name)):
-        raise BadInput(f"an operator is named as in 'com.example.SoftClip', not {name!r}")
+    indices = checked_definition(name, cut, Cut, whole_inputs, outputs)
     if not callable(cycles):
         raise BadInput(f"{name}: cycles must be a function, such as lambda call: 2 * call.elements")
+
+    def register(function: Function) -> Function:
+        registry[full_name(name)] = FormulaOperator(full_name(name), cut, indices, function, outputs, cycles)
+        return function
+
+    return register
+
+
+def checked_definition(
+    name: str, cut: str, cut_type: object, whole_inputs: Iterable[int], outputs: OutputsFunction | None
+) -> tuple[int, ...]:
+    """Gives the whole inputs."""
+    if not isinstance(name, str) or not NAME.fullmatch(full_name(name)):
+        raise BadInput(f"an operator is named as in 'com.example.SoftClip', not {name!r}")
     if outputs is not None and not callable(outputs):
         raise BadInput(f"{name}: outputs must be a function, such as lambda call: (np.int32, (1, 10))")
-    if cut not in get_args(Cut):
-        raise BadInput(f"{name}: cut must be 'none', 'rows' or 'elements', not {cut!r}")
+    if cut not in (cuts := get_args(cut_type)):
+        raise BadInput(f"{name}: cut must be {', '.join(map(repr, cuts[:-1]))} or {cuts[-1]!r}, not {cut!r}")
     whole = tuple(whole_inputs) if isinstance(whole_inputs, Iterable) else (None,)
     indices = tuple(index for index in whole if type(index) is int and 0 < index < 2**31)
     if indices != whole:
         raise BadInput(f"{name}: whole_inputs lists inputs after the first, as in [1], not {whole_inputs!r}")
-
-    def register(function: Function) -> Function:
-        registry[full_name(name)] = PythonOperator(full_name(name), cut, indices, function, cycles, outputs)
-        return function
-
-    return register
+    return indices
 
 
 def remove_operator(name: str) -> None:
@@ -115,7 +123,7 @@ def run_operator_file(path: str) -> list[str]:
         raise
     names = [name for name, known in registry.items() if known is not before.get(name)]
     if not names:
-        raise BadInput("it defines no operator; mark a function with @vpu_sim.operator")
+        raise BadInput("it defines no operator; mark a function with @vpu_sim.operator or @dsl.kernel")
     return names
 
 
@@ -152,7 +160,7 @@ def custom_output_types(
 
 def default_shape(known: Operator, inputs: Sequence[TensorType]) -> tuple[int, ...]:
     """As sim/compiler/graph/custom_nodes.cpp has it."""
-    if known.cut == "none":
+    if known.cut in ("none", "cores"):
         return inputs[0].shape
     shapes = [tensor.shape for index, tensor in enumerate(inputs) if index not in known.whole_inputs]
     try:

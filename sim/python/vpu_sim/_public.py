@@ -1,5 +1,6 @@
 """The names that the package exports."""
 
+from . import dsl
 from ._background import Request, exec_async, get_result
 from ._commands import check, deploy, run, tune
 from ._errors import BadInput, Crash, Error, ServerError, Stall
@@ -45,6 +46,7 @@ __all__ = [
     "check",
     "compile",
     "deploy",
+    "dsl",
     "exec_async",
     "get_result",
     "load",

@@ -122,12 +122,16 @@ std::vector<Sample> ddr_bandwidth_gb_s(const RunResult& run) {
     const Timeline& timeline = run.timeline;
     constexpr double kb_per_gb = 1e6;
     RunningSum kb_s;
+    const auto add = [&](Picoseconds start, Picoseconds end, std::uint64_t bytes) {
+        if (end > start)
+            kb_s.add(start, end, std::llround(static_cast<double>(bytes) / to_us(end - start) * 1000));
+    };
     for (const TaskEvent& task : timeline.tasks) {
-        const DmaWork* dma = scheduled_dma(task);
-        if (dma == nullptr || dma->stream_end <= dma->stream_start) continue;
-        const double bytes_per_us =
-            static_cast<double>(ddr_traffic(*dma->descriptor)) / to_us(dma->stream_end - dma->stream_start);
-        kb_s.add(dma->stream_start, dma->stream_end, std::llround(bytes_per_us * 1000));
+        if (const DmaWork* dma = scheduled_dma(task))
+            add(dma->stream_start, dma->stream_end, ddr_traffic(*dma->descriptor));
+        if (const auto* shave = std::get_if<ShaveWork>(&task.work);
+            shave != nullptr && ddr_traffic(*shave->call) > 0)
+            add(task.start + shave->cold_time, task.end, ddr_traffic(*shave->call));
     }
     return served(kb_s.samples(timeline.inference.device_start, kb_per_gb), run.chip.ddr_bandwidth_gb_s);
 }

@@ -111,8 +111,10 @@ void add_work_args(Trace& trace, const ShaveWork& work) {
     outputs.add_to(trace, "Output tensors");
     trace.add_count("Bytes", outputs.bytes());
     if (work.cold_time != 0) trace.add_us("Cold us", work.cold_time);
-    if (work.cost_is_default) trace.add_text("Assumed", "unmeasured kernel cost");
-    if (custom::is_operator_name(call.kernel)) trace.add_text("Assumed", "user's cost formula");
+    if (work.cost_is_default)
+        trace.add_text("Assumed", "unmeasured kernel cost");
+    else if (custom::is_operator_name(call.kernel))
+        trace.add_text("Assumed", "user's cost formula");
 }
 
 }  // namespace

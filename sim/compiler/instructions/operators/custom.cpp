@@ -44,6 +44,13 @@ Shape even_rows(std::int64_t elements) {
     return {elements / length, length};
 }
 
+/// For a kernel's own DMAs. The layers around it may have to take it in pieces.
+Layout dense_layout(const Shape& shape) {
+    const bool has_short_rows = !shape.empty() && shape.back() <= longest_shared_pixel;
+    const Shape rows = has_short_rows ? shape : even_rows(volume(shape));
+    return ordered_layout(rows, static_cast<int>(rows.size()) - 1, false);
+}
+
 class CustomLowering {
 public:
     CustomLowering(Lowering& lowering, const Node& node, const custom::Operator& known)
@@ -57,8 +64,18 @@ public:
         } else {
             arrange_wholes();
         }
-        KernelCall call{known_.name, custom::encode_signature(signature_),
-                        known_.cut == custom::Cut::none ? KernelCall::Cut::none : KernelCall::Cut::pixels};
+        KernelCall call{known_.name, custom::encode_signature(signature_), KernelCall::Cut::pixels};
+        if (known_.cut == custom::Cut::none) call.cut = KernelCall::Cut::none;
+        if (known_.cut == custom::Cut::cores) call.cut = KernelCall::Cut::cores;
+        if (known_.is_dsl()) {
+            call.scratch_bytes = [&known = known_, node = whole_node()](Platform platform, int cores,
+                                                                        std::int64_t most_bytes) {
+                custom::Call asked = node;
+                asked.platform = platform;
+                asked.seat = {0, cores, most_bytes};
+                return known.scratch_bytes(asked);
+            };
+        }
         std::vector<TensorId> written(results_.size());
         std::ranges::transform(results_, written.begin(), &View::tensor);
         lowering_.network.instructions.push_back({node_.name, node_.op, inputs_, written, std::move(call)});
@@ -71,6 +88,17 @@ private:
     }
     [[nodiscard]] bool is_whole(std::size_t input) const {
         return std::ranges::count(known_.whole_inputs, input) > 0;
+    }
+
+    [[nodiscard]] custom::Call whole_node() const {
+        custom::Call call{.attributes = node_.attributes};
+        const auto seen = [&](const Value& value) {
+            return custom::Tensor{is_float(value.type) ? DataType::f32 : value.type, value.shape};
+        };
+        for (std::size_t i = 0; i < node_.inputs.size(); ++i)
+            call.inputs.push_back(seen(lowering_.input(node_, i)));
+        for (std::size_t i = 0; i < node_.outputs.size(); ++i) call.outputs.push_back(seen(output(i)));
+        return call;
     }
 
     /// Integers in the value's own type, and floats in one that `arrange` makes `f16`.
@@ -99,7 +127,8 @@ private:
     }
 
     void arrange_wholes() {
-        const auto layout_of = [](const Shape& shape) {
+        const auto layout_of = [&](const Shape& shape) {
+            if (known_.cut == custom::Cut::cores) return dense_layout(shape);
             return row_layout(shape.empty() ? Shape{1} : shape);
         };
         for (std::size_t i = 0; i < node_.inputs.size(); ++i) {
