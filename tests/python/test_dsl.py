@@ -250,6 +250,17 @@ def test_masks_positions_and_branches_on_indices(config):
     assert_same(output(last_peak, x, outputs=lambda _: (np.int32, [70]), config=config), expected)
 
 
+def test_the_mask_of_a_whole_vector_works_as_that_of_a_tail():
+    def count_lanes(x, y):
+        used = spare = dsl.i16(0)
+        for part in dsl.vectors(x):
+            used += dsl.sum_of(dsl.i16(part.mask))
+            spare += dsl.sum_of(dsl.where(~part.mask, dsl.i16(1), 0))
+        y[0], y[1] = used, spare
+
+    assert_same(output(count_lanes, np.ones(70), outputs=lambda _: (np.int16, [2])), np.int16([70, 26]))
+
+
 def test_indices_from_data_are_checked_with_the_values():
     def counts(x, y):
         tally = dsl.scratch(10, dsl.i32)
@@ -396,6 +407,12 @@ def keeps_an_iterator(x, y):
     places = iter(range(100))  # here
     for i in range(len(x)):
         y[next(places)] = x[i]
+
+
+@fault("`normal` would run once for all trips")
+def draws_random_numbers(x, y):
+    for i in range(len(x)):
+        y[i] = np.random.default_rng().normal()  # here
 
 
 @fault("`total` must keep its type, but is f16 before this and f16x32 in it")

@@ -69,7 +69,7 @@ class OperatorService:
         self._operators = dict(operators)
         self.failures: list[BadInput] = []
         # These go by all that a question says, and last for one command.
-        self._checked = lru_cache(256)(self._check)
+        self._checked = lru_cache(64)(self._check)
         self._cost = lru_cache(1024)(self._work_out_cost)
 
     def serve(self) -> None:

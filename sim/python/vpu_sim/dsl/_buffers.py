@@ -13,7 +13,9 @@ from .._errors import BadInput
 from ._program import Access, Check, Memory, Span, Transfer, Wait, Work, program
 from ._values import (
     INDEX,
+    MASK,
     TYPES,
+    FullMask,
     Index,
     Operand,
     Type,
@@ -49,10 +51,10 @@ class Part:
         return replace(self, start=addressing(operator.sub, self.start, shift))
 
     @property
-    def mask(self) -> Value | bool:
-        """Of the lanes that hold elements. For a whole vector it is True, which costs nothing."""
+    def mask(self) -> Value:
+        """Of the lanes that hold elements. Choosing by that of a whole vector costs nothing."""
         if isinstance(self.count, int) and self.count == self.lanes:
-            return True
+            return FullMask(program().constant(np.ones(self.lanes, bool)), MASK, self.lanes)
         mask: Value = replace(self, start=0).indices < self.count
         return mask
 

@@ -72,8 +72,7 @@ class CheckedCall:
 
     def outputs(self, inputs: Sequence[NDArray[Any]]) -> list[NDArray[Any]]:
         """Of all the cores."""
-        with np.errstate(over="ignore"):
-            tensors = [array.astype(stored_dtype(array.dtype)).ravel() for array in inputs]
+        tensors = [array.astype(stored_dtype(array.dtype)).ravel() for array in inputs]
         results = [np.empty(shape, stored_dtype(dtype)) for dtype, shape in self._call.outputs]
         for program in self._programs:
             compute(program, [*tensors, *(result.reshape(-1) for result in results)])

@@ -11,8 +11,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Number
 from pathlib import Path
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from .._errors import BadInput
 from .._operator_registry import PythonOperator
 from ._buffers import Buffer, Part, Vectors
 from ._program import KernelError, Place, program
-from ._values import INDEX, Index, Value, addressing, as_index, maximum, minimum, result
+from ._values import INDEX, Index, Type, Value, addressing, as_index, maximum, minimum, result
 
 SIMPLE_STATEMENTS = (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr, ast.Assert, ast.Raise, ast.Pass)
 REFUSED_EXPRESSIONS = (ast.NamedExpr, ast.Yield, ast.YieldFrom, ast.Await)
@@ -139,6 +140,11 @@ def unchangeable(value: object) -> object:
     return value
 
 
+def may_keep_state(function: object) -> bool:
+    owner = getattr(function, "__self__", None)
+    return function is next or not isinstance(owner, ModuleType | Number | str | tuple | Buffer | Type | None)
+
+
 def only_buffer(target: object) -> Buffer:
     if not isinstance(target, Buffer):
         raise BadInput(f"only a buffer can be stored into, not a {type(target).__name__}; make a new one")
@@ -210,6 +216,8 @@ class Frame:
         return None
 
     def _call(self, function: Any, /, *arguments: Any, **keywords: Any) -> object:
+        if program().open_loops and may_keep_state(function):
+            raise BadInput(f"`{function.__name__}` would run once for all trips; call it before the loop")
         given = leaves([*arguments, *keywords.values()])
         if not any(isinstance(each, Value | Buffer | Part) for each in given):
             return function(*arguments, **keywords)

@@ -59,6 +59,8 @@ class Type:
                 raise BadInput(f"{number} does not fit {self}")
             return rounded
         if self is MASK:
+            if not isinstance(number, bool):
+                raise BadInput(f"a mask is needed here, not {number}")
             return np.bool_(number)
         if not isinstance(number, numbers.Integral):
             raise BadInput(f"{number} does not mix with integers; convert them first, as in dsl.f32(i)")
@@ -168,6 +170,10 @@ class Value:
     __float__ = __index__ = __iter__ = __array__ = __array_function__ = _refuse_python
 
 
+class FullMask(Value):
+    """Known to hold in every lane."""
+
+
 Operand = Value | float
 Index = Value | int
 
@@ -269,14 +275,14 @@ def where(mask: Value | bool, chosen: Operand, otherwise: Operand) -> Value:
     """`chosen` in the lanes where the mask holds, and `otherwise` in the rest."""
     operands, type, _ = alike("where", [*NUMBERS, MASK], chosen, otherwise)
     if not isinstance(mask, Value):
-        sure = operands[0 if mask else 1]
-        lanes = common_lanes(operands)
-        return type.full(sure, lanes) if lanes > sure.lanes else sure
+        mask = MASK(mask)
     if mask.type not in (MASK, INDEX):
         raise BadInput(f"where needs a mask, such as v > 0, and not {mask}")
     if type is INDEX and mask.type is MASK:
         raise BadInput("where needs a type for what it gives, as in dsl.where(mask, dsl.i32(1), 0)")
     lanes = common_lanes([mask, *operands])
+    if isinstance(mask, FullMask) and operands[0].lanes:
+        return operands[0]
     work = Work("compare", registers(type, lanes))
     return result(lambda *each: np.where(*each)[()], [mask, *operands], type, lanes, work)
 
