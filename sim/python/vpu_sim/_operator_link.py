@@ -1,19 +1,16 @@
 """Serves this process's operators to the program; sim/input/operators/loading.cpp is the other end."""
 
-import json
 import socket
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
-from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from ._channel import Answer, Json, converse
 from ._errors import BadInput
 from ._operator_registry import (
-    Cores,
+    DslOperator,
     FormulaOperator,
     OperatorCall,
     PluginOperator,
@@ -21,10 +18,6 @@ from ._operator_registry import (
     TensorType,
     registry,
 )
-
-if TYPE_CHECKING:
-    from .dsl import Kernel
-    from .dsl._call import CheckedCall
 
 COMMANDS_WITH_OPERATORS = {"run", "compile", "check", "kpi", "diff", "sweep", "deploy"}
 
@@ -68,9 +61,9 @@ class OperatorService:
         self._door = door
         self._operators = dict(operators)
         self.failures: list[BadInput] = []
-        # These go by all that a question says, and last for one command.
-        self._checked = lru_cache(64)(self._check)
-        self._cost = lru_cache(1024)(self._work_out_cost)
+        self._kernels = {
+            name: each.service() for name, each in operators.items() if isinstance(each, DslOperator)
+        }
 
     def serve(self) -> None:
         """Until the door is shut."""
@@ -98,27 +91,11 @@ class OperatorService:
             np.frombuffer(content, dtype).reshape(shape)
             for content, (dtype, shape) in zip(inputs, call.inputs, strict=bool(inputs))
         ]
-        if isinstance(operator, FormulaOperator):
-            if question["ask"] == "cycles":
-                return {"cycles": repr(operator.count_cycles(call))}, []
-            return {}, [array.tobytes() for array in operator.compute(call, arrays)]
-
-        cores = Cores(**question["cores"])
-        if question["ask"] == "scratch":
-            return {"scratch_bytes": cast("Kernel", operator).scratch_bytes(call, cores)}, []
-        key = (operator.name, json.dumps(question["call"]), cores)
+        if not isinstance(operator, FormulaOperator):
+            return self._kernels[operator.name](question, arrays)
         if question["ask"] == "cycles":
-            return self._cost(key, question["core"], tuple(question["chip"].items())), []
-        return {}, [array.tobytes() for array in self._checked(*key).outputs(arrays)]
-
-    def _check(self, name: str, call: str, cores: Cores) -> "CheckedCall":
-        return cast("Kernel", self._operators[name]).checked(call_from_json(json.loads(call)), cores)
-
-    def _work_out_cost(
-        self, key: tuple[str, str, Cores], core: int, chip: tuple[tuple[str, float], ...]
-    ) -> Json:
-        cycles, bound, _, cmx_bytes, ddr_bytes = self._checked(*key).timing(core, dict(chip))
-        return {"cycles": cycles, "bound": bound, "cmx_bytes": cmx_bytes, "ddr_bytes": ddr_bytes}
+            return {"cycles": repr(operator.count_cycles(call))}, []
+        return {}, [array.tobytes() for array in operator.compute(call, arrays)]
 
 
 def entry_of(operator: PythonOperator | PluginOperator) -> Json:
@@ -128,7 +105,7 @@ def entry_of(operator: PythonOperator | PluginOperator) -> Json:
         "name": operator.name,
         "cut": operator.cut,
         "whole_inputs": operator.whole_inputs,
-        "is_dsl": not isinstance(operator, FormulaOperator),
+        "is_dsl": isinstance(operator, DslOperator),
     }
 
 

@@ -3,6 +3,7 @@
 import inspect
 import numbers
 import traceback
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from ._channel import Answer, Json
 from ._errors import BadInput
 
 Cut = Literal["none", "rows", "elements"]
@@ -105,6 +107,12 @@ class PythonOperator(Operator):
         parameters = signature.parameters.values()
         defaults = {each.name: each.default for each in parameters if each.default is not each.empty}
         return replace(call, attributes={**defaults, **call.attributes})
+
+
+class DslOperator(PythonOperator, ABC):
+    @abstractmethod
+    def service(self) -> Callable[[Json, Sequence[NDArray[Any]]], Answer]:
+        """What answers the program's questions, with their inputs, during one command."""
 
 
 @dataclass(frozen=True)

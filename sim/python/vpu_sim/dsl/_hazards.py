@@ -1,11 +1,12 @@
 """Refuses a kernel whose values would depend on timing, or on what memory held before."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ._program import Access, KernelError, Memory, Op, Place, Program, Transfer
 from ._walk import Ints, Touch, Walk, overlap, spread
@@ -53,8 +54,9 @@ def events_of(walk: Walk) -> list[Event]:
 
 def paired_events(walk: Walk) -> list[Event]:
     """The copies and waits in order, each wait with the copies that it ends."""
-    events = events_of(walk)
-    accesses = Accesses(walk) if events else None
+    if not (events := events_of(walk)):
+        return []
+    accesses = Accesses(walk)
     under_way: list[Event] = []
     for event in events:
         if isinstance(event.op, Transfer):
@@ -68,9 +70,8 @@ def paired_events(walk: Walk) -> list[Event]:
         ]
         for copy in event.awaited:
             under_way.remove(copy)
-            assert accesses is not None
             accesses.require_none_beside(copy, event.order)
-    if under_way and accesses is not None:
+    if under_way:
         accesses.require_none_beside(under_way[0], NEVER)
         raise under_way[0].op.place.fault("the kernel ends without a dsl.wait for this copy")
     return events
@@ -107,10 +108,8 @@ class Accesses:
             if (table := self._tables.get(side.memory)) is None:
                 continue
             _, start, end, number, writes = table[:, slice(*table[0].searchsorted([copy.order, until]))]
-            if (
-                len(start)
-                and (clashes := overlap(start, end, side.start, side.end) & (side.writes | writes)).any()
-            ):
+            clashes = overlap(start, end, side.start, side.end) & (side.writes | writes)
+            if clashes.any():
                 touch = self._touches[number[clashes.argmax()]]
                 raise unawaited(touch.op, touch.writes, side.memory, copy)
 
@@ -122,17 +121,16 @@ class Pieces:
         ends = [each for touch in touches for each in (touch.start, touch.end)]
         self.cuts = np.unique(np.concatenate([[0, size], *ends]))
 
-    def first_orders(self, touches: Iterable[Touch]) -> Ints:
-        """When each piece is first touched."""
+    def first_orders(self, touch: Touch) -> Ints:
+        """When it first reaches each piece."""
         first = np.full(len(self.cuts) - 1, NEVER)
-        for touch in touches:
-            low, high = self.cuts.searchsorted(touch.start), self.cuts.searchsorted(touch.end)
-            distinct = np.unique(low * len(self.cuts) + high, return_index=True)[1]
-            owner, step = spread((high - low)[distinct])
-            np.minimum.at(first, low[distinct][owner] + step, touch.order[distinct][owner])
+        low, high = self.cuts.searchsorted(touch.start), self.cuts.searchsorted(touch.end)
+        distinct = np.unique(low * len(self.cuts) + high, return_index=True)[1]
+        owner, step = spread((high - low)[distinct])
+        np.minimum.at(first, low[distinct][owner] + step, touch.order[distinct][owner])
         return first
 
-    def element(self, chosen: np.typing.NDArray[np.bool_], memory: Memory) -> str:
+    def element(self, chosen: NDArray[np.bool_], memory: Memory) -> str:
         index = np.unravel_index(self.cuts[chosen.argmax()], memory.shape or 1)
         return f"element [{', '.join(map(str, index))}] of {memory.name}"
 
@@ -145,7 +143,7 @@ def require_written(memory: Memory, cores: Sequence[Sequence[Touch]], home: Plac
     for writes in (True, False):
         for core, touches in enumerate(cores):
             for touch in (touch for touch in touches if touch.writes == writes):
-                first = pieces.first_orders([touch])
+                first = pieces.first_orders(touch)
                 touched = first != NEVER
                 if (shared := touched & (writer >= 0) & (writer != core)).any():
                     raise touch.op.place.fault(

@@ -5,20 +5,23 @@ import json
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from types import FunctionType
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .._channel import Answer, Json
 from .._errors import BadInput
+from .._operator_link import call_from_json
 from .._operator_registry import (
     Chip,
     Cores,
+    DslOperator,
     KernelCut,
     OperatorCall,
     OutputsFunction,
-    PythonOperator,
     TensorType,
     full_name,
     registry,
@@ -57,7 +60,7 @@ def cores_of(chip: Chip, count: int) -> Cores:
 
 
 @dataclass(frozen=True)
-class Kernel(PythonOperator):
+class Kernel(DslOperator):
     """What `kernel` makes of a function. Another kernel can call it as a helper."""
 
     source: Source
@@ -102,6 +105,9 @@ class Kernel(PythonOperator):
             outputs, cycles, cycles / chip["shave.clock_mhz"], slowest.bound, shares, ddr_bytes
         )
 
+    def service(self) -> Callable[[Json, Sequence[NDArray[Any]]], Answer]:
+        return KernelService(self).answer
+
     def checked(self, call: OperatorCall, cores: Cores) -> CheckedCall:
         return CheckedCall(self.source, self._with_defaults(call), cores, in_ddr=self.cut == "cores")
 
@@ -138,14 +144,11 @@ class Kernel(PythonOperator):
 
     def _broadcast_shapes(self, node: OperatorCall) -> list[tuple[int, ...]]:
         usual = default_shape(self, node.inputs)
-        return [
-            tensor.shape
-            if not self._is_cut(number, tensor)
-            else usual
-            if self.cut == "elements"
-            else usual[:-1] + tensor.shape[-1:]
-            for number, tensor in enumerate(node.inputs)
-        ]
+        shapes = [tensor.shape for tensor in node.inputs]
+        for number, tensor in enumerate(node.inputs):
+            if self._is_cut(number, tensor):
+                shapes[number] = usual if self.cut == "elements" else usual[:-1] + tensor.shape[-1:]
+        return shapes
 
     def _as_one_piece(self, node: OperatorCall) -> OperatorCall:
         """In the shapes that sim/compiler/instructions/operators/custom.cpp gives to each piece."""
@@ -163,13 +166,36 @@ class Kernel(PythonOperator):
                 )
             return TensorType(dtype, (math.prod(outer), *shape[len(outer) :]))
 
+        shapes = self._broadcast_shapes(node)
         inputs = [
-            piece(tensor.dtype, shape) if self._is_cut(number, tensor) else tensor
-            for number, (tensor, shape) in enumerate(
-                zip(node.inputs, self._broadcast_shapes(node), strict=True)
-            )
+            piece(tensor.dtype, shapes[number]) if self._is_cut(number, tensor) else tensor
+            for number, tensor in enumerate(node.inputs)
         ]
         return OperatorCall(inputs, [piece(*tensor) for tensor in node.outputs], node.attributes)
+
+
+class KernelService:
+    """What it remembers goes by all that a question says, the chip included."""
+
+    def __init__(self, kernel: Kernel) -> None:
+        self._kernel = kernel
+        self._checked = lru_cache(64)(self._check)
+        self._cost = lru_cache(1024)(self._time)
+
+    def answer(self, question: Json, inputs: Sequence[NDArray[Any]]) -> Answer:
+        call, cores = json.dumps(question["call"]), Cores(**question["cores"])
+        if question["ask"] == "scratch":
+            return {"scratch_bytes": self._kernel.scratch_bytes(call_from_json(question["call"]), cores)}, []
+        if question["ask"] == "cycles":
+            return self._cost(call, cores, question["core"], tuple(question["chip"].items())), []
+        return {}, [array.tobytes() for array in self._checked(call, cores).outputs(inputs)]
+
+    def _check(self, call: str, cores: Cores) -> CheckedCall:
+        return self._kernel.checked(call_from_json(json.loads(call)), cores)
+
+    def _time(self, call: str, cores: Cores, core: int, chip: tuple[tuple[str, float], ...]) -> Json:
+        cycles, bound, _, cmx_bytes, ddr_bytes = self._checked(call, cores).timing(core, dict(chip))
+        return {"cycles": cycles, "bound": bound, "cmx_bytes": cmx_bytes, "ddr_bytes": ddr_bytes}
 
 
 def kernel(

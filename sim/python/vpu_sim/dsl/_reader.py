@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 
 from .._errors import BadInput
-from .._operator_registry import PythonOperator
+from .._operator_registry import DslOperator
 from ._buffers import Buffer, Part, Vectors
 from ._program import KernelError, Place, program
 from ._values import INDEX, Index, Type, Value, addressing, as_index, maximum, minimum, result
@@ -227,7 +227,7 @@ class Frame:
             return arguments[0].shape[0]
         if function in (range, min, max):
             return BUILT_INS[function](*given, **keywords)
-        helper = function.function if isinstance(function, PythonOperator) else function
+        helper = function.function if isinstance(function, DslOperator) else function
         if not isinstance(helper, FunctionType) or helper.__name__ == "<lambda>":
             return function(*arguments, **keywords)
         if helper.__globals__.get("__package__") == __package__:
