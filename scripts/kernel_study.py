@@ -53,8 +53,8 @@ def profiled_calls(kernel: str, chip: Chip) -> Iterator[tuple[CheckedCall, float
 class KernelStudy:
     def __init__(self, binary: Path) -> None:
         self.shipped: Chip = json.loads(subprocess.check_output([binary, "config", "5010", "--numbers"]))
-        for file in ("elementwise.py", "rows.py"):
-            vpu_sim.load_operators(ROOT / "examples/kernels" / file)
+        for file in (ROOT / "examples/kernels").glob("*.py"):
+            vpu_sim.load_operators(file)
         self._rows = {kernel: list(profiled_calls(kernel, self.shipped)) for kernel in EXAMPLES}
 
     def ratios(self, kernel: str, chip: Chip, least_cycles: float = 0) -> NDArray[np.float64]:

@@ -11,8 +11,8 @@ EXAMPLES = ROOT / "examples/kernels"
 
 def example(name):
     if f"com.example.{name}" not in registry:
-        for file in ("elementwise.py", "rows.py", "streaming.py"):
-            vpu_sim.load_operators(EXAMPLES / file)
+        for file in EXAMPLES.glob("*.py"):
+            vpu_sim.load_operators(file)
     return registry[f"com.example.{name}"]
 
 

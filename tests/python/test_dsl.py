@@ -70,7 +70,7 @@ def test_vectors_are_faster_than_scalars(config, least_gain):
         example(name).run(x, x, config=config, values=False) for name in ("Multiply", "ScalarMultiply")
     )
     assert scalar.cycles > least_gain * vector.cycles
-    assert vector.bound == "memory ports at elementwise.py:11"
+    assert vector.bound == "memory ports at multiply.py:9"
 
 
 def test_double_buffering_hides_the_dma():
@@ -85,11 +85,11 @@ def test_double_buffering_hides_the_dma():
     # Only the first block's arrival and the last one's departure show.
     assert waiting(double) == pytest.approx(waiting(timed("DoubleBufferedGelu", 4)))
     assert double.cycles < 0.6 * single.cycles
-    assert double.bound == "vector unit at elementwise.py:25"
+    assert double.bound == "vector unit at gelu.py:15"
     assert sum(share.cycles for share in single.shares) == pytest.approx(single.cycles)
 
     starved = timed("DoubleBufferedGelu", 64, **{"ddr.bandwidth_gb_s": 10})
-    assert starved.bound.startswith("DMA at streaming.py:")
+    assert starved.bound.startswith("DMA at gelu.py:")
     assert starved.ddr_bytes / starved.time_us == pytest.approx(10e3, rel=0.03)
 
 

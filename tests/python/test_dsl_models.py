@@ -79,19 +79,19 @@ def test_a_tensor_too_large_for_cmx_streams_through_it(tmp_path):
 def test_reports_say_what_bounds_it(vpu_sim, tmp_path):
     graph = CustomGraph()
     model = graph.save(tmp_path, y=example_node(graph, "Gelu", graph.input(normal(64, 1024))))
-    operators = ["--operators", EXAMPLES / "elementwise.py"]
+    operators = [f"--operators={file}" for file in EXAMPLES.glob("*.py")]
     assert vpu_sim("compile", model, "-o", tmp_path / "blob", *operators).returncode == 0
     files = [part for kind in ("json", "html", "perfetto", "csv") for part in (f"--{kind}", tmp_path / kind)]
     table = vpu_sim("run", tmp_path / "blob", *operators, *files).stdout
     report = json.loads((tmp_path / "json").read_text())
     bound = example("Gelu").run(normal(1024)).bound
-    assert bound == "vector unit at elementwise.py:25"
+    assert bound == "vector unit at gelu.py:15"
     assert custom_layer(report["layers"])["bound"] == f"SHAVE: {bound}"
     assert report["assumed_us"]["custom_formulas"] == 0 < report["assumed_us"]["default_shave_costs"]
     assert "timed by the table shave.core: com.example.Gelu" in table
-    for text in (table.encode(), *((tmp_path / kind).read_bytes() for kind in ("perfetto", "csv"))):
+    for text in (table.encode(), *((tmp_path / kind).read_bytes() for kind in ("html", "perfetto", "csv"))):
         assert bound.encode() in text
-        assert b"formula" not in text
+        assert b"cost formula" not in text
 
 
 def test_a_sweep_varies_the_table(tmp_path):

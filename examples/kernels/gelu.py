@@ -1,12 +1,18 @@
-"""GELU on tensors of any size, which stay in DDR. Each core brings its share through CMX in blocks."""
+"""GELU on tensors in CMX, and on ones of any size in DDR, of which each core fetches its share in blocks."""
 
 import math
-
-from elementwise import gelu
 
 from vpu_sim import dsl
 
 BLOCK = 4096  # elements
+
+
+@dsl.kernel("com.example.Gelu", cut="elements")
+def gelu(x: dsl.Buffer, y: dsl.Buffer) -> None:
+    """The usual approximation by tanh."""
+    for part in dsl.vectors(x):
+        v = x[part]
+        y[part] = 0.5 * v * (1 + dsl.tanh(math.sqrt(2 / math.pi) * (v + 0.044715 * v * v * v)))
 
 
 def own_share(tensor: dsl.Buffer) -> dsl.Buffer:

@@ -1,6 +1,4 @@
-"""Kernels that work on each element alone: `vpu-sim run model.blob --operators elementwise.py`."""
-
-import math
+"""Multiplication by vectors and by scalars: `vpu-sim run model.blob --operators multiply.py`."""
 
 from vpu_sim import dsl
 
@@ -15,11 +13,3 @@ def multiply(a: dsl.Buffer, b: dsl.Buffer, y: dsl.Buffer) -> None:
 def scalar_multiply(a: dsl.Buffer, b: dsl.Buffer, y: dsl.Buffer) -> None:
     for i in range(len(y)):
         y[i] = a[i] * b[i]
-
-
-@dsl.kernel("com.example.Gelu", cut="elements")
-def gelu(x: dsl.Buffer, y: dsl.Buffer) -> None:
-    """The usual approximation by tanh."""
-    for part in dsl.vectors(x):
-        v = x[part]
-        y[part] = 0.5 * v * (1 + dsl.tanh(math.sqrt(2 / math.pi) * (v + 0.044715 * v * v * v)))
