@@ -11,6 +11,7 @@ public:
 
     /// From either option, or else from the environment. Empty if there is none.
     [[nodiscard]] std::string read() const;
+    [[nodiscard]] const std::string& file() const { return file_; }
 
 private:
     std::string token_, file_;

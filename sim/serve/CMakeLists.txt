@@ -2,7 +2,7 @@
 find_library(CRYPTO_LIBRARY NAMES libcrypto.a crypto REQUIRED)
 find_package(Threads REQUIRED)
 # The time goes to the kernel, to SHA-256 and to the jobs, so optimising would only slow the build.
-vpu_folder(USES vpu::session
+vpu_folder(USES vpu::study
            PRIVATE vpu::io Threads::Threads ${CRYPTO_LIBRARY}
            OPTIMISE g)
 target_compile_definitions(vpu_serve PRIVATE VPU_SIM_VERSION="${PROJECT_VERSION}" OPENSSL_API_COMPAT=10101

@@ -76,13 +76,18 @@ std::string Calibration::config_at(const std::string& path) const {
                        json_line(extended), values_yaml);
 }
 
+int chosen_platform(const CalibrationRequest& request) {
+    if (request.platform.empty() && request.config.empty()) return 0;
+    return WorkloadChoice{.config = {request.config}, .platform = request.platform}
+        .chip_for_source()
+        .platform;
+}
+
+void check_files(const CalibrationRequest& request) { measured_rows(request); }
+
 Calibration calibrate(const CalibrationRequest& request) {
     const std::vector<MeasuredRow> rows = measured_rows(request);
-    const bool is_named = !request.platform.empty() || !request.config.empty();
-    const int platform = is_named ? WorkloadChoice{.config = {request.config}, .platform = request.platform}
-                                        .chip_for_source()
-                                        .platform
-                                  : only_platform(rows);
+    const int chosen = chosen_platform(request), platform = chosen != 0 ? chosen : only_platform(rows);
     const std::string base = request.config.empty() ? stock_config(rows, platform) : request.config;
 
     Json question{{"platform", std::to_string(platform)},

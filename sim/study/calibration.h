@@ -24,6 +24,12 @@ struct Calibration {
     [[nodiscard]] std::string config_at(const std::string& path) const;
 };
 
+/// The one that its `platform` and `config` agree on; 0 if it has neither.
+int chosen_platform(const CalibrationRequest& request);
+
+/// Refuses a file or a blob that cannot be opened.
+void check_files(const CalibrationRequest& request);
+
 /// Fits a config to the rows of one platform, which `cost` must be able to read.
 Calibration calibrate(const CalibrationRequest& request);
 

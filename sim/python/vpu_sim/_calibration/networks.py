@@ -37,6 +37,7 @@ PROBED = replace(
         "ddr.bandwidth_gb_s",
         "ddr.snoop_us_per_mb",
         "shave.speedup.*",
+        "shave.scalar_step_cycles",
         "host.tensor_us",
         "host.sync_us_per_mb",
         *(

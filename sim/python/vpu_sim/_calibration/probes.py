@@ -42,6 +42,13 @@ def strides(graph: Graph) -> None:
     graph.output("y", graph.Slice(graph.input((1, 64, 2048, 8)), [0], [4], [3]))
 
 
+def shuffles(graph: Graph) -> None:
+    def layer(x: str) -> str:
+        return str(graph.conv(graph.DepthToSpace(x, blocksize=2), 4, 16, 2, 2, pad=0, gain=1))
+
+    repeated(graph, (1, 16, 64, 64), 60, layer)
+
+
 def convolutions(graph: Graph, layers: int) -> None:
     """Without ReLU, so that the time does not depend on the values."""
     repeated(graph, (1, 128, 48, 48), layers, lambda x: graph.conv(x, 128, 128, 3, gain=1))
@@ -66,6 +73,13 @@ def normalisations(graph: Graph) -> None:
 def maxima(graph: Graph) -> None:
     other = graph.input((1, 12, 64, 256))
     repeated(graph, (1, 12, 64, 256), 60, lambda x: graph.Max(x, other))
+
+
+def reversals(graph: Graph) -> None:
+    def layer(x: str) -> str:
+        return str(graph.conv(graph.Slice(x, [-1], [-65], [3], [-1]), 16, 16, gain=1))
+
+    repeated(graph, (1, 16, 64, 64), 40, layer)
 
 
 def residual(graph: Graph) -> None:
@@ -132,6 +146,7 @@ PROBES = {
     "ddr-weights": Probe(weights),
     "ddr-tensors": Probe(stream),
     "dma-strides": Probe(strides),
+    "dma-cmx": Probe(shuffles),
     "small-layers": Probe(small_layers),
     "dpu-short": Probe(partial(convolutions, layers=4), requests=(1, 4)),
     "dpu-long": Probe(partial(convolutions, layers=32), requests=(1, 4)),
@@ -140,6 +155,7 @@ PROBES = {
     "shave-eltwise": Probe(maxima),
     "shave-softmax": Probe(softmaxes),
     "shave-mvn": Probe(normalisations),
+    "shave-scalar": Probe(reversals),
     "residual": Probe(residual, requests=(1, 4), is_held_out=True),
     "mobile": Probe(mobile, is_held_out=True),
     "encoder": Probe(encoder, is_held_out=True),
