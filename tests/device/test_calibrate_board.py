@@ -78,14 +78,22 @@ def few_probes(vpu_sim_binary, tmp_path_factory):
     return shutil.copy(vpu_sim_binary, folder)
 
 
-def test_a_board_gives_rows_that_are_fitted_again_without_it(run, few_probes, serve_board, tmp_path, monkeypatch):
+def test_a_board_gives_rows_that_are_fitted_again_without_it(
+    run, few_probes, serve_board, tmp_path, monkeypatch
+):
     monkeypatch.setenv("VPU_SIM_PYTHON", sys.executable)
     board = serve_board(npu=["--timing-only", "--set=tiles=5"], server=[sys.executable, "-c", HASTY_BOARD])
-    done = run("calibrate", "--target", board.url, "--fit=*.clock_mhz", "-o", "mine.yaml", executable=few_probes)
+    done = run(
+        "calibrate", "--target", board.url, "--fit=*.clock_mhz", "-o", "mine.yaml", executable=few_probes
+    )
     assert done.returncode == 0, done.stderr
     assert "not of silicon" in done.stderr
     fitted, unseen = done.stdout.split("Networks that were not fitted")
-    assert ("dpu-short throughput" in fitted, "denoiser" in fitted, "denoiser" in unseen) == (True, False, True)
+    assert ("dpu-short throughput" in fitted, "denoiser" in fitted, "denoiser" in unseen) == (
+        True,
+        False,
+        True,
+    )
     assert yaml.safe_load((tmp_path / "mine.yaml").read_text())["tiles"] == 5
 
     saved = (tmp_path / "mine.rows.csv").read_text()
@@ -97,7 +105,9 @@ def test_a_board_gives_rows_that_are_fitted_again_without_it(run, few_probes, se
     # Simulated values replace those of the wall clock, which a test cannot rely on.
     secret = ["--set=tiles=5", "--set=dpu.clock_mhz=1200", "--set=host.os.complete_us=100"]
     table = run("cost", "mine.rows.csv", *secret, check=True).stdout
-    (tmp_path / "exact.csv").write_text(table.replace("value,", "wall,", 1).replace("predicted,", "value,", 1))
+    (tmp_path / "exact.csv").write_text(
+        table.replace("value,", "wall,", 1).replace("predicted,", "value,", 1)
+    )
     done = run("calibrate", "exact.csv", "--fit=dpu.clock_mhz", "--fit=host.os.*", "-o", "-", check=True)
     assert yaml.safe_load(done.stdout)["dpu"]["clock_mhz"] == pytest.approx(1200, rel=0.01)
 
