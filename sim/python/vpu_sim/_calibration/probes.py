@@ -12,6 +12,9 @@ import onnx
 
 from .graph import Graph
 
+# So many requests keep the chip busy while the host stalls for some milliseconds.
+QUEUE = 32
+
 
 def repeated(graph: Graph, shape: tuple[int, ...], times: int, layer: Callable[[str], str]) -> None:
     x = graph.input(shape)
@@ -148,15 +151,15 @@ PROBES = {
     "dma-strides": Probe(strides),
     "dma-cmx": Probe(shuffles),
     "small-layers": Probe(small_layers),
-    "dpu-short": Probe(partial(convolutions, layers=4), requests=(1, 4)),
-    "dpu-long": Probe(partial(convolutions, layers=32), requests=(1, 4)),
+    "dpu-short": Probe(partial(convolutions, layers=4), requests=(1, QUEUE)),
+    "dpu-long": Probe(partial(convolutions, layers=32), requests=(1, QUEUE)),
     "shave-calls": Probe(partial(activations, rows=1, layers=300)),
     "shave-activation": Probe(partial(activations, rows=96, layers=60)),
     "shave-eltwise": Probe(maxima),
     "shave-softmax": Probe(softmaxes),
     "shave-mvn": Probe(normalisations),
     "shave-scalar": Probe(reversals),
-    "residual": Probe(residual, requests=(1, 4), is_held_out=True),
+    "residual": Probe(residual, requests=(1, QUEUE), is_held_out=True),
     "mobile": Probe(mobile, is_held_out=True),
     "encoder": Probe(encoder, is_held_out=True),
     "denoiser": Probe(denoiser, is_held_out=True),
