@@ -3,6 +3,7 @@
 #include <boost/algorithm/string/predicate.hpp>
 
 #include "models/isa/platform.h"
+#include "sim/input/blob/byte_reader.h"
 #include "sim/input/blob/containers/formats.h"
 #include "sim/input/parameters.h"
 #include "sim/io/deferred_signals.h"
@@ -66,6 +67,17 @@ Json question_for(const std::string& path, const CompileChoice& choice, CompileT
                {"openvino", choice.release}};
     for (const auto& [key, values] : list_options) typed[std::string(key)] = choice.*values;
     return typed;
+}
+
+/// The parts are the model's path, and its content if there is no such file.
+CompiledSource compile_parts(const Json& typed, std::vector<std::string_view> parts) {
+    const DeferredSignals until_python_has_ended_the_compiler;
+    PythonChild python = start_model_command();  // it keeps the blob in the cache for as long as it lives
+    // Paths go beside the JSON, since they need not be UTF-8.
+    Message paths = python.ask(typed, std::move(parts)).parts;
+    const std::string blob = paths.at(paths.size() - 1);
+    paths.pop_back();
+    return {naming(blob, [&] { return map_file(blob); }), blob, std::move(paths)};
 }
 
 }  // namespace
@@ -136,14 +148,12 @@ std::vector<std::string> weight_files_of(const std::string& path) {
 }
 
 CompiledSource compile_source(const std::string& path, const CompileChoice& choice, CompileTarget target) {
-    const Json typed = question_for(path, choice, target);
-    const DeferredSignals until_python_has_ended_the_compiler;
-    PythonChild python = start_model_command();  // it keeps the blob in the cache for as long as it lives
-    // Paths go beside the JSON, since they need not be UTF-8.
-    Message paths = python.ask(typed, {path}).parts;
-    const std::string blob = paths.at(paths.size() - 1);
-    paths.pop_back();
-    return {naming(blob, [&] { return map_file(blob); }), blob, std::move(paths)};
+    return compile_parts(question_for(path, choice, target), {path});
+}
+
+SharedBytes compile_onnx(Bytes model, CompileTarget target) {
+    const std::string name = "model.onnx";
+    return compile_parts(question_for(name, {}, target), {name, as_text(model)}).blob;
 }
 
 std::vector<std::string> openvino_lines(const std::string& path, const CompileChoice& choice,

@@ -63,6 +63,9 @@ struct CompiledSource {
 /// Compiles the model, unless the user's cache has its blob.
 CompiledSource compile_source(const std::string& path, const CompileChoice& choice, CompileTarget target);
 
+/// The same for an ONNX model that is in no file, with the compiler's defaults.
+SharedBytes compile_onnx(Bytes model, CompileTarget target);
+
 /// Lines of Python that make OpenVINO compile the same blob, on a machine with that NPU.
 std::vector<std::string> openvino_lines(const std::string& path, const CompileChoice& choice,
                                         CompileTarget target);

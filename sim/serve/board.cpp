@@ -1,12 +1,9 @@
 #include "sim/serve/board.h"
 
-#include "sim/input/blob/byte_reader.h"
 #include "sim/input/parameters.h"
 #include "sim/io/naming.h"
-#include "sim/io/output.h"
 #include "sim/io/user_text.h"
 #include "sim/serve/board_blob.h"
-#include "sim/serve/private_folder.h"
 #include "sim/session/package_run.h"
 
 namespace vpu {
@@ -24,11 +21,8 @@ Blob blob_from_stand_in(const Part& part, const Board& board) {
                part.no_stand_in.empty() ? "one of its nodes is pinned to the NPU"
                                         : printable_name(part.no_stand_in));
     }
-    const PrivateFolder folder(std::filesystem::temp_directory_path() / "vpu-sim-");
-    const std::string path = folder.path() / "stand-in.onnx";
-    write_output(path, as_text(part.onnx->bytes));
     const NpuParameters chip = load_parameters(config_of(board));
-    return load_blob(compile_source(path, {}, {chip.platform, chip.tiles}).blob, "its blob");
+    return load_blob(compile_onnx(part.onnx->bytes, {chip.platform, chip.tiles}), "its blob");
 }
 
 /// Of parts that run one after another.
@@ -45,6 +39,8 @@ std::vector<std::shared_ptr<Blob>> blobs_for(const Board& board, const CompiledM
     std::vector<std::shared_ptr<Blob>> blobs;
     for (const Part& part : package.parts) {
         blobs.push_back(naming(fmt::format("{}: part {}", package.path, blobs.size()), [&] {
+            if (part.no_stand_in.ends_with("custom operator"))
+                refuse("it has a custom operator, which only a simulator can run");
             return !part.on_npu() || takes_own_blob(board, part)
                        ? part.blob
                        : std::make_shared<Blob>(blob_from_stand_in(part, board));

@@ -108,9 +108,6 @@ private:
         if (!on_board_) std::ranges::move(notices_of(*part.blob, own), std::back_inserter(parts_notices_));
         for (const std::string& line : own.run.stall)
             run_.stall.push_back(fmt::format("part {}: {}", number, line));
-        if (on_board_ && !has_stalled())
-            own.outputs = on_board_(
-                number, request_.tensors ? std::optional(TensorRequest{inputs_of(part)}) : std::nullopt);
         if (!has_stalled()) take_outputs(number, own);
 
         for (const std::string& input : part.inputs) {
@@ -151,10 +148,29 @@ private:
         });
     }
 
+    /// Puts the board's outputs in place of the simulated ones. Intel's compiler gets some models wrong.
+    Suspicion run_on_board(std::size_t number, std::vector<Tensor>& outputs) const {
+        const Part& part = package_.parts[number];
+        const auto tensors = request_.tensors ? std::optional(TensorRequest{inputs_of(part)}) : std::nullopt;
+        const std::vector<Tensor> simulated = std::exchange(outputs, on_board_(number, tensors));
+        for (std::size_t index = 0; index < simulated.size(); ++index) {
+            const ModelPort& form = part.forms.at(index);
+            if (!output_error(in_form_of(form, outputs.at(index)), in_form_of(form, simulated[index]),
+                              default_tolerance)
+                     .matches())
+                return {fmt::format("the board and the simulator disagree on {}", in_quotes(form.name))};
+        }
+        return {};
+    }
+
     /// If the run is only timed, they are ones.
     void take_outputs(std::size_t number, BlobResult& own) {
         const Part& part = package_.parts[number];
-        const Suspicion suspicion = request_.tensors ? suspicion_of(part, inputs_of(part), own) : Suspicion();
+        Suspicion suspicion = request_.tensors ? suspicion_of(part, inputs_of(part), own) : Suspicion();
+        if (on_board_) {
+            const Suspicion of_board = run_on_board(number, own.outputs);
+            if (suspicion.sign.empty()) suspicion = of_board;
+        }
         for (std::size_t index = 0; index < part.forms.size(); ++index) {
             const BlobTensor& buffer = part.blob->outputs[index];
             tensors_[buffer.name] = in_form_of(

@@ -18,7 +18,7 @@ from onnx_graph import Graph
 from openvino import opset13 as ops
 from serving import Board, eventually
 from test_device_values import bounded_softmax, running_total
-from test_target import context_model, files_of
+from test_target import OPERATORS, context_model, files_of
 
 import vpu_sim as package
 from vpu_sim.npu_board.blob import Blob
@@ -210,6 +210,7 @@ def test_a_package_gives_a_local_runs_outputs(board):
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:values overflow")
 def test_a_stand_in_steps_in_as_in_a_local_run(board):
     g = split_network(scale=1e5)
     result = run_on_both(board, bytes(package.compile(g.model())), g.inputs, requests=2)
@@ -230,6 +231,15 @@ def test_a_chip_gets_a_package_from_intels_compiler(chip):
         package.compile(g.model(), pin={"Conv*": "npu"}, target=chip.url).run(g.inputs)
     with pytest.raises(package.BadInput, match="holds no machine code, so a real NPU cannot run it"):
         compiled.simulate(blob_index=0)
+
+
+@pytest.mark.slow
+def test_a_stand_in_steps_in_where_intels_compiler_errs(chip):
+    g = Graph()
+    g.output("y", g.ReduceL2(g.input((2, 6)), np.int64([]), noop_with_empty_axes=1))
+    result = package.compile(g.model(), target=chip.url).simulate(g.inputs, iterations=1)
+    np.testing.assert_allclose(result.outputs["y"], abs(g.inputs["input0"]), rtol=1e-6)
+    assert "the board and the simulator disagree on 'y'" in result.notices[0]
 
 
 @pytest.mark.slow
@@ -263,6 +273,12 @@ def test_what_a_board_cannot_do_is_refused_by_name(vpu_sim, board, corpus):
     ]:
         assert message in refusal(vpu_sim, "run", *arguments, "--json=out", "--target", board.url)
     assert files_of(Path()) == before
+
+
+def test_a_custom_operator_is_refused_by_name(vpu_sim, board):
+    subprocess.run([sys.executable, OPERATORS.with_name("make_model.py")], check=True)
+    vpu_sim("compile", "model.onnx", "--operators", OPERATORS, "-o", "model.vpkg", check=True)
+    assert "part 0: it has a custom operator" in refusal(vpu_sim, "run", "model.vpkg", "--target", board.url)
 
 
 def test_the_board_knows_every_platforms_blobs():
