@@ -17,7 +17,11 @@ struct Side : WorkloadChoice {
     std::string target;         ///< the board that runs it, if any
     std::string output_folder;  ///< of a saved report
     std::optional<RemoteServer> server;
+    std::optional<Measurement> saved;
 
+    [[nodiscard]] std::optional<Board> board() const {
+        return server ? server->board() : saved ? saved->board : std::nullopt;
+    }
     [[nodiscard]] bool is_simulated() const { return target.empty() && !holds_json(path); }
 };
 
@@ -64,8 +68,8 @@ public:
             refuse("--set is for a simulator, and neither side is simulated");
         if (!a_.is_to_be_compiled() && !b_.is_to_be_compiled())
             refuse_compile_options(a_.path, shared_.compile);
-        connect(a_);
-        connect(b_);
+        open(a_);
+        open(b_);
         const DiffSide a{a_.path, measure(a_, b_)};
         const DiffSide b{b_.path, measure(b_, a_)};
         if (report_stall(a) || report_stall(b)) return ExitStatus::finding;
@@ -121,9 +125,10 @@ private:
             ->check([](const std::string& text) { return text.empty() ? "the value is empty" : ""; });
     }
 
-    void connect(Side& side) const {
+    void open(Side& side) const {
+        if (holds_json(side.path)) side.saved = read_saved(side);
         if (side.target.empty()) return;
-        if (holds_json(side.path)) refuse("{} is not a blob, so no board can run it", side.path);
+        if (side.saved) refuse("{} is not a blob, so no board can run it", side.path);
         if (const RemoteServer& server = side.server.emplace(side.target, token_.read()); !server.board())
             refuse("{} is a simulator, and diff takes only a board", server.name());
     }
@@ -172,8 +177,8 @@ private:
         if (own.server) return side;
         ConfigChoice chip{config.name_or_file};
         if (side.is_to_be_compiled() && side.chosen_config().name_or_file.empty()) {
-            if (other.server) {
-                chip = config_of(other.server->board().value());
+            if (const std::optional<Board> board = other.board()) {
+                chip = config_of(*board);
             } else if (!other.is_to_be_compiled() && !holds_json(other.path) && !other.names_scenario()) {
                 side.platform = std::to_string(open_workload(other).chip.platform);
             }
@@ -185,7 +190,7 @@ private:
     }
 
     [[nodiscard]] Measurement measure(Side& side, const Side& other) const {
-        if (holds_json(side.path)) return read_saved(side);
+        if (side.saved) return *side.saved;
         if (!side.output_folder.empty())
             refuse("{} is not a report, so its outputs come from --input and not from a folder", side.path);
         PlannedRun run{whole_choice(side, other), requests_.value_or(1)};

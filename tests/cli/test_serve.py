@@ -1,5 +1,6 @@
 """`serve`, on the simulator and on a board: its limits, its guards, and what faults do to other clients."""
 
+import io
 import json
 import os
 import re
@@ -11,6 +12,7 @@ import subprocess
 from contextlib import ExitStack
 
 import numpy as np
+import psutil
 import pytest
 from blob_edits import TRACES
 from serving import eventually, is_gone, read_error, sha256
@@ -45,8 +47,13 @@ def failure_of(client):
     return message
 
 
-def test_32_clients_get_their_answers_among_faults(vpu_sim, serve, start_run, tmp_path):
-    server = serve("--upload-mib=1", "--workers=2")
+@pytest.mark.parametrize(
+    ("serve_either", "keywords"),
+    [("serve", {}), pytest.param("serve_board", {"npu": []}, marks=pytest.mark.slow)],
+    indirect=["serve_either"],
+)
+def test_32_clients_get_their_answers_among_faults(vpu_sim, serve_either, keywords, start_run, tmp_path):
+    server = serve_either("--upload-mib=1", "--workers=2", **keywords)
     random = np.random.default_rng(0)
     for number in range(32):
         np.save(tmp_path / f"{number}.npy", random.random((1, 3, 64, 64), np.float32))
@@ -54,13 +61,19 @@ def test_32_clients_get_their_answers_among_faults(vpu_sim, serve, start_run, tm
 
     def start_all(where, folder):
         return [
-            start_run(where, f"--input={tmp_path}/{n}.npy", f"--output-dir={tmp_path}/{folder}/{n}")
+            start_run(
+                where,
+                f"--input={tmp_path}/{n}.npy",
+                f"--output-dir={tmp_path}/{folder}/{n}",
+                "--iterations=2",
+            )
             for n in range(32)
         ]
 
     # Two endless jobs hold the workers, so that all 32 are surely connected when the faults come.
-    killed, dropped = (start_run(server, "--iterations=100000000", f"--jitter={seed}") for seed in (1, 2))
-    killed_job, dropped_job = server.running_job("--jitter=1"), server.running_job("--jitter=2")
+    killed, killed_job = start_run(server, *server.endless), server.running_job()
+    dropped = start_run(server, *server.endless)
+    dropped_job = psutil.Process(eventually(lambda: server.status()["running"][1:])[0]["pid"])
     clients = start_all(server, "remote")
     eventually(lambda: server.status()["queued"] == 32)
     killed_job.kill()
@@ -248,6 +261,20 @@ def test_silent_and_trickling_clients_are_sent_away(serve_either):
             assert read_error(trickling)[0] == 408
         assert read_error(silent)[0] == 408
         assert idle.recv(1) == b""
+
+
+@pytest.mark.slow
+def test_a_client_that_stops_reading_is_cut_off(serve_either):
+    server = serve_either("--idle-seconds=1")
+    np.save(samples := io.BytesIO(), np.ones((100, 1, 16, 56, 56), np.float16))
+    inputs = [server.upload(samples.getvalue())]
+    model = server.upload(TRACES / "residual-int8.4000.blob")
+    options = {"stacked": True, "iterations": 1}
+    job = json.dumps({"model": model, "inputs": inputs, "options": options, "results": ["outputs"]})
+    request = f"POST {JOBS} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(job)}\r\n\r\n{job}"
+    with server.connect(request.encode()):
+        eventually(lambda: re.search(r"POST /v1/jobs 200 .*--idle-seconds", server.log))
+        eventually(lambda: server.status()["connections"] == 1)
 
 
 def test_the_cache_evicts_the_least_recently_used_file_that_is_not_in_use(serve_either, start_run):

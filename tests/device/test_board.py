@@ -247,13 +247,14 @@ def test_a_model_is_compiled_for_the_board(vpu_sim, serve_board):
     board, g = serve_board(npu=["--platform=5010", "--set=tiles=2"]), Graph()
     g.output("y", g.conv(g.input((1, 64, 56, 56)), 64, 64, 3))
     Path("model.onnx").write_bytes(g.model().SerializeToString())
-    blob = package.run("model.onnx", target=board.url, iterations=1).json["blob"]
+    blob = package.run("model.onnx", target=board.url, iterations=1, json="chip.json").json["blob"]
     assert (blob["platform"], blob["tiles"]) == ("5010", 2)
     assert "--platform 4000 is for NPU 4000" in refusal(
         vpu_sim, "run", "model.onnx", "--platform=4000", "--target", board.url
     )
-    diff = json.loads(vpu_sim("diff", "model.onnx", "model.onnx", "--target-b", board.url, "--json=-").stdout)
-    assert diff["a"]["description"] == "simulated with config 5010, tiles=2"
+    for other in (["model.onnx", "--target-b", board.url], ["chip.json"]):
+        diff = json.loads(vpu_sim("diff", "model.onnx", *other, "--json=-").stdout)
+        assert diff["a"]["description"] == "simulated with config 5010, tiles=2"
 
 
 def test_what_a_board_cannot_do_is_refused_by_name(vpu_sim, board, corpus):

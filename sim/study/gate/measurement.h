@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "sim/input/tensor.h"
+#include "sim/session/board_result.h"
 #include "sim/session/deployment.h"
 
 namespace vpu {
@@ -62,6 +62,7 @@ struct Measurement {
     std::vector<std::string> notices;
     std::vector<std::string> output_names;  ///< of a saved report, whose tensors are in files of their own
     std::vector<Tensor> outputs;
+    std::optional<Board> board;  ///< that measured it
 };
 
 }  // namespace vpu

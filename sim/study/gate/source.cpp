@@ -103,7 +103,8 @@ Measurement measurement_of(const BoardResult& result) {
                     {"throughput_fps", as_stored(times.throughput_fps)}},
         .names = result.layers.empty() ? Measurement::Names::none : Measurement::Names::intel_trace,
         .notices = result.notices,
-        .outputs = result.outputs};
+        .outputs = result.outputs,
+        .board = result.board};
     if (const auto total_us = result.total_us())
         measured.metrics.push_back({"measured_total_us", as_stored(*total_us)});
     for (const BoardLayer& layer : result.layers) {

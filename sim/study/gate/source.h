@@ -1,7 +1,6 @@
 #pragma once
 
 #include "sim/io/workers.h"
-#include "sim/session/board_result.h"
 #include "sim/session/session.h"
 #include "sim/study/gate/measurement.h"
 

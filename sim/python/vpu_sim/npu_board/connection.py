@@ -1,6 +1,7 @@
 """What aiohttp leaves to us of a connection: the bounds on waiting for it, and the cause of its end."""
 
 import asyncio
+import contextlib
 import socket
 import time
 from collections.abc import Awaitable
@@ -107,7 +108,8 @@ class Connection(web.RequestHandler):
         self.await_request(is_welcome=True)
         # Nothing is sent while a job runs. Probes find within a minute that the other machine is gone.
         for option, value in (socket.TCP_KEEPIDLE, 20), (socket.TCP_KEEPINTVL, 10), (socket.TCP_KEEPCNT, 4):
-            transport.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, option, value)
+            with contextlib.suppress(OSError):
+                transport.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, option, value)
         if len(self._everyone) > self._limits.connections + MOST_TURNED_AWAY and not self.has_place:
             self.cut_off()
 

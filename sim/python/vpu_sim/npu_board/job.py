@@ -10,7 +10,7 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from .protocol import BAD_INPUT, FINE, MIB, PRINTED_MIB, Json, Limits, Rejection, json_line
+from .protocol import BAD_INPUT, FINE, HOST_FAULT, MIB, PRINTED_MIB, Json, Limits, Rejection, json_line
 
 # Its arguments are the folder above this one, and this one's name.
 LAUNCHER = """
@@ -104,6 +104,8 @@ async def run_process(job: Job, order: Json, folder: Path, limits: Limits) -> tu
         )
     check_output(folder, limits)
     messages = (folder / "stderr").read_text("utf-8", "replace")
+    if status > HOST_FAULT:  # as after a crash on Windows
+        raise Rejection(500, "job_failed", f"the job ended with status {status:#x}")
     if status not in (FINE, BAD_INPUT):
         last_words = messages.strip().rpartition("\n")[2].removeprefix("vpu-sim: ")
         raise Rejection(500, "job_failed", f"the board failed the job: {last_words or f'status {status}'}")
