@@ -15,6 +15,7 @@ import numpy as np
 import psutil
 import pytest
 from blob_edits import TRACES
+from onnx_graph import Graph
 from serving import eventually, is_gone, read_error, sha256
 
 BLOB = TRACES / "tiny-cnn.4000.blob"
@@ -57,7 +58,7 @@ def test_32_clients_get_their_answers_among_faults(vpu_sim, serve_either, keywor
     random = np.random.default_rng(0)
     for number in range(32):
         np.save(tmp_path / f"{number}.npy", random.random((1, 3, 64, 64), np.float32))
-    (tmp_path / "large.blob").write_bytes(bytes(20 << 20))
+    np.save(tmp_path / "large.npy", np.zeros((850, 1, 3, 64, 64), np.float16))
 
     def start_all(where, folder):
         return [
@@ -81,9 +82,9 @@ def test_32_clients_get_their_answers_among_faults(vpu_sim, serve_either, keywor
     content = random.bytes(100_000)
     status, answer, _ = server.call("PUT", f"/v1/files/{sha256(content)}", content[::-1])
     assert (status, answer["error"]["cause"]) == (422, "corrupt_upload")
-    oversized = vpu_sim("run", tmp_path / "large.blob", "--target", server.url)
+    oversized = vpu_sim("run", BLOB, "--stacked", f"--input={tmp_path}/large.npy", "--target", server.url)
     assert oversized.returncode == 2
-    assert "413: the upload of 20971520 bytes is larger than the limit of 1 MiB" in oversized.stderr
+    assert "413: the upload of 20889728 bytes is larger than the limit of 1 MiB" in oversized.stderr
     with server.start_upload(content, 1000) as connection:
         connection.shutdown(socket.SHUT_WR)
         status, error = read_error(connection)
@@ -264,11 +265,13 @@ def test_silent_and_trickling_clients_are_sent_away(serve_either):
 
 
 @pytest.mark.slow
-def test_a_client_that_stops_reading_is_cut_off(serve_either):
-    server = serve_either("--idle-seconds=1")
-    np.save(samples := io.BytesIO(), np.ones((100, 1, 16, 56, 56), np.float16))
-    inputs = [server.upload(samples.getvalue())]
-    model = server.upload(TRACES / "residual-int8.4000.blob")
+def test_a_client_that_stops_reading_is_cut_off(vpu_sim, serve_either, tmp_path):
+    server, g = serve_either("--idle-seconds=1"), Graph()
+    g.output("y", g.Relu(g.input((1, 16, 128, 128))))
+    (tmp_path / "relu.onnx").write_bytes(g.model().SerializeToString())
+    vpu_sim("compile", "relu.onnx", "-o", "relu.blob", cwd=tmp_path, check=True)
+    np.save(samples := io.BytesIO(), np.ones((32, 1, 16, 128, 128), np.float32))  # more than sockets hold
+    model, inputs = server.upload(tmp_path / "relu.blob"), [server.upload(samples.getvalue())]
     options = {"stacked": True, "iterations": 1}
     job = json.dumps({"model": model, "inputs": inputs, "options": options, "results": ["outputs"]})
     request = f"POST {JOBS} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(job)}\r\n\r\n{job}"

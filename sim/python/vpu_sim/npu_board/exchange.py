@@ -9,7 +9,8 @@ import ipaddress
 import re
 import tempfile
 import time
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterator, Generator, Iterable
+from contextlib import closing
 from pathlib import Path
 from typing import Any, cast
 
@@ -73,7 +74,7 @@ def is_loopback(host: str) -> bool:
         return False
 
 
-def pieces_of(summary: bytes, files: Iterable[Path]) -> Iterator[bytes]:
+def pieces_of(summary: bytes, files: Iterable[Path]) -> Generator[bytes, None, None]:
     yield summary
     for path in files:
         with path.open("rb") as file:
@@ -229,8 +230,8 @@ class Exchange:
             sizes = result_sizes(folder)
             files = [{"name": name, "bytes": size} for name, size in sizes.items()]
             summary = json_line({"exit_status": status, "stdout": "", "stderr": messages, "files": files})
-            pieces = pieces_of(summary, (folder / "results" / name for name in sizes))
-            await self._send(200, "application/octet-stream", len(summary) + sum(sizes.values()), pieces)
+            with closing(pieces_of(summary, (folder / "results" / name for name in sizes))) as pieces:
+                await self._send(200, "application/octet-stream", len(summary) + sum(sizes.values()), pieces)
 
     async def _send(self, status: int, kind: str, size: int, pieces: Iterable[bytes]) -> None:
         self._is_welcome &= self._request.content.is_eof() and not self._client.ended.done()
