@@ -63,10 +63,9 @@ Picoseconds time_in_stack(const HostParameters& parameters, double SoftwareLayer
     return from_us(time_us);
 }
 
-Picoseconds time_in_drivers(const HostParameters& parameters, const Cargo& inputs, const Cargo& outputs) {
+Picoseconds time_in_host(const HostParameters& parameters, const Cargo& inputs, const Cargo& outputs) {
     return time_in_stack(parameters, &SoftwareLayer::submit_us, inputs) +
-           time_in_stack(parameters, &SoftwareLayer::complete_us, outputs) -
-           from_us(parameters.framework.both_ways_us());
+           time_in_stack(parameters, &SoftwareLayer::complete_us, outputs);
 }
 
 Host::Host(const sc_core::sc_module_name& name, const HostParameters& parameters, const Load& load,

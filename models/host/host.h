@@ -14,8 +14,8 @@ void complete_request(const HostParameters& parameters, InferenceEvent& inferenc
 Picoseconds time_in_stack(const HostParameters& parameters, double SoftwareLayer::*way_us,
                           const Cargo& cargo);
 
-/// What a request spends below the framework and above the job scheduler, both ways.
-Picoseconds time_in_drivers(const HostParameters& parameters, const Cargo& inputs, const Cargo& outputs);
+/// The same for both ways.
+Picoseconds time_in_host(const HostParameters& parameters, const Cargo& inputs, const Cargo& outputs);
 
 /// A driver for a user's own platform: each request in flight has a thread, and is submitted again as soon as
 /// it completes.

@@ -120,7 +120,7 @@ def test_a_request_takes_its_simulated_time_and_leaves_the_report_of_run(on_npu,
     assert report["application"]["latency_us"]["mean"] == pytest.approx(latency_us, abs=0.01)
 
     fastest_us, has_values = ended.value
-    assert fastest_us > latency_us - 14  # the framework's share is the real plugin's to spend
+    assert fastest_us > latency_us
     assert not has_values
 
 

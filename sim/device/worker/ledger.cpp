@@ -20,19 +20,14 @@ void Ledger::open_account(const Model& model) {
     accounts_.emplace(model.fingerprint, std::move(account));
 }
 
-double Ledger::end_to_end_us(const Batch& batch) const {
-    return std::chrono::duration<double, std::micro>(batch.latency).count() +
-           options_.chip.host.framework.both_ways_us();
-}
-
 void Ledger::count_ended(Account& account, Clock::time_point time) const {
     std::erase_if(account.in_flight, [&](const auto& request) {
         const auto& [submitted, batch] = request;
         if (submitted + batch.latency > time) return false;
         ++account.inferences;
-        account.least_us = std::min(account.least_us, end_to_end_us(batch));
-        account.sum_us += end_to_end_us(batch);
-        account.most_us = std::max(account.most_us, end_to_end_us(batch));
+        account.least_us = std::min(account.least_us, batch.latency_us());
+        account.sum_us += batch.latency_us();
+        account.most_us = std::max(account.most_us, batch.latency_us());
         Batch& kept = account.untaken_batch;
         if (std::pair(batch.items, kept.latency) > std::pair(kept.items, batch.latency)) kept = batch;
         return true;
@@ -81,7 +76,7 @@ std::string Ledger::take_reports() {
         const Batch batch = std::exchange(account.untaken_batch, {});
         if (!run) continue;
         reports.push_back(fmt::format(R"({{"report": {}, "batch_us": {}}})", run->report,
-                                      batch.items > 1 ? end_to_end_us(batch) : 0));
+                                      batch.items > 1 ? batch.latency_us() : 0));
     }
     return fmt::format("[{}]", fmt::join(reports, ","));
 }

@@ -39,6 +39,10 @@ private:
     struct Batch {
         std::int64_t items = 0;
         Clock::duration latency{};
+
+        [[nodiscard]] double latency_us() const {
+            return std::chrono::duration<double, std::micro>(latency).count();
+        }
     };
 
     struct Account {
@@ -54,7 +58,6 @@ private:
         [[nodiscard]] double mean_us() const { return sum_us / static_cast<double>(inferences); }
     };
 
-    [[nodiscard]] double end_to_end_us(const Batch& batch) const;
     /// Moves what has ended by then into the totals.
     void count_ended(Account& account, Clock::time_point time = Clock::time_point::max()) const;
     void write_report(const Account& account, bool has_totals) const;

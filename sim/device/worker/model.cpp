@@ -17,7 +17,7 @@ std::shared_ptr<const LoneRun> simulate_alone(Blob& blob, const NpuParameters& c
 
     const Report report{request, result};
     LoneRun run{.on_tiles = time_on_tiles(result.analysis().latencies, chip),
-                .in_drivers = time_in_drivers(chip.host, cargo_of(blob.inputs), cargo_of(blob.outputs)),
+                .in_host = time_in_host(chip.host, cargo_of(blob.inputs), cargo_of(blob.outputs)),
                 .report = to_json(report)};
     for (const Layer& layer : result.analysis().layers) {
         run.layers.push_back({layer.name, layer.type,

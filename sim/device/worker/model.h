@@ -23,7 +23,7 @@ struct Conditions {
 /// One inference that has the chip to itself.
 struct LoneRun {
     Picoseconds on_tiles = 0;  ///< while the job scheduler gives them to no other
-    Picoseconds in_drivers = 0;
+    Picoseconds in_host = 0;
     std::vector<LayerTimes> layers;
     std::string report;  ///< as `run --json` writes it
 };

@@ -77,8 +77,8 @@ Clock::time_point Pacer::announce_ends(Clock::time_point time) {
             next = std::min(next, due);
             continue;
         }
-        // All of the drivers' time is put at the end, which changes no latency and adds to that margin.
-        const Clock::time_point completed = job.end + on_the_wall(job.work.alone->in_drivers);
+        // All of the host's time is put at the end, which changes no latency and adds to that margin.
+        const Clock::time_point completed = job.end + on_the_wall(job.work.alone->in_host);
         asleep_from_ = std::max(asleep_from_, completed);
         job.work.graph->latest_run = job.work.alone;
         job.work.graph->latest_power_mode = job.work.conditions.power_mode;
