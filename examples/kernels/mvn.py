@@ -1,6 +1,5 @@
 """Normalisation along the last axis. It sums in f32, since f16 is too coarse for that."""
 
-
 from vpu_sim import dsl
 
 
@@ -11,12 +10,14 @@ def mvn(x: dsl.Buffer, y: dsl.Buffer, *, epsilon: float = 1e-5) -> None:
     for row in range(len(x)):
         sums = squares = dsl.f32.full(0, lanes=dsl.f16.lanes)
         for part in dsl.vectors(x[row]):
-            v = dsl.f32(x[row, part])
-            sums += v
-            squares += v * v
+            sums += dsl.f32(x[row, part])
         mean = dsl.sum_of(sums) / length
-        variance = dsl.maximum(dsl.sum_of(squares) / length - mean * mean, 0)
-        scale = 1 / dsl.sqrt(variance + epsilon)
+
+        # A pass of its own, since the squares of the values would drown a small spread around a large mean.
+        for part in dsl.vectors(x[row]):
+            deviation = dsl.where(part.mask, dsl.f32(x[row, part]) - mean, 0)
+            squares += deviation * deviation
+        scale = 1 / dsl.sqrt(dsl.sum_of(squares) / length + epsilon)
 
         for part in dsl.vectors(x[row]):
             y[row, part] = dsl.f16((dsl.f32(x[row, part]) - mean) * scale)

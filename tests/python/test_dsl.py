@@ -7,7 +7,7 @@ import re
 import numpy as np
 import pytest
 from custom_models import in_half
-from kernel_examples import assert_gelu, assert_mvn, assert_softmax, example, normal
+from kernel_examples import assert_gelu, assert_mvn, assert_softmax, example, mvn, normal
 
 import vpu_sim
 from kernel_study import FITTED_PAIR, FREE_KEYS, KernelStudy
@@ -52,6 +52,14 @@ def test_the_examples_match_numpy(config, length):
     assert_gelu(example("Gelu").run(x, config=config).outputs[0], x)
     assert_softmax(example("Softmax").run(x - 40, config=config).outputs[0], in_half(x - 40))
     assert_mvn(example("Mvn").run(x, config=config, epsilon=0.5).outputs[0], x, 0.5)
+
+
+@pytest.mark.parametrize(("mean", "spread", "outlier"), [(1000, 0.3, 0), (30, 0.02, 0), (0.1, 0.01, 1000)])
+def test_mvn_keeps_a_spread_that_is_small_beside_the_values(mean, spread, outlier):
+    x = mean + spread * normal(2, 60_001)
+    x[:, 0] += outlier
+    x = in_half(x).astype(np.float64)
+    np.testing.assert_allclose(example("Mvn").run(x).outputs[0], mvn(x), rtol=1e-3, atol=2e-3)
 
 
 @pytest.mark.parametrize("name", ["SingleBufferedGelu", "DoubleBufferedGelu"])
