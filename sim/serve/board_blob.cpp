@@ -84,7 +84,8 @@ RemoteJob job_for(const Blob& blob, const RunOptions& options, const std::vector
         if (is_state_port(port)) file.tensor = port.identity.internal_name;
     }
     // OpenVINO counts the states after the other inputs.
-    std::ranges::stable_partition(job.request.inputs, &std::string::empty, &JobFile::tensor);
+    std::ranges::stable_sort(job.request.inputs, {},
+                             [](const JobFile& file) { return !file.tensor.empty(); });
     if (items > 0) {
         job.request.flags = {"stacked"};
         job.request.results.insert("outputs");

@@ -1,5 +1,7 @@
 #include "sim/study/calibration.h"
 
+#include <fmt/format.h>
+
 #include <filesystem>
 #include <set>
 
@@ -36,7 +38,7 @@ std::vector<MeasuredRow> measured_rows(const CalibrationRequest& request) {
                 platform = number(platform_of_row(row, column));
             } else if (table.has_column("blob")) {
                 const std::string blob = folder / row.text("blob");
-                platform = naming(row.place(), [&] { return open_workload({blob}).chip.platform; });
+                platform = naming(row.place(), [&] { return open_network(blob).chip.platform; });
             }
         }
     }

@@ -58,11 +58,7 @@ std::optional<Trial> plan_trial(const CsvRow& row, const NetworkRow& network, Co
                                 std::vector<std::string>& notices) {
     const int stated = row.has("platform") ? number(platform_of_row(row, "platform")) : 0;
     try {
-        const Workload workload = open_workload({network.blob});
-        if (workload.scenario)
-            refuse("{}: a row is one network's measurement, and this is a scenario", network.blob);
-        if (workload.model.plan)
-            refuse("{}: a row is one network's measurement, and this is a model of NPUW", network.blob);
+        const Workload workload = open_network(network.blob);
         if (workload.model.is_package)
             note_once(notices,
                       fmt::format("{}: its CPU parts and copies are measured on this machine", network.blob));

@@ -73,6 +73,14 @@ NetworkRow network_of_row(const CsvRow& row, const std::string& blob_folder) {
     return network;
 }
 
+Workload open_network(const std::string& path) {
+    Workload workload = open_workload({path});
+    if (workload.scenario) refuse("{}: a row is one network's measurement, and this is a scenario", path);
+    if (workload.model.plan)
+        refuse("{}: a row is one network's measurement, and this is a model of NPUW", path);
+    return workload;
+}
+
 std::string preset_of_cpu(std::string_view cpu) {
     // `Intel(R) Core(TM) Ultra 7 155H` is `core-ultra-7-155h`.
     const auto essence = [](std::string_view name) {

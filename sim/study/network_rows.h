@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "sim/input/config.h"
+#include "sim/input/workload.h"
 #include "sim/io/csv_reader.h"
 
 // Rows that describe how a whole network was timed, or would be. docs/how-to/calibrate.md lists the columns.
@@ -27,6 +27,9 @@ struct NetworkRow {
 };
 
 NetworkRow network_of_row(const CsvRow& row, const std::string& blob_folder);
+
+/// A blob or a package, on its stock chip.
+Workload open_network(const std::string& path);
 
 /// The built-in config of a processor, however its name is spelt; empty if there is none.
 std::string preset_of_cpu(std::string_view cpu);

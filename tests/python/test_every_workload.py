@@ -42,6 +42,7 @@ COMMANDS = {
     "inspect": (["inspect", "FILE"], ["json"]),
     "weights": (["weights", "FILE"], ["json", "csv"]),
     "cost": (["cost", "rows.csv"], []),
+    "calibrate": (["calibrate", "rows.csv", "--fit=host.os.*", "--folds=0"], ["output"]),
     "run --requests": (["run", "FILE", "--requests=3"], ["json"]),
     "run --explain": (["run", "FILE", "--explain"], ["json"]),
     "run --jitter": (["run", "FILE", "--jitter=1"], ["json"]),
@@ -66,6 +67,7 @@ WITHOUT_WORKLOAD = {
 STATES_ITS_OWN = "a scenario states its own models and requests, and only times them"
 REASONS = {
     ("cost", "scenario"): "a row is one network's measurement",
+    ("calibrate", "scenario"): "a row is one network's measurement",
     ("run --requests", "scenario"): STATES_ITS_OWN,
     ("run --explain", "scenario"): STATES_ITS_OWN,
     ("run --dump-layers", "scenario"): STATES_ITS_OWN,
@@ -82,6 +84,7 @@ READERS = {
     "perfetto.json": lambda path: len(read_trace_json(path.read_text()).slices) > 10,
     "vcd": lambda path: max(map(len, read_vcd(path).values())) > 10 and path.with_suffix(".gtkw").exists(),
     "junit": lambda path: ElementTree.parse(path).getroot().get("tests") == "1",
+    "output": lambda path: "complete_us" in path.read_text(),
     "markdown": lambda path: "throughput" in path.read_text(),
 }
 
@@ -123,7 +126,7 @@ def test_each_pair_works_or_gives_its_reason(vpu_sim, serve, command, kind):
     Path("suite.yaml").write_text(
         f"format: 1\nentries: [{{{key}: {FILES[kind]}, checks: [{{metric: throughput_fps, min: 1}}]}}]"
     )
-    Path("rows.csv").write_text(f"blob,metric,unit\n{FILES[kind]},latency,us\n")
+    Path("rows.csv").write_text(f"blob,metric,value,unit\n{FILES[kind]},latency,900,us\n")
     placeholders = {
         "FILE": lambda: [FILES[kind]],
         "INPUTS": lambda: input_options(kind),

@@ -17,11 +17,13 @@ COMMENT = {".h": "//", ".cpp": "//", ".inc": "//", ".js": "//", ".py": "#"}
 # Python cannot include the header, so it may repeat this one constant.
 ENCODED = re.search(r"encoded_platform = Platform::npu(\d+)", PLATFORMS)[1]
 PYTHON_COPY = f'ENCODED_PLATFORM = "{ENCODED}"'
+# A board's server stands alone. device/test_board.py tries its table on a blob of each platform.
+BOARD_TABLE = "PLATFORMS_BY_CODE = "
 
 
 def names_a_platform(line, suffix):
     code = re.match(rf'(?:"(?:\\.|[^"\\])*"|(?!{COMMENT[suffix]}).)*', line)[0]
-    return code.strip() != PYTHON_COPY and bool(NAME.search(code))
+    return code.strip() != PYTHON_COPY and not code.startswith(BOARD_TABLE) and bool(NAME.search(code))
 
 
 @pytest.mark.parametrize(

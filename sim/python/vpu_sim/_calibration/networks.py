@@ -114,7 +114,7 @@ class Slopes:
 class Networks(Measurements):
     """Latency and throughput are both held as time per inference.
 
-    A setting whose key starts like `5010:` applies only to the rows whose `platform` that is.
+    A setting whose key starts with a platform and a colon applies only to the rows of that `platform`.
     """
 
     def __init__(self, rows: Sequence[Row], simulator: Simulator, kind: Kind = NETWORKS) -> None:

@@ -27,6 +27,7 @@ from .._operator_registry import (
     registry,
 )
 from .._operators import checked_definition, default_shape
+from .._package import ENCODED_PLATFORM
 from .._workspace import File, Value, open_workspace, options, path_argument
 from ._call import CheckedCall, read_programs
 from ._reader import Source
@@ -71,7 +72,7 @@ class Kernel(DslOperator):
     def run(
         self,
         *inputs: ArrayLike,
-        config: File = "4000",
+        config: File = ENCODED_PLATFORM,
         set: Mapping[str, Value] | None = None,
         cores: int | None = None,
         values: bool = True,
