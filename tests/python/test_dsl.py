@@ -288,6 +288,37 @@ def test_indices_from_data_are_checked_with_the_values():
             run(counts, np.int32([0, wrong]))
 
 
+def test_a_list_stays_a_list():
+    def signed(x, y, *, axes):
+        factors = [1.0, *axes]
+        for part in dsl.vectors(x):
+            y[part] = x[part] * factors[axes.index(-1) + 1] if axes == [-1] else x[part]
+
+    x = normal(40)
+    assert_same(output(signed, x, axes=[-1]), -x)
+
+
+def test_an_index_shifts():
+    def stretched(x, y):
+        for i in range(len(x)):
+            y[i] = x[i >> 2 << 1]
+
+    x = normal(300)
+    assert_same(output(stretched, x), x[np.arange(300) >> 2 << 1])
+
+
+def test_an_attribute_is_not_taken_for_an_option_of_run():
+    def filled(x, y, *, values=(0.0,)):
+        y[0] = values[0]
+
+    def calling(x, y):
+        filled(x, y, values=(5.0,))
+
+    with pytest.raises(vpu_sim.BadInput, match="`values` is an option of `run`"):
+        run(filled, normal(1), values=(5.0,))
+    assert output(calling, normal(1)) == 5
+
+
 def test_a_million_short_rows_are_timed_without_going_through_them():
     few, many = (
         example("Softmax").run(np.empty((rows, 3), np.float16), values=False) for rows in (1, 250_000)
@@ -401,6 +432,47 @@ def counts_in_python(x, y):
     for i in range(0, len(x), 2):
         y[at] = x[i]  # here
         at += 2
+
+
+@fault("the index 128 does not fit i8")
+def index_past_an_integer(x, y):
+    for i in range(200):
+        y[0] = dsl.where(dsl.i8(x[0]) < i, x[0], 0)  # here
+
+
+@fault("the index 66000 does not fit f16")
+def index_past_a_float(x, y):
+    for i in range(100):
+        y[i] = 1000 * i  # here
+
+
+@fault("an index cannot shift by 32 bits")
+def long_shift(x, y):
+    for i in range(100):
+        y[i] = x[i >> i]  # here
+
+
+@fault(r"% does not work on the type f16; convert it, as in dsl.i32\(v\)")
+def remainder_of_floats(x, y):
+    y[0] = x[0] % 2  # here
+
+
+@fault(r"where has only plain numbers, so give one a type, as in dsl.f32\(1.0\)")
+def untyped_choice(x, y):
+    y[0] = dsl.where(x[0] > 0, 1.0, 0.0)  # here
+
+
+@fault("Python cannot read an index")
+def index_into_a_tuple(x, y, *, table=(1.0, 2.0)):
+    for i in range(2):
+        y[i] = table[i]  # here
+
+
+@fault("cannot change a list in place")
+def growing_list(x, y):
+    seen = []
+    for i in range(100):
+        seen.append(x[i])  # here
 
 
 @fault("only a buffer can be stored into")

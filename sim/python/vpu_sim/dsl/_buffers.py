@@ -10,7 +10,7 @@ from typing import Any, NoReturn, overload
 import numpy as np
 
 from .._errors import BadInput
-from ._program import Access, Check, Memory, Span, Transfer, Wait, Work, program
+from ._program import Access, Memory, Span, Transfer, Wait, Work, program
 from ._values import (
     INDEX,
     MASK,
@@ -25,15 +25,10 @@ from ._values import (
     checked_lanes,
     f16,
     i32,
+    require,
 )
 
 SCRATCH_ALIGNMENT_BYTES = 64
-
-
-def require(holds: Callable[..., Any], complaint: Callable[..., str], *indices: Index) -> None:
-    """Even of constants it is checked later, since the kernel may never get here."""
-    operands = tuple(as_index(index).op for index in indices)
-    program().emit(Check(holds, operands, complaint=complaint))
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,7 +157,7 @@ class Buffer:
             raise BadInput("a store takes one element or one part; loop over dsl.vectors, or use dsl.copy")
         if isinstance(given, Value) and given.type not in (self.type, INDEX):
             raise BadInput(f"{self} holds {self.type}, not {given.type}; convert it with dsl.{self.type}(v)")
-        value, lanes = self.type(given), last.lanes if isinstance(last, Part) else 0
+        value, lanes = self.type.holding(given), last.lanes if isinstance(last, Part) else 0
         if value.lanes not in (0, lanes):
             raise BadInput(f"{value} does not fit {f'a part of {lanes} lanes' if lanes else 'one element'}")
         if isinstance(last, Value):

@@ -123,6 +123,13 @@ class Kernel(DslOperator):
 
     def _node_of(self, arrays: Sequence[NDArray[Any]], attributes: Mapping[str, Any]) -> OperatorCall:
         parameters = inspect.signature(self.function).parameters.values()
+        for each in parameters:
+            is_attribute = each.kind is each.KEYWORD_ONLY or each.default is not each.empty
+            if is_attribute and each.name in ("config", "set", "cores", "values"):
+                raise BadInput(
+                    f"`{each.name}` is an option of `run`, so it cannot be given to {self.name}; run a "
+                    "kernel that calls this one"
+                )
         tensors = sum(
             each.kind <= each.POSITIONAL_OR_KEYWORD
             and each.default is each.empty

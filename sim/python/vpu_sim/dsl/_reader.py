@@ -14,7 +14,7 @@ from functools import cached_property
 from numbers import Number
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -126,11 +126,19 @@ def leaves(value: object) -> list[Any]:
     return [leaf for each in value for leaf in leaves(each)] if isinstance(value, tuple | list) else [value]
 
 
+class FixedList(list[Any]):
+    def _refuse_change(self, *_: object, **__: object) -> NoReturn:
+        raise BadInput("a kernel cannot change a list in place; make a new one, as in a = [*a, item]")
+
+    append = extend = insert = pop = remove = clear = sort = reverse = _refuse_change
+    __setitem__ = __delitem__ = __iadd__ = __imul__ = _refuse_change
+
+
 def mapped(function: Callable[[Any], Any], value: object) -> Any:
     if not isinstance(value, tuple | list):
         return function(value)
     items = [mapped(function, each) for each in value]
-    return getattr(value, "_make", tuple)(items)
+    return FixedList(items) if isinstance(value, list) else getattr(value, "_make", tuple)(items)
 
 
 def unchangeable(value: object) -> object:
@@ -141,8 +149,8 @@ def unchangeable(value: object) -> object:
 
 
 def may_keep_state(function: object) -> bool:
-    owner = getattr(function, "__self__", None)
-    return function is next or not isinstance(owner, ModuleType | Number | str | tuple | Buffer | Type | None)
+    stateless = ModuleType | Number | str | tuple | FixedList | Buffer | Type | None
+    return function is next or not isinstance(getattr(function, "__self__", None), stateless)
 
 
 def only_buffer(target: object) -> Buffer:
@@ -330,7 +338,8 @@ class Frame:
             scope.pop(name, None)
             self._gone[name] = (
                 f"is set inside {place}, so it lasts only for one trip there. To keep data, first give it a "
-                "typed value, as in dsl.f32(0); compute an index from the loop's own"
+                "typed value, as in dsl.f32(0); compute an index from the loop's own, or unroll a loop "
+                "over tuple(range(n))"
             )
         scope.update(carried)
         with program().looping(as_index(trips).op, is_if=is_if) as loop:

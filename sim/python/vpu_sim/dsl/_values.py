@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from .._errors import BadInput
-from ._program import Op, Unit, Work, program
+from ._program import Check, Op, Unit, Work, program
 
 MOST_REGISTERS = 8
 
@@ -46,6 +46,14 @@ class Type:
             return value
         work = Work("compare", max(registers(self, value.lanes), registers(value.type, value.lanes)))
         return result(self._converter(value.type), [value], self, value.lanes, work)
+
+    def holding(self, value: "Operand") -> "Value":
+        """A conversion that the author did not write, so it must not wrap or overflow."""
+        if isinstance(value, Value) and value.type is INDEX and self in (f16, i8, i16, u8, u16, u32):
+            limits = np.finfo(self.dtype) if self is f16 else np.iinfo(self.dtype)
+            low, high = int(limits.min), int(limits.max)
+            require(lambda n: (n >= low) & (n <= high), lambda n: f"the index {n} does not fit {self}", value)
+        return self(value)
 
     def _constant(self, number: object) -> object:
         if isinstance(number, np.ndarray):
@@ -141,8 +149,8 @@ class Value:
     __truediv__, __rtruediv__ = infix("/", operator.truediv, FLOATS, divides=True)
     __floordiv__, __rfloordiv__ = infix("//", operator.floordiv, INTEGERS, divides=True)
     __mod__, __rmod__ = infix("%", operator.mod, INTEGERS, divides=True)
-    __lshift__, __rlshift__ = infix("<<", operator.lshift, TYPES[2:])
-    __rshift__, __rrshift__ = infix(">>", operator.rshift, TYPES[2:])
+    __lshift__, __rlshift__ = infix("<<", operator.lshift, INTEGERS)
+    __rshift__, __rrshift__ = infix(">>", operator.rshift, INTEGERS)
     __and__, __rand__ = infix("&", operator.and_, BITS)
     __or__, __ror__ = infix("|", operator.or_, BITS)
     __xor__, __rxor__ = infix("^", operator.xor, BITS)
@@ -165,6 +173,8 @@ class Value:
         raise BadInput(f"a kernel cannot branch on data ({self}); choose with dsl.where")
 
     def _refuse_python(self, *_: object, **__: object) -> NoReturn:
+        if self.type is INDEX:
+            raise BadInput("Python cannot read an index; loop over the items, or over tuple(range(n))")
         raise BadInput(f"Python and NumPy cannot read a kernel's value ({self}); use the functions of dsl")
 
     __float__ = __index__ = __iter__ = __array__ = __array_function__ = _refuse_python
@@ -202,6 +212,12 @@ def addressing(function: Callable[..., Any], *indices: Index) -> Index:
     return int(function(*(as_index(index).op.function() for index in indices)))
 
 
+def require(holds: Callable[..., Any], complaint: Callable[..., str], *indices: Index) -> None:
+    """Even of constants it is checked later, since the kernel may never get here."""
+    operands = tuple(as_index(index).op for index in indices)
+    program().emit(Check(holds, operands, complaint=complaint))
+
+
 def common_lanes(values: Sequence[Value]) -> int:
     widths = sorted({value.lanes for value in values} - {0})
     if len(widths) > 1:
@@ -211,14 +227,19 @@ def common_lanes(values: Sequence[Value]) -> int:
 
 def alike(name: str, types: Sequence[Type], *operands: Operand) -> tuple[list[Value], Type, int]:
     """Numbers and indices take the type of the other operands, which must have only one."""
+    if all(isinstance(each, numbers.Real) for each in operands) and (
+        INDEX not in types or not all(isinstance(each, numbers.Integral) for each in operands)
+    ):
+        raise BadInput(f"{name} has only plain numbers, so give one a type, as in dsl.f32({operands[0]})")
     typed = [each for each in operands if isinstance(each, Value) and each.type is not INDEX]
     type = typed[0].type if typed else INDEX
     for other in typed:
         if other.type is not type:
             raise BadInput(f"{name} cannot mix {type} and {other.type}; convert one, as in dsl.f32(v)")
     if type not in types:
-        raise BadInput(f"{name} does not work on the type {type}; convert it, as in dsl.{types[0]}(v)")
-    return [type(each) for each in operands], type, common_lanes(typed)
+        wide = f32 if f32 in types else i32
+        raise BadInput(f"{name} does not work on the type {type}; convert it, as in dsl.{wide}(v)")
+    return [type.holding(each) for each in operands], type, common_lanes(typed)
 
 
 def arithmetic(
@@ -230,6 +251,8 @@ def arithmetic(
     compares: bool = False,
 ) -> Value:
     operands, type, lanes = alike(name, types, *given)
+    if type is INDEX and function in (operator.lshift, operator.rshift):
+        require(lambda n: (n >= 0) & (n < 32), lambda n: f"an index cannot shift by {n} bits", operands[1])
     unit: Unit = "vector" if lanes else "scalar" if type in FLOATS else "integer"
     work = Work("compare" if compares or type is MASK else unit, registers(type, lanes))
     # Indices are mostly divided by constants, which takes a shift or a product.
