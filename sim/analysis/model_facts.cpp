@@ -127,8 +127,7 @@ ModelFacts model_facts(const Blob& blob, const RunResult& run, const Analysis& a
         finder.add(run.timeline.tasks[task], analysis.labels[task]);
     ModelFacts facts = finder.finish(blob);
     facts.has_partial_management = run.chip.management.starts_with("partial");
-    facts.is_from_reference_compiler =
-        std::ranges::count(blob.versions, std::pair<std::string, std::string>("compiler", "vpu-sim")) > 0;
+    facts.is_from_reference_compiler = blob.is_from_reference_compiler();
     return facts;
 }
 

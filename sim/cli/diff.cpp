@@ -1,3 +1,4 @@
+#include <filesystem>
 
 #include "sim/cli/command.h"
 #include "sim/cli/number_option.h"
@@ -126,7 +127,8 @@ private:
     }
 
     void open(Side& side) const {
-        if (holds_json(side.path)) side.saved = read_saved(side);
+        const bool is_lost_report = !side.output_folder.empty() && !std::filesystem::exists(side.path);
+        if (holds_json(side.path) || is_lost_report) side.saved = read_saved(side);
         if (side.target.empty()) return;
         if (side.saved) refuse("{} is not a blob, so no board can run it", side.path);
         if (const RemoteServer& server = side.server.emplace(side.target, token_.read()); !server.board())
@@ -194,7 +196,7 @@ private:
         if (!side.output_folder.empty())
             refuse("{} is not a report, so its outputs come from --input and not from a folder", side.path);
         PlannedRun run{whole_choice(side, other), requests_.value_or(1)};
-        if (!inputs_.empty()) run.tensors = {read_tensors(inputs_)};
+        if (!inputs_.empty()) run.tensors = {.inputs = read_tensors(inputs_), .keeps_boards_values = true};
         if (!side.server) return measure_runs({run}).front().get();
         const Request request{
             open_for_board(run.workload, side.server->board().value()), {run.requests}, run.tensors};

@@ -1,6 +1,8 @@
 #include "sim/serve/board.h"
 
+#include "models/custom_operators/invocation.h"
 #include "sim/input/parameters.h"
+#include "sim/input/schedule.h"
 #include "sim/io/naming.h"
 #include "sim/io/user_text.h"
 #include "sim/serve/board_blob.h"
@@ -8,6 +10,15 @@
 
 namespace vpu {
 namespace {
+
+void refuse_custom_operators(const Blob& blob) {
+    if (!blob.is_from_reference_compiler()) return;  // a chip may run what we cannot decode
+    const Schedule schedule = read_schedule(blob);
+    for (const ScheduledTask& task : schedule.tasks) {
+        if (const std::string_view name = custom::operator_of(task.event); !name.empty())
+            refuse("it has the custom operator {}, which only a simulator can run", printable_name(name));
+    }
+}
 
 /// The reference compiler's blobs hold no machine code, so they suit only a virtual NPU like their own.
 bool takes_own_blob(const Board& board, const Part& part) {
@@ -39,8 +50,7 @@ std::vector<std::shared_ptr<Blob>> blobs_for(const Board& board, const CompiledM
     std::vector<std::shared_ptr<Blob>> blobs;
     for (const Part& part : package.parts) {
         blobs.push_back(naming(fmt::format("{}: part {}", package.path, blobs.size()), [&] {
-            if (part.no_stand_in.ends_with("custom operator"))
-                refuse("it has a custom operator, which only a simulator can run");
+            if (part.on_npu()) refuse_custom_operators(*part.blob);
             return !part.on_npu() || takes_own_blob(board, part)
                        ? part.blob
                        : std::make_shared<Blob>(blob_from_stand_in(part, board));
@@ -61,10 +71,11 @@ BoardResult run_package_on_board(RemoteServer& server, const Request& request) {
         // As in a simulation, latencies are those of a part alone.
         BoardResult alone =
             run_blob_on_board(server, blob, {.iterations = request.options.iterations}, tensors);
-        period_s +=
-            1 / (request.options.requests == 1
-                     ? alone.times.throughput_fps
-                     : run_blob_on_board(server, blob, request.options, tensors).times.throughput_fps);
+        const BoardTimes loaded = request.options.requests == 1
+                                      ? alone.times
+                                      : run_blob_on_board(server, blob, request.options, tensors).times;
+        period_s += 1 / loaded.throughput_fps;
+        whole.times.requests = loaded.requests;
         whole.part_us[number] = alone.times.median_us;
         add_part_times(whole.times, alone.times);
         for (const std::string& notice : alone.notices) note_once(whole.notices, notice);
@@ -132,6 +143,7 @@ Workload open_for_board(WorkloadChoice choice, const Board& board) {
 BoardResult run_on_board(RemoteServer& server, const Request& request) {
     if (request.workload.model.is_package) return run_package_on_board(server, request);
     Blob& blob = *request.workload.model.blobs().front();
+    naming(blob.path, [&] { refuse_custom_operators(blob); });
     BoardResult result = run_blob_on_board(server, blob, request.options, request.tensors);
     result.notices.insert(result.notices.begin(), blob.notices.begin(), blob.notices.end());
     return result;

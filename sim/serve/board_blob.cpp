@@ -130,7 +130,8 @@ BoardResult run_blob_on_board(RemoteServer& server, Blob& blob, const RunOptions
         return std::ranges::none_of(output.bytes, std::identity());
     };
     if (result.board.is_virtual && std::ranges::all_of(result.outputs, is_blank))
-        result.notices.emplace_back("All outputs are zero. Under exec --timing-only, none is computed.");
+        result.notices.emplace_back(
+            "The board gave only zeros. Under exec --timing-only, it computes nothing.");
     return result;
 }
 

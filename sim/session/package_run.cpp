@@ -153,6 +153,7 @@ private:
         const Part& part = package_.parts[number];
         const auto tensors = request_.tensors ? std::optional(TensorRequest{inputs_of(part)}) : std::nullopt;
         const std::vector<Tensor> simulated = std::exchange(outputs, on_board_(number, tensors));
+        if (request_.tensors && request_.tensors->keeps_boards_values) return {};
         for (std::size_t index = 0; index < simulated.size(); ++index) {
             const ModelPort& form = part.forms.at(index);
             if (!output_error(in_form_of(form, outputs.at(index)), in_form_of(form, simulated[index]),

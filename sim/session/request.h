@@ -24,6 +24,7 @@ struct TensorRequest {
     std::vector<std::string> mask_outputs;  ///< that go on to nothing but a softmax
     bool stacked = false;                   ///< every tensor has one more leading axis, of samples
     std::string weights_path;               ///< of the model that a weightless export was compiled from
+    bool keeps_boards_values = false;       ///< for a comparison, also where they differ from simulated ones
     /// If set, each blob is computed a second time, and this stores each layer's output. What it returns is
     /// kept in the result, since it may run in a worker.
     std::function<std::string(const LayerOutput&, std::optional<std::size_t> part)> store_layer;

@@ -217,6 +217,20 @@ def test_a_stand_in_steps_in_as_in_a_local_run(board):
     assert any("The results of part 0 are the CPU's" in notice for notice in result.notices)
 
 
+def test_diff_shows_where_a_board_gets_a_package_wrong(vpu_sim, serve_board):
+    board, g = serve_board(npu=["--timing-only"]), split_network()
+    Path("model.vpkg").write_bytes(bytes(package.compile(g.model())))
+    np.save("x.npy", g.inputs["input0"])
+    line = ["diff", "model.vpkg", "model.vpkg", "--input=x.npy", "--json=-", "--target-a", board.url]
+    diff = json.loads(vpu_sim(*line, check=True).stdout)
+    assert [output["status"] for output in diff["outputs"]] == ["changed"]
+    assert not any("CPU" in note for note in diff["notes"])
+
+
+def test_no_more_requests_are_reported_than_ran(board):
+    assert package.run(BLOB, target=board.url, requests=8, iterations=2).json["requests"] == 2
+
+
 def test_a_chip_gets_a_package_from_intels_compiler(chip):
     """Its server would refuse the package's own blobs."""
     g = split_network()
@@ -278,8 +292,11 @@ def test_what_a_board_cannot_do_is_refused_by_name(vpu_sim, board, corpus):
 
 def test_a_custom_operator_is_refused_by_name(vpu_sim, board):
     subprocess.run([sys.executable, OPERATORS.with_name("make_model.py")], check=True)
-    vpu_sim("compile", "model.onnx", "--operators", OPERATORS, "-o", "model.vpkg", check=True)
-    assert "part 0: it has a custom operator" in refusal(vpu_sim, "run", "model.vpkg", "--target", board.url)
+    for file in ("model.vpkg", "model.blob"):
+        vpu_sim("compile", "model.onnx", "--operators", OPERATORS, "-o", file, check=True)
+        assert "it has the custom operator com.example." in refusal(
+            vpu_sim, "run", file, "--target", board.url
+        )
 
 
 def test_the_board_knows_every_platforms_blobs():
@@ -357,7 +374,7 @@ def test_a_copy_of_the_folder_serves_alone(vpu_sim, serve, serve_board):
     command = ["env", "-C", "with ü", f"PYTHONPATH={Path.cwd()}", "PATH=", sys.executable, "-m", "npu_board"]
     board = serve_board("--token-file=../token", server=command)
     result = package.run(BLOB, inputs=np.load("x.npy"), target=board.url, token="sesame", iterations=1)
-    assert result.notices[-1] == "All outputs are zero. Under exec --timing-only, none is computed."
+    assert result.notices[-1] == "The board gave only zeros. Under exec --timing-only, it computes nothing."
     board.token = "sesame"
     assert board.status()["limits"] == serve().status()["limits"] | {"workers": 1}
     assert "the token is wrong" in refusal(
@@ -404,6 +421,7 @@ def test_diff_compares_layers_and_outputs_with_a_board(vpu_sim, board):
     for arguments, message in [
         (["diff", BLOB, "chip.json", "--by=dpu_us"], "has no dpu_us"),
         (["diff", BLOB, "chip.json", "--outputs-a=sim"], "is not a report"),
+        (["diff", BLOB, "lost.json", "--outputs-b=chip"], "No such file"),
         (["diff", BLOB, "chip.json", "--outputs-b=chip", "--json=chip/features.npy"], "would overwrite"),
         (["diff", BLOB, BLOB, "--set-b=tiles=2", "--target-b", board.url], "--set is for a simulator"),
         (["kpi", "suite.yaml"], "this is not a baseline"),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <string>
@@ -92,6 +93,10 @@ struct Blob {
     Bytes weight_pool;                  ///< what they read, if the container has it
     DdrImage ddr;
     Address entry = 0;  ///< the one address that the firmware is given
+
+    [[nodiscard]] bool is_from_reference_compiler() const {
+        return std::ranges::count(versions, std::pair<std::string, std::string>("compiler", "vpu-sim")) > 0;
+    }
 
     /// How much of a tile its tasks can reach.
     [[nodiscard]] std::uint64_t reach_bytes() const {

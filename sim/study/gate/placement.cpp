@@ -40,6 +40,7 @@ std::string MovedToCpu::text() const {
 }
 
 MovedToCpu moved_to_cpu(const Measurement& before, const Measurement& now) {
+    if (before.board || now.board) return {};  // its report lists no nodes
     if (before.cpu_nodes.size() < cpu_node_count(before)) return moved_by_count(before, now);
     const std::set<MeasuredNode> was(before.cpu_nodes.begin(), before.cpu_nodes.end());
     const std::set<MeasuredNode> is(now.cpu_nodes.begin(), now.cpu_nodes.end());

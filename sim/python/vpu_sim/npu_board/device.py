@@ -44,8 +44,8 @@ def count_in(options: Json, name: str, most: int) -> int | None:
 
 def run_job(order: Json, results: Path) -> None:
     board, cache, options = order["board"], Path(order["cache"]), order["options"]
-    requests = count_in(options, "requests", MOST_REQUESTS) or 1
     iterations = count_in(options, "iterations", MOST_ITERATIONS)
+    requests = min(count_in(options, "requests", MOST_REQUESTS) or 1, iterations or MOST_REQUESTS)
     is_stacked = options.get("stacked", False)
     if "outputs" in order["results"] and not order["inputs"]:
         raise Refusal("its outputs need inputs")
