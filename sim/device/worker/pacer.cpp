@@ -5,6 +5,9 @@
 namespace vpu::device {
 namespace {
 
+/// OpenVINO's plugin really runs, for 7 to 10 µs of each request. That part of the framework's time is spent.
+constexpr double real_plugin_us = 7;
+
 Clock::duration on_the_wall(Picoseconds time) {
     return std::chrono::round<Clock::duration>(std::chrono::duration<Picoseconds, std::pico>(time));
 }
@@ -83,7 +86,9 @@ Clock::time_point Pacer::announce_ends(Clock::time_point time) {
         job.work.graph->latest_run = job.work.alone;
         job.work.graph->latest_power_mode = job.work.conditions.power_mode;
         ledger_.add_inference(*job.work.graph, job.submitted, completed);
-        std::exchange(job.work.announce, nullptr)({Completion{job.start, completed}});
+        const auto spent =
+            on_the_wall(from_us(std::min(real_plugin_us, chip_.host.framework.both_ways_us())));
+        std::exchange(job.work.announce, nullptr)({Completion{job.start, completed - spent}});
     }
     return next;
 }
