@@ -36,9 +36,9 @@ struct Queue {
 
 namespace {
 
-/// A sleep ends too late to stand for a short inference.
+/// A sleep can end hundreds of microseconds late, above all in a virtual machine.
 void pass_time_until(Clock::time_point time) {
-    std::this_thread::sleep_until(time - 200us);
+    std::this_thread::sleep_until(time - 1ms);
     while (Clock::now() < time) std::this_thread::yield();
 }
 

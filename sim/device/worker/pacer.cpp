@@ -76,7 +76,7 @@ Clock::time_point Pacer::announce_ends(Clock::time_point time) {
         if (!job.work.announce) continue;
         // Early enough to reach the application on a busy host, and late enough to count most of the company.
         const Clock::time_point due = job.end - std::chrono::microseconds(400) - (job.end - job.start) / 10;
-        if (due > time) {
+        if (const bool may_get_company = job.tiles < chip_.tiles; may_get_company && due > time) {
             next = std::min(next, due);
             continue;
         }

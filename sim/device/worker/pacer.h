@@ -13,7 +13,7 @@ public:
     struct Inference {
         std::shared_ptr<Graph> graph;
         Conditions conditions;
-        /// It is called shortly before the end, which then no longer moves, and is empty afterwards.
+        /// It is called before the end, which then no longer moves, and is empty afterwards.
         std::function<void(Outcome<Completion>)> announce;
         std::shared_ptr<const LoneRun> alone;
     };
@@ -36,7 +36,7 @@ private:
     bool start_jobs();
     bool set_slowdowns();
 
-    /// For the jobs that are near their end by then. Gives the time at which the next will be.
+    /// For the jobs that have all tiles, or are near their end by then. Gives the time for the next.
     Clock::time_point announce_ends(Clock::time_point time);
 
     const NpuParameters& chip_;
