@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from numbers import Number
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType, NoneType
 from typing import Any, NoReturn
 
 import numpy as np
@@ -149,7 +149,7 @@ def unchangeable(value: object) -> object:
 
 
 def may_keep_state(function: object) -> bool:
-    stateless = ModuleType | Number | str | tuple | FixedList | Buffer | Type | None
+    stateless = (ModuleType, Number, str, tuple, FixedList, Buffer, Type, NoneType)
     return function is next or not isinstance(getattr(function, "__self__", None), stateless)
 
 
