@@ -193,7 +193,7 @@ std::string Adviser::for_kernels(Finding& finding) const {
 std::string Adviser::for_idle_tiles(Finding& finding) const {
     if (blob_.tiles >= available_tiles(blob_, run_))
         return "The compiler does not split these layers evenly over the tiles.";
-    if (facts_.is_from_reference_compiler)
+    if (blob_.is_from_reference_compiler())
         return "`vpu-sim sweep MODEL --vary tiles=...` shows whether more tiles would pay.";
     if (blob_.tiles >= most_tiles_) return "This chip has more tiles than Intel's compiler can use.";
     offer_more_tiles(finding, finding.time, "since its layers are long enough to share out");
@@ -302,7 +302,7 @@ void Adviser::offer_symmetric_weights(Finding& finding) const {
 
 void Adviser::offer_more_tiles(Finding& finding, Picoseconds time, std::string_view reason) const {
     // More tiles mean more tasks and barriers, so they pay only where managing those costs less than is lost.
-    if (facts_.is_from_reference_compiler || blob_.tiles >= most_tiles_ || time <= time_of(Loss::management))
+    if (blob_.is_from_reference_compiler() || blob_.tiles >= most_tiles_ || time <= time_of(Loss::management))
         return;
     offer(finding, {.kind = "more_tiles",
                     .change = fmt::format("The blob uses {}. Compile it with NPU_TILES={}, {}.",

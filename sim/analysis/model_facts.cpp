@@ -127,7 +127,6 @@ ModelFacts model_facts(const Blob& blob, const RunResult& run, const Analysis& a
         finder.add(run.timeline.tasks[task], analysis.labels[task]);
     ModelFacts facts = finder.finish(blob);
     facts.has_partial_management = run.chip.management.starts_with("partial");
-    facts.is_from_reference_compiler = blob.is_from_reference_compiler();
     return facts;
 }
 

@@ -41,7 +41,6 @@ struct ModelFacts {
     bool unpacks_weights = false;  ///< with kernels, so that the DPUs see more bits than the model has
     bool has_exact_f32 = false;    ///< a kernel makes f32 from more than 16 bits, as from indices
     bool has_partial_management = false;
-    bool is_from_reference_compiler = false;
 };
 
 /// The result points into the blob and the timeline.

@@ -292,9 +292,9 @@ def test_what_a_board_cannot_do_is_refused_by_name(vpu_sim, board, corpus):
 
 def test_a_custom_operator_is_refused_by_name(vpu_sim, board):
     subprocess.run([sys.executable, OPERATORS.with_name("make_model.py")], check=True)
-    for file in ("model.vpkg", "model.blob"):
+    for file, place in [("model.vpkg", "part 0"), ("model.blob", "model.blob")]:
         vpu_sim("compile", "model.onnx", "--operators", OPERATORS, "-o", file, check=True)
-        assert "it has the custom operator com.example." in refusal(
+        assert f"{place}: it has the custom operator com.example." in refusal(
             vpu_sim, "run", file, "--target", board.url
         )
 

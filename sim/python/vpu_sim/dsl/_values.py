@@ -227,9 +227,8 @@ def common_lanes(values: Sequence[Value]) -> int:
 
 def alike(name: str, types: Sequence[Type], *operands: Operand) -> tuple[list[Value], Type, int]:
     """Numbers and indices take the type of the other operands, which must have only one."""
-    if all(isinstance(each, numbers.Real) for each in operands) and (
-        INDEX not in types or not all(isinstance(each, numbers.Integral) for each in operands)
-    ):
+    can_be_indices = INDEX in types and all(isinstance(each, numbers.Integral) for each in operands)
+    if not can_be_indices and all(isinstance(each, numbers.Real) for each in operands):
         raise BadInput(f"{name} has only plain numbers, so give one a type, as in dsl.f32({operands[0]})")
     typed = [each for each in operands if isinstance(each, Value) and each.type is not INDEX]
     type = typed[0].type if typed else INDEX
